@@ -1,0 +1,2 @@
+add_component(op . session legacy)
+target_link_libraries(op PUBLIC util_core)

@@ -1,0 +1,141 @@
+#include "libop/daemonrc.h"
+#include "libutil++/error.h"
+#include "libutil++/os/folder.h"
+#include "libutil++/quantity.h"
+#include <cstdlib>
+#include <unistd.h>
+
+namespace op {
+namespace {
+
+constexpr std::string_view event_key = "CHOSEN_EVENTS_";
+
+std::string unquoted(std::string_view text, std::string_view what)
+{
+    std::string value;
+    char quote = 0;
+    size_t kept = 0; // trailing blanks count only inside quotes
+    for (size_t i = 0; i < text.size(); ++i) {
+        const char c = text[i];
+        if (quote == 0 && (c == '"' || c == '\'')) {
+            quote = c;
+        } else if (quote != 0 && c == quote) {
+            quote = 0;
+        } else if (quote == 0 && c == '#' && (i == 0 || text[i - 1] == ' ' || text[i - 1] == '\t')) {
+            break;
+        } else {
+            value += c;
+            kept = quote != 0 || (c != ' ' && c != '\t') ? value.size() : kept;
+        }
+    }
+    if (quote != 0)
+        fail("{}: a quote is not closed", what);
+    return value.substr(0, kept);
+}
+
+std::string quoted_for_daemonrc(const std::string& value)
+{
+    if (value.find_first_of(" \t#'\"") == std::string::npos)
+        return value;
+    std::string result = "'";
+    for (const char c : value)
+        result += c == '\'' ? std::string("'\"'\"'") : std::string(1, c);
+    return result + "'";
+}
+
+} // namespace
+
+settings parse_daemonrc(std::string_view text, std::string_view name)
+{
+    settings result;
+    std::map<u64, std::string> events;
+    std::optional<u64> chosen;
+    if (text.starts_with("\xef\xbb\xbf"))
+        text.remove_prefix(3);
+    for (int number = 1; !text.empty(); ++number) {
+        const size_t end = std::min(text.size(), text.find_first_of("\r\n"));
+        std::string_view line = trim(text.substr(0, end));
+        text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
+        if (line.empty() || line[0] == '#')
+            continue;
+        if (line.starts_with("export ") || line.starts_with("export\t"))
+            line.remove_prefix(7);
+        const std::string where = strf("{}: line {}", name, number);
+        const bool has_value = line.find('=') != std::string_view::npos;
+        std::string key(trim(take_until(line, '=')));
+        for (char& c : key)
+            c = static_cast<char>(std::toupper(static_cast<u8>(c)));
+        if (!has_value || key.empty() || key.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != std::string::npos)
+            fail("{} is not KEY=value in plain text; mend or delete it", where);
+        const std::string what = strf("{}: {}", where, key);
+        const std::string value = unquoted(trim(line), what);
+        try {
+            if (key == "NR_CHOSEN")
+                chosen = value.empty() ? 0 : parse_in_range(what, value, 0, most_events);
+            else if (key.starts_with(event_key))
+                events[parse_in_range(what, key.substr(event_key.size()), 0, most_events - 1)] = value;
+            else if (!apply_setting(result, key, value, what))
+                result.other_keys[key] = value;
+        } catch (const error& e) {
+            throw error(e.what()); // the file is at fault, not the command line
+        }
+    }
+    for (const auto& [index, spec] : events)
+        if (index < chosen.value_or(most_events) && !spec.empty() && lower(spec) != "default")
+            result.events.push_back(spec);
+    result.separate_lib |= result.separate_kernel;
+    return result;
+}
+
+std::string format_daemonrc(const settings& s)
+{
+    auto values = list_settings(s);
+    for (size_t i = 0; i < s.events.size(); ++i)
+        values.emplace_back(strf("{}{}", event_key, i), s.events[i]);
+    values.emplace_back("NR_CHOSEN", std::to_string(s.events.size()));
+    values.insert(values.end(), s.other_keys.begin(), s.other_keys.end());
+    std::string text;
+    for (const auto& [key, value] : values)
+        text += strf("{}={}\n", key, quoted_for_daemonrc(value));
+    return text;
+}
+
+stored_settings::stored_settings()
+{
+    const char* home = std::getenv("HOME");
+    folder_ = strf("{}/.oprofile", home && *home ? home : "/root");
+}
+
+std::optional<settings> stored_settings::load(const char* name) const
+{
+    const std::string path = strf("{}/{}", folder_, name);
+    const unique_fd file = open_regular(path);
+    if (!file && errno != ENOENT)
+        fail_errno("cannot read", path);
+    return file ? std::optional(parse_daemonrc(read_all(file.get(), path, 1 << 20), path)) : std::nullopt;
+}
+
+settings stored_settings::active() const
+{
+    return load("daemonrc").value_or(settings());
+}
+
+settings stored_settings::latest() const
+{
+    auto waiting = load("daemonrc_new");
+    return waiting ? std::move(*waiting) : active();
+}
+
+void stored_settings::store_active(const settings& s) const
+{
+    const folder place = folder::create(folder_);
+    place.replace_file("daemonrc", format_daemonrc(s));
+    place.remove("daemonrc_new");
+}
+
+void stored_settings::store_waiting(const settings& s) const
+{
+    folder::create(folder_).replace_file("daemonrc_new", format_daemonrc(s));
+}
+
+} // namespace op

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "libop/settings.h"
+
+/// opcontrol's stored settings: one KEY=value a line.
+namespace op {
+
+/// Takes the file as a shell would have: comments, quotes and `export`; also any letter case, spacing and line ending.
+/// Throws, naming the line, on anything else.
+settings parse_daemonrc(std::string_view text, std::string_view name);
+std::string format_daemonrc(const settings& s);
+
+/// $HOME/.oprofile/daemonrc, and daemonrc_new for changes that wait for the daemon's next start.
+class stored_settings {
+public:
+    stored_settings();
+
+    const std::string& folder_path() const { return folder_; }
+    /// What a running daemon was started with.
+    settings active() const;
+    /// What the next start will use.
+    settings latest() const;
+    void store_active(const settings& s) const;
+    void store_waiting(const settings& s) const;
+
+private:
+    std::optional<settings> load(const char* name) const;
+
+    std::string folder_;
+};
+
+} // namespace op

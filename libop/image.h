@@ -1,0 +1,62 @@
+#pragma once
+
+#include "libutil++/elf/fingerprint.h"
+
+namespace op {
+
+/// The values are stored in sessions.
+enum class image_kind : u8 {
+    file = 0,      ///< offsets are positions in the file
+    kernel = 1,    ///< distances from the symbol that `section` names
+    module = 2,    ///< distances from the start of `section`, or from the load address if that is empty
+    bpf = 3,       ///< distances from the start of the program that `section` names
+    vdso = 4,      ///< positions in `bytes`
+    vectors = 5,   ///< positions in ARM's vector page
+    anonymous = 6, ///< run-time addresses, with a generation in the top 16 bits
+    unknown = 7,   ///< code that cannot be placed; `problem` says why
+    truncated = 8, ///< not code: the root of stacks that end early; the offset is a `stack_end`
+};
+
+constexpr unsigned generation_shift = 48;
+constexpr u64 without_generation(u64 offset) { return offset & ((u64{1} << generation_shift) - 1); }
+
+inline constexpr const char* kallsyms_image_name = "/proc/kallsyms";
+inline constexpr const char* no_vmlinux_image_name = "no-vmlinux";
+
+/// What samples are counted against.
+struct image {
+    image_kind kind = image_kind::file;
+    std::string name;
+    std::string section;
+    fingerprint content;
+    u64 instance = 0; ///< tells apart images whose content says too little, such as two processes' JIT code
+    u16 machine = 0;  ///< ELF's e_machine
+    load_segments segments;
+    u64 size = 0; ///< of the file; with the times and the inode it spares a report from hashing an untouched file
+    i64 mtime = 0, ctime = 0;
+    u64 inode = 0;
+    std::string bytes;
+    i32 tgid = 0; ///< anonymous memory: its process, and the bounds of its sampled mappings
+    runtime_address low, high;
+    std::string problem; ///< what kept the collector from naming or keeping this image, and the cure
+
+    bool operator==(const image&) const = default;
+    /// Equal for the same bytes under any name.
+    u64 content_key() const;
+    /// Equal for images whose offsets may be added up.
+    u64 key() const;
+    bool is_kernel_code() const { return kind == image_kind::kernel || kind == image_kind::module || kind == image_kind::bpf; }
+    /// Takes over what a later description of the same image adds.
+    void update(const image& later);
+};
+
+/// Whether a path is where a package manager keeps programs, so that the file can be expected to stay.
+bool is_system_path(std::string_view path);
+
+/// Why a stack ends. The values are stored in sessions.
+enum class stack_end : u8 { whole = 0, copy_too_short = 1, no_unwind_data = 2, bad_frame = 3, too_deep = 4, overloaded = 5, no_user_stack = 6 };
+
+/// The cause, and the cure where there is one.
+std::string_view describe(stack_end reason);
+
+} // namespace op

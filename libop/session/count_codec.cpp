@@ -1,0 +1,139 @@
+#include "libop/session/count_codec.h"
+#include "libutil++/bytes.h"
+#include <numeric>
+#include <span>
+
+namespace op {
+namespace {
+
+constexpr u64 idle_flag = 1;
+constexpr u64 weights_flag = 2;
+
+u64 optional_number(i32 number) { return u64{static_cast<u32>(number) + 1}; }
+
+i32 read_optional_number(byte_reader& in) { return static_cast<i32>(static_cast<u32>(in.varint()) - 1); }
+
+/// Places, counts and weights stand in separate columns, which compress better than rows.
+void encode_group(byte_writer& out, const context& c, std::span<const count_table::entry> group)
+{
+    const bool weights = std::any_of(group.begin(), group.end(), [](auto& e) { return e.amount.weight != e.amount.count; });
+    out.varint(c.event).varint((c.idle ? idle_flag : 0) | (weights ? weights_flag : 0));
+    out.varint(optional_number(c.tgid)).varint(optional_number(c.tid)).varint(optional_number(c.cpu));
+    out.string(c.app).string(c.task).string(c.cgroup).varint(group.size());
+    u64 place = 0;
+    for (const auto& entry : group)
+        out.varint(entry.place - std::exchange(place, entry.place));
+    for (const auto& entry : group)
+        out.varint(entry.amount.count);
+    if (weights)
+        for (const auto& entry : group)
+            out.varint(entry.amount.weight);
+}
+
+std::vector<count_table::entry> decode_groups(byte_reader in, const context_numbering& number_of)
+{
+    std::vector<count_table::entry> entries;
+    while (!in.done()) {
+        context c;
+        c.event = static_cast<u32>(in.varint());
+        const u64 flags = in.varint();
+        c.idle = (flags & idle_flag) != 0;
+        for (i32* number : {&c.tgid, &c.tid, &c.cpu})
+            *number = read_optional_number(in);
+        for (std::string* text : {&c.app, &c.task, &c.cgroup})
+            *text = in.string();
+        const u32 number = number_of(std::move(c));
+        const size_t first = entries.size();
+        u64 place = 0;
+        for (size_t count = in.count(); count != 0; --count)
+            entries.push_back({number, place += in.varint(), {}});
+        for (size_t i = first; i < entries.size(); ++i)
+            entries[i].amount.count = entries[i].amount.weight = in.varint();
+        for (size_t i = first; i < entries.size() && (flags & weights_flag) != 0; ++i)
+            entries[i].amount.weight = in.varint();
+    }
+    return entries;
+}
+
+} // namespace
+
+std::string encode_counts(const count_table& counts, const sample_set& owner)
+{
+    byte_writer out;
+    for (std::span rest(counts.entries()); !rest.empty();) {
+        size_t size = 1;
+        while (size < rest.size() && rest[size].context == rest[0].context)
+            ++size;
+        encode_group(out, owner.contexts[rest[0].context], rest.first(size));
+        rest = rest.subspan(size);
+    }
+    return std::move(out.data);
+}
+
+u64 decode_counts(std::string_view payload, const context_numbering& number_of, count_table& counts)
+{
+    u64 total = 0;
+    for (const auto& entry : decode_groups(byte_reader(payload), number_of)) {
+        counts.add(entry.context, entry.place, entry.amount);
+        total += entry.amount.count;
+    }
+    return total;
+}
+
+std::string encode_stacks(const sample_set& samples, const std::vector<u32>& file_numbers)
+{
+    const std::vector<frame>& frames = samples.frames();
+    const auto place_of = [&](u32 label) { return std::pair(file_numbers[frames[label].image], frames[label].offset.value); };
+    std::vector<u32> order(frames.size()), rank(frames.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::sort(order.begin(), order.end(), [&](u32 a, u32 b) { return place_of(a) < place_of(b); });
+
+    byte_writer out;
+    out.varint(order.size());
+    std::pair<u32, u64> before;
+    for (u32 i = 0; i < order.size(); ++i) {
+        rank[order[i]] = i;
+        const auto now = place_of(order[i]);
+        out.varint(now.first - before.first).varint(now.second - (now.first == before.first ? before.second : 0));
+        before = now;
+    }
+    out.varint(samples.stacks.size() - 1);
+    for (u32 node = 1; node < samples.stacks.size(); ++node)
+        out.varint(node - samples.stacks[node].parent);
+    for (u32 node = 1; node < samples.stacks.size(); ++node)
+        out.varint(rank[samples.stacks[node].label]);
+    return std::move(out.raw(encode_counts(samples.stack_counts, samples)).data);
+}
+
+void decode_stacks(std::string_view payload, const context_numbering& number_of, const std::function<u32(u64)>& image_of, sample_set& samples)
+{
+    byte_reader in(payload);
+    std::vector<u32> labels(in.count());
+    u64 file = 0, offset = 0;
+    for (u32& label : labels) {
+        const u64 step = in.varint();
+        file += step;
+        offset = (step == 0 ? offset : 0) + in.varint();
+        label = samples.frame_number({image_of(file), file_offset(offset)});
+    }
+    std::vector<u32> nodes(in.count() + 1); // first each node's parent in the block, then its number in the set
+    for (size_t node = 1; node < nodes.size(); ++node) {
+        const u64 distance = in.varint();
+        if (distance == 0 || distance > node)
+            fail("a stack has an impossible parent");
+        nodes[node] = static_cast<u32>(node - distance);
+    }
+    for (size_t node = 1; node < nodes.size(); ++node) {
+        const u64 label = in.varint();
+        if (label >= labels.size())
+            fail("a stack has an impossible frame");
+        nodes[node] = samples.stacks.child(nodes[nodes[node]], labels[static_cast<size_t>(label)]);
+    }
+    const auto entries = decode_groups(in, number_of);
+    if (std::any_of(entries.begin(), entries.end(), [&](auto& e) { return e.place == 0 || e.place >= nodes.size(); }))
+        fail("a count belongs to no stack");
+    for (const auto& entry : entries)
+        samples.stack_counts.add(entry.context, nodes[static_cast<size_t>(entry.place)], entry.amount);
+}
+
+} // namespace op

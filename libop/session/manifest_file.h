@@ -1,0 +1,17 @@
+#pragma once
+
+#include "libop/session/records.h"
+#include "libutil++/os/folder.h"
+
+namespace op {
+
+/// The manifest's bytes; empty if there is none.
+std::string read_manifest_bytes(const folder& session);
+
+/// A damaged or missing manifest is described in `damage`, and rebuilt from the segments.
+/// Throws for a format that is newer than this program.
+manifest load_manifest(const folder& session, std::string_view bytes, strings& damage);
+
+void store_manifest(const folder& session, const manifest& contents);
+
+} // namespace op

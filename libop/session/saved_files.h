@@ -1,0 +1,36 @@
+#pragma once
+
+#include "libop/image.h"
+#include "libutil++/os/folder.h"
+#include <set>
+
+/// A session's `saved` folder: binaries that may vanish, named by content.
+namespace op {
+
+class saved_files {
+public:
+    saved_files(const folder& session, u64 most_bytes);
+
+    bool holds(u64 content_key) const { return keys_.contains(content_key); }
+    u64 footprint() const { return footprint_; }
+    /// Throws, with the cause and the cure, if there is no room. A private copy is for the collector's user alone.
+    void copy(u64 content_key, int fd, bool is_public);
+    /// False where a hard link cannot be made.
+    bool link(u64 content_key, int fd);
+    void keep_only(const std::set<u64>& content_keys);
+
+private:
+    void recount();
+
+    folder folder_;
+    u64 most_bytes_;
+    u64 footprint_ = 0;
+    std::set<u64> keys_;
+};
+
+/// The path of the session's copy of an image; empty if it has none.
+std::string find_saved_file(const std::string& session_path, const image& wanted);
+/// Whether a copy still has the checksum in its name. A hard link has none, and passes.
+bool saved_file_is_intact(const std::string& path, int fd);
+
+} // namespace op

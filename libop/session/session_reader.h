@@ -1,0 +1,39 @@
+#pragma once
+
+#include "libop/recording_info.h"
+#include "libop/sample_set.h"
+
+namespace op {
+
+/// An interval is selected if it overlaps the range.
+struct time_range {
+    i64 since = INT64_MIN;
+    i64 until = INT64_MAX;
+
+    bool is_everything() const { return since == INT64_MIN && until == INT64_MAX; }
+    bool overlaps(const time_span& span) const { return span.end > since && span.start < until; }
+};
+
+struct read_request {
+    time_range range;
+    /// If set, only this run of one session's intervals, by their spans.
+    std::vector<time_span> only;
+    /// If set, contexts get the slot of their interval. The slots are in order of time.
+    std::vector<time_span> timeline;
+};
+
+/// What was read from one or several sessions.
+struct session_contents {
+    sample_set samples;
+    interner<recording_info> recordings;
+    time_span covered;
+    strings warnings;
+};
+
+/// Adds a session's folder to `into`. Takes no lock, and starts again if the session changes meanwhile.
+void read_session(const std::string& path, const read_request& request, session_contents& into);
+
+/// The spans of the selected intervals, in the order of recording.
+std::vector<time_span> list_intervals(const std::string& path, const time_range& range);
+
+} // namespace op

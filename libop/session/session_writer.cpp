@@ -1,0 +1,146 @@
+#include "libop/session/session_writer.h"
+#include "libop/session/manifest_file.h"
+#include "libop/session/merge.h"
+
+namespace op {
+namespace {
+
+// These bound the memory that a merge takes, and what a report on a short range must read.
+constexpr u64 largest_open_segment = 1 << 20;
+constexpr u32 most_intervals_per_segment = 360;
+
+} // namespace
+
+session_writer::session_writer(folder session, recording_info info, u64 max_size)
+    : session_(std::move(session)), max_size_(max_size), saved_(session_, max_size / 2)
+{
+    strings damage;
+    manifest next = load_manifest(session_, read_manifest_bytes(session_), damage);
+    for (const std::string& text : damage)
+        warn(text);
+    next.info = std::move(info);
+    if (!next.segments.empty()) // a crash may have left a tail
+        next.segments.back().footprint = session_.make("segments").footprint(std::to_string(next.segments.back().id));
+    publish(std::move(next));
+    remove_unlisted_segments();
+    remove_unused_copies();
+}
+
+void session_writer::publish(manifest next)
+{
+    store_manifest(session_, next);
+    manifest_ = std::move(next);
+}
+
+void session_writer::remove_unlisted_segments()
+{
+    const folder segments = session_.make("segments");
+    std::set<std::string> listed;
+    for (const segment_entry& entry : manifest_.segments)
+        listed.insert(std::to_string(entry.id));
+    for (const std::string& name : segments.list())
+        if (!listed.contains(name))
+            segments.remove(name);
+}
+
+void session_writer::remove_unused_copies()
+{
+    if (saved_.footprint() == 0)
+        return;
+    std::set<u64> used;
+    for (const segment_entry& entry : manifest_.segments)
+        for (const std::string& name : list_folder(strf("/proc/self/fd/{}/segments/{}/images", session_.fd(), entry.id)))
+            used.insert(parse_number(name.substr(name.find('-') + 1), 16).value_or(0));
+    saved_.keep_only(used);
+}
+
+void session_writer::commit(std::span<const interval> intervals)
+{
+    try {
+        manifest next = manifest_;
+        if (!open_) {
+            open_.emplace(session_.make("segments"), next.next_id++, segment_header{next.info});
+            next.segments.emplace_back();
+        }
+        for (const interval& one : intervals)
+            open_->append(one);
+        open_->sync();
+        next.segments.back() = open_->entry();
+        publish(std::move(next));
+    } catch (const error&) {
+        open_.reset();
+        remove_unlisted_segments();
+        throw;
+    }
+    if (open_->entry().footprint >= std::min(largest_open_segment, max_size_ / 8) || open_->entry().intervals >= most_intervals_per_segment)
+        open_.reset();
+}
+
+void session_writer::add_note(const std::string& note)
+{
+    strings& notes = manifest_.info.notes;
+    if (std::find(notes.begin(), notes.end(), note) != notes.end())
+        return;
+    notes.push_back(note);
+    open_.reset();
+}
+
+u64 session_writer::footprint() const
+{
+    u64 bytes = saved_.footprint() + 8 * in_whole_blocks(1); // folders, the lock and the manifest's head
+    for (const segment_entry& entry : manifest_.segments)
+        bytes += entry.footprint + 96;
+    return bytes;
+}
+
+bool session_writer::merge_once()
+{
+    const std::span closed = std::span<const segment_entry>(manifest_.segments).first(manifest_.segments.size() - (open_ ? 1 : 0));
+    const auto plan = plan_merge(closed, std::min(2 * largest_open_segment, max_size_));
+    if (!plan)
+        return false;
+    manifest next = manifest_;
+    try {
+        const auto first = next.segments.begin() + static_cast<std::ptrdiff_t>(plan->first);
+        if (const auto merged = merge_segments(session_, closed.subspan(plan->first, plan->count), next.next_id++)) {
+            *first = *merged;
+            next.segments.erase(first + 1, first + static_cast<std::ptrdiff_t>(plan->count));
+        } else {
+            first->signature = 0; // never tried again
+        }
+        publish(std::move(next));
+    } catch (const error&) {
+        remove_unlisted_segments();
+        throw;
+    }
+    remove_unlisted_segments();
+    return true;
+}
+
+u64 session_writer::keep_within_size()
+{
+    // The rest is room for the next interval, a merge in progress and the log.
+    const u64 target = max_size_ - std::min<u64>(max_size_ / 3, 6 << 20);
+    u64 dropped = 0;
+    while (footprint() > target) {
+        if (merge_once())
+            continue;
+        if (open_ && open_->entry().intervals > 1) {
+            open_.reset();
+            continue;
+        }
+        if (manifest_.segments.size() <= 1)
+            break;
+        manifest next = manifest_;
+        dropped += next.segments.front().samples;
+        next.dropped_samples += next.segments.front().samples;
+        next.dropped_until = std::max(next.dropped_until, next.segments.front().span.end);
+        next.segments.erase(next.segments.begin());
+        publish(std::move(next));
+        remove_unlisted_segments();
+        remove_unused_copies();
+    }
+    return dropped;
+}
+
+} // namespace op

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "libop/session/saved_files.h"
+#include "libop/session/segment_writer.h"
+#include <span>
+
+namespace op {
+
+constexpr u64 default_max_size = 256 << 20;
+
+/// Adds intervals to a session, new or existing, and keeps it within a size. The caller holds the lock.
+class session_writer {
+public:
+    /// Clears away what a crash left uncommitted.
+    session_writer(folder session, recording_info info, u64 max_size = default_max_size);
+
+    /// All of the intervals are on stable storage when this returns, and none counts if it throws.
+    void commit(std::span<const interval> intervals);
+    /// Merges old intervals, and then drops the oldest, until the session fits. Returns how many samples it dropped.
+    u64 keep_within_size();
+
+    /// For intervals from now on.
+    void add_note(const std::string& note);
+    saved_files& saved() { return saved_; }
+    u64 footprint() const;
+    const manifest& contents() const { return manifest_; }
+
+private:
+    void publish(manifest next);
+    void remove_unlisted_segments();
+    void remove_unused_copies();
+    bool merge_once();
+
+    folder session_;
+    u64 max_size_;
+    manifest manifest_;
+    saved_files saved_;
+    std::optional<segment_writer> open_;
+};
+
+} // namespace op

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "libop/event.h"
+#include "libutil++/os/options.h"
+#include <map>
+
+namespace op {
+
+constexpr u32 deepest_stack = 4096;
+
+enum class yes_no { unset, yes, no };
+
+/// How to collect. opcontrol stores these; oprofiled and operf get them from flags.
+struct settings {
+    strings events; ///< as typed; none means the default
+    strings probes;
+    bool separate_lib = false, separate_kernel = false, separate_thread = false, separate_cpu = false, separate_cgroup = false;
+    u32 callgraph_depth = 0;
+    u32 stack_size = 0; ///< 0 for a size that suits the machine
+    bool frame_pointers = false;
+    strings image_filter;
+    std::string vmlinux; ///< a path, "none", or empty if never given
+    yes_no use_kallsyms = yes_no::unset;
+    std::string kernel_range;
+    std::string session_dir = "/var/lib/oprofile";
+    u64 buffer_size = 0, cpu_buffer_size = 0, buffer_watershed = 0; ///< in samples; 0 for our choice
+    i64 flush_interval = 10'000'000'000;
+    u64 max_size = 256 << 20;
+    std::vector<i32> pids, cpus;
+    std::string cgroup;
+    std::string group;
+    bool include_idle = false;
+    std::map<std::string, std::string> other_keys; ///< found in a daemonrc, and written back as they were
+
+    bool has_vmlinux() const { return !vmlinux.empty() && vmlinux != "none"; }
+    /// Whether kernel samples get names or offsets at all.
+    bool resolves_kernel() const { return has_vmlinux() || use_kallsyms != yes_no::no; }
+    /// The start of kernel text from `kernel_range`; 0 if it is not set.
+    u64 kernel_start() const;
+    std::string separate_text() const;
+};
+
+/// Sets one value by its daemonrc key, which must be upper case; `what` names it in errors.
+/// Returns false for an unknown key.
+bool apply_setting(settings& s, std::string_view key, const std::string& value, std::string_view what);
+/// Every stored value, by daemonrc key.
+std::vector<std::pair<std::string, std::string>> list_settings(const settings& s);
+/// Replaces all five flags from "lib,kernel", "all" or "none".
+void apply_separate(settings& s, const std::string& list);
+
+/// The flags that opcontrol, oprofiled and operf have in common. Each calls `set` with its key, value and name.
+using setting_receiver = std::function<void(const char* key, const std::string& value, const char* flag)>;
+option_table collection_options(const setting_receiver& set);
+
+} // namespace op

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "libutil++/elf/elf_file.h"
+
+namespace op {
+
+/// A section's bytes, expanded if zlib or zstd compressed them. Empty if they are damaged or pass `limit`.
+std::string expanded_contents(const elf_file& elf, const elf_section& section, u64 limit);
+
+bool is_zstd_section(const elf_section& section);
+
+} // namespace op

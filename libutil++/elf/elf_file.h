@@ -1,0 +1,69 @@
+#pragma once
+
+#include "libutil++/text.h"
+#include <memory>
+#include <gelf.h>
+
+namespace op {
+
+/// A PT_LOAD program header.
+struct load_segment {
+    file_offset offset;
+    link_address address;
+    u64 size = 0; ///< in the file
+    bool executable = false;
+
+    bool operator==(const load_segment&) const = default;
+};
+using load_segments = std::vector<load_segment>;
+
+/// The only conversions between file offsets and link-time addresses.
+std::optional<link_address> to_link_address(const load_segments& segments, file_offset offset);
+std::optional<file_offset> to_file_offset(const load_segments& segments, link_address address);
+
+/// The GNU build-id among raw ELF notes, such as /sys/kernel/notes; empty if there is none.
+std::string build_id_in_notes(std::string_view notes, bool big_endian);
+
+struct elf_section {
+    Elf_Scn* handle = nullptr;
+    GElf_Shdr header{};
+    std::string_view name;
+
+    bool is_code() const { return (header.sh_flags & SHF_EXECINSTR) != 0; }
+    bool contains(link_address address) const { return address.value - header.sh_addr < header.sh_size; }
+};
+
+/// Headers and sections of an ELF file, through libelf. The descriptor or bytes must outlive it.
+class elf_file {
+public:
+    /// Reads with pread(), so a file that shrinks meanwhile cannot raise SIGBUS. Nothing if it is not ELF.
+    static std::optional<elf_file> read(int fd);
+    /// Maps the file: quicker, for report tools.
+    static std::optional<elf_file> map(int fd);
+    static std::optional<elf_file> from_memory(std::string_view bytes);
+
+    Elf* handle() const { return elf_.get(); }
+    const GElf_Ehdr& header() const { return header_; }
+    bool is_64_bit() const { return header_.e_ident[EI_CLASS] == ELFCLASS64; }
+    bool big_endian() const { return header_.e_ident[EI_DATA] == ELFDATA2MSB; }
+    std::vector<GElf_Phdr> program_headers() const;
+    load_segments segments() const;
+    std::string build_id() const;
+
+    const std::vector<elf_section>& sections() const { return sections_; }
+    const elf_section* section(std::string_view name) const;
+    const elf_section* section_of_type(u32 type) const;
+    const elf_section* code_section_at(link_address address) const;
+    /// Empty for a section that takes no room in the file.
+    std::string_view contents(const elf_section& section) const;
+    bool has_contents(std::string_view section_name) const;
+
+private:
+    static std::optional<elf_file> adopt(Elf* elf);
+
+    std::shared_ptr<Elf> elf_;
+    GElf_Ehdr header_{};
+    std::vector<elf_section> sections_;
+};
+
+} // namespace op

@@ -1,0 +1,55 @@
+#pragma once
+
+#include "libutil++/os/file.h"
+#include <csignal>
+#include <initializer_list>
+
+namespace op {
+
+constexpr i64 second = 1'000'000'000;
+constexpr i64 millisecond = 1'000'000;
+
+i64 monotonic_now();
+i64 wall_now();
+void sleep_for(i64 duration);
+
+/// Raises the soft limit on open files to the hard one, and returns it.
+u64 raise_descriptor_limit();
+
+/// Blocks the signals in this thread and its later threads, and delivers them through a descriptor.
+class signal_pipe {
+public:
+    signal_pipe(std::initializer_list<int> signals);
+    int fd() const { return fd_.get(); }
+    struct arrival {
+        int number;
+        bool from_terminal;
+    };
+    std::optional<arrival> next() const;
+
+private:
+    unique_fd fd_;
+};
+
+/// A command that is forked at once, and runs only when released, so that events can be attached first.
+class held_command {
+public:
+    explicit held_command(const strings& arguments);
+    held_command(const held_command&) = delete;
+    held_command& operator=(const held_command&) = delete;
+    ~held_command();
+
+    pid_t pid() const { return pid_; }
+    /// Throws, with the shell's status 126 or 127, if the command cannot be run.
+    void release();
+    /// The status as a shell gives it, once the command has ended.
+    std::optional<int> status();
+
+private:
+    std::string name_;
+    pid_t pid_ = -1;
+    unique_fd channel_;
+    std::optional<int> status_;
+};
+
+} // namespace op

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "libutil++/text.h"
+
+namespace op {
+
+/// One line of /proc/modules. The address is 0 for a reader who may not see it.
+struct module_entry {
+    std::string name;
+    runtime_address base;
+    u64 size = 0;
+    bool loading = false;
+};
+
+std::vector<module_entry> parse_modules(std::string_view text);
+
+/// The name that the kernel gives a module's file: "/x/snd-hda.ko.xz" is "snd_hda".
+std::string module_name_of(std::string_view path);
+bool is_module_file(std::string_view path);
+
+} // namespace op

@@ -1,0 +1,103 @@
+#include "libutil++/quantity.h"
+#include "libutil++/error.h"
+#include <algorithm>
+#include <charconv>
+
+namespace op {
+namespace {
+
+/// Removes a non-negative decimal number from the front of `text`.
+std::optional<double> take_decimal(std::string_view& text)
+{
+    double value = 0;
+    const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), value, std::chars_format::fixed);
+    if (problem != std::errc() || !(value >= 0 && value < 1e18))
+        return std::nullopt;
+    text = trim(text.substr(static_cast<size_t>(end - text.data())));
+    return value;
+}
+
+} // namespace
+
+u64 parse_in_range(std::string_view what, std::string_view text, u64 least, u64 most)
+{
+    const auto value = parse_number(trim(text));
+    if (!value || *value < least || *value > most)
+        fail_usage("{}: '{}' is not valid; give a whole number from {} to {}", what, text, least, most);
+    return *value;
+}
+
+double parse_percent(std::string_view what, std::string_view text)
+{
+    std::string_view rest = trim(text);
+    const auto value = take_decimal(rest);
+    if (!value || *value > 100 || !(rest.empty() || rest == "%"))
+        fail_usage("{}: '{}' is not valid; give a number from 0 to 100", what, text);
+    return *value;
+}
+
+u64 parse_size(std::string_view what, std::string_view text)
+{
+    std::string_view rest = trim(text);
+    const auto value = take_decimal(rest);
+    const std::string unit = lower(rest);
+    double scale = 1;
+    for (const std::string prefix : {"", "k", "m", "g", "t"}) {
+        if (value && *value * scale < 1e18 && (unit == prefix || unit == prefix + "b" || unit == prefix + "ib"))
+            return static_cast<u64>(*value * scale);
+        scale *= 1024;
+    }
+    fail_usage("{}: '{}' is not a size; give bytes, or a number with K, M or G", what, text);
+}
+
+std::optional<i64> parse_duration(std::string_view text)
+{
+    static constexpr std::pair<std::string_view, double> units[] = {
+        {"", 1}, {"ms", 1e-3}, {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}, {"w", 604800}};
+    double seconds = 0;
+    text = trim(text);
+    do {
+        const auto value = take_decimal(text);
+        const std::string name = lower(text.substr(0, text.find_first_of("0123456789 ")));
+        const auto* unit = std::find_if(std::begin(units), std::end(units), [&](auto& u) { return u.first == name; });
+        if (!value || unit == std::end(units))
+            return std::nullopt;
+        seconds += *value * unit->second;
+        text = trim(text.substr(name.size()));
+    } while (!text.empty());
+    return seconds < 4e9 ? std::optional(static_cast<i64>(seconds * 1e9)) : std::nullopt;
+}
+
+bool parse_yes_no(std::string_view what, std::string_view text)
+{
+    const std::string word = lower(trim(text));
+    if (word == "y" || word == "yes" || word == "on" || word == "true" || word == "1")
+        return true;
+    if (word == "n" || word == "no" || word == "off" || word == "false" || word == "0")
+        return false;
+    fail_usage("{}: '{}' is not valid; give y or n", what, text);
+}
+
+std::vector<i32> parse_number_list(std::string_view what, std::string_view text)
+{
+    constexpr size_t most_numbers = 65536;
+    std::vector<i32> numbers;
+    for (const std::string& item : split_list(text)) {
+        const size_t dash = item.find('-');
+        const auto low = parse_number(trim(item.substr(0, dash)));
+        const auto high = dash == std::string::npos ? low : parse_number(trim(item.substr(dash + 1)));
+        if (!low || !high || *low > *high || *high > INT32_MAX)
+            fail_usage("{}: '{}' is not valid; give numbers or ranges, such as 0,2-5", what, item);
+        if (numbers.size() + (*high - *low) >= most_numbers)
+            fail_usage("{}: more than {} numbers; give narrower ranges", what, most_numbers);
+        for (u64 number = *low; number <= *high; ++number)
+            numbers.push_back(static_cast<i32>(number));
+    }
+    if (numbers.empty())
+        fail_usage("{}: the list is empty; give numbers or ranges, such as 0,2-5", what);
+    std::sort(numbers.begin(), numbers.end());
+    numbers.erase(std::unique(numbers.begin(), numbers.end()), numbers.end());
+    return numbers;
+}
+
+} // namespace op

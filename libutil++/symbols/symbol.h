@@ -1,0 +1,44 @@
+#pragma once
+
+#include "libutil++/text.h"
+
+namespace op {
+
+struct source_line {
+    std::string file; ///< empty if not known
+    u32 line = 0;
+
+    bool operator==(const source_line&) const = default;
+};
+
+/// A function, with names as they are in the image: not demangled, and not yet safe to print.
+struct symbol {
+    link_address start;
+    u64 size = 0;
+    std::string name;
+    strings aliases;       ///< other names that mean exactly this function
+    bool thumb = false;    ///< 32-bit ARM code in the Thumb instruction set
+    bool indirect = false; ///< the resolver of an IFUNC
+
+    bool contains(link_address address) const { return address - start < size; }
+    bool operator==(const symbol&) const = default;
+};
+
+/// A function whose image no file describes: kernel, module, BPF or JIT code.
+struct saved_symbol {
+    symbol function;
+    std::string code; ///< may be empty
+    /// By distance from the start; each holds up to the next.
+    std::vector<std::pair<u64, source_line>> lines;
+
+    bool operator==(const saved_symbol&) const = default;
+};
+
+/// ARM's $a, $t, $d and $x, which mark the kind of bytes that follow and name nothing.
+inline bool is_mapping_symbol(std::string_view name)
+{
+    return name.size() >= 2 && name[0] == '$' && std::string_view("atdx").find(name[1]) != std::string_view::npos &&
+           (name.size() == 2 || name[2] == '.');
+}
+
+} // namespace op

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace op {
+
+std::string zstd_compress(std::string_view bytes);
+/// Throws unless the frame expands to exactly `size` bytes.
+std::string zstd_expand(std::string_view frame, size_t size);
+
+/// A stream that arrives in pieces.
+class zstd_stream {
+public:
+    zstd_stream();
+    zstd_stream(const zstd_stream&) = delete;
+    zstd_stream& operator=(const zstd_stream&) = delete;
+    ~zstd_stream();
+    /// Appends what `piece` expands to; throws if `output` would pass `limit`.
+    void feed(std::string_view piece, std::string& output, size_t limit);
+
+private:
+    void* context_;
+};
+
+} // namespace op
