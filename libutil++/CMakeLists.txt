@@ -12,3 +12,26 @@ find_library(BZ2 bz2) # a static libdw may want it
 add_component(util_core . os proc elf symbols)
 set_source_files_properties(format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(util_core PUBLIC ${POPT} ${DW} ${ELF} ${ZSTD} ${ZLIB} ${LZMA} $<$<BOOL:${BZ2}>:${BZ2}> Threads::Threads)
+
+if(OPSUITE_COLLECTOR_ONLY)
+    return()
+endif()
+
+# The multiarch pair, where it is installed, disassembles other machines' code.
+need_library(BFD bfd.h binutils-dev bfd-multiarch bfd)
+if(BFD MATCHES multiarch)
+    need_library(OPCODES dis-asm.h binutils-multiarch-dev opcodes-multiarch)
+else()
+    need_library(OPCODES dis-asm.h binutils-dev opcodes)
+endif()
+need_library(IBERTY libiberty/demangle.h libiberty-dev iberty)
+find_library(SFRAME sframe) # a static libbfd may want it
+set(bfd_support ${IBERTY} $<$<BOOL:${SFRAME}>:${SFRAME}> ${ZSTD} ${ZLIB} ${CMAKE_DL_LIBS})
+
+add_component(util_bfd bfd debug)
+target_compile_definitions(util_bfd PRIVATE PACKAGE="opsuite" $<$<BOOL:${OPSUITE_STATIC}>:OPSUITE_STATIC>)
+target_link_libraries(util_bfd PUBLIC util_core ${OPCODES} ${BFD} ${bfd_support})
+file(STRINGS ${OPCODES_INCLUDE}/dis-asm.h styled REGEX fprintf_styled_ftype)
+if(styled)
+    target_compile_definitions(util_bfd PRIVATE STYLED_DISASSEMBLY)
+endif()

@@ -1,0 +1,73 @@
+#pragma once
+
+#include "daemon/attribute/cgroups.h"
+#include "daemon/attribute/interval_builder.h"
+#include "daemon/attribute/kernel_space.h"
+#include "daemon/attribute/user_space.h"
+#include "daemon/source/sampler.h"
+
+namespace op {
+
+struct conversion {
+    settings chosen;
+    std::vector<event> events;
+    std::string machine;           ///< `uname -m` of the kernel that wrote the records
+    std::vector<bool> known_only;  ///< by event: it fires for every task, and only the followed ones count
+    bool separate_idle = true;
+    size_t most_open_files = 512;
+    u64 unwind_cache_bytes = 24 << 20;
+    recorded_file_finder finder;
+    std::function<void(const live_image&)> on_first_sample;
+};
+
+/// Turns ordered records, live or recorded, into counts.
+class converter {
+public:
+    converter(conversion how, const system_view& system, kernel_space kernel);
+
+    process_table& processes() { return processes_; }
+    kernel_space& kernel() { return kernel_; }
+    counters& trouble() { return builder_.samples().trouble; }
+    size_t rough_size() { return builder_.samples().rough_size(); }
+
+    /// `wall_offset` turns a record's CLOCK_MONOTONIC time into wall-clock time; it is 0 for a recording.
+    void begin_pass(i64 wall_offset);
+    /// Throws if the record is malformed.
+    void receive(const record& r, const record_origin& from);
+    finished_samples take();
+
+private:
+    struct context_key {
+        u64 process, cgroup;
+        i32 tid, cpu;
+        u32 event;
+        bool idle;
+        bool operator==(const context_key&) const = default;
+    };
+    struct context_hash {
+        size_t operator()(const context_key& k) const
+        {
+            return hash_pair(k.process << 6 ^ k.event, k.cgroup ^ u64{static_cast<u32>(k.tid)} << 16 ^ static_cast<u32>(k.cpu));
+        }
+    };
+    void on_sample(const record& r, const record_origin& from);
+    stack_end add_callers(const sample_record& s, bool in_kernel, process* p, const record_origin& from);
+    void add_call_chain(const sample_record& s, bool in_kernel, process* p, bool with_user_part, stack_end& end);
+    u32 context_of(const sample_record& s, const process* p, u32 event, bool idle);
+    bool passes_filter(live_image& image, const process* p) const;
+
+    conversion how_;
+    system_view system_;
+    image_registry images_;
+    process_table processes_;
+    user_space user_;
+    kernel_space kernel_;
+    cgroup_names cgroups_;
+    interval_builder builder_;
+    image_pointer guest_;
+    tsl::robin_map<context_key, u32, context_hash> contexts_;
+    std::vector<code_place> frames_;
+    i64 wall_offset_ = 0;
+};
+
+} // namespace op

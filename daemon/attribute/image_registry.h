@@ -1,0 +1,40 @@
+#pragma once
+
+#include "daemon/attribute/live_image.h"
+#include "daemon/source/records.h"
+#include "daemon/system_view.h"
+#include <map>
+
+namespace op {
+
+/// For an import: finds the file of a recorded mapping, and fills in what is known of its content.
+using recorded_file_finder = std::function<unique_fd(const mapping_record&, image&)>;
+
+/// Turns mappings into images, so that each version of each file is opened once.
+class image_registry {
+public:
+    image_registry(system_view system, size_t most_open_files, recorded_file_finder finder = {});
+
+    /// Null for anonymous memory. `mapped_at` is the wall-clock time of the mapping; the file is then opened at once,
+    /// since its program may be short-lived. With 0 it is opened only if it is sampled.
+    image_pointer image_for(const mapping_record& m, i64 mapped_at, u64 pass);
+    /// Completes an image that awaits opening, through a process that maps it.
+    void open_late(live_image& image, i32 task, runtime_address start, runtime_address end);
+    /// Closes files that nothing maps any more, except those that `keep` wants.
+    void forget_unmapped(const std::function<bool(const live_image&)>& keep);
+    /// Drops the unwind tables that were used longest ago, until the rest fit.
+    void trim_unwind_tables(u64 most_bytes);
+
+private:
+    image_pointer special_image(const mapping_record& m);
+    void open_file(live_image& image, const mapping_record& m, i64 mapped_at);
+    void open_vdso(live_image& image, i32 task, runtime_address start, runtime_address end) const;
+
+    system_view system_;
+    size_t most_open_files_;
+    recorded_file_finder finder_;
+    std::map<std::tuple<u64, u64, std::string>, image_pointer, std::less<>> images_;
+    size_t open_files_ = 0; ///< an upper bound
+};
+
+} // namespace op

@@ -1,0 +1,59 @@
+#pragma once
+
+#include "daemon/attribute/live_image.h"
+#include "libop/sample_set.h"
+#include <span>
+
+namespace op {
+
+/// An interval's samples, with the open files that its images still have to be identified by.
+struct finished_samples {
+    sample_set samples;
+    std::vector<file_reference> files; ///< one for each image
+};
+
+/// Counts the samples of the open interval.
+class interval_builder {
+public:
+    /// `on_first_sample` hears of each file once in an interval, as soon as it is sampled.
+    interval_builder(std::vector<event> events, bool with_stacks, std::function<void(const live_image&)> on_first_sample);
+
+    sample_set& samples() { return samples_; }
+    /// `stack` is innermost first. Frames in `jit`'s image get their generation here.
+    void count(u32 context, tally amount, std::span<const code_place> stack, stack_end end, const std::shared_ptr<jit_source>& jit, u64 time, u64 pass);
+    /// Counts the samples that were waiting for a process's jitdump, and keeps its names. For a process that has ended.
+    void settle(const std::shared_ptr<jit_source>& jit, u64 pass);
+    bool was_in_last_interval(const live_image& image) const { return image.numbered_in + 1 == serial_; }
+    /// Attaches names, and starts the next interval.
+    finished_samples take(u64 pass);
+
+private:
+    struct waiting_sample {
+        u32 context;
+        tally amount;
+        u64 time;
+        size_t frames; ///< how many of the waiting frames are its own
+    };
+    struct jit_samples {
+        std::vector<waiting_sample> samples;
+        std::vector<frame> frames;
+    };
+    u32 number_of(live_image& image);
+    void add(u32 context, tally amount, std::span<frame> stack, jit_source* jit, u64 time);
+    void release(jit_source& jit, jit_samples& waiting, u64 pass);
+    void keep_names(jit_source& jit, jit_samples& waiting, u64 pass);
+    void attach_kernel_names();
+
+    std::vector<event> events_;
+    bool with_stacks_;
+    std::function<void(const live_image&)> on_first_sample_;
+    u64 serial_ = 1;
+    sample_set samples_;
+    std::vector<image_pointer> images_;
+    std::vector<frame> scratch_;
+    std::vector<std::pair<frame, u32>> last_path_; ///< the last stack's frames and nodes, outermost first
+    image_pointer truncated_;
+    std::map<std::shared_ptr<jit_source>, jit_samples> jits_; ///< every live process that had anonymous samples
+};
+
+} // namespace op

@@ -1,0 +1,164 @@
+#include "daemon/attribute/module_tracker.h"
+#include "libutil++/error.h"
+#include "libutil++/hash.h"
+#include "libutil++/os/process.h"
+#include <unistd.h>
+
+namespace op {
+
+std::function<std::optional<symbol>(file_offset)> names_between(std::shared_ptr<const kallsyms_table> table, u64 base, u64 end)
+{
+    return [table = std::move(table), base, end](file_offset offset) {
+        auto found = table->find(base + offset.value, base, end);
+        if (found)
+            found->start.value -= base;
+        return found;
+    };
+}
+
+module_tracker::module_tracker(system_view system)
+    : system_(std::move(system)), supported_(path_exists(system_.path("/proc/modules"))),
+      contested_(unknown_image("(changing module)", "one module replaced another at these addresses at that very moment"))
+{
+    if (supported_)
+        refresh();
+}
+
+void module_tracker::adopt(kallsyms& all)
+{
+    for (const auto& module : modules_)
+        if (auto found = all.tagged.find(module->entry.name); found != all.tagged.end() && !module->entry.loading)
+            module->symbols = std::make_shared<kallsyms_table>(std::move(found->second));
+    kernel_bytes_ = all.kernel_bytes;
+    if (supported_)
+        prepare_reader();
+}
+
+/// The kernel formats all of its own symbols to reach those of modules, which takes up to seconds on a board.
+/// So a descriptor is wound forward in advance, and a new module's symbols are then read in a moment.
+void module_tracker::prepare_reader()
+{
+    readers_.push_back(std::async(std::launch::async, [path = system_.path("/proc/kallsyms"), skip = kernel_bytes_] {
+        unique_fd file = open_regular(path);
+        lseek(file.get(), static_cast<off_t>(skip), SEEK_SET);
+        return file;
+    }));
+}
+
+void module_tracker::load_symbols()
+{
+    const unique_fd reader = readers_.front().get();
+    readers_.pop_front();
+    kallsyms all;
+    try {
+        all = read_kallsyms(reader.get(), "/proc/kallsyms");
+    } catch (const error& e) {
+        warn(e.what());
+    }
+    // What was read belongs to a module only if that very module is still there.
+    const std::vector<module_entry> still = parse_modules(system_.text("/proc/modules"));
+    for (const auto& module : modules_) {
+        const auto found = all.tagged.find(module->entry.name);
+        const bool same = std::any_of(still.begin(), still.end(), [&](auto& e) { return e.name == module->entry.name && e.base == module->entry.base; });
+        if (!module->symbols && same && found != all.tagged.end())
+            module->symbols = std::make_shared<kallsyms_table>(std::move(found->second));
+    }
+    while (readers_.size() < 2) // modules tend to come in groups
+        prepare_reader();
+}
+
+std::shared_ptr<module_tracker::loaded_module> module_tracker::describe(const module_entry& entry, std::string build_id) const
+{
+    auto module = std::make_shared<loaded_module>(loaded_module{entry, std::move(build_id)});
+    const std::string place = strf("/sys/module/{}/sections/", entry.name);
+    for (const std::string& name : list_folder(system_.path(place)))
+        if (const u64 address = parse_number(system_.text(place + name), 16).value_or(0); address != 0)
+            module->sections.emplace_back(address, name);
+    if (module->sections.empty()) // they are for root alone
+        module->sections.emplace_back(entry.base.value, "");
+    std::sort(module->sections.begin(), module->sections.end());
+    return module;
+}
+
+void module_tracker::refresh()
+{
+    refreshed_ = true;
+    uevent_count_ = system_.text("/sys/kernel/uevent_seqnum");
+    std::vector<std::shared_ptr<loaded_module>> current;
+    std::vector<module_section> sections;
+    for (const module_entry& entry : parse_modules(system_.text("/proc/modules"))) {
+        if (entry.base.value == 0)
+            continue;
+        const std::string notes = read_file(system_.path(strf("/sys/module/{}/notes/.note.gnu.build-id", entry.name))).value_or("");
+        const std::string id = build_id_in_notes(notes, std::endian::native == std::endian::big);
+        const auto known = std::find_if(modules_.begin(), modules_.end(), [&](auto& m) {
+            // While a module unloads, its files under /sys go first.
+            return m->entry.name == entry.name && m->entry.base == entry.base && (m->build_id == id || notes.empty()) &&
+                   !(m->entry.loading && m->sections[0].second.empty());
+        });
+        const auto& module = current.emplace_back(known != modules_.end() ? *known : describe(entry, id));
+        for (size_t i = 0; i < module->sections.size(); ++i) {
+            const auto& [start, name] = module->sections[i];
+            const u64 next = i + 1 < module->sections.size() ? module->sections[i + 1].first : UINT64_MAX;
+            const bool is_core = start - entry.base.value < entry.size && !name.starts_with(".init");
+            const u64 end = std::min(next, (is_core ? entry.base.value : start) + entry.size);
+            // sysfs goes on listing init sections after they are freed.
+            const bool is_code = name.empty() || name.find("text") != std::string::npos || name.ends_with(".plt");
+            if (is_code && (entry.loading || !name.starts_with(".init")))
+                sections.push_back({module, name, start, end});
+        }
+    }
+    for (const auto& module : modules_)
+        module->present = std::find(current.begin(), current.end(), module) != current.end();
+    modules_ = std::move(current);
+    before_ = std::exchange(now_, {});
+    // An end may be only a guess, so a section that starts inside another wins.
+    std::sort(sections.begin(), sections.end(), [](auto& a, auto& b) { return a.start < b.start; });
+    for (const module_section& section : sections) {
+        now_.erase(section.start, UINT64_MAX);
+        now_.assign(section.start, section.end, section);
+    }
+}
+
+void module_tracker::begin_pass()
+{
+    refreshed_ = false;
+    before_.clear();
+    if (supported_ && system_.text("/sys/kernel/uevent_seqnum") != uevent_count_)
+        refresh();
+}
+
+live_image& module_tracker::image_of(const module_section& section)
+{
+    loaded_module& module = *section.module;
+    image_pointer& known = module.images[section.name];
+    if (known)
+        return *known;
+    if (!module.symbols && module.present)
+        load_symbols();
+    image described{image_kind::module, module.entry.name, section.name, {module.build_id}};
+    if (module.build_id.empty())
+        described.instance = hash_bytes(system_.text("/proc/sys/kernel/random/boot_id"), module.entry.base.value + module.entry.size);
+    if (!module.symbols)
+        described.problem = "it was unloaded before its symbols could be read";
+    known = std::make_shared<live_image>(described);
+    if (module.symbols)
+        known->name_at = names_between(module.symbols, section.start, section.end);
+    return *known;
+}
+
+code_place module_tracker::locate(runtime_address address)
+{
+    if (supported_ && !refreshed_ && (uevent_count_.empty() || !now_.find(address.value)))
+        refresh();
+    const auto* now = now_.find(address.value);
+    const auto* before = before_.find(address.value);
+    if (now && before && (now->value.module != before->value.module || now->value.name != before->value.name))
+        return {contested_.get(), {}};
+    if (!now && !before)
+        return {};
+    const module_section& section = (now ? now : before)->value;
+    return {&image_of(section), file_offset(address.value - section.start)};
+}
+
+} // namespace op

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "daemon/attribute/live_image.h"
+#include "libutil++/range_map.h"
+
+namespace op {
+
+/// What is known about an anonymous mapping: whether it holds a copy of a file's code.
+struct copied_text {
+    struct candidate {
+        image_pointer image;
+        u64 bias; ///< run-time address minus link-time address
+    };
+    bool searched = false;
+    std::vector<candidate> candidates;
+    std::map<u64, code_place> pages; ///< verdicts by page address; no image where nothing matches
+};
+
+struct mapping {
+    image_pointer image; ///< null for anonymous memory
+    u64 bias = 0;        ///< run-time address minus file offset
+    std::shared_ptr<copied_text> copy;
+};
+
+struct process {
+    i32 pid = 0;
+    u64 serial = 0; ///< changes whenever the names below do
+    std::string app;
+    std::map<i32, std::string> threads; ///< with their names
+    std::string name;
+    range_map<mapping> code;
+    std::shared_ptr<jit_source> jit;
+    bool awaits_executable = false; ///< the next file that it maps is its new program
+    bool may_have_execed = false;   ///< an old kernel reported a new name, and did not say why
+    bool is_stale = false;          ///< records about it may have been lost
+    u32 anonymous_mappings = 0;
+    u32 rechecks_due = 0;
+    u64 scanned_in_pass = 0;
+    u64 ended_in_pass = 0;
+
+    /// A thread through which /proc still shows the process.
+    i32 live_task() const { return threads.empty() ? pid : threads.rbegin()->first; }
+};
+
+} // namespace op

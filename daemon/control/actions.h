@@ -1,0 +1,26 @@
+#pragma once
+
+#include "libop/settings.h"
+
+namespace op {
+
+/// Turns IMAGE:SYMBOL into a file and an offset. Front ends pass it in, since the daemon has no libbfd.
+using probe_resolver = std::function<probe(const std::string& text)>;
+
+/// One call of opcontrol.
+struct control_command {
+    std::string action; ///< the flag without its dashes; empty if there are only settings
+    std::string save_name;
+    std::optional<std::string> session_dir;
+    std::vector<std::function<void(settings&)>> changes; ///< to everything else
+    bool show_status = false;
+    bool verbose = false;
+    probe_resolver resolve_probe;
+};
+
+int run_control(const control_command& command);
+
+/// Runs another of our commands, from the folder that this one is in.
+int run_sibling(const std::string& name, const strings& arguments);
+
+} // namespace op

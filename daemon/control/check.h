@@ -1,0 +1,10 @@
+#pragma once
+
+#include "daemon/system_view.h"
+
+namespace op {
+
+/// Prints what this system allows, and the cure for each lack. Returns 1 if nothing at all can be sampled.
+int check_system(const system_view& system);
+
+} // namespace op

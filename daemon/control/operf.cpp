@@ -1,0 +1,41 @@
+#include "daemon/control/operf.h"
+#include "daemon/control/run_target.h"
+#include "daemon/recorder.h"
+#include <fcntl.h>
+#include <unistd.h>
+
+namespace op {
+
+int run_operf(operf_request request)
+{
+    settings& s = request.collection.chosen;
+    const bool system_wide = s.pids.empty() && !request.collection.starts_at_exec;
+    run_target target(request.command, s.pids);
+    if (request.collection.starts_at_exec)
+        s.pids = {target.pid()};
+    const session_dir place(s.session_dir, policy_for(s, system_wide));
+    recorder rec(request.collection);
+    rec.start();
+    // The stored samples move aside only when it is certain that new ones follow.
+    target.release();
+    if (!request.append)
+        place.rotate();
+    rec.write_to(place);
+    warn(request.command.empty() ? strf("Profiler started; press Ctrl-C or run 'kill -INT {}' to stop", getpid()) : "Profiler started");
+
+    const int others[] = {target.fd()};
+    while (!target.is_over() && (!request.command.empty() || !rec.source().source().targets_ended()))
+        rec.step(others);
+    rec.finish();
+
+    std::string log = strf("Samples: {}\n", rec.samples_taken());
+    for (const std::string& text : rec.trouble().complaints()) {
+        warn(text);
+        log += text + "\n";
+    }
+    write_all(place.samples().create_file("operf.log").get(), log, place.samples().path_of("operf.log"));
+    warn(strf("Profiling done: {} samples in {}", rec.samples_taken(), s.session_dir));
+    return target.status();
+}
+
+} // namespace op

@@ -1,0 +1,160 @@
+#include "daemon/jit/jit_source.h"
+#include "libutil++/error.h"
+#include "libutil++/hash.h"
+#include "libutil++/os/process.h"
+#include "libutil++/proc/maps.h"
+#include <fcntl.h>
+#include <unistd.h>
+
+namespace op {
+namespace {
+
+constexpr size_t most_jit_functions = 500'000;
+
+/// The wall-clock time at which a process started; 0 if it is not known.
+i64 start_time_of(const system_view& system, i32 pid)
+{
+    const std::string stat = system.task_text(pid, "stat");
+    std::string_view fields = std::string_view(stat).substr(stat.rfind(')') + 1);
+    for (int field = 3; field < 22; ++field)
+        take_word(fields);
+    const auto ticks = parse_number(take_word(fields));
+    timespec uptime{};
+    clock_gettime(CLOCK_BOOTTIME, &uptime);
+    return ticks ? wall_now() - nanoseconds(uptime) + static_cast<i64>(*ticks) * (second / sysconf(_SC_CLK_TCK)) : 0;
+}
+
+} // namespace
+
+jit_source::jit_source(const system_view& system, i32 pid, i32 task, bool monotonic_clock)
+    : system_(system), task_(task), image_(std::make_shared<live_image>(op::image{image_kind::anonymous, "anon"})), map_name_(strf("perf-{}.map", pid)),
+      started_(start_time_of(system, pid)), tmp_(open(system.task_path(task, "root/tmp").c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)), timed_(monotonic_clock)
+{
+    image_->described.tgid = pid;
+    image_->described.instance = hash_bytes(strf("{} {}", wall_now(), monotonic_now()), static_cast<u64>(pid));
+    read_owner();
+}
+
+void jit_source::read_owner()
+{
+    const std::string status = system_.task_text(task_, "status");
+    std::string_view ids = find_field(status, "Uid");
+    take_word(ids); // the real one
+    if (const auto effective = parse_number(take_word(ids)))
+        owner_ = static_cast<uid_t>(*effective);
+    // Inside a container the process knows itself by the last of its pids.
+    if (const std::string_view pids = find_field(status, "NStgid"); !pids.empty())
+        map_name_ = strf("perf-{}.map", pids.substr(pids.find_last_of(" \t") + 1));
+}
+
+live_image& jit_source::image_covering(runtime_address start, runtime_address end)
+{
+    op::image& described = image_->described;
+    described.low = described.high.value == 0 ? start : std::min(described.low, start);
+    described.high = std::max(described.high, end);
+    return *image_;
+}
+
+bool jit_source::accept(int fd, std::string_view name)
+{
+    const struct stat status = status_of(fd);
+    if (status.st_uid != owner_ && image_->described.problem.empty())
+        read_owner(); // it may have dropped its privileges since
+    std::string cause;
+    if (status.st_uid != owner_)
+        cause = "it does not belong to the process's owner";
+    else if (static_cast<u64>(status.st_size) > largest_jit_file || table_.size() + announced_.size() > most_jit_functions)
+        cause = strf("it is past the limit of {} MB or {} functions", largest_jit_file >> 20, most_jit_functions);
+    else if (nanoseconds(status.st_mtim) < started_ - second)
+        cause = "it is left from an earlier process with this pid";
+    if (!cause.empty())
+        image_->described.problem = strf("{} was not read: {}", name, cause);
+    return cause.empty();
+}
+
+void jit_source::use_dump(unique_fd file)
+{
+    if (!dump_ && file && accept(file.get(), "its jitdump file"))
+        dump_ = std::move(file);
+}
+
+void jit_source::read_map()
+{
+    const unique_fd file = tmp_ ? open_regular_at(tmp_.get(), map_name_) : unique_fd();
+    if (!file && tmp_ && errno != ENOENT)
+        image_->described.problem = strf("/tmp/{} was not read: it is not a readable regular file", map_name_);
+    if (!file)
+        return;
+    if (!accept(file.get(), "/tmp/" + map_name_)) {
+        refused_ = map_position_ != 0;
+        return;
+    }
+    if (read_at(file.get(), map_position_ - map_tail_.size(), map_tail_.size()) != map_tail_)
+        map_position_ = 0;
+    const u64 size = size_of(file.get());
+    const auto now = static_cast<u64>(monotonic_now());
+    while (map_position_ < size && table_.size() <= most_jit_functions) {
+        constexpr size_t piece_size = 256 << 10;
+        const std::string piece = read_at(file.get(), map_position_, static_cast<size_t>(std::min<u64>(piece_size, size - map_position_)));
+        std::string_view lines = std::string_view(piece).substr(0, piece.rfind('\n') + 1);
+        const size_t used = lines.empty() && piece.size() == piece_size ? piece_size : lines.size();
+        if (used == 0)
+            break;
+        map_position_ += used;
+        map_tail_ = piece.substr(used - std::min<size_t>(used, 64), std::min<size_t>(used, 64));
+        while (!lines.empty())
+            if (auto function = parse_perf_map_line(take_until(lines, '\n')))
+                table_.add(std::move(*function), timed_ ? now : 0);
+    }
+}
+
+void jit_source::read_dump()
+{
+    std::vector<jit_function> functions;
+    try {
+        refused_ = !accept(dump_.get(), "the end of its jitdump file");
+        while (!refused_ && functions.size() <= most_jit_functions && parser_.position() + parser_.wanted() <= size_of(dump_.get())) {
+            const std::string piece = read_at(dump_.get(), parser_.position(), std::max<size_t>(parser_.wanted(), 256 << 10));
+            if (piece.size() < parser_.wanted())
+                break;
+            parser_.feed(piece, functions);
+        }
+    } catch (const error& e) {
+        image_->described.problem = strf("the end of its jitdump file was not read: {}", e.what());
+        refused_ = true;
+    }
+    timed_ = timed_ && parser_.has_clock_times();
+    for (jit_function& function : functions) {
+        if (timed_)
+            announced_.push_back(std::move(function));
+        else
+            table_.add(std::move(function), 0);
+    }
+}
+
+void jit_source::catch_up(u64 pass)
+{
+    if (std::exchange(last_pass_, pass) == pass || refused_)
+        return;
+    if (dump_)
+        read_dump();
+    else
+        read_map();
+}
+
+file_offset jit_source::sample(runtime_address address, u64 time)
+{
+    for (; !announced_.empty() && announced_.front().time <= time; announced_.pop_front())
+        table_.add(std::move(announced_.front()), 0);
+    // Once the file can no longer be followed, any function in the table may have been replaced.
+    if (refused_ && announced_.empty())
+        return file_offset(address.value | u64{0xffff} << generation_shift);
+    return table_.sample(address, time, announced_.empty());
+}
+
+std::vector<saved_symbol> jit_source::take_symbols()
+{
+    return table_.take_symbols([&](u64 offset, size_t size) { return read_at(dump_.get(), offset, size); });
+}
+
+} // namespace op

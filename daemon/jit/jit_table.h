@@ -1,0 +1,37 @@
+#pragma once
+
+#include "daemon/jit/jit_formats.h"
+#include "libop/image.h"
+#include "libutil++/range_map.h"
+#include <functional>
+#include <set>
+
+namespace op {
+
+/// The JIT functions of one process. Code that reuses addresses gets the next generation, which is part of its offsets.
+class jit_table {
+public:
+    /// Samples before `unsure_until` get no name if this function took another's place.
+    void add(jit_function function, u64 unsure_until);
+    /// The offset to count. With `may_be_announced`, an unknown address can still get its name later.
+    file_offset sample(runtime_address address, u64 time, bool may_be_announced);
+    /// The functions that were sampled since the last call, or named late.
+    std::vector<saved_symbol> take_symbols(const std::function<std::string(u64 offset, size_t size)>& read_code);
+    bool has_symbols() const { return !sampled_.empty(); }
+    size_t size() const { return current_.size(); }
+
+private:
+    struct entry {
+        jit_function function;
+        u64 generation = 0;
+        u64 unsure_until = 0;
+        bool replaced = false, sampled = false;
+    };
+    void mark(const std::shared_ptr<entry>& e);
+
+    range_map<std::shared_ptr<entry>> current_;
+    std::vector<std::shared_ptr<entry>> sampled_;
+    std::set<u64> unnamed_;
+};
+
+} // namespace op

@@ -1,0 +1,66 @@
+#pragma once
+
+#include "libutil++/bytes.h"
+#include <optional>
+#include <linux/perf_event.h>
+
+/// The kernel's records, live or from a perf.data file. Views point into the record's bytes.
+namespace op {
+
+/// What is needed of an event's accepted attr to parse its records.
+struct record_layout {
+    u64 sample_type = 0;
+    u64 read_format = 0;
+    u64 branch_sample_type = 0;
+    u64 user_registers = 0;
+    bool sample_id_all = false;
+    bool marks_exec = false;      ///< COMM records tell an exec from a new name
+    bool monotonic_clock = false; ///< times are CLOCK_MONOTONIC
+
+    static record_layout of(const perf_event_attr& attr);
+};
+
+struct record {
+    u32 type = 0;
+    u16 misc = 0;
+    std::string_view body; ///< after the header
+
+    /// `bytes` starts with a header, and holds at least as much as that states.
+    static record from(std::string_view bytes);
+    u16 cpu_mode() const { return misc & PERF_RECORD_MISC_CPUMODE_MASK; }
+};
+
+/// 0 if the record carries none.
+u64 time_of(const record& r, const record_layout& layout);
+/// The id of the event that wrote it, if it carries one.
+std::optional<u64> event_id_of(const record& r, const record_layout& layout);
+
+struct sample_record {
+    runtime_address ip;
+    i32 pid = -1, tid = -1, cpu = -1;
+    u64 time = 0;
+    u64 period = 0;
+    u64 cgroup = 0;
+    std::string_view call_chain; ///< 64-bit words
+    u64 register_abi = 0;
+    std::string_view registers; ///< 64-bit words, in the order of the mask's bits
+    std::string_view stack;     ///< the valid bytes, from the stack pointer up
+    bool stack_is_full = false; ///< the copy stopped at its size limit
+};
+sample_record parse_sample(const record& r, const record_layout& layout);
+
+struct mapping_record {
+    i32 pid = 0, tid = 0;
+    runtime_address start, end;
+    file_offset offset;
+    u64 device = 0, inode = 0; ///< 0 where the record has none
+    std::string_view build_id;
+    std::string_view name;
+    bool executable = true;
+};
+mapping_record parse_mapping(const record& r);
+
+/// The kernel's byte order, which is ours.
+inline byte_reader native_reader(std::string_view bytes) { return byte_reader(bytes, std::endian::native); }
+
+} // namespace op

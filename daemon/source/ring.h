@@ -1,0 +1,45 @@
+#pragma once
+
+#include "daemon/source/records.h"
+#include <functional>
+#include <span>
+#include <vector>
+
+namespace op {
+
+/// Reads one of the kernel's ring buffers in place.
+class ring {
+public:
+    /// `memory` is the control page followed by 2^n data pages.
+    ring(std::span<char> memory, size_t page_size, const record_layout& layout);
+
+    /// Takes note of what the kernel has written so far; only that is read.
+    void catch_up();
+    /// The latest time among the records noted.
+    u64 newest_time();
+    /// The oldest unread record. It stays valid until pop().
+    std::optional<record> front();
+    /// Hands the front record's room back to the kernel.
+    void pop();
+    /// How full it is right now, from 0 to 1.
+    double fill() const;
+    const record_layout& layout() const { return layout_; }
+
+private:
+    u32 unread_in_kernel() const;
+    u32 size_at(u64 position) const;
+    record record_at(u64 position, u32 size);
+
+    perf_event_mmap_page* control_;
+    std::span<char> data_;
+    record_layout layout_;
+    u64 tail_ = 0;
+    u64 head_ = 0;
+    std::string joined_; ///< a record that straddles the end
+};
+
+/// Passes on records in order of time, and leaves in the rings those that an older one might still overtake.
+/// On equal times, a ring that is earlier in the list goes first.
+void drain_in_order(std::span<ring* const> rings, const std::function<void(size_t, const record&)>& receive);
+
+} // namespace op

@@ -1,0 +1,87 @@
+#pragma once
+
+#include "daemon/events/pmu.h"
+#include "daemon/source/ring.h"
+#include <memory>
+
+namespace op {
+
+struct sampling_plan {
+    std::vector<encoded_event> events;
+    std::vector<i32> pids; ///< with their threads and later children; none means every task
+    bool starts_at_exec = false;
+    std::vector<i32> cpus; ///< none means all
+    std::string cgroup_path;
+    bool with_cpu = false, with_cgroup = false, with_call_chain = false;
+    u64 user_registers = 0; ///< with `stack_size`, asks for stack copies
+    u32 stack_size = 0;
+    u64 ring_samples = 0; ///< per ring; 0 for our choice
+    bool small_machine = false;
+};
+
+/// Where a record came from.
+struct record_origin {
+    const record_layout& layout;
+    u32 event;
+    double fill; ///< of its ring
+};
+
+/// The threads of the processes, sorted.
+std::vector<i32> list_threads(const std::vector<i32>& pids, const system_view& system);
+
+/// The open events and their rings: one ring for each event and CPU, so that no record needs an id, and one more
+/// for each CPU that takes mappings and tasks, so that a flood of samples cannot crowd those out.
+class sampler {
+public:
+    /// Mappings and tasks are reported from now on; samples after enable(). Throws if the kernel refuses.
+    sampler(sampling_plan plan, system_view system);
+    sampler(const sampler&) = delete;
+    sampler& operator=(const sampler&) = delete;
+    ~sampler();
+
+    /// As accepted: a plain user's events may have lost their kernel side.
+    const std::vector<encoded_event>& events() const { return plan_.events; }
+    bool copies_stacks() const;
+    bool has_monotonic_clock() const { return rings_.front()->layout().monotonic_clock; }
+    void enable(bool on);
+    /// Returns when a ring wants draining, one of `others` is readable, or the time is up.
+    void wait(std::span<const int> others, int milliseconds);
+    void drain(const std::function<void(const record&, const record_origin&)>& receive);
+    /// Whether every task that was followed has ended.
+    bool targets_ended() const { return !plan_.pids.empty() && watched_ == 0; }
+    /// Reopens the events of CPUs that have come online.
+    void follow_hotplug();
+
+    struct losses {
+        u64 samples = 0, records = 0;
+    };
+    /// Since the last call. `ask_kernel` also finds losses that no record has announced yet.
+    losses take_losses(bool ask_kernel);
+    /// Events that had a counter for less than 90% of the time.
+    strings starved_events() const;
+
+private:
+    struct stream;
+    bool open_all();
+    bool open_cpu(int cpu, const std::vector<i32>& threads);
+    bool open_stream(u32 event, int cpu, const std::vector<i32>& threads);
+    perf_event_attr attr_for(u32 event, size_t ring_bytes) const;
+    size_t ring_bytes_for(u32 event) const;
+    unique_fd open_one(u32 event, perf_event_attr& attr, const event_target& target);
+    void index_rings();
+
+    sampling_plan plan_;
+    system_view system_;
+    core_pmus pmus_;
+    unique_fd poller_;
+    unique_fd cgroup_;
+    std::vector<std::unique_ptr<stream>> streams_;
+    std::vector<ring*> rings_;
+    std::vector<int> joined_; ///< the caller's descriptors in the poller
+    size_t watched_ = 0;
+    unsigned shrink_ = 0; ///< halvings of the rings that the limit on locked memory forced
+    bool enabled_ = false;
+    std::string hotplug_state_;
+};
+
+} // namespace op

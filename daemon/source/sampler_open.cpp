@@ -1,0 +1,175 @@
+// How a sampler opens its events and sizes its rings.
+#include "daemon/source/stream.h"
+#include <algorithm>
+#include <fcntl.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+
+namespace op {
+
+std::vector<i32> list_threads(const std::vector<i32>& pids, const system_view& system)
+{
+    std::vector<i32> threads;
+    for (const i32 pid : pids)
+        for (const std::string& name : list_folder(system.task_path(pid, "task")))
+            threads.push_back(static_cast<i32>(parse_number(name).value_or(0)));
+    std::sort(threads.begin(), threads.end());
+    threads.erase(std::unique(threads.begin(), threads.end()), threads.end());
+    return threads;
+}
+
+sampler::sampler(sampling_plan plan, system_view system)
+    : plan_(std::move(plan)), system_(std::move(system)), pmus_(system_), poller_(epoll_create1(EPOLL_CLOEXEC))
+{
+    if (!poller_)
+        fail("cannot wait for events: {}; raise the limit with ulimit -n", errno_text());
+    if (!plan_.cgroup_path.empty() && !(cgroup_ = unique_fd(open(plan_.cgroup_path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC))))
+        fail_errno("cannot open the cgroup", plan_.cgroup_path);
+    for (const i32 pid : plan_.pids)
+        if (!path_exists(system_.task_path(pid, "task")))
+            fail("there is no process {}; check the pid", pid);
+    const std::vector<i32> present = list_cpus(system_, "present");
+    for (const i32 cpu : plan_.cpus)
+        if (!std::binary_search(present.begin(), present.end(), cpu))
+            fail("there is no CPU {}; this machine's highest is {}", cpu, present.back());
+    constexpr unsigned most_halvings = 12;
+    while (!open_all())
+        if (++shrink_ > most_halvings)
+            fail("cannot map the ring buffers: the limit on locked memory is used up; raise ulimit -l or kernel.perf_event_mlock_kb");
+    if (std::none_of(streams_.begin(), streams_.end(), [](auto& s) { return s->event != side_band; }))
+        fail("there is nothing to sample: the process has ended or the CPUs are offline; choose others");
+    index_rings();
+}
+
+/// False if the rings do not fit.
+bool sampler::open_all()
+{
+    // A thread that starts meanwhile may or may not inherit the events. Adding it could count it twice, so start again.
+    constexpr int most_tries = 8;
+    for (int tries = 1;; ++tries) {
+        streams_.clear();
+        watched_ = 0;
+        const std::vector<i32> threads = list_threads(plan_.pids, system_);
+        for (const i32 cpu : list_cpus(system_, plan_.pids.empty() ? "online" : "present"))
+            if (!open_cpu(cpu, threads))
+                return false;
+        const std::vector<i32> now = list_threads(plan_.pids, system_);
+        if (tries == most_tries || std::includes(threads.begin(), threads.end(), now.begin(), now.end()))
+            return true;
+    }
+}
+
+bool sampler::open_cpu(int cpu, const std::vector<i32>& threads)
+{
+    // A task that is sampled on one CPU may map its code on another.
+    const bool sampled = plan_.cpus.empty() || std::binary_search(plan_.cpus.begin(), plan_.cpus.end(), cpu);
+    for (u32 event = 0; sampled && event < plan_.events.size(); ++event)
+        if (!open_stream(event, cpu, threads))
+            return false;
+    return open_stream(side_band, cpu, threads);
+}
+
+size_t sampler::ring_bytes_for(u32 event) const
+{
+    u64 bytes = plan_.small_machine ? 64 << 10 : 256 << 10;
+    u64 least = static_cast<u64>(getpagesize());
+    if (event != side_band) {
+        const encoded_event& e = plan_.events[event];
+        const u64 record_size = 48 + (plan_.with_call_chain ? 256 : 0) + plan_.stack_size;
+        const u64 per_second = e.is_probe() ? 400'000 : (e.is_clock() ? 1'000'000'000 : 3'000'000'000) / std::max<u64>(e.described.count, 10'000) + 1;
+        const u64 most = plan_.small_machine ? 2 << 20 : 8 << 20;
+        bytes = plan_.ring_samples != 0 ? std::min<u64>(plan_.ring_samples * record_size, 256 << 20)
+                                        : std::clamp<u64>(per_second * record_size / 2, 128 << 10, most);
+        least = std::max(least, std::bit_ceil(2 * record_size));
+    }
+    return static_cast<size_t>(std::max(least, std::bit_ceil(bytes) >> shrink_));
+}
+
+perf_event_attr sampler::attr_for(u32 event, size_t ring_bytes) const
+{
+    perf_event_attr attr{};
+    if (event == side_band) {
+        attr.type = PERF_TYPE_SOFTWARE;
+        attr.config = PERF_COUNT_SW_DUMMY;
+        attr.exclude_kernel = 1;
+        attr.disabled = 1;
+        attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = attr.ksymbol = 1;
+        attr.cgroup = plan_.with_cgroup;
+    } else {
+        attr = plan_.events[event].attr();
+        attr.sample_type = PERF_SAMPLE_IP | (plan_.with_cpu ? PERF_SAMPLE_CPU : 0) | (plan_.with_cgroup ? PERF_SAMPLE_CGROUP : 0) |
+                           (plan_.with_call_chain ? PERF_SAMPLE_CALLCHAIN : 0);
+        if (plan_.stack_size != 0) {
+            attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+            attr.sample_regs_user = plan_.user_registers;
+            attr.sample_stack_user = plan_.stack_size;
+            attr.exclude_callchain_user = 1;
+        }
+    }
+    attr.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+    attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST;
+    attr.sample_id_all = attr.use_clockid = attr.watermark = 1;
+    attr.clockid = CLOCK_MONOTONIC;
+    attr.wakeup_watermark = static_cast<u32>(ring_bytes / 8);
+    return attr;
+}
+
+/// Empty if the task or the CPU has gone meanwhile.
+unique_fd sampler::open_one(u32 event, perf_event_attr& attr, const event_target& target)
+{
+    unique_fd fd = negotiate(attr, target);
+    if (!fd && (errno == EACCES || errno == EPERM) && event != side_band && plan_.events[event].kernel_is_optional && !attr.exclude_kernel && target.pid != -1 && !target.is_cgroup) {
+        attr.exclude_kernel = 1;
+        plan_.events[event].described.kernel = false;
+        fd = negotiate(attr, target);
+    }
+    if (fd || errno == ESRCH)
+        return fd;
+    const int cause = errno;
+    const std::vector<i32> online = list_cpus(system_, "online");
+    if (cause == ENODEV && !std::binary_search(online.begin(), online.end(), target.cpu))
+        return fd;
+    fail("cannot {}: {}", event == side_band ? "follow processes" : "sample " + plan_.events[event].described.name, explain_refusal(cause, attr, target, system_));
+}
+
+bool sampler::open_stream(u32 event, int cpu, const std::vector<i32>& threads)
+{
+    // An inherited probe makes its target's fork() fail, so a probe watches every task and the converter chooses.
+    const bool per_task = !plan_.pids.empty() && (event == side_band || !plan_.events[event].is_probe());
+    const bool in_cgroup = cgroup_ && event != side_band;
+    const auto page = static_cast<size_t>(getpagesize());
+    const size_t bytes = ring_bytes_for(event);
+    perf_event_attr attr = attr_for(event, bytes);
+    attr.inherit = per_task;
+    attr.enable_on_exec = per_task && plan_.starts_at_exec;
+    pmus_.adapt(attr, cpu);
+
+    auto made = std::make_unique<stream>();
+    made->event = event;
+    made->cpu = cpu;
+    for (const i32 task : per_task ? threads : std::vector{in_cgroup ? cgroup_.get() : -1}) {
+        unique_fd fd = open_one(event, attr, {task, cpu, in_cgroup});
+        if (!fd)
+            continue;
+        if (made->fds.empty()) {
+            void* memory = mmap(nullptr, page + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd.get(), 0);
+            if (memory == MAP_FAILED)
+                return false;
+            made->memory = {static_cast<char*>(memory), page + bytes};
+            made->records.emplace(made->memory, page, record_layout::of(attr));
+        } else if (ioctl(fd.get(), PERF_EVENT_IOC_SET_OUTPUT, made->fds[0].get()) != 0) {
+            fail_errno("cannot share a ring buffer between threads");
+        }
+        epoll_event watch{EPOLLIN, {.fd = fd.get()}};
+        epoll_ctl(poller_.get(), EPOLL_CTL_ADD, fd.get(), &watch);
+        watched_ += per_task ? 1 : 0;
+        if (!attr.enable_on_exec && (event == side_band || enabled_))
+            ioctl(fd.get(), PERF_EVENT_IOC_ENABLE, 0);
+        made->fds.push_back(std::move(fd));
+    }
+    if (!made->fds.empty())
+        streams_.push_back(std::move(made));
+    return true;
+}
+
+} // namespace op

@@ -1,0 +1,83 @@
+#include "daemon/store/session_store.h"
+#include "libutil++/os/process.h"
+
+namespace op {
+namespace {
+
+constexpr i64 longest_idle_wait = 600 * second;
+constexpr size_t most_waiting_intervals = 6;
+constexpr size_t most_waiting_entries = 100'000;
+
+} // namespace
+
+session_store::session_store(folder session, recording_info info, u64 max_size, size_t most_watched_files)
+    : info_(std::move(info)), max_size_(max_size), keeper_(most_watched_files)
+{
+    restart(std::move(session));
+}
+
+void session_store::restart(folder session)
+{
+    waiting_.clear();
+    keeper_.forget_watched();
+    has_written_ = false;
+    writer_ = session_writer(std::move(session), info_, max_size_);
+}
+
+void session_store::notice(image described, const file_reference& file)
+{
+    keeper_.keep(described, file, writer_->saved());
+}
+
+/// Under 1% of one CPU at the default rate, which is what a machine does when it does nothing.
+bool session_store::is_idle(const interval& one) const
+{
+    double allowed = 0;
+    for (const event& e : info_.events) {
+        const std::string name = folded_event_name(e.name);
+        if (e.count == 1) // each occurrence matters
+            return one.samples.total(false) == 0;
+        const bool is_clock = name.ends_with("-clock") || name == "timer";
+        allowed += 0.01 * static_cast<double>(one.span.length()) / static_cast<double>(is_clock ? e.count : std::max<u64>(e.count, 10'000'000));
+    }
+    return static_cast<double>(one.samples.total(false)) <= allowed && one.samples.trouble.complaints().empty();
+}
+
+void session_store::hold(interval next, bool idle)
+{
+    size_t entries = 0;
+    for (const interval& one : waiting_)
+        entries += one.samples.rough_size();
+    const bool crowded = waiting_.size() >= most_waiting_intervals || entries > most_waiting_entries;
+    const bool follows_on = !waiting_.empty() && std::abs(next.span.start - waiting_.back().span.end) < second;
+    if (crowded || (idle && last_waiting_is_idle_ && follows_on)) {
+        waiting_.back().samples.add(next.samples, entries <= most_waiting_entries);
+        waiting_.back().span.widen(next.span);
+    } else {
+        waiting_.push_back(std::move(next));
+    }
+    last_waiting_is_idle_ = idle;
+}
+
+void session_store::store(finished_samples finished, time_span span, bool force)
+{
+    for (size_t i = 0; i < finished.files.size(); ++i)
+        if (finished.files[i])
+            keeper_.keep(finished.samples.images[i].image, finished.files[i], writer_->saved());
+    finished.files.clear();
+    keeper_.rescue_vanished(writer_->saved());
+
+    interval next{span, std::move(finished.samples)};
+    const bool idle = is_idle(next);
+    if (span.length() > 0 || !next.samples.images.empty())
+        hold(std::move(next), idle);
+    if (waiting_.empty() || (!force && idle && has_written_ && waiting_.size() == 1 && last_waiting_is_idle_ && waiting_[0].span.length() < longest_idle_wait))
+        return;
+    writer_->commit(waiting_);
+    waiting_.clear();
+    has_written_ = true;
+    if (const u64 dropped = writer_->keep_within_size())
+        warn(strf("dropped the oldest {} samples to stay within --max-size", dropped));
+}
+
+} // namespace op

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "daemon/attribute/interval_builder.h"
+#include "daemon/store/image_keeper.h"
+#include "libop/session/session_writer.h"
+
+namespace op {
+
+/// Takes finished intervals to the disk. It spares the disk while the machine is idle, and holds intervals back,
+/// in bounded memory, while the disk is full. One thread uses it.
+class session_store {
+public:
+    session_store(folder session, recording_info info, u64 max_size, size_t most_watched_files);
+
+    /// Keeps a file as soon as it is sampled, before anything can overwrite it.
+    void notice(image described, const file_reference& file);
+    /// Unless `force` is set, an idle interval may wait. Throws if it cannot write; nothing is lost by that.
+    void store(finished_samples finished, time_span span, bool force);
+    /// Carries on in another folder, forgetting what is waiting.
+    void restart(folder session);
+    void add_note(const std::string& note) { writer_->add_note(note); }
+    
+
+private:
+    bool is_idle(const interval& one) const;
+    void hold(interval next, bool idle);
+
+    recording_info info_;
+    u64 max_size_;
+    std::optional<session_writer> writer_;
+    image_keeper keeper_;
+    std::vector<interval> waiting_;
+    bool last_waiting_is_idle_ = false;
+    bool has_written_ = false;
+    
+};
+
+} // namespace op

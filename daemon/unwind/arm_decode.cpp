@@ -1,0 +1,128 @@
+#include "daemon/unwind/arm_decode.h"
+
+namespace op {
+namespace {
+
+using arm_kind = arm_instruction::kind;
+
+i64 sign_extended(u32 value, int bits) { return static_cast<i32>(value << (32 - bits)) >> (32 - bits); }
+
+arm_instruction decode_short_thumb(u32 i)
+{
+    const auto as = [](arm_kind what, i64 value = 0) { return arm_instruction{what, value, 2}; };
+    if ((i & 0xfe00) == 0xb400)
+        return as(arm_kind::push, (i & 0xff) | (i & 0x100) << 6);
+    if ((i & 0xfe00) == 0xbc00)
+        return as(arm_kind::pop, (i & 0xff) | (i & 0x100) << 7);
+    if ((i & 0xff00) == 0xb000)
+        return as(arm_kind::adjust_sp, i64{i & 0x7f} * ((i & 0x80) != 0 ? -4 : 4));
+    if ((i & 0xff00) == 0xaf00 || i == 0x466f)
+        return as(arm_kind::set_fp, i == 0x466f ? 0 : i64{i & 0xff} * 4);
+    if ((i & 0xf800) == 0xe000)
+        return as(arm_kind::jump, 4 + 2 * sign_extended(i & 0x7ff, 11));
+    if (i == 0x4770)
+        return as(arm_kind::return_to_lr);
+    if ((i & 0xff87) == 0x4780)
+        return as(arm_kind::call);
+    if ((i & 0xff00) == 0xbf00 && (i & 0xf) != 0)
+        return as(arm_kind::if_then, 4 - std::countr_zero(i & 0xf));
+    // bx; add or mov into sp or pc; udf
+    const bool lost = (i & 0xff87) == 0x4700 || (i & 0xfd85) == 0x4485 || (i & 0xff00) == 0xde00;
+    return as(lost ? arm_kind::unknown : arm_kind::other);
+}
+
+u32 thumb_immediate(u32 a, u32 b)
+{
+    const u32 bits = (a & 0x400) << 1 | (b & 0x7000) >> 4 | (b & 0xff);
+    const bool plain = (a & 0x200) != 0; // addw and subw
+    return plain || bits < 0x100 ? bits : std::rotr(0x80 | (bits & 0x7f), static_cast<int>(bits >> 7));
+}
+
+/// vpush and vpop have the same bits in both instruction sets.
+std::optional<arm_instruction> decode_vector_stack(u32 word)
+{
+    if ((word & 0xffbf0e00) != 0xed2d0a00 && (word & 0xffbf0e00) != 0xecbd0a00)
+        return std::nullopt;
+    return arm_instruction{arm_kind::adjust_sp, i64{word & 0xff} * ((word & 0x01000000) != 0 ? -4 : 4)};
+}
+
+} // namespace
+
+arm_instruction decode_thumb(u16 first, u16 second)
+{
+    const u32 a = first, b = second;
+    if (a < 0xe800)
+        return decode_short_thumb(a);
+    if (a == 0xe92d || a == 0xe8bd)
+        return {a == 0xe92d ? arm_kind::push : arm_kind::pop, b};
+    if ((a == 0xf84d && (b & 0xfff) == 0xd04) || (a == 0xf85d && (b & 0xfff) == 0xb04))
+        return {a == 0xf84d ? arm_kind::push : arm_kind::pop, i64{1} << (b >> 12)};
+    if (a == 0xf8dd && b >> 12 == 14)
+        return {arm_kind::load_lr, b & 0xfff};
+    if (const auto vector = decode_vector_stack(a << 16 | b))
+        return *vector;
+    if ((a & 0xf800) == 0xf000 && (b & 0xc000) == 0xc000)
+        return {arm_kind::call};
+    if ((a & 0xf800) == 0xf000 && (b & 0xd000) == 0x9000) {
+        const u32 sign = a >> 10 & 1;
+        const u32 bits = sign << 23 | (~(b >> 13 ^ sign) & 1) << 22 | (~(b >> 11 ^ sign) & 1) << 21 | (a & 0x3ff) << 11 | (b & 0x7ff);
+        return {arm_kind::jump, 4 + 2 * sign_extended(bits, 24)};
+    }
+    const bool into_sp = (b & 0x8f00) == 0x0d00;
+    if (into_sp && ((a & 0xfbef) == 0xf10d || (a & 0xfbff) == 0xf20d))
+        return {arm_kind::adjust_sp, thumb_immediate(a, b)};
+    if (into_sp && ((a & 0xfbef) == 0xf1ad || (a & 0xfbff) == 0xf2ad))
+        return {arm_kind::adjust_sp, -i64{thumb_immediate(a, b)}};
+    if ((a & 0xff7f) == 0xe96d || (a & 0xff7f) == 0xe87d) // strd and ldrd with write-back
+        return {((b >> 12) == 14 || (b >> 8 & 0xf) == 14) ? arm_kind::unknown : arm_kind::adjust_sp, i64{b & 0xff} * ((a & 0x80) != 0 ? 4 : -4)};
+    const bool table_branch = (a & 0xfff0) == 0xe8d0 && (b & 0xffe0) == 0xf000;
+    const bool loads_pc = (a & 0xff70) == 0xf850 && b >> 12 == 15;
+    const bool computes_sp = into_sp && ((a & 0xf800) == 0xf000 || (a & 0xfe00) == 0xea00);
+    return {table_branch || loads_pc || computes_sp ? arm_kind::unknown : arm_kind::other};
+}
+
+arm_instruction decode_arm(u32 word)
+{
+    const u32 immediate = std::rotr(word & 0xff, static_cast<int>(word >> 7 & 0x1e));
+    if (word >> 25 == 0x7d || word >> 24 == 0xeb || (word & 0xfffffff0) == 0xe12fff30)
+        return {arm_kind::call};
+    if (word >> 28 != 0xe)
+        return {};
+    if (word >> 16 == 0xe92d || word >> 16 == 0xe8bd)
+        return {word >> 16 == 0xe92d ? arm_kind::push : arm_kind::pop, word & 0xffff};
+    if ((word & 0xffff0fff) == 0xe52d0004 || (word & 0xffff0fff) == 0xe49d0004)
+        return {word >> 16 == 0xe52d ? arm_kind::push : arm_kind::pop, i64{1} << (word >> 12 & 0xf)};
+    if (word >> 12 == 0xe28dd || word >> 12 == 0xe24dd)
+        return {arm_kind::adjust_sp, word >> 12 == 0xe28dd ? i64{immediate} : -i64{immediate}};
+    if (word >> 12 == 0xe28db || word == 0xe1a0b00d)
+        return {arm_kind::set_fp, word == 0xe1a0b00d ? 0 : immediate};
+    if (word >> 12 == 0xe59de)
+        return {arm_kind::load_lr, word & 0xfff};
+    if (word >> 24 == 0xea)
+        return {arm_kind::jump, 8 + 4 * sign_extended(word & 0xffffff, 24)};
+    if (word == 0xe12fff1e || word == 0xe1a0f00e)
+        return {arm_kind::return_to_lr};
+    if (const auto vector = decode_vector_stack(word))
+        return *vector;
+    const u32 target = word >> 12 & 0xf;
+    const bool is_hint = (word & 0x0fff0000) == 0x03200000;
+    const bool is_multiply = (word & 0x0f0000f0) == 0x00000090 || (word & 0x0e000010) == 0x06000010;
+    const bool writes_sp_or_pc = (word & 0x08000000) == 0 && (target == 13 || target == 15) && !is_hint && !is_multiply;
+    const bool writes_back_sp = (word & 0x080f0000) == 0x000d0000 && ((word & 0x04000000) != 0 || (word & 0x02000090) == 0x90) &&
+                                ((word & 0x01000000) == 0 || (word & 0x00200000) != 0);
+    return {writes_sp_or_pc || writes_back_sp ? arm_kind::unknown : arm_kind::other};
+}
+
+bool looks_like_thumb(link_address address, const code_reader& code)
+{
+    if (address.value % 4 != 0)
+        return true;
+    int always = 0;
+    for (u64 at = address.value - 12; at != address.value + 20; at += 4) {
+        const u32 top = read_code<u32>(code, at).value_or(0) >> 24;
+        always += (top >= 0xe0 && top <= 0xef) || top == 0xf4 || top == 0xf5 ? 1 : 0;
+    }
+    return always < 5;
+}
+
+} // namespace op

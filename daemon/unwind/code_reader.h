@@ -1,0 +1,19 @@
+#pragma once
+
+#include "libutil++/bytes.h"
+#include <functional>
+#include <optional>
+
+namespace op {
+
+/// Gives up to `size` bytes of an image at a link-time address.
+using code_reader = std::function<std::string(link_address, size_t size)>;
+
+template <typename T>
+std::optional<T> read_code(const code_reader& code, u64 address)
+{
+    const std::string bytes = code(link_address(address), sizeof(T));
+    return bytes.size() == sizeof(T) ? std::optional(byte_reader(bytes).get<T>()) : std::nullopt;
+}
+
+} // namespace op

@@ -1,0 +1,130 @@
+#include "daemon/unwind/unwind_table.h"
+#include "daemon/unwind/arm_walk.h"
+#include "daemon/unwind/known_code.h"
+#include "libutil++/elf/debug_file.h"
+
+namespace op {
+namespace {
+
+std::optional<cpu_type> cpu_of_machine(u16 machine)
+{
+    switch (machine) {
+    case EM_X86_64: return cpu_type::x86_64;
+    case EM_386: return cpu_type::x86;
+    case EM_AARCH64: return cpu_type::arm64;
+    case EM_ARM: return cpu_type::arm;
+    default: return std::nullopt;
+    }
+}
+
+} // namespace
+
+unwind_table::unwind_table(std::shared_ptr<const unique_fd> file, std::string path)
+    : file_(std::move(file)), path_(std::move(path)), elf_(elf_file::read(file_->get())),
+      code_([this](link_address address, size_t size) { return read(address, size); })
+{
+    const auto cpu = elf_ ? cpu_of_machine(elf_->header().e_machine) : std::nullopt;
+    if (!elf_ || !cpu)
+        return;
+    cpu_ = *cpu;
+    segments_ = elf_->segments();
+    eh_frame_ = dwarf_rules::from_eh_frame(*elf_);
+    for (const GElf_Phdr& header : elf_->program_headers())
+        if (cpu_ == cpu_type::arm && header.p_type == PT_ARM_EXIDX)
+            exidx_ = {link_address(header.p_vaddr), header.p_filesz};
+}
+
+std::string unwind_table::read(link_address address, size_t size)
+{
+    const auto offset = to_file_offset(segments_, address);
+    if (!offset)
+        return {};
+    if (offset->value < window_start_ || offset->value + size > window_start_ + window_.size()) {
+        window_start_ = offset->value - std::min<u64>(offset->value, 64);
+        window_ = read_at(file_->get(), window_start_, 1024);
+    }
+    return window_.substr(std::min(window_.size(), static_cast<size_t>(offset->value - window_start_)), size);
+}
+
+bool unwind_table::is_plt(link_address address) const
+{
+    const elf_section* section = elf_->code_section_at(address);
+    return section && (section->name.starts_with(".plt") || section->name == ".iplt");
+}
+
+std::optional<unwind_rule> unwind_table::find_in_debug_frame(link_address address)
+{
+    if (!debug_frame_) {
+        debug_frame_ = dwarf_rules::from_debug_frame(*elf_);
+        for (const std::string& path : debug_file_candidates(*elf_, {path_}, {""})) {
+            const unique_fd file = *debug_frame_ ? unique_fd() : open_regular(path);
+            // A checksum over a large file would hold up the rings for too long.
+            const auto debug = file && size_of(file.get()) <= 4 * largest_unwind_table ? elf_file::read(file.get()) : std::nullopt;
+            if (debug && debug->section(".debug_frame") && is_debug_file_of(*elf_, file.get()))
+                debug_frame_ = dwarf_rules::from_debug_frame(*debug);
+        }
+    }
+    return debug_frame_->find(address, cpu_);
+}
+
+unwind_rule unwind_table::derive(link_address address, bool interrupted)
+{
+    constexpr u64 longest_start_code = 96;
+    const link_address resume = interrupted ? address : address + 1;
+    if (auto rule = signal_return_rule(cpu_, resume, code_))
+        return *rule;
+    if (!interrupted && exits_thread(cpu_, resume, code_))
+        return {unwind_rule::kind::outermost};
+    std::optional<unwind_rule> rule = eh_frame_.find(address, cpu_);
+    if (!rule && is_plt(address))
+        rule = plt_rule(cpu_, address, code_);
+    if (!rule)
+        rule = find_in_debug_frame(address);
+    const u64 entry = elf_->header().e_entry & ~u64{1};
+    const bool near_entry = entry != 0 && address.value - entry < longest_start_code;
+    if (!rule && cpu_ == cpu_type::arm && !interrupted)
+        rule = exidx_.find(address, code_);
+    // A program's first instructions have no caller. On ARM they are followed so closely by other functions
+    // without tables that only their call, which never returns, is taken for them.
+    if (!rule && near_entry && (cpu_ != cpu_type::arm || (!interrupted && address.value - entry < longest_start_code / 2)))
+        return {unwind_rule::kind::outermost};
+    if (!rule && cpu_ == cpu_type::arm)
+        rule = walk_arm_code({code_, exidx_, [this](link_address at) { return is_plt(at); }}, resume, interrupted);
+    return rule.value_or(unwind_rule());
+}
+
+const unwind_rule* unwind_table::find(file_offset offset, bool interrupted, bool only_cached)
+{
+    const u64 key = offset.value << 1 | (interrupted ? 1 : 0);
+    if (const auto known = by_offset_.find(key); known != by_offset_.end())
+        return known->second;
+    if (only_cached)
+        return nullptr;
+    const auto address = to_link_address(segments_, offset);
+    return by_offset_[key] = &*rules_.insert(address ? derive(*address, interrupted) : unwind_rule()).first;
+}
+
+bool unwind_table::is_call_site(file_offset offset)
+{
+    const auto [known, fresh] = call_sites_.try_emplace(offset.value, false);
+    if (const auto address = fresh ? to_link_address(segments_, offset) : std::nullopt)
+        known.value() = follows_call(cpu_, *address + 1, code_);
+    return known->second;
+}
+
+void unwind_table::forget_rules()
+{
+    constexpr size_t worth_keeping = 50'000;
+    if (by_offset_.size() + call_sites_.size() <= worth_keeping)
+        return;
+    by_offset_ = {};
+    call_sites_ = {};
+    rules_.clear();
+}
+
+u64 unwind_table::memory() const
+{
+    return eh_frame_.size() + (debug_frame_ ? 2 * debug_frame_->size() : 0) + 96 * u64{by_offset_.size() + call_sites_.size()} + 400 * u64{rules_.size()};
+}
+
+} // namespace op

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "daemon/unwind/rule.h"
+#include "libop/image.h"
+
+namespace op {
+
+/// The unwinder's view of a process's code.
+class code_map {
+public:
+    virtual ~code_map() = default;
+
+    struct visit {
+        runtime_address address; ///< of the running instruction, or inside the call
+        bool interrupted;        ///< false where the frame is waiting in a call
+        bool must_follow_call;
+    };
+    /// Accepts the next frame, and gives the rule that leads on from it.
+    /// Null refuses the frame: there is no code there, or no call where one must be.
+    virtual const unwind_rule* enter(const visit& frame) = 0;
+};
+
+/// Walks at most `most_frames` frames, innermost first. It does no I/O: `stack` holds the bytes from the stack
+/// pointer up, and `copy_is_full` says that the real stack goes on beyond them.
+stack_end unwind(registers state, std::string_view stack, bool copy_is_full, code_map& code, size_t most_frames);
+
+} // namespace op

@@ -1,0 +1,49 @@
+#pragma once
+
+#include "libutil++/elf/elf_file.h"
+#include "libutil++/symbols/symbol.h"
+#include <map>
+
+namespace op {
+
+/// The functions of an ELF image, from .symtab and .dynsym of one or more files.
+class elf_symbols {
+public:
+    /// With `section`, only that one's symbols are taken, as is right for a module. Throws if the file is unreadable.
+    void add_file(int fd, const elf_file& elf, const std::string& section);
+    /// Call once, after the last add_file().
+    void finish();
+
+    /// Sizes are honoured. A symbol without one reaches to the next, or to the end of its section.
+    const symbol* find(link_address address);
+    /// Every function, for a search by name.
+    std::vector<const symbol*> all();
+    /// Any symbol of this name, function or not.
+    std::optional<link_address> address_of_name(std::string_view name) const;
+    /// 'a', 't', 'x' or 'd' by the last mapping symbol in [floor, address]; 0 if there is none.
+    char code_kind_at(link_address address, link_address floor) const;
+    bool has_size(const symbol& function) const;
+    /// The name that callers use for the IFUNC with this resolver; empty if there is none.
+    std::string name_of_ifunc(link_address resolver) const;
+
+private:
+    struct entry {
+        u64 start, size;
+        u64 section_end;
+        u32 name; ///< its position in `names_`
+        bool local, weak, indirect, thumb, typed;
+    };
+    std::string_view name_of(const entry& e) const { return names_.c_str() + e.name; }
+    const symbol& build(size_t index, u64 size);
+    bool has_other_version(const entry& e) const;
+
+    std::vector<entry> entries_;
+    std::vector<u64> reach_; ///< the highest end among the entries so far
+    std::string names_;
+    std::multimap<std::string, u64, std::less<>> versions_; ///< addresses by bare name
+    std::map<u64, char> mapping_symbols_;
+    std::map<u64, symbol> built_;
+    
+};
+
+} // namespace op

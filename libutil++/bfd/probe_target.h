@@ -1,0 +1,15 @@
+#pragma once
+
+#include "libutil++/text.h"
+
+namespace op {
+
+struct probe_target {
+    std::string path;
+    file_offset offset;
+};
+
+/// Resolves IMAGE:SYMBOL. Throws if the name is unknown, listing near ones, or cannot be probed safely.
+probe_target find_probe_target(const std::string& text);
+
+} // namespace op

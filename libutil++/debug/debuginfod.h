@@ -1,0 +1,16 @@
+#pragma once
+
+#include "libutil++/elf/debug_file.h"
+
+namespace op {
+
+/// Whether DEBUGINFOD_URLS names a server.
+bool debuginfod_is_wanted();
+/// False in a static build, or where libdebuginfod is not installed.
+bool debuginfod_is_available();
+
+/// The debug file, or the executable, from the servers in DEBUGINFOD_URLS; empty if there is none.
+named_file fetch_from_debuginfod(std::string_view build_id, bool debug_file);
+named_file fetch_source_from_debuginfod(std::string_view build_id, const std::string& path);
+
+} // namespace op
