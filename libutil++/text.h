@@ -1,6 +1,11 @@
 #pragma once
 
 #include "libutil++/address.h"
+#include "libutil++/format.h"
+#include <algorithm>
+#include <map>
+#include <memory>
+#include <utility>
 #include <optional>
 #include <string>
 #include <string_view>

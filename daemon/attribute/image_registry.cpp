@@ -72,7 +72,7 @@ void image_registry::open_vdso(live_image& image, i32 task, runtime_address star
     op::image recorded;
     if (finder_)
         finder_({.name = "[vdso]"}, recorded);
-    if (!elf || (finder_ && (recorded.content.build_id.empty() || recorded.content.build_id != elf->build_id()))) {
+    if (!elf || (finder_ && recorded.instance == 0 && (recorded.content.build_id.empty() || recorded.content.build_id != elf->build_id()))) {
         image.described.problem = finder_ ? "the recording holds no copy of it; import on the machine that recorded it"
                                           : "its process had ended before the collector could read it";
         return;

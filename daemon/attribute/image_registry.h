@@ -8,6 +8,7 @@
 namespace op {
 
 /// For an import: finds the file of a recorded mapping, and fills in what is known of its content.
+/// For the vDSO, an `instance` other than 0 says that the recording was made under the running kernel.
 using recorded_file_finder = std::function<unique_fd(const mapping_record&, image&)>;
 
 /// Turns mappings into images, so that each version of each file is opened once.

@@ -19,9 +19,7 @@ i64 start_time_of(const system_view& system, i32 pid)
     for (int field = 3; field < 22; ++field)
         take_word(fields);
     const auto ticks = parse_number(take_word(fields));
-    timespec uptime{};
-    clock_gettime(CLOCK_BOOTTIME, &uptime);
-    return ticks ? wall_now() - nanoseconds(uptime) + static_cast<i64>(*ticks) * (second / sysconf(_SC_CLK_TCK)) : 0;
+    return ticks ? boot_time() + static_cast<i64>(*ticks) * (second / sysconf(_SC_CLK_TCK)) : 0;
 }
 
 } // namespace

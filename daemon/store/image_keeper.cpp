@@ -20,19 +20,6 @@ bool is_at(const std::string& path, const file_reference& file)
     return stat(path.c_str(), &there) == 0 && there.st_ino == file.opened.st_ino && there.st_dev == file.opened.st_dev;
 }
 
-/// Whether every user could read it where it is, or was.
-bool is_public(const std::string& path, const file_reference& file)
-{
-    const auto open_to_all = [](const struct stat& s, mode_t bits) { return (s.st_mode & bits) == bits; };
-    if (!open_to_all(status_of(file.fd->get()), S_IRGRP | S_IROTH) || fgetxattr(file.fd->get(), "system.posix_acl_access", nullptr, 0) > 0 || !is_at(path, file))
-        return false;
-    struct stat status {};
-    for (std::string place = folder_of(path); !place.empty(); place = folder_of(place))
-        if (stat(place.c_str(), &status) != 0 || !open_to_all(status, S_IXGRP | S_IXOTH) || getxattr(place.c_str(), "system.posix_acl_access", nullptr, 0) > 0)
-            return false;
-    return true;
-}
-
 bool is_privileged(const file_reference& file)
 {
     return (status_of(file.fd->get()).st_mode & (S_ISUID | S_ISGID)) != 0 || fgetxattr(file.fd->get(), "security.capability", nullptr, 0) > 0;
@@ -99,7 +86,7 @@ void image_keeper::keep(image& described, const file_reference& file, saved_file
             watched_.pop_front();
         return;
     }
-    const bool for_all = is_public(described.name, file);
+    const bool for_all = in_place && is_readable_by_all(described.name);
     const bool at_risk = !in_place || is_recent(file) || (found.is_program && described.size <= small_program);
     // A link shares the original's mode without its folders, and would keep an old setuid program runnable.
     if (!at_risk && for_all && !is_privileged(file) && saved.link(key, file.fd->get()))

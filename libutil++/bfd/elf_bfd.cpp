@@ -57,6 +57,8 @@ public:
             fail("it has no symbol {}", sources_.anchor);
     }
 
+    u16 machine() const override { return elf_.header().e_machine; }
+
     std::optional<link_address> address_of(file_offset offset) override
     {
         if (module_section_ || anchor_)

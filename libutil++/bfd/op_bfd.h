@@ -23,6 +23,8 @@ class op_bfd {
 public:
     virtual ~op_bfd() = default;
 
+    /// ELF's e_machine.
+    virtual u16 machine() const = 0;
     virtual std::optional<link_address> address_of(file_offset offset) = 0;
     /// Null where no function lies; the result lives as long as this object.
     virtual const symbol* symbol_at(link_address address) = 0;

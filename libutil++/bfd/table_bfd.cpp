@@ -9,6 +9,8 @@ class table_bfd final : public op_bfd {
 public:
     table_bfd(std::map<u64, saved_symbol> symbols, u16 machine) : symbols_(std::move(symbols)), machine_(machine) {}
 
+    u16 machine() const override { return machine_; }
+
     std::optional<link_address> address_of(file_offset offset) override { return link_address(offset.value); }
 
     const symbol* symbol_at(link_address address) override

@@ -93,9 +93,12 @@ void dwarf_lines::open_shared_part(const std::string& path, const strings& folde
     for (const std::string& place : folders)
         candidates.insert(candidates.end(), {place + name, strf("{}/{}", place, base_name(name)), strf("{}/usr/lib/debug{}", place, build_id_path(build_id))});
     for (size_t i = 0; i <= candidates.size() && !shared_.dwarf; ++i) {
-        shared_.fd = i < candidates.size() ? open_regular(candidates[i]) : fetch_from_debuginfod(build_id, true).fd;
-        if (const auto elf = shared_.fd ? elf_file::read(shared_.fd.get()) : std::nullopt; elf && elf->build_id() == build_id)
+        named_file file = i < candidates.size() ? named_file{open_regular(candidates[i]), candidates[i]} : fetch_from_debuginfod(build_id, true);
+        if (const auto elf = file ? elf_file::read(file.fd.get()) : std::nullopt; elf && elf->build_id() == build_id) {
+            shared_.fd = std::move(file.fd);
             shared_.begin();
+            shared_part_ = {file.path, build_id};
+        }
     }
     if (shared_.dwarf)
         dwarf_setalt(main_.dwarf, shared_.dwarf);

@@ -19,6 +19,9 @@ public:
 
     std::vector<source_frame> find(link_address address, bool with_inlines);
 
+/// The path and build-id of the file that dwz moved shared data to; empty if there is none.
+    const std::pair<std::string, std::string>& shared_part() const { return shared_part_; }
+
 private:
     struct inlined_call {
         Dwarf_Die die;
@@ -46,6 +49,7 @@ private:
     const std::string& path_in(unit& u, const char* name);
 
     open_dwarf main_, shared_;
+    std::pair<std::string, std::string> shared_part_;
     Dwfl* module_ = nullptr;
     u64 bias_ = 0;
     std::deque<unit> units_;

@@ -8,6 +8,7 @@
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/sendfile.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 namespace op {
@@ -180,6 +181,16 @@ bool is_folder(const std::string& path)
 bool path_exists(const std::string& path)
 {
     return access(path.c_str(), F_OK) == 0;
+}
+
+bool is_readable_by_all(const std::string& path)
+{
+    mode_t needed = S_IRGRP | S_IROTH;
+    struct stat status {};
+    for (std::string place = absolute_path(path); !place.empty(); place = folder_of(place), needed = S_IXGRP | S_IXOTH)
+        if (stat(place.c_str(), &status) != 0 || (status.st_mode & needed) != needed || getxattr(place.c_str(), "system.posix_acl_access", nullptr, 0) > 0)
+            return false;
+    return true;
 }
 
 std::string link_target(const std::string& path)

@@ -58,6 +58,8 @@ void copy_contents(int from, int to, u64 size, std::string_view name);
 strings list_folder(const std::string& path);
 bool is_folder(const std::string& path);
 bool path_exists(const std::string& path);
+/// Whether every user can reach and read the file, by modes alone and with no access control list in the way.
+bool is_readable_by_all(const std::string& path);
 std::string link_target(const std::string& path);
 /// With links resolved where the path exists, otherwise only made absolute.
 std::string absolute_path(const std::string& path);

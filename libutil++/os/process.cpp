@@ -23,6 +23,8 @@ i64 monotonic_now() { return read_clock(CLOCK_MONOTONIC); }
 
 i64 wall_now() { return read_clock(CLOCK_REALTIME); }
 
+i64 boot_time() { return wall_now() - read_clock(CLOCK_BOOTTIME); }
+
 void sleep_for(i64 duration)
 {
     const timespec time{static_cast<time_t>(duration / second), static_cast<long>(duration % second)};

@@ -11,6 +11,8 @@ constexpr i64 millisecond = 1'000'000;
 
 i64 monotonic_now();
 i64 wall_now();
+/// On the wall clock.
+i64 boot_time();
 void sleep_for(i64 duration);
 
 /// Raises the soft limit on open files to the hard one, and returns it.

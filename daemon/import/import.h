@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string>
+
+namespace op {
+
+struct import_request {
+    std::string input; ///< "-" for standard input
+    std::string session_dir, kallsyms, root;
+    bool separate_cpu = false, separate_thread = false;
+};
+
+/// Replays a perf recording through the collector's pipeline into samples/current. On failure nothing has changed.
+void import_perf_data(const import_request& request);
+
+/// OProfile's opimport: rewrites one of its sample files in the local layout. False if it has that already.
+bool convert_sample_file(const std::string& input, const std::string& output, bool force);
+
+} // namespace op

@@ -1,0 +1,46 @@
+#include "libpp/output/call_graph.h"
+#include "libpp/output/writers.h"
+#include "libutil++/error.h"
+
+namespace op {
+
+void write_folded(const profile& p, output& out)
+{
+    if (p.classes.front().event != p.classes.back().event)
+        fail("the folded format holds one event, and there are several; choose one with event:NAME");
+    // Stacks that read alike are one line, so they are interned again by name.
+    interner<std::string> names;
+    const auto name_number = [&](std::string name) {
+        std::replace(name.begin(), name.end(), ';', ':');
+        return names.add(name);
+    };
+    std::vector<u32> labels;
+    for (u32 function = 0; function < p.functions.size(); ++function)
+        labels.push_back(name_number(p.frame_name(function)));
+    const function_stacks stacks(p);
+    prefix_tree by_name;
+    std::vector<u32> nodes(stacks.tree.size());
+    for (u32 node = 1; node < stacks.tree.size(); ++node)
+        nodes[node] = by_name.child(nodes[stacks.tree[node].parent], labels[stacks.tree[node].label]);
+
+    count_table lines;
+    std::map<std::pair<u32, u32>, u32> processes;
+    for (const stack_row& row : p.stack_rows) {
+        const auto [process, fresh] = processes.try_emplace({row.context, row.app});
+        if (fresh)
+            process->second = name_number(p.process_name(row));
+        lines.add(process->second, nodes[stacks.nodes[row.node]], row.amount);
+    }
+    std::vector<u32> path;
+    std::string line;
+    for (const auto& entry : lines.entries()) {
+        for (auto node = static_cast<u32>(entry.place); node != 0; node = by_name[node].parent)
+            path.push_back(by_name[node].label);
+        line = names[entry.context];
+        for (; !path.empty(); path.pop_back())
+            line.append(1, ';').append(names[path.back()]);
+        out.write(line.append(1, ' ').append(std::to_string(entry.amount.count)).append(1, '\n'));
+    }
+}
+
+} // namespace op

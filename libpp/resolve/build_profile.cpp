@@ -1,0 +1,233 @@
+#include "libpp/resolve/build_profile.h"
+#include "libop/legacy/oprofile_session.h"
+#include "libpp/resolve/site_resolver.h"
+#include "libutil++/os/progress.h"
+
+namespace op {
+namespace {
+
+/// A file on the command line that has another path than the sampled one still names the image of the same build.
+void add_images_of_named_files(const sample_set& samples, const strings& files, specification& spec)
+{
+    for (const std::string& path : files) {
+        const auto by_name = [&](const image_samples& one) { return names_image(absolute_path(path), one.image.name, one.image.kind); };
+        const unique_fd file = std::any_of(samples.images.begin(), samples.images.end(), by_name) ? unique_fd() : open_regular(path);
+        const auto elf = file ? elf_file::map(file.get()) : std::nullopt;
+        for (size_t i = 0; elf && i < samples.images.size(); ++i) {
+            const image& one = samples.images[i].image;
+            if (one.content == fingerprint() ? base_name(one.name) == base_name(path) : mismatch_of(one, file.get(), *elf).empty())
+                spec.images.push_back(one.name);
+        }
+    }
+}
+
+class profile_builder {
+public:
+    profile_builder(profile& p, const specification& spec, const profile_options& options, image_opener& opener)
+        : p_(p), samples_(p.data.samples), spec_(spec), options_(options), resolver_(p, options, opener) {}
+
+    void build()
+    {
+        find_classes();
+        progress resolving("resolving images");
+        for (u32 image = 0; image < samples_.images.size(); ++image) {
+            resolving.show(image, samples_.images.size());
+            add_image(image);
+        }
+        for (symbol_row& row : p_.rows)
+            std::sort(row.addresses.begin(), row.addresses.end(), [&](auto& a, auto& b) { return p_.sites[a.site].address < p_.sites[b.site].address; });
+        if (options_.stacks) {
+            add_stacks();
+            add_arcs();
+            number_callers_apps();
+        }
+    }
+
+private:
+    /// Where samples of one context in one image go; `app` is no_index if they are not selected.
+    struct destination {
+        u32 app = no_index;
+        u32 klass = 0;
+    };
+
+    sample_class class_of(const context& c) const
+    {
+        const event& e = samples_.events[c.event];
+        u32 first_alike = 0;
+        for (; first_alike < c.event; ++first_alike)
+            if (const event& other = samples_.events[first_alike]; folded_event_name(other.name) == folded_event_name(e.name) && other.count == e.count && other.weighted == e.weighted &&
+                (options_.merge_unit_mask || (other.unit_mask == e.unit_mask && other.mask_name == e.mask_name)) && other.kernel == e.kernel && other.user == e.user)
+                break;
+        return {first_alike, options_.merge_tgid ? -1 : c.tgid, options_.merge_tid ? -1 : c.tid, options_.merge_cpu ? -1 : c.cpu, options_.merge_cgroup ? "" : printable(c.cgroup)};
+    }
+
+    /// The application that samples stand under: their process's, or else the image itself.
+    const std::string& app_path(const context& c, const image& holder) const
+    {
+        const std::string* app = p_.separating_app(c, holder);
+        return app ? *app : holder.name;
+    }
+
+    bool is_selected(u32 context_number, u32 image)
+    {
+        const context& c = samples_.contexts[context_number];
+        const op::image& holder = samples_.images[image].image;
+        // Stacks belong to a process, so its name selects all of them, however its libraries are shown.
+        const std::string& app = options_.stacks && !c.app.empty() && p_.data.recordings[c.recording].callgraph_depth != 0 ? c.app : app_path(c, holder);
+        return spec_.selects(c, samples_.events[c.event]) && spec_.selects(app, holder) && (!options_.exclude_dependent || app_path(c, holder) == holder.name);
+    }
+
+    void find_classes()
+    {
+        std::map<sample_class, u32> numbers;
+        for (u32 image = 0; image < samples_.images.size(); ++image) {
+            u32 last = no_index;
+            bool selected = false;
+            for (const auto& entry : samples_.images[image].counts.entries()) {
+                const context& c = samples_.contexts[entry.context];
+                if (std::exchange(last, entry.context) != entry.context && (selected = is_selected(entry.context, image)) && (!c.idle || options_.include_idle))
+                    numbers.try_emplace(class_of(c));
+                if (selected && c.idle && !options_.include_idle)
+                    p_.idle_samples += entry.amount.count;
+            }
+        }
+        for (auto& [klass, number] : numbers) {
+            number = static_cast<u32>(p_.classes.size());
+            p_.classes.push_back(klass);
+        }
+        p_.totals.resize(p_.classes.size());
+        for (const context& c : samples_.contexts) {
+            const auto found = numbers.find(class_of(c));
+            classes_.push_back(found == numbers.end() || (c.idle && !options_.include_idle) ? no_index : found->second);
+        }
+    }
+
+    destination destination_of(u32 context_number, u32 image)
+    {
+        const auto [known, fresh] = destinations_.try_emplace(u64{context_number} << 32 | image);
+        if (fresh && classes_[context_number] != no_index && is_selected(context_number, image)) {
+            const op::image& holder = samples_.images[image].image;
+            const std::string& app = app_path(samples_.contexts[context_number], holder);
+            const u32 binary = resolver_.binary_of(image);
+            known.value() = {p_.apps.add(options_.merge_lib || app == holder.name ? p_.binaries[binary].path : printable(app)), classes_[context_number]};
+        }
+        return known->second;
+    }
+
+    template <typename Row>
+    Row& row_in(std::vector<Row>& rows, tsl::robin_map<u64, u32, number_hash>& numbers, u32 app, u32 subject)
+    {
+        const auto [known, fresh] = numbers.try_emplace(u64{app} << 32 | subject, static_cast<u32>(rows.size()));
+        if (fresh)
+            rows.push_back({app, subject, tallies(p_.classes.size())});
+        return rows[known->second];
+    }
+
+    /// False if -i or -e leaves the samples out.
+    bool add_to_symbol(u32 image, const count_table::entry& entry, destination to)
+    {
+        const u32 site = resolver_.site_of({image, file_offset(entry.place)});
+        const site_frame& innermost = p_.sites[site].frames[0];
+        const function& f = p_.functions[innermost.function];
+        if (!f.selected && !options_.filter_keeps_stacks)
+            return false;
+        symbol_row& row = row_in(p_.rows, symbol_rows_, to.app, innermost.function);
+        row.counts[to.klass] += entry.amount;
+        if (options_.addresses) {
+            const auto [known, fresh] = address_rows_.try_emplace(u64{to.app} << 32 | site, static_cast<u32>(row.addresses.size()));
+            if (fresh)
+                row.addresses.push_back({site, tallies(p_.classes.size())});
+            row.addresses[known->second].counts[to.klass] += entry.amount;
+        }
+        p_.binaries[f.binary].unnamed += f.found ? 0 : entry.amount.count;
+        p_.binaries[f.binary].without_lines += innermost.where.line != 0 ? 0 : entry.amount.count;
+        if (options_.stacks && p_.data.recordings[samples_.contexts[entry.context].recording].callgraph_depth == 0)
+            p_.stack_rows.push_back({p_.stacks.child(0, site), to.app, to.klass, entry.context, entry.amount});
+        return true;
+    }
+
+    void add_image(u32 image)
+    {
+        for (const auto& entry : samples_.images[image].counts.entries()) {
+            const destination to = destination_of(entry.context, image);
+            if (to.app == no_index || (options_.symbols && !add_to_symbol(image, entry, to)))
+                continue;
+            const u32 binary = resolver_.binary_of(image);
+            row_in(p_.image_rows, image_rows_, to.app, binary).counts[to.klass] += entry.amount;
+            p_.binaries[binary].samples += entry.amount.count;
+            p_.totals[to.klass] += entry.amount;
+        }
+    }
+
+    void add_stacks()
+    {
+        std::vector<u32> nodes(samples_.stacks.size(), no_index), sites(samples_.frames().size(), no_index), path;
+        nodes[0] = 0;
+        for (const auto& entry : samples_.stack_counts.entries()) {
+            const auto leaf = static_cast<u32>(entry.place);
+            const destination to = destination_of(entry.context, samples_.frames()[samples_.stacks[leaf].label].image);
+            if (to.app == no_index)
+                continue;
+            for (u32 node = leaf; nodes[node] == no_index; node = samples_.stacks[node].parent)
+                path.push_back(node);
+            for (; !path.empty(); path.pop_back()) {
+                const prefix_tree::node& node = samples_.stacks[path.back()];
+                if (sites[node.label] == no_index)
+                    sites[node.label] = resolver_.site_of(samples_.frames()[node.label]);
+                nodes[path.back()] = p_.stacks.child(nodes[node.parent], sites[node.label]);
+            }
+            if (options_.filter_keeps_stacks || p_.functions[p_.sites[p_.stacks[nodes[leaf]].label].frames[0].function].selected)
+                p_.stack_rows.push_back({nodes[leaf], to.app, to.klass, entry.context, entry.amount});
+        }
+    }
+
+    /// Callers may lie in images, and so under applications, that have no samples of their own.
+    void number_callers_apps()
+    {
+        p_.merges_apps = options_.merge_lib;
+        for (const context& c : samples_.contexts)
+            p_.context_apps.push_back(p_.apps.add(printable(c.app)));
+        for (const binary& b : p_.binaries)
+            p_.binary_apps.push_back(p_.apps.add(b.path));
+    }
+
+    void add_arcs()
+    {
+        const auto is_missing = [&](u32 site) { return p_.binary_of(p_.sites[site].frames[0].function).opened->lacks_file; };
+        for (const arc& a : samples_.arcs) {
+            const destination to = destination_of(a.context, a.caller.image);
+            if (to.app == no_index)
+                continue;
+            const u32 caller = resolver_.site_of(a.caller), callee = resolver_.site_of(a.callee);
+            if (is_missing(caller) || is_missing(callee))
+                p_.arcs_left_out += a.count;
+            else
+                p_.arc_rows.push_back({to.app, to.klass, caller, callee, a.count});
+        }
+    }
+
+    profile& p_;
+    const sample_set& samples_;
+    const specification& spec_;
+    const profile_options& options_;
+    site_resolver resolver_;
+    std::vector<u32> classes_; ///< by context
+    tsl::robin_map<u64, destination, number_hash> destinations_;
+    tsl::robin_map<u64, u32, number_hash> image_rows_, symbol_rows_, address_rows_;
+};
+
+} // namespace
+
+profile build_profile(session_contents data, specification spec, const profile_options& options, image_opener& opener)
+{
+    profile p{std::move(data)};
+    if (!spec.images.empty()) {
+        strings files;
+        std::copy_if(spec.words.begin(), spec.words.end(), std::back_inserter(files), [](auto& word) { return path_exists(word); });
+        add_images_of_named_files(p.data.samples, files, spec);
+    }
+    profile_builder(p, spec, options, opener).build();
+    return p;
+}
+
+} // namespace op

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "libop/sample_set.h"
+
+namespace op {
+
+/// Which samples a report is about. An empty list selects everything.
+struct specification {
+    strings archives, sessions, excluded_sessions;
+    strings apps, libraries, excluded_images, images; ///< image:, lib-image:, image-exclude: and bare names
+    strings events, cgroups;
+    std::vector<u64> counts;
+    strings unit_masks;
+    /// -1 stands for "all", which is data that was not split.
+    std::vector<i32> cpus, tgids, tids;
+    strings words; ///< as typed
+
+    bool selects(const context& c, const event& e) const;
+    bool selects(const std::string& app, const image& holder) const;
+};
+
+struct parsed_specification {
+    specification main;
+    std::optional<specification> baseline; ///< of a differential profile
+};
+
+/// term* [ "{" term* "}" "{" term* "}" ]
+parsed_specification parse_specification(const strings& words);
+
+/// By whole path or by base name, as a glob; a module with or without .ko, and with - or _.
+bool names_image(const std::string& pattern, const std::string& path, image_kind kind = image_kind::file);
+
+} // namespace op

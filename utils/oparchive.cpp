@@ -1,0 +1,21 @@
+#include "libpp/oparchive.h"
+#include "libutil++/error.h"
+
+int main(int argc, const char** argv)
+{
+    using namespace op;
+    return run_main("oparchive", [&] {
+        archive_request r;
+        option_table table = {
+            {"output-directory", 'o', "DIR", "where the archive goes", set_text(r.output_dir)},
+            {"list-files", 'l', nullptr, "only name the files", set_flag(r.list_only)},
+            {"sources", 0, nullptr, "also pack the sampled source files", set_flag(r.sources)},
+            {"search-dirs", 0, "LIST", "folders to search for those", add_to_list(r.search.search_dirs)},
+        };
+        for (option& common : report_options(r.report, "x"))
+            table.push_back(std::move(common));
+        const auto terms = parse_options({"oparchive", "-o DIR [OPTION...] [PROFILE SPECIFICATION]"}, table, argc, argv);
+        r.report.terms = terms.value_or(strings());
+        return terms ? run_oparchive(std::move(r)) : 0;
+    });
+}
