@@ -1,5 +1,6 @@
 #include "daemon/attribute/interval_builder.h"
 #include "daemon/jit/jit_source.h"
+#include <bit>
 
 namespace op {
 
@@ -17,9 +18,9 @@ u32 interval_builder::number_of(live_image& image)
         image.number = static_cast<u32>(images_.size());
         images_.push_back(image.shared_from_this());
         samples_.images.emplace_back();
-        if (image.file && image.described.kind == image_kind::file && on_first_sample_)
-            on_first_sample_(image);
-    }
+        }
+    if (std::has_single_bit(++image.file.hits) && image.file && image.described.kind == image_kind::file && on_first_sample_)
+        on_first_sample_(image);
     return image.number;
 }
 

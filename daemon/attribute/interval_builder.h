@@ -15,7 +15,7 @@ struct finished_samples {
 /// Counts the samples of the open interval.
 class interval_builder {
 public:
-    /// `on_first_sample` hears of each file once in an interval, as soon as it is sampled.
+    /// `on_first_sample` hears of each file as soon as it is sampled, and again whenever its hits have doubled.
     interval_builder(std::vector<event> events, bool with_stacks, std::function<void(const live_image&)> on_first_sample);
 
     sample_set& samples() { return samples_; }

@@ -13,6 +13,7 @@ class jit_source;
 struct file_reference {
     std::shared_ptr<const unique_fd> fd;
     struct stat opened {};
+    u64 hits = 0; ///< samples and stack frames in it so far
 
     explicit operator bool() const { return fd != nullptr; }
     static file_reference of(unique_fd file)

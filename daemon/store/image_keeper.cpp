@@ -59,9 +59,9 @@ const image_keeper::identity& image_keeper::identify(const file_reference& file)
     return found;
 }
 
-void image_keeper::keep(image& described, const file_reference& file, saved_files& saved)
+void image_keeper::keep(image& described, const file_reference& file, saved_files& saved, bool prominent)
 {
-    constexpr u64 small_program = 4 << 20;
+    constexpr u64 small_program = 4 << 20, always_copied = 256 << 10, bytes_earned_by_a_hit = 8 << 10;
     const identity& found = identify(file);
     described.content = found.content;
     described.machine = found.machine;
@@ -92,10 +92,12 @@ void image_keeper::keep(image& described, const file_reference& file, saved_file
     if (!at_risk && for_all && !is_privileged(file) && saved.link(key, file.fd->get()))
         return;
     try {
-        if (at_risk)
+        if (!at_risk)
+            described.problem = "the session keeps no copy of large files that look installed";
+        else if (prominent || described.size <= always_copied + file.hits * bytes_earned_by_a_hit)
             saved.copy(key, file.fd->get(), for_all);
         else
-            described.problem = "the session keeps no copy of large files that look installed";
+            described.problem = "the session keeps no copy of large files with under 1% of the samples";
     } catch (const error& e) {
         described.problem = e.what();
     }

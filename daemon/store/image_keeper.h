@@ -12,8 +12,9 @@ public:
     /// The system's own files are not copied, but up to `most_watched` are held open, and copied if they vanish.
     explicit image_keeper(size_t most_watched) : most_watched_(most_watched) {}
 
-    /// Fills in the image's content, or its problem.
-    void keep(image& described, const file_reference& file, saved_files& saved);
+    /// Fills in the image's content, or its problem. A large file is copied once its hits pay for its size,
+    /// or when it is `prominent` in an interval.
+    void keep(image& described, const file_reference& file, saved_files& saved, bool prominent);
     void rescue_vanished(saved_files& saved);
     /// After a reset: no sample needs the watched files.
     void forget_watched() { watched_.clear(); }

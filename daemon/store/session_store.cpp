@@ -26,7 +26,7 @@ void session_store::restart(folder session)
 
 void session_store::notice(image described, const file_reference& file)
 {
-    keeper_.keep(described, file, writer_->saved());
+    keeper_.keep(described, file, writer_->saved(), false);
 }
 
 /// Under 1% of one CPU at the default rate, which is what a machine does when it does nothing.
@@ -61,9 +61,14 @@ void session_store::hold(interval next, bool idle)
 
 void session_store::store(finished_samples finished, time_span span, bool force)
 {
-    for (size_t i = 0; i < finished.files.size(); ++i)
+    const u64 busy = finished.samples.total(false);
+    for (size_t i = 0; i < finished.files.size(); ++i) {
+        u64 own = 0;
+        for (const auto& entry : finished.samples.images[i].counts.entries())
+            own += entry.amount.count;
         if (finished.files[i])
-            keeper_.keep(finished.samples.images[i].image, finished.files[i], writer_->saved());
+            keeper_.keep(finished.samples.images[i].image, finished.files[i], writer_->saved(), own * 100 >= busy && own >= 10);
+    }
     finished.files.clear();
     keeper_.rescue_vanished(writer_->saved());
 

@@ -1,0 +1,52 @@
+# shellcheck shell=sh
+# Runs in the guest: everything that one boot can show. Results go to /host.
+set -e
+burn() { echo "$2" > "/sys/module/$1/parameters/burn"; }
+current=/var/lib/oprofile
+
+opcontrol --check > check.txt
+opcontrol --no-vmlinux --use-kallsyms=y --event=cpu-clock:1000000
+opcontrol --start
+modprobe lz4
+modprobe zram
+echo lz4 > /sys/block/zram0/comp_algorithm
+echo 16M > /sys/block/zram0/disksize
+for _ in 1 2 3; do dd if=/bin/opreport of=/dev/zram0 bs=256k count=8 oflag=direct 2> /dev/null; done
+insmod module/hotmod.ko init_ms=400
+burn hotmod 2000
+grep hotmod /proc/modules > first-address.txt
+rmmod hotmod
+insmod module/other-mod.ko
+burn other_mod 700
+grep other_mod /proc/modules > second-address.txt
+rmmod other_mod
+./split-stripped 1
+./pages
+if [ -e pages32 ]; then ./pages32; fi
+opcontrol --dump
+grep VmHWM "/proc/$(cat $current/lock)/status" > memory.txt
+opreport > images.txt
+opreport -l --format=csv hotmod lz4_compress > board.csv
+opannotate --assembly ./split-stripped --image-path=/host/unstripped > board-assembly.txt
+opcontrol --save=modules
+
+echo 0 > /sys/devices/system/cpu/cpu1/online
+sleep 1
+echo 1 > /sys/devices/system/cpu/cpu1/online
+sleep 1
+taskset 2 ./split-stripped 0.5
+opcontrol --save=hotplug
+opcontrol --shutdown
+
+operf -d /tmp/default ./split-stripped 0.7 2> default.txt
+operf -d /tmp/stacks -g -e cpu-clock:2000000 ./chain 0.4
+if [ -e chain32 ]; then operf -d /tmp/stacks -a -g -e cpu-clock:2000000 ./chain32 0.4; fi
+ocount -b --probe=./calls:counted ./calls 20 > calls.txt
+if [ -e calls32 ]; then ocount --probe=./calls32:counted ./calls32 20 2> thumb-probe.txt || true; fi
+
+echo 2 > /proc/sys/kernel/perf_event_paranoid
+su user -c 'operf -d /tmp/plain -e cpu-clock:1000000 /host/split-stripped 0.3'
+echo 2 > /proc/sys/kernel/kptr_restrict
+operf -d /tmp/hidden -e cpu-clock:1000000 dd if=/dev/urandom of=/dev/null bs=64k count=100
+mkdir sessions
+cp -r $current /tmp/default /tmp/stacks /tmp/plain /tmp/hidden sessions

@@ -1,0 +1,156 @@
+"""Real ARM kernels under QEMU, with 256 MB. Each architecture boots once; the tests read what it left."""
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from support import (TOP, assert_known_chains, assert_split, build, counts, parse_csv, rows, run, sh, shares, stacks)
+
+TRIPLES = {"armhf": "arm-linux-gnueabihf", "arm64": "aarch64-linux-gnu"}
+MODULES = ["--session-dir=sessions/oprofile", "session:modules"]
+SOURCES = f"--search-dirs={TOP}/tests/workloads/module"
+
+
+def build_programs(arch):
+    compiler = f"{TRIPLES[arch]}-gcc"
+    Path("unstripped").mkdir()
+    build("split.c", "unstripped/split-stripped", "-static", compiler=compiler)
+    run(f"{TRIPLES[arch]}-strip", "unstripped/split-stripped", "-o", "split-stripped")
+    # The chain runs through the shared libc, which has no symbol table and no frame pointers.
+    for name, triple in {"": TRIPLES[arch], "32": TRIPLES["armhf"]}.items():
+        loader = next(Path(f"/usr/{triple}/lib").glob("ld-linux*"))
+        Path(f"lib{name}").mkdir()
+        for library in (loader, loader.parent / "libc.so.6"):
+            shutil.copy(library, f"lib{name}")
+        dynamic = f"-Wl,--dynamic-linker=/host/lib{name}/{loader.name},-rpath=/host/lib{name}"
+        if not name or arch == "arm64":
+            build("chain.c", f"chain{name}", dynamic, *(["-mbranch-protection=standard"] if "64" in triple else []), compiler=f"{triple}-gcc")
+            build("pages.c", f"pages{name}", dynamic, compiler=f"{triple}-gcc")
+    build("calls.c", "calls", "-static", *(["-marm"] if arch == "armhf" else []), compiler=compiler)
+    build("calls.c", "calls32", "-static", compiler=f"{TRIPLES['armhf']}-gcc")
+
+
+@pytest.fixture(scope="module", params=TRIPLES)
+def booted(request, tmp_path_factory):
+    arch = request.param
+    folder = tmp_path_factory.mktemp(arch)
+    folder.chmod(0o755)
+    os.chdir(folder)
+    assert (TOP / f"build/{arch}/bin/oprofiled").exists(), f"run utils/cross-build {arch} first"
+    run(TOP / "utils/fetch-arm", arch, "kernel", "headers")
+    run(TOP / "tests/board/build-module", arch, "module")
+    build_programs(arch)
+    for script in (TOP / "tests/board").glob("*.sh"):
+        shutil.copy(script, ".")
+    run(TOP / "tests/board/run-guest", arch, ".", "profile.sh")
+    return arch, folder
+
+
+@pytest.fixture(autouse=True)
+def arch(booted):
+    os.chdir(booted[1])
+    return booted[0]
+
+
+def test_modules_are_named_from_kallsyms_alike_on_board_and_host():
+    on_host = rows(*MODULES, "-l", "hotmod", "lz4_compress")
+    assert on_host == parse_csv(Path("board.csv").read_text())
+    first, second = (int(row["samples"]) for row in on_host if row["symbol"] == "spin")
+    assert first / (first + second) == pytest.approx(0.75, abs=0.05)
+    assert counts(*MODULES, "lz4-compress.ko").most_common(1)[0][0].startswith("LZ4_compress")
+
+
+def test_init_code_and_a_module_at_the_same_addresses_keep_their_own_names():
+    assert Path("first-address.txt").read_text().split()[5] == Path("second-address.txt").read_text().split()[5]
+    assert counts(*MODULES, "hotmod")["hotmod_init"] > 100
+    assert shares(*MODULES, "other_mod")["other_spin"] > 95
+    assert counts(*MODULES, "other_mod").total() > 300
+
+
+@pytest.mark.parametrize("pack", ["true", "xz", "zstd -q --rm", "gzip"])
+def test_every_source_file_of_a_module_is_annotated(pack, tmp_path):
+    sh(f"mkdir -p {tmp_path}/a/b; cp module/hotmod.ko {tmp_path}/a/b; {pack} {tmp_path}/a/b/hotmod.ko")
+    text = run("opannotate", "--source", *MODULES, "hotmod", f"--image-path={tmp_path}", SOURCES).stdout
+    totals = {name: int(count) for name, count in re.findall(r'file : "/driver/(\w+\.c)"\n \* \n \* +(\d+)', text)}
+    assert totals["alpha.c"] / (totals["alpha.c"] + totals["beta.c"]) == pytest.approx(0.75, abs=0.05)
+    assert re.search(r"^ +\d+ +[\d.]+ :\s+while \(time_before\(jiffies, end\)\)", text, re.M), "a line of .init.text"
+
+
+def test_a_module_of_another_build_is_refused_by_name(arch):
+    run(TOP / "tests/board/build-module", arch, "rebuilt", "-fno-inline-functions-called-once -O1")
+    done = run("opannotate", "--source", *MODULES, "hotmod", "--image-path=rebuilt", status=1)
+    assert "rebuilt/hotmod.ko is another build" in done.stderr
+
+
+def test_a_stripped_program_is_paired_with_its_unstripped_twin():
+    assert_split(shares(*MODULES, "split-stripped", "--image-path=unstripped"), within=5)
+    text = run("opannotate", "--source", *MODULES, "./unstripped/split-stripped").stdout
+    assert max(re.findall(r"^ *(\d+) +[\d.]+ :(.*)", text, re.M), key=lambda line: int(line[0]))[1].count("the hottest line") == 1
+
+
+@pytest.mark.parametrize("image", ["unstripped/split-stripped", "module/hotmod.ko"])
+def test_assembly_equals_objdumps(arch, image):
+    def mnemonics(text):
+        return set(re.findall(r" ([0-9a-f]+):\t(\S+)", text))
+
+    ours = mnemonics(run("opannotate", "--assembly", *MODULES, f"./{image}", "-i", "half,spin,hotmod_init").stdout)
+    assert len(ours) > 15 and ours <= mnemonics(run(f"{TRIPLES[arch]}-objdump", "-d", "--no-show-raw-insn", image).stdout)
+    assert image.endswith(".ko") or ours <= mnemonics(Path("board-assembly.txt").read_text())
+
+
+def test_special_pages(arch):
+    vdsos = [row for row in rows(*MODULES, "[vdso]") if int(row["samples"]) > 20]
+    assert len(vdsos) == (2 if arch == "arm64" else 1)
+    assert "<" in run("opannotate", "--assembly", *MODULES, "[vdso]").stdout
+    assert counts(*MODULES, "[vectors]").most_common(1)[0][0] == "__kuser_cmpxchg"
+
+
+def test_the_default_event_is_cycles():
+    assert re.search(r"PMU: +yes", Path("check.txt").read_text())
+    assert set(counts("--session-dir=sessions/default", by="event")) == {"cycles"}
+    assert_split(shares("--session-dir=sessions/default", "-x", "--image-path=unstripped"), within=6)
+
+
+def test_known_chains_through_libc(arch):
+    for program in ["chain", "chain32"] if arch == "arm64" else ["chain"]:
+        found = stacks("--session-dir=sessions/stacks", "--image-path=.", program)
+        assert_known_chains(found, 5)
+        assert sum(count for stack, count in found.items() if "sorter" in stack) > 0.25 * found.total()
+
+
+def test_probes_count_and_refuse_thumb():
+    assert Path("calls.txt").read_text() == "./calls:counted,120,100.00\n"
+    assert "Thumb" in Path("thumb-probe.txt").read_text()
+
+
+def test_a_cpu_that_comes_back_is_sampled():
+    assert counts("--session-dir=sessions/oprofile", "session:hotplug", by="image")["split-stripped"] > 250
+
+
+def test_restricted_views_say_why():
+    assert "Kernel time was not sampled" in run("opreport", "--session-dir=sessions/plain").stdout
+    done = run("opreport", "-l", "--session-dir=sessions/hidden", "kallsyms", "--format=csv")
+    assert len(parse_csv(done.stdout)) == 1 and "kptr_restrict" in done.stderr
+
+
+def test_an_archive_stands_alone(tmp_path):
+    run("oparchive", *MODULES, "hotmod", "--image-path=module", "--sources", SOURCES, "-o", tmp_path)
+    assert "x = x * 33 + n" in run("opannotate", "--source", f"archive:{tmp_path}", "session:modules", "hotmod").stdout
+
+
+def test_the_collector_is_small(arch):
+    size, resident = (TOP / f"build/{arch}/bin/oprofiled").stat().st_size, int(Path("memory.txt").read_text().split()[1]) * 1024
+    print(f"{arch}: oprofiled is {size} bytes, and {resident} resident")
+    assert arch != "armhf" or (size <= 2_500_000 and resident <= 6_000_000)
+
+
+def test_a_board_without_a_pmu_and_a_power_cut(arch):
+    sh("truncate -s 64M disk; mkfs.ext4 -q disk")
+    disk = ["-drive", "if=none,id=d,format=raw,file=disk", "-device", "virtio-blk-device,drive=d"]
+    for status in (125, 0):
+        run(TOP / "tests/board/run-guest", arch, ".", "no-pmu.sh", *disk, env=os.environ | {"PMU": "0"}, status=status)
+    assert re.search(r"PMU: +no .*cpu-clock", Path("no-pmu-check.txt").read_text())
+    assert "cpu-clock" in Path("no-pmu-start.txt").read_text() and "no PMU" in Path("refused.txt").read_text()
+    before, after, resumed = (sum(int(row["samples"]) for row in parse_csv(Path(f"{name}.csv").read_text())) for name in ("before", "after", "resumed"))
+    assert 500 < before < after < resumed and Path("after.err").read_text() == ""

@@ -1,0 +1,38 @@
+import os
+import shutil
+import signal
+import tempfile
+from pathlib import Path
+
+import pytest
+from support import CLOCK, require, run
+
+
+@pytest.fixture(autouse=True)
+def work(monkeypatch):
+    """A folder of its own for each test, which any user can enter, and which is also HOME."""
+    folder = Path(tempfile.mkdtemp(prefix="opsuite-"))
+    folder.chmod(0o755)
+    monkeypatch.chdir(folder)
+    monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)
+    yield folder
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture
+def live():
+    require(os.geteuid() == 0 and run("opcontrol", "--check", status=None).returncode == 0, "live sampling needs root and perf events")
+
+
+@pytest.fixture
+def daemon(live, work):
+    """opcontrol is set up for ./oprofile_data. Gives a function that returns the daemon's pid."""
+    run("opcontrol", "--session-dir=oprofile_data", f"--event={CLOCK}")
+
+    def pid():
+        return int((work / "oprofile_data/lock").read_text())
+
+    yield pid
+    if run("opcontrol", "--shutdown", status=None).returncode != 0:
+        os.kill(pid(), signal.SIGKILL)

@@ -1,0 +1,196 @@
+"""The main job: sampling through opcontrol and operf."""
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+from support import (BIN, CLOCK, NOBODY, assert_split, build, burner, counts, profile, refused, rows, run, sh, shares, start, wait_until)
+
+pytestmark = pytest.mark.usefixtures("live")
+DD = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=200"]
+
+
+@pytest.mark.parametrize("flags", ["-fuse-ld=bfd", "-fuse-ld=lld", "-fuse-ld=mold", "-no-pie", "-static"])
+def test_known_split_through_both_front_ends(daemon, flags):
+    app = build("split.c", "app", flags)
+    run("opcontrol", "--no-vmlinux", "--use-kallsyms=y", "--separate=kernel", "--start")
+    run("operf", "-d", "own", "-e", CLOCK, app)
+    run("opcontrol", "--dump")
+    for place in ("oprofile_data", "own"):
+        assert_split(shares(f"--session-dir={place}", "image:app", "-x"))
+        assert counts(f"--session-dir={place}", "image:app").total() == pytest.approx(1000, rel=0.05)
+
+
+def test_kernel_symbols_agree_with_perf():
+    profile(*DD)
+    run("perf", "record", "-e", "cpu-clock", "-c", "1000000", *DD)
+    theirs = re.findall(r"([\d.]+)% +\[k\] (\S+)", run("perf", "report", "--stdio", "--sort=sym").stdout)[:2]
+    ours = shares()
+    assert [name for name, _ in ours.most_common(2)] == [name for _, name in theirs]
+    assert all(ours[name] == pytest.approx(float(share), abs=10) for share, name in theirs)
+    assert set(counts("-i", theirs[0][1][:-1] + "*")) == {theirs[0][1]}
+
+
+def test_kallsyms_setting_persists_and_turns_off(daemon):
+    for setting, named in (("n", False), ("y", True)):
+        run("opcontrol", "--no-vmlinux", f"--use-kallsyms={setting}")
+        sh(f"{BIN}/opcontrol --reset; {BIN}/opcontrol --start; {' '.join(DD[:-1])} count=60; {BIN}/opcontrol --shutdown")
+        kernel = counts("kernel")
+        assert len(kernel) > 3 if named else list(kernel) == ["no-vmlinux"]
+    refused("opcontrol", "--use-kallsyms=y", "--vmlinux=/bin/true", status=2, saying=["--vmlinux"])
+
+
+def test_vmlinux_linked_elsewhere_than_the_kernel_runs():
+    symbols = sorted((int(line[:16], 16), line.split()[2]) for line in Path("/proc/kallsyms").read_text().splitlines() if line[17] in "tT" and "[" not in line)
+    profile(*DD)
+    hottest = counts().most_common(1)[0][0]
+    base = next(address for address, name in symbols if name == "_stext")
+    at = next(i for i, (_, name) in enumerate(symbols) if name == hottest)
+    size = next(address for address, _ in symbols[at:] if address > symbols[at][0]) - symbols[at][0]
+    Path("k.s").write_text(f".text\n_stext: nop\n.size _stext,1\n.org {symbols[at][0] - base}\nfrom_vmlinux: .skip {size}\n.size from_vmlinux,{size}\n")
+    sh("as k.s -o k.o; ld -Ttext=0xffffffff90200000 -e 0 k.o -o vmlinux; ld --build-id -e 0 k.o -o other")
+    profile("-k", "vmlinux", *DD)
+    assert counts("vmlinux")["from_vmlinux"] > 50
+    refused("operf", "-k", "other", "true", saying=["build-id"])
+
+
+def test_attaching_to_older_threads_and_later_children():
+    app = build("""#include <pthread.h>
+        #include <stdio.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        KEEP void* old_thread(void* p) { getchar(); BURN(0.3); return p; }
+        KEEP void child(void) { BURN(0.3); }
+        int main(void) { pthread_t t; pthread_create(&t, 0, old_thread, 0); pthread_join(t, 0); if (!fork()) child(); wait(0); }""")
+    target = start(app, stdin=subprocess.PIPE)
+    operf = start("operf", "-e", CLOCK, "-p", target.pid, stderr=subprocess.PIPE)
+    assert b"started" in operf.stderr.readline()
+    target.communicate(b"\n")
+    assert operf.wait(10) == 0
+    assert [counts()[name] for name in ("old_thread", "child")] == pytest.approx([300, 300], rel=0.1)
+
+
+def test_interrupting_a_system_wide_run_leaves_valid_private_data():
+    operf = start("operf", "-e", CLOCK, "-s", stderr=subprocess.PIPE)
+    operf.stderr.readline()
+    run(burner("work"))
+    operf.send_signal(signal.SIGINT)
+    assert operf.wait(10) == 0 and counts()["work"] == pytest.approx(300, rel=0.1)
+    assert counts("--include-idle").total() - counts().total() == int(re.search(r"Idle: (\d+)", run("opreport").stdout + "Idle: 0")[1])
+    assert all(path.stat().st_mode & 0o077 == 0 for path in Path("oprofile_data/samples").rglob("*"))
+
+
+def test_a_plain_user(work):
+    shutil.copy(BIN / "operf", "profiler")
+    work.chmod(0o777)
+    paranoid = int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+    words = [*NOBODY, "./profiler", "-e", CLOCK, burner("work")]
+    if paranoid > 2:
+        return refused(*words, saying=["perf_event_paranoid"])
+    run(*words)
+    assert shares()["work"] > 90 and ("Kernel time was not sampled" in run("opreport").stdout) == (paranoid == 2)
+    if paranoid > 0:
+        refused(*NOBODY, "./profiler", "-s", saying=["perf_event_paranoid", "root"])
+
+
+def test_several_events_and_classes():
+    run("operf", "-t", "-e", f"{CLOCK},PAGE_FAULTS:1", "sh", "-c", f"{burner('work')}; ./app")
+    assert set(counts(by="event")) == {"cpu-clock", "page-faults"}
+    refused("opreport", saying=["--merge"])
+    assert run("opreport", "-l", "--merge=all").stdout.count("samples  %") == 2
+    assert len({row["tid"] for row in rows("-l", "-i", "work", "event:cpu_clock")}) == 2
+
+
+def test_failures_leave_the_samples_alone(work):
+    profile(burner("work"))
+    before = counts()
+    refused("operf", "--wrong", "true", status=2, saying=["--wrong", "--help"])
+    refused("operf", "-e", "nonsense:100000", "true", saying=["nonsense", "ophelp"])
+    refused("operf", "-e", "cpu-clock:10", "true", saying=["at least"])
+    refused("operf", "./missing", status=127, saying=["missing"])
+    refused("operf", "-d", "/proc/nowhere", "true", saying=["--session-dir"])
+    refused("opreport", "--session-dir=.", saying=["no samples"])
+    refused("opreport", "nothing-like-it", saying=["nothing-like-it"])
+    if "cpu-clock" in run("ophelp", "-d").stdout:
+        refused("operf", "-e", "CPU_CLK_UNHALTED:100000", "true", saying=["CPU_CLK_UNHALTED", "cpu-clock"])
+    assert counts() == before
+    run("operf", "sh", "-c", "exit 7", status=7)
+    assert counts("session:previous") == before
+
+
+def test_daemon_life_cycle(daemon):
+    app = burner("work", seconds=0.2)
+    run("opcontrol", "--start-daemon")
+    assert run("opcontrol", "--status").stdout.startswith(f"Daemon paused: pid {daemon()}\n")
+    for words in ([app], ["opcontrol", "--start"], [app], ["opcontrol", "--stop"], [app], ["opcontrol", "--save=first"], ["opcontrol", "-s"], [app],
+                  ["opcontrol", "--reset"], [app], [app], ["opcontrol", "--separate=cpu"], ["opcontrol", "--dump"]):
+        run(*words)
+    assert [counts(f"session:{name}")["work"] for name in ("first", "current", "first,current")] == pytest.approx([200, 400, 600], rel=0.1)
+    refused("opcontrol", "--save=first", saying=["exists"])
+    refused("oprofiled", "--session-dir=oprofile_data", saying=["in use", str(daemon())])
+    assert "Separate options: none" in run("opcontrol", "--status").stdout
+    os.kill(daemon(), signal.SIGKILL)
+    wait_until(lambda: "not running" in run("opcontrol", "--status", status=None).stdout)
+    refused("opcontrol", "--dump", saying=["--start"])
+    run("opcontrol", "--start")
+    assert "Separate options: cpu" in run("opcontrol", "--status").stdout
+    os.kill(daemon(), signal.SIGSTOP)
+    refused("opcontrol", "--reset", saying=["does not answer"])
+    os.kill(daemon(), signal.SIGCONT)
+    run("opcontrol", "--dump")
+    assert counts()["work"] > 300
+
+
+def test_scope(daemon):
+    first, second = burner("first", "one"), burner("second", "two")
+
+    def sampled(*settings, load=f"taskset -c 0 {first} & taskset -c 1 {second}; wait"):
+        sh(f"{BIN}/opcontrol --reset; {BIN}/opcontrol --image=all --cpu=all --pid=all --cgroup=all; {BIN}/opcontrol --start {' '.join(settings)}; {load}")
+        run("opcontrol", "--shutdown")
+        return {"first", "second"} & set(counts())
+
+    assert sampled("--cpu=1") == {"second"}
+    assert sampled("--image=./one") == {"first"}
+    target = start("sh", "-c", f"read x; {first}; touch done", stdin=open(os.mkfifo("go") or "go", "r+b", buffering=0))
+    assert sampled(f"--pid={target.pid}", load=f"echo > go; {second}; until [ -e done ]; do sleep 0.1; done") == {"first"}
+    target.wait()
+    mount = next(line.split()[1] for line in Path("/proc/mounts").read_text().splitlines() if " cgroup2 " in line)
+    group = Path(mount, f"opsuite-test-{os.getpid()}")
+    group.mkdir()
+    try:
+        load = f"sh -c 'echo $$ > {group}/cgroup.procs; exec {first}'; {second}"
+        assert sampled(f"--cgroup={group.name}", load=load) == {"first"}
+        assert sampled("--separate=cgroup", load=load) == {"first", "second"}
+        assert {"first", "second"} & set(counts(f"cgroup:/{group.name}")) == {"first"}
+    finally:
+        group.rmdir()
+
+
+def test_ring_overflow_is_counted(daemon):
+    run("opcontrol", "--start", "--cpu-buffer-size=64", "--event=cpu-clock:100000", "--include-idle")
+    os.kill(daemon(), signal.SIGSTOP)
+    time.sleep(0.1)
+    run(burner("work"))
+    os.kill(daemon(), signal.SIGCONT)
+    run("opcontrol", "--shutdown")
+    assert int(re.search(r"(\d+) samples were lost", run("opreport").stderr)[1]) > 2500
+
+
+def test_low_limits(work):
+    shutil.copy(BIN / "operf", "profiler")
+    app = burner("work")
+    sh(f"ulimit -n {24 + 4 * os.cpu_count()}; ulimit -l 0; setpriv --bounding-set=-ipc_lock ./profiler -g -e {CLOCK} {app}")
+    assert counts()["work"] > 200
+    refused("sh", "-c", f"ulimit -n 9; ./profiler -e {CLOCK} {app}", saying=["ulimit -n"])
+
+
+def test_counting():
+    clock = run("ocount", "-b", "-e", "task-clock", burner("work")).stdout.split(",")
+    assert clock[0] == "task-clock" and int(clock[1]) == pytest.approx(3e8, rel=0.1)
+    lines = run("ocount", "-b", "-C", "0,1", "-c", "-e", "cpu-clock", "-i", "100:2").stdout.splitlines()
+    assert [line.split(",")[0] for line in lines] == ["timestamp", "0", "1"] * 2
+    assert "cpu-clock: (counter: all)" in run("opcontrol", "--list-events").stdout

@@ -1,0 +1,67 @@
+"""Flags, layouts, manual pages and the package."""
+import json
+import re
+from pathlib import Path
+
+import pytest
+from support import BIN, CLOCK, TOP, assert_split, build, parse_csv, profile, refused, run, sh, shares
+
+COMMANDS = ["opcontrol", "oprofiled", "operf", "ocount", "ophelp", "opreport", "opannotate", "oparchive", "opgprof", "opimport"]
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_flag_is_in_the_manual_page(name):
+    flags = set(re.findall(r"^ +(?:-., )?(--[a-z0-9-]+)", run(name, "--help").stdout, re.M))
+    page = (BIN.parent / f"doc/{name}.1").read_text().replace("\\-", "-")
+    assert len(flags) > 5 and flags <= set(re.findall(r"--[a-z0-9-]+", page))
+    refused(name, "--no-such-flag", status=2, saying=["--no-such-flag", "--help"])
+
+
+@pytest.mark.parametrize("words", ["opreport -c -d", "opreport -X -a", "opreport -l -%", "opreport -g", "opreport -l -t 101", "opreport -s size",
+                                   "opreport { a } { b }", "opreport -l { a }", "opreport cpus:1", "opreport cpu:3-1", "opreport --format=pdf", "opannotate",
+                                   "opannotate -s -b /x", "opannotate -a -o x", "oparchive", "operf", "operf -s -p 1", "ocount -s true", "opcontrol",
+                                   "opcontrol --setup", "opcontrol --start --stop", "opcontrol --dump --separate=cpu", "opcontrol --callgraph=99999",
+                                   "opcontrol --event=cpu-clock", "opcontrol --use-kallsyms=maybe", "opcontrol --max-size=1", "opcontrol --kernel-range=9,1"])
+def test_wrong_usage(words):
+    refused(*words.split(), status=2)
+    assert not Path(".oprofile").exists()
+
+
+def test_flags_that_cannot_be_honoured_are_refused_by_name():
+    for flag in ("--xen", "--active-domains", "--s390hwsampbufsize"):
+        refused("opcontrol", f"{flag}=1", saying=[flag])
+    run("opcontrol", "--buffer-size=65536", "--buffer-watershed", "100", "--cpu-buffer-size=8192")
+    assert "CPU buffer size: 8192" in run("opcontrol", "--status").stdout
+
+
+def test_report_flags(live):
+    profile(build("split.c"), 0.5)
+
+    def table(*words):
+        return [line.split() for line in run("opreport", "-l", "-n", "-x", "-t", "5", *words).stdout.splitlines()]
+
+    assert [row[-1] for row in table()] == ["half", "three_tenths", "fifth"] == [row[-1] for row in table("-r")][::-1]
+    assert [row[-1] for row in table("-s", "symbol")] == ["fifth", "half", "three_tenths"]
+    assert int(table("-a")[1][1]) == int(table()[0][0]) + int(table()[1][0])
+    assert re.search(rf"0*{table('-w')[0][0]} T half", run("nm", "app").stdout)
+    assert table("-g", "-f")[0][2].startswith(f"{TOP}/tests/workloads/split.c:")
+    assert sum(int(row[1]) for row in table("-d", "-i", "half")[1:]) == int(table()[0][0])
+    run("opreport", "-l", "--format=json", "-o", "out.json")
+    assert [row["samples"] for row in json.loads(Path("out.json").read_text())["rows"]] == [int(row["samples"]) for row in parse_csv(run("opreport", "-l", "--format=csv").stdout)]
+    refused("opreport", "--session-dir=oprofile_data", "-o", "/dev/full", saying=["No space"])
+
+
+def test_the_package_does_the_main_job(live, work):
+    run("cpack", "--config", BIN.parent / "CPackConfig.cmake", "-B", work)
+    sh("dpkg-deb -x opsuite_*.deb root")
+    assert "libdw1" in sh("dpkg-deb -f opsuite_*.deb Depends")
+    unit = Path("root/usr/lib/systemd/system/oprofiled.service").read_text()
+    assert round(1e9 / int(re.search(r"cpu-clock:(\d+)", unit)[1])) == 97
+    assert all(list(Path("root/usr/share/man/man1").glob(f"{name}.1*")) for name in COMMANDS)
+    app = build("split.c")
+    text = sh(f"""PATH={work}/root/usr/bin:$PATH; opcontrol --session-dir=oprofile_data --event={CLOCK} --start; {app}; opcontrol --shutdown
+        opannotate --source {app}
+        bash -c '. root/usr/share/bash-completion/completions/opreport; COMP_WORDS=(opreport --sign); COMP_CWORD=1; _opsuite opreport; echo $COMPREPLY'
+        timeout --preserve-status 1 {re.search("ExecStart=(.*)", unit)[1]} --session-dir=service""")
+    assert "the hottest line" in text and text.endswith("--significant\n")
+    assert_split(shares("app"))

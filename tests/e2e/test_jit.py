@@ -1,0 +1,73 @@
+"""JIT code, from real runtimes and from a program that announces its own."""
+import re
+from pathlib import Path
+
+import pytest
+from support import build, counts, profile, rows, run, shares, stacks
+
+pytestmark = pytest.mark.usefixtures("live")
+SCRIPT = "function hot(n) {\n  let x = 1;\n  for (let i = 0; i < n; i++) x = (x * 31 + i) % 1000003;\n  return x;\n}\nfor (const end = Date.now() + 700; Date.now() < end;) hot(1e6);\n"
+
+
+def in_container(script):
+    """With a /tmp and pids of its own; the current folder stays reachable."""
+    return ["unshare", "-m", "-p", "-f", "--mount-proc", "sh", "-ec", f"mount -t tmpfs none /tmp; {script}"]
+
+
+def share_of(word):
+    return sum(share for name, share in shares().items() if word in name)
+
+
+def test_node_perf_map():
+    profile("-g", *in_container(f"cd /tmp; node --perf-basic-prof -e '{SCRIPT}'"))
+    assert share_of("hot") > 60
+    hot = {stack: count for stack, count in stacks().items() if "hot" in stack}
+    assert sum(count for stack, count in hot.items() if "node::Start" in stack) > 0.95 * sum(hot.values())
+
+
+def test_node_jitdump():
+    Path("hot.js").write_text(SCRIPT)
+    profile("node", "--perf-prof", "hot.js")
+    assert share_of("hot") > 60
+    assert re.search(r"^ +[3-9]\d\d +[\d.]+ :  for \(let i", run("opannotate", "-s", "-i", "*hot*").stdout, re.M)
+    assert "imul" in run("opannotate", "-a", "-i", "*hot*").stdout
+
+
+def test_java_writes_its_map_at_exit():
+    Path("Hot.java").write_text("public class Hot { static long spin(long x) { for (int i = 0; i < 100000; i++) x = x * 31 % 1000003 + i; return x; }"
+                                "public static void main(String[] a) { long x = 0; for (long e = System.nanoTime() + 1000000000L; System.nanoTime() < e;) x = spin(x); } }")
+    run("javac", "Hot.java")
+    profile("--flush-interval=0.3", *in_container("cp Hot.class /tmp; cd /tmp; java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:CompileCommand=dontinline,Hot::spin Hot"))
+    assert share_of("Hot.spin") > 60
+
+
+@pytest.mark.parametrize("announce", ["map", "dump"])
+@pytest.mark.parametrize("memory", ["anonymous", "memfd"])
+def test_addresses_reused_over_time(announce, memory):
+    build("jit.c")
+    profile(*in_container(f"./app {announce} {memory}"))
+    assert counts()["first"] == pytest.approx(200, abs=45) and counts()["second"] == pytest.approx(400, abs=45)
+
+
+@pytest.mark.parametrize("plant, reason", [("mkfifo $m", "regular"), ("ln -s /etc/passwd $m", "regular"), ("touch $m; chown 1 $m", "owner"), ("truncate -s 1G $m", "limit")])
+def test_maps_that_are_not_to_be_trusted(plant, reason):
+    build("jit.c")
+    profile(*in_container(f"m=/tmp/perf-$$.map; {plant}; exec ./app nothing anonymous"))
+    assert rows("-l")[0]["symbol"].startswith("anon (tgid:") and reason in run("opreport", "-l").stderr
+
+
+def test_bpf_programs():
+    app = build("""#include <linux/bpf.h>
+        #include <sys/syscall.h>
+        #include <unistd.h>
+        int main(void) {
+            struct bpf_insn code[2002] = {{0xb7, 0, 0, 0, 1}};
+            for (int i = 1; i < 2001; i++) code[i] = (struct bpf_insn){0x27, 0, 0, 0, 3};
+            code[2001].code = 0x95;
+            union bpf_attr load = {.prog_type = BPF_PROG_TYPE_SOCKET_FILTER, .insn_cnt = 2002, .insns = (long)code, .license = (long)"GPL", .prog_name = "spinner"};
+            char packet[64] = {0};
+            union bpf_attr test = {.test = {syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof load), 0, 64, 0, (long)packet, 0, 100000}};
+            return syscall(SYS_bpf, BPF_PROG_TEST_RUN, &test, sizeof test) != 0;
+        }""")
+    profile(app)
+    assert rows("-l")[0]["image"] == "[bpf]" and rows("-l")[0]["symbol"].endswith("_spinner")

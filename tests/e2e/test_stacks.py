@@ -1,0 +1,100 @@
+"""Whole stacks, and the reports made of them."""
+import json
+import re
+from pathlib import Path
+
+import pytest
+from support import TOP, assert_known_chains, build, counts, profile, rows, run, stacks
+
+pytestmark = pytest.mark.usefixtures("live")
+
+
+def whole_share(found):
+    return 1 - sum(count for stack, count in found.items() if "[truncated]" in stack) / found.total()
+
+
+@pytest.mark.parametrize("compiler, flags", [("gcc", ""), ("clang", "-fuse-ld=lld"), ("gcc", "-static"), ("gcc", "-fno-asynchronous-unwind-tables")])
+def test_known_chains(compiler, flags):
+    app = build("chain.c", "app", *flags.split(), compiler=compiler)
+    if "tables" in flags:  # .debug_frame, compressed, and in a file of its own
+        run("sh", "-ec", "objcopy --only-keep-debug --compress-debug-sections app app.debug; strip app; objcopy --add-gnu-debuglink=app.debug app")
+    profile("-g", app, 0.2, "large")
+    assert_known_chains(stacks(), 500)
+    assert stacks().total() == counts().total() and whole_share(stacks()) > 0.98
+
+
+@pytest.mark.parametrize("words", [["g++", "-O2", "-std=c++20", f"-I{TOP}", "-c", TOP / "libop/sample_set.cpp"],
+                                   ["/usr/bin/python3", "-c", "import json\nfor i in range(40000): json.loads(json.dumps([list(range(99)), {'a': i}]))"]])
+def test_real_programs_reach_their_entry(words):
+    profile("-g", *words)
+    assert whole_share(stacks()) >= 0.99
+
+
+def test_a_stack_that_ends_early_says_why():
+    profile("-g", "--stack-size=1K", build("chain.c"), 0.1, "large")
+    assert "app;[truncated];realigned;leaf" in stacks() and "--stack-size" in run("opreport", "-c").stderr
+    profile("-g", build("chain.c", "app", "-g0", "-fno-asynchronous-unwind-tables"), 0.1)
+    assert {stack for stack in stacks() if stack.endswith("leaf")} == {"app;[truncated];leaf"}
+
+
+def test_frame_pointers_and_depth(daemon):
+    app = build("chain.c", "app", "-fno-omit-frame-pointer")
+    run("opcontrol", "--start", "--callgraph=4", "--unwind=fp")
+    run(app, 0.15)
+    run("opcontrol", "--shutdown")
+    assert stacks("app")["app;[truncated];descend;descend;descend;leaf"] > 30
+
+
+def test_totals_count_recursion_once():
+    profile("-g", build("chain.c"), 0.3)
+    found = stacks()
+    totals = {row["symbol"]: int(row["inclusive_samples"]) for row in rows("--inclusive")}
+    for name in ("main", "descend", "leaf", "sorter"):
+        assert totals[name] == sum(count for stack, count in found.items() if name in stack.split(";"))
+    block = next(block for block in run("opreport", "-c").stdout.split("-" * 79) if re.search(r"^\d.* descend$", block, re.M))
+    assert re.search(rf"^  {5 * totals['descend']} .* descend$", block, re.M)
+    run("opgprof", "./app")
+    assert re.search(rf"\s{counts()['leaf']}\.00 .* leaf", run("gprof", "-b", "-p", "app").stdout)
+
+
+def test_pprof_reads_it():
+    profile("-g", build("chain.c"), 0.2)
+    run("opreport", "--format=pprof", "-o", "out.pb.gz")
+    pprof = ["go", "tool", "pprof", "-symbolize=none", "-sample_index=samples"]
+    assert re.search(rf"^ +{counts()['leaf']} .* leaf$", run(*pprof, "-top", "-noinlines", "out.pb.gz").stdout, re.M)
+    raw = run(*pprof, "-raw", "out.pb.gz").stdout
+    assert re.search(r"Build ID: (\w+)", run("readelf", "-n", "app").stdout)[1] in raw
+    assert all(word in raw for word in ("application:[app]", "event:[cpu-clock]", "host:[", "chain.c:"))
+
+
+def in_chromium(page, script):
+    """Runs the script in the page, and returns what it puts in `result`."""
+    probe = f"<script>let result; try {{ {script} }} catch (e) {{ result = String(e); }} document.title = JSON.stringify(result);</script>"
+    Path("probe.html").write_text(Path(page).read_text().replace("</body>", probe))
+    dom = run("chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--disable-component-update",
+              "--no-first-run", "--window-size=1200,900", "--user-data-dir=chromium", "--dump-dom", f"file://{Path('probe.html').absolute()}").stdout
+    return json.loads(re.search(r"<title>(.*?)</title>", dom)[1].replace("&lt;", "<").replace("&gt;", ">"))
+
+
+def test_the_html_report():
+    evil = "</script><script>hacked=1</script>"
+    build("chain.c")
+    run("objcopy", "--redefine-sym", f"leaf={evil.replace('=', '++//')}", "app")
+    evil = evil.replace("=", "++//")
+    profile("-g", "--flush-interval=0.1", "./app", 0.3)
+    run("opreport", "--format=html", "-o", "report.html")
+    result = in_chromium("report.html", """
+        const top = () => [...$("table").tBodies[0].rows[0].cells].map((cell) => cell.textContent);
+        const click = (x, y) => { const r = $("flame").getBoundingClientRect(); $("flame").dispatchEvent(new MouseEvent("click", {clientX: r.x + x, clientY: r.y + y})); };
+        result = {scripts: document.scripts.length, top: top(), source: $("source").textContent, all: root.count};
+        $("search").value = "sorter"; search(); result.matched = $("matched").textContent;
+        $("search").value = ""; search();
+        $("inverted").click(); click(300, 25); result.zoomed = data.frames[zoomed.label][0];
+        $("table").tHead.rows[0].cells[2].click(); result.byTotal = top()[2];
+        const r = $("timeline").getBoundingClientRect();
+        for (const [kind, x] of [["pointerdown", 1], ["pointerup", r.width / 4]]) $("timeline").dispatchEvent(new PointerEvent(kind, {clientX: r.x + x, clientY: r.y + 5}));
+        result.early = [root.count, functions.some((row) => data.frames[row.id][0] === "never_returns")];""")
+    assert result["scripts"] == 3 and result["top"][::4] == [str(counts()[evil]), evil] and "BURN(seconds / 3)" in result["source"]
+    assert result["all"] == counts().total() and result["zoomed"] == evil and float(result["byTotal"][:-1]) > 80
+    assert float(result["matched"].split("%")[0]) == pytest.approx(37.5, abs=4)
+    assert 0 < result["early"][0] < result["all"] / 2 and not result["early"][1]

@@ -1,0 +1,91 @@
+"""Names, versions, stubs and probes."""
+import re
+from pathlib import Path
+
+import pytest
+from support import build, counts, profile, refused, rows, run, sh, shares, start
+
+pytestmark = pytest.mark.usefixtures("live")
+LIBC = "/lib/x86_64-linux-gnu/libc.so.6"
+
+
+def test_a_stripped_function_is_never_its_neighbour():
+    build("""__asm__(".text\\n.globl sizeless\\nsizeless: dec %rdi\\njnz sizeless\\nret");
+        static KEEP void hidden(void) { BURN(0.2); }
+        KEEP void exported(void) { hidden(); BURN(0.2); }""", "libx.so", "-shared", "-fPIC", "-s", "-fno-toplevel-reorder")
+    profile(build("void exported(void), sizeless(long);\nint main(void) { exported(); for (double e = cpu_seconds() + 0.2; cpu_seconds() < e;) sizeless(1000000); }",
+                  "app", "-L.", "-lx", "-Wl,-rpath,$ORIGIN"))
+    assert [shares()[name] for name in ("exported", "sizeless", str(Path("libx.so").absolute()))] == pytest.approx([33] * 3, abs=5)
+    assert re.search(r"unnamed.*libx.so: it is stripped", run("opreport", "-l").stderr)
+
+
+def test_aliases_ifuncs_and_cold_parts():
+    profile(build("""KEEP void __internal_work(void) { BURN(0.1); }
+        void work(void) __attribute__((weak, alias("__internal_work")));
+        static KEEP void chosen(void) { BURN(0.1); }
+        static void* pick(void) { return chosen; }
+        void dispatched(void) __attribute__((ifunc("pick")));
+        KEEP __attribute__((cold)) void rare(void) { __asm__ volatile(""); }
+        KEEP void mostly(int n) { if (__builtin_expect(n, 0)) { rare(); BURN(0.1); } }
+        int main(int n, char** v) { work(); dispatched(); mostly(n); }"""))
+    assert {name for name, _ in counts().most_common(3)} == {"work", "chosen", "mostly.cold"}
+    assert set(counts("-i", "__internal_work")) == {"work"}
+
+
+@pytest.mark.parametrize("flags", ["-fuse-ld=bfd", "-fuse-ld=lld", "-fuse-ld=mold", "-fuse-ld=gold", "-Wl,-z,ibtplt", "-Wl,-z,now"])
+def test_plt_stubs(flags):
+    build("void nothing(void) {}\nvoid unused(void) {}", "libx.so", "-shared", "-fPIC")
+    profile("-g", build("void nothing(void), unused(void);\nint main(void) { unused(); for (double e = cpu_seconds() + 0.3; cpu_seconds() < e;) for (int i = 0; i < 500000; i++) nothing(); }",
+                        "app", "-L.", "-lx", "-Wl,-rpath,$ORIGIN", flags))
+    assert shares("-x")["nothing@plt"] > 1 and shares("-x")["nothing@plt"] + shares("-x")["main"] > 98
+    assert all(";main;nothing" in line for line in run("opreport", "--format=folded", "-i", "nothing*").stdout.splitlines())
+
+
+@pytest.mark.parametrize("strip", [[], ["-s"]])
+def test_versions(strip):
+    Path("map").write_text("V1 { global: work; local: *; }; V2 { global: work; } V1;")
+    build("""KEEP void old_work(void) { BURN(0.1); }\nKEEP void new_work(void) { BURN(0.2); }
+        __asm__(".symver old_work, work@V1\\n.symver new_work, work@@V2");""", "libx.so", "-shared", "-fPIC", "-Wl,--version-script=map", *strip)
+    app = build('void work(void), old(void);\n__asm__(".symver old, work@V1");\nint main(void) { work(); old(); old(); }', "app", "-L.", "-lx", "-Wl,-rpath,$ORIGIN")
+    profile(app)
+    assert {name for name, _ in counts().most_common(2)} == {"work@V1", "work@@V2"}
+    for typed, meant, calls in (("work", "work@@V2", 1), ("work@V1", "work@V1", 2), ("work@@V2", "work@@V2", 1), (".work", "work@@V2", 1)):
+        assert set(counts("-i", typed)) == {meant}
+        assert run("ocount", "-b", f"--probe=libx.so:{typed}", app).stdout.split(",")[1] == str(calls)
+
+
+def test_cpp_names_in_filters():
+    profile(build("""#include <string>
+        #include <vector>
+        namespace app { KEEP void f(const std::vector<std::string>&, int) { BURN(0.1); } KEEP void f(char*) { BURN(0.1); } }
+        int main() { app::f({}, 1); app::f(nullptr); }""", compiler="g++"))
+    assert "app::f(vector<string> const&, int)" in counts("-D", "smart") and "_ZN3app1fEPc" in counts("-D", "none")
+    assert [len(counts("-i", name)) for name in ("app::f", "app::f(char*)", "_ZN3app1fEPc", "app::*", "app::f(vector<string> const&, int),x")] == [2, 1, 1, 2, 1]
+    assert "app::f(char*)" not in counts("-e", "app::f(char*)")
+
+
+def test_probes_count_every_call_of_the_target_alone():
+    app = build("calls.c")
+    stranger = start("sh", "-c", f"for i in 1 2 3 4 5 6; do {app} 3000; done")
+    assert re.search(r"app:counted +120000 ", run("ocount", "--probe=./app:counted", app, 20000).stdout)
+    stranger.wait()
+    for name in ("pthread_create", "pthread_create@@GLIBC_2.34"):
+        assert re.search(rf"{LIBC}:{name} +4 ", run("ocount", f"--probe={LIBC}:{name}", app).stdout)
+    run("operf", "-g", "--probe=./app:counted", app, 100)
+    assert counts() == {"counted": 600}
+    refused("ocount", f"--probe={LIBC}:pthread_creat", app, saying=["near", "pthread_create"])
+    refused("ocount", f"--probe={LIBC}:strlen", app, saying=["IFUNC"])
+
+
+def test_probes_in_the_daemon(daemon):
+    app = build("calls.c")
+    run("opcontrol", "--start", "--probe=app:counted")
+    sh(f"{app} 50")
+    run("opcontrol", "--shutdown")
+    assert [row["samples"] for row in rows("-l", "event:*counted")] == ["300"]
+
+
+def test_the_vdso_has_symbols_and_assembly():
+    profile(build("pages.c"))
+    assert any("clock_gettime" in name for name in counts("[vdso]"))
+    assert "clock_gettime" in run("opannotate", "-a", "[vdso]").stdout

@@ -1,0 +1,122 @@
+"""What the end-to-end and board tests share."""
+import csv
+import io
+import os
+import subprocess
+import time
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+TOP = Path(__file__).resolve().parent.parent
+BIN = Path(os.environ.get("OPSUITE_BIN", TOP / "build/bin"))
+WORKLOADS = TOP / "tests/workloads"
+CLOCK = "cpu-clock:1000000"
+NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
+
+
+def require(condition, reason):
+    """Skips, except in CI, where everything must run."""
+    if not condition:
+        (pytest.fail if os.environ.get("OPSUITE_NO_SKIP") else pytest.skip)(reason)
+
+
+def shared(path):
+    require(os.environ.get("OPSUITE_DATA"), "OPSUITE_DATA does not name the folder of outside recordings")
+    return Path(os.environ["OPSUITE_DATA"], path)
+
+
+def command(*words):
+    return [str(BIN / word) if isinstance(word, str) and "/" not in word and (BIN / word).is_file() else str(word) for word in words]
+
+
+def run(*words, status=0, **options):
+    done = subprocess.run(command(*words), capture_output=True, text=True, errors="surrogateescape", timeout=450, **options)
+    assert status is None or done.returncode == status, f"{words}: {done.returncode}\n{done.stdout[-3000:]}\n{done.stderr}"
+    return done
+
+
+def start(*words, **options):
+    return subprocess.Popen(command(*words), **options)
+
+
+def sh(script):
+    return run("sh", "-ec", script).stdout
+
+
+def refused(*words, status=1, saying=()):
+    """The command fails with one line that holds these words."""
+    done = run(*words, status=status)
+    lines = [line for line in done.stderr.splitlines() if "no usable PMU" not in line]
+    assert len(lines) == 1 and not done.stdout, done.stderr
+    assert all(word in lines[0] for word in saying), lines[0]
+
+
+def build(source, output="app", *flags, compiler="gcc"):
+    """`source` is a workload's name, or C text."""
+    if "\n" in source or "{" in source:
+        path = Path(f"{output}.{'cpp' if '++' in compiler else 'c'}").absolute()
+        path.write_text('#include "burn.h"\n' + source)
+    else:
+        path = WORKLOADS / source
+    run(compiler, "-O2", "-g", "-D_GNU_SOURCE", "-pthread", f"-I{WORKLOADS}", path, "-o", output, *flags)
+    return f"./{output}"
+
+
+def burner(name, output="app", *flags, seconds=0.3):
+    return build(f"KEEP void {name}(void) {{ BURN({seconds}); }}\nint main(void) {{ {name}(); return 0; }}\n", output, *flags)
+
+
+def profile(*words):
+    return run("operf", "-e", CLOCK, *words)
+
+
+def parse_csv(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def rows(*words):
+    return parse_csv(run("opreport", "--format=csv", *words).stdout)
+
+
+def counts(*words, by="symbol"):
+    found = Counter()
+    for row in rows(*(["-l"] if by == "symbol" else []), *words):
+        found[row[by]] += int(row["samples"])
+    return found
+
+
+def shares(*words, by="symbol"):
+    found = counts(*words, by=by)
+    return Counter({name: 100 * count / found.total() for name, count in found.items()})
+
+
+def assert_split(found, within=3):
+    for name, share in {"half": 50, "three_tenths": 30, "fifth": 20}.items():
+        assert found[name] == pytest.approx(share, abs=within), found
+
+
+def stacks(*words):
+    lines = run("opreport", "--format=folded", *words).stdout.splitlines()
+    return Counter({line.rpartition(" ")[0]: int(line.rpartition(" ")[2]) for line in lines})
+
+
+def assert_known_chains(found, depth):
+    """For the chain workload: every stack that ends in leaf or compare is one that the program makes."""
+    ends = Counter()
+    for stack, count in found.items():
+        frames = stack.split(";")
+        own = [name for name in frames if name in ("main", "sorter", "compare", "leaf", "handler", "raiser", "descend", "realigned",
+                                                   "in_thread", "never_returns", "ends_in_call", "[truncated]")]
+        if frames[-1] in ("leaf", "compare"):
+            ends[";".join(own)] += count
+    assert set(ends) == {"main;sorter;compare", "main;raiser;handler;leaf", "main;" + "descend;" * (depth + 1) + "leaf",
+                         "main;realigned;leaf", "in_thread;leaf", "main;ends_in_call;never_returns;leaf"}
+
+
+def wait_until(condition, seconds=20):
+    end = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < end, "timed out"
+        time.sleep(0.02)
