@@ -1,7 +1,10 @@
 #include "daemon/collector.h"
+
 #include "libutil++/os/process.h"
 #include "libutil++/proc/maps.h"
+
 #include <set>
+
 #include <sys/utsname.h>
 
 namespace op {
@@ -23,11 +26,12 @@ std::vector<encoded_event> choose_events(const collection_request& request, cons
         specs.emplace_back("default");
     for (const std::string& spec : specs) {
         const bool is_default = lower(spec) == "default";
-        if (is_default && (pmu = test_pmu(system))->cycles_per_second == 0)
-            warn("no usable PMU: sampling on cpu-clock, every millisecond");
+        if (is_default)
+            pmu = test_pmu(system);
         events.push_back(is_default ? default_event(*pmu) : encode_event(parse_event(spec)));
         // A PMU without its interrupt accepts the event, and would give an empty profile.
-        if (events.back().needs_pmu() && !pmu && (pmu = test_pmu(system))->problem.find("delivers no samples") != std::string::npos)
+        if (events.back().needs_pmu() && !pmu &&
+            (pmu = test_pmu(system))->problem.find("delivers no samples") != std::string::npos)
             fail("cannot sample {}: {}", events.back().described.name, pmu->problem);
     }
     for (const probe& p : request.probes)
@@ -41,7 +45,8 @@ std::vector<encoded_event> choose_events(const collection_request& request, cons
     return events;
 }
 
-sampling_plan plan_sampling(const collection_request& request, const std::string& machine, const system_view& system)
+sampling_plan plan_sampling(const collection_request& request, const std::string& machine,
+                            const system_view& system)
 {
     const settings& s = request.chosen;
     const u64 memory = memory_in_mb(system);
@@ -55,8 +60,12 @@ sampling_plan plan_sampling(const collection_request& request, const std::string
     plan.with_call_chain = s.callgraph_depth != 0;
     plan.small_machine = memory < 1024;
     if (plan.with_call_chain && !s.frame_pointers && (plan.user_registers = register_mask_for(machine)) != 0)
-        plan.stack_size = s.stack_size != 0 ? s.stack_size : memory < 512 ? 8 << 10 : memory < 1024 ? 16 << 10 : (32 << 10) - 512;
-    plan.ring_samples = s.cpu_buffer_size != 0 ? s.cpu_buffer_size : s.buffer_size / list_cpus(system, "online").size();
+        plan.stack_size = s.stack_size != 0 ? s.stack_size
+                          : memory < 512    ? 8 << 10
+                          : memory < 1024   ? 16 << 10
+                                            : (32 << 10) - 512;
+    plan.ring_samples =
+        s.cpu_buffer_size != 0 ? s.cpu_buffer_size : s.buffer_size / list_cpus(system, "online").size();
     return plan;
 }
 
@@ -65,10 +74,12 @@ void check_vmlinux(const std::string& path, const system_view& system)
     const unique_fd file = open_regular(path);
     const auto elf = file ? elf_file::read(file.get()) : std::nullopt;
     if (!elf)
-        fail("cannot use {} as vmlinux: {}; give an uncompressed ELF kernel, or use kallsyms", path, file ? "it is not an ELF file" : errno_text());
+        fail("cannot use {} as vmlinux: {}; give an uncompressed ELF kernel, or use kallsyms", path,
+             file ? "it is not an ELF file" : errno_text());
     const std::string running = kernel_build_id(system), given = elf->build_id();
     if (!running.empty() && !given.empty() && running != given)
-        fail("{} has build-id {}, and the running kernel has {}; give the matching vmlinux, or use kallsyms", path, to_hex(given), to_hex(running));
+        fail("{} has build-id {}, and the running kernel has {}; give the matching vmlinux, or use kallsyms",
+             path, to_hex(given), to_hex(running));
 }
 
 } // namespace
@@ -90,12 +101,14 @@ recording_info describe_machine(const system_view& system)
     if (info.cpu_name.empty())
         info.cpu_name = info.architecture;
     std::string_view mhz = find_field(cpus, "cpu MHz");
-    info.cpu_khz = parse_number(system.text("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq")).value_or(1000 * parse_number(take_until(mhz, '.')).value_or(0));
+    info.cpu_khz = parse_number(system.text("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq"))
+                       .value_or(1000 * parse_number(take_until(mhz, '.')).value_or(0));
     info.cpu_count = static_cast<u32>(list_cpus(system, "present").size());
     return info;
 }
 
-collector::collector(const collection_request& request, std::function<void(const live_image&)> on_first_sample)
+collector::collector(const collection_request& request,
+                     std::function<void(const live_image&)> on_first_sample)
 {
     const system_view system;
     const settings& s = request.chosen;
@@ -106,6 +119,12 @@ collector::collector(const collection_request& request, std::function<void(const
     const sampling_plan plan = plan_sampling(request, info_.architecture, system);
     sampler_.emplace(plan, system);
 
+    const auto is_default = [](const std::string& spec) { return lower(spec) == "default"; };
+    const auto fallback =
+        static_cast<size_t>(std::find_if(s.events.begin(), s.events.end(), is_default) - s.events.begin());
+    if ((fallback < s.events.size() || s.events.empty()) && plan.events[fallback].is_clock())
+        warn("no usable PMU: sampling on cpu-clock, every millisecond");
+
     conversion how{s};
     bool samples_kernel = false;
     for (const encoded_event& e : sampler_->events()) {
@@ -114,7 +133,9 @@ collector::collector(const collection_request& request, std::function<void(const
         samples_kernel = samples_kernel || (e.described.kernel && !e.is_probe());
         if (!e.described.kernel)
             info_.notes.push_back(strf("Kernel time was not sampled for {}{}", e.described.name,
-                plan.events[info_.events.size() - 1].described.kernel ? "; that needs root, or kernel.perf_event_paranoid at 1 or less" : ", as asked"));
+                                       plan.events[info_.events.size() - 1].described.kernel
+                                           ? "; that needs root, or kernel.perf_event_paranoid at 1 or less"
+                                           : ", as asked"));
     }
     if (plan.stack_size != 0 && !sampler_->copies_stacks())
         info_.notes.emplace_back("This kernel cannot copy stacks, so they were walked by frame pointers");
@@ -127,7 +148,10 @@ collector::collector(const collection_request& request, std::function<void(const
     how.most_open_files = file_budget();
     how.unwind_cache_bytes = plan.small_machine ? 6 << 20 : 24 << 20;
     how.on_first_sample = std::move(on_first_sample);
-    converter_.emplace(std::move(how), system, samples_kernel ? kernel_space(system, s) : kernel_space(no_vmlinux_image_name, "the timer fired on the way into the kernel"));
+    converter_.emplace(
+        std::move(how), system,
+        samples_kernel ? kernel_space(system, s)
+                       : kernel_space(no_vmlinux_image_name, "the timer fired on the way into the kernel"));
 
     converter_->processes().monotonic_clock = sampler_->has_monotonic_clock();
     if (s.pids.empty())
@@ -152,7 +176,8 @@ void collector::drain()
         try {
             converter_->receive(r, from);
         } catch (const error&) { // nothing that one program does may stop the profile of all
-            ++converter_->trouble()[r.type == PERF_RECORD_SAMPLE ? counter::shed_samples : counter::lost_records];
+            ++converter_
+                  ->trouble()[r.type == PERF_RECORD_SAMPLE ? counter::shed_samples : counter::lost_records];
         }
     });
     count_losses(false);

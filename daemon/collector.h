@@ -16,7 +16,8 @@ struct collection_request {
 class collector {
 public:
     /// Opens the events, and reads the running processes. Sampling is off. Throws if the kernel refuses.
-    explicit collector(const collection_request& request, std::function<void(const live_image&)> on_first_sample = {});
+    explicit collector(const collection_request& request,
+                       std::function<void(const live_image&)> on_first_sample = {});
 
     const recording_info& info() const { return info_; }
     sampler& source() { return *sampler_; }

@@ -1,6 +1,9 @@
 #include "daemon/recorder.h"
+
 #include "libutil++/os/process.h"
+
 #include <future>
+
 #include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -57,7 +60,8 @@ recorder::recorder(const collection_request& request)
 void recorder::write_to(const session_dir& place)
 {
     place_ = &place;
-    store_.emplace(place.open_current(), collector_.info(), chosen_.max_size, std::min<size_t>(256, file_budget() / 4));
+    store_.emplace(place.open_current(), collector_.info(), chosen_.max_size,
+                   std::min<size_t>(256, file_budget() / 4));
 }
 
 void recorder::start()
@@ -89,11 +93,14 @@ void recorder::commit(bool force, std::function<void()> then, completion done)
     trouble_ += finished->samples.trouble;
     samples_taken_ += finished->samples.total(false);
     ++commits_under_way_;
-    worker_.post([=, this, then = std::move(then), done = std::move(done), starved = collector_.source().starved_events()] {
+    worker_.post([=, this, then = std::move(then), done = std::move(done),
+                  starved = collector_.source().starved_events()] {
         std::string problem, other_problem;
         try {
             for (const std::string& name : starved)
-                store_->add_note(strf("{} had a counter for only part of the time, so its counts are too low; sample fewer events at once", name));
+                store_->add_note(strf("{} had a counter for only part of the time, so its counts are too "
+                                      "low; sample fewer events at once",
+                                      name));
             store_->store(std::move(*finished), span, force);
         } catch (const std::exception& e) {
             problem = e.what();
@@ -111,7 +118,8 @@ void recorder::commit(bool force, std::function<void()> then, completion done)
         {
             const std::lock_guard lock(problem_mutex_);
             if (std::exchange(problem_, problem) != problem && !done)
-                warn(problem.empty() ? "writing again" : problem + "; samples are held in memory until there is room");
+                warn(problem.empty() ? "writing again"
+                                     : problem + "; samples are held in memory until there is room");
         }
         --commits_under_way_;
         if (done)
@@ -140,19 +148,25 @@ void recorder::flush(completion done)
 
 void recorder::reset(completion done)
 {
-    commit(false, [this] {
-        place_->reset();
-        store_->restart(place_->open_current());
-    }, std::move(done));
+    commit(
+        false,
+        [this] {
+            place_->reset();
+            store_->restart(place_->open_current());
+        },
+        std::move(done));
 }
 
 void recorder::save(const std::string& name, completion done)
 {
-    commit(true, [this, name] {
-        store_->store({}, {}, true); // throws if samples are still held back
-        place_->save(name);
-        store_->restart(place_->open_current());
-    }, std::move(done));
+    commit(
+        true,
+        [this, name] {
+            store_->store({}, {}, true); // throws if samples are still held back
+            place_->save(name);
+            store_->restart(place_->open_current());
+        },
+        std::move(done));
 }
 
 void recorder::finish()

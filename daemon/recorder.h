@@ -4,6 +4,7 @@
 #include "daemon/store/session_store.h"
 #include "daemon/store/worker.h"
 #include "libop/session/session_dir.h"
+
 #include <atomic>
 
 namespace op {

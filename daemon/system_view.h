@@ -15,10 +15,16 @@ public:
     bool is_none() const { return root_ == "/dev/null"; }
     std::string path(std::string_view absolute) const { return std::string(root_).append(absolute); }
     /// "/proc/TASK/entry". Any thread's id will do, which matters once a main thread has exited.
-    std::string task_path(i32 task, std::string_view entry) const { return path("/proc/" + std::to_string(task) + "/").append(entry); }
+    std::string task_path(i32 task, std::string_view entry) const
+    {
+        return path("/proc/" + std::to_string(task) + "/").append(entry);
+    }
 
     std::string text(std::string_view absolute) const { return read_setting(path(absolute)); }
-    std::string task_text(i32 task, std::string_view entry) const { return read_file(task_path(task, entry)).value_or(""); }
+    std::string task_text(i32 task, std::string_view entry) const
+    {
+        return read_file(task_path(task, entry)).value_or("");
+    }
     /// Empty unless all of it can be read.
     std::string memory(i32 task, runtime_address start, size_t size) const
     {

@@ -1,4 +1,5 @@
 #include "libop/count_table.h"
+
 #include <algorithm>
 
 namespace op {
@@ -7,7 +8,9 @@ void count_table::fold() const
 {
     if (folded_ == entries_.size())
         return;
-    const auto before = [](const entry& a, const entry& b) { return a.context != b.context ? a.context < b.context : a.place < b.place; };
+    const auto before = [](const entry& a, const entry& b) {
+        return a.context != b.context ? a.context < b.context : a.place < b.place;
+    };
     const auto fresh = entries_.begin() + static_cast<std::ptrdiff_t>(folded_);
     if (!std::is_sorted(fresh, entries_.end(), before))
         std::sort(fresh, entries_.end(), before);

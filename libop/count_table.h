@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libutil++/address.h"
+
 #include <cstddef>
 #include <vector>
 
@@ -19,8 +20,8 @@ struct tally {
     bool operator==(const tally&) const = default;
 };
 
-/// Tallies by context and place. Additions are appended, and folded by sorting whenever the table has grown by
-/// half: that takes less memory than hashing, and leaves the order that the session format wants.
+/// Tallies by context and place. Additions are appended, and folded by sorting whenever the table has grown
+/// by half: that takes less memory than hashing, and leaves the order that the session format wants.
 class count_table {
 public:
     struct entry {

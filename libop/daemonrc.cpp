@@ -1,8 +1,11 @@
 #include "libop/daemonrc.h"
+
 #include "libutil++/error.h"
 #include "libutil++/os/folder.h"
 #include "libutil++/quantity.h"
+
 #include <cstdlib>
+
 #include <unistd.h>
 
 namespace op {
@@ -65,7 +68,8 @@ settings parse_daemonrc(std::string_view text, std::string_view name)
         std::string key(trim(take_until(line, '=')));
         for (char& c : key)
             c = static_cast<char>(std::toupper(static_cast<u8>(c)));
-        if (!has_value || key.empty() || key.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != std::string::npos)
+        if (!has_value || key.empty() ||
+            key.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != std::string::npos)
             fail("{} is not KEY=value in plain text; mend or delete it", where);
         const std::string what = strf("{}: {}", where, key);
         const std::string value = unquoted(trim(line), what);

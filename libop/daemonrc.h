@@ -5,8 +5,8 @@
 /// opcontrol's stored settings: one KEY=value a line.
 namespace op {
 
-/// Takes the file as a shell would have: comments, quotes and `export`; also any letter case, spacing and line ending.
-/// Throws, naming the line, on anything else.
+/// Takes the file as a shell would have: comments, quotes and `export`; also any letter case, spacing and
+/// line ending. Throws, naming the line, on anything else.
 settings parse_daemonrc(std::string_view text, std::string_view name);
 std::string format_daemonrc(const settings& s);
 

@@ -1,6 +1,8 @@
 #include "libop/event.h"
+
 #include "libutil++/error.h"
 #include "libutil++/quantity.h"
+
 #include <algorithm>
 
 namespace op {
@@ -11,8 +13,9 @@ event parse_event(std::string_view text, bool with_count)
     std::string_view rest = trim(text);
     // libpfm4 writes a PMU before the name, as in "skl::INST_RETIRED".
     const size_t first_colon = rest.find(':');
-    const bool has_pmu = first_colon != std::string_view::npos && rest.substr(first_colon).starts_with("::") &&
-                         std::isalpha(static_cast<u8>(rest.size() > first_colon + 2 ? rest[first_colon + 2] : '0'));
+    const bool has_pmu =
+        first_colon != std::string_view::npos && rest.substr(first_colon).starts_with("::") &&
+        std::isalpha(static_cast<u8>(rest.size() > first_colon + 2 ? rest[first_colon + 2] : '0'));
     event result;
     if (has_pmu) {
         result.name = rest.substr(0, first_colon + 2);
@@ -39,7 +42,8 @@ event parse_event(std::string_view text, bool with_count)
         if (const std::string_view flag = trim(take_until(rest, ':')); !flag.empty())
             *side = parse_in_range("the kernel and user fields of " + what, flag, 0, 1) != 0;
     if (!rest.empty())
-        fail_usage("{} has too many fields; write NAME{}[:UNITMASK[:KERNEL[:USER]]]", what, with_count ? ":COUNT" : "");
+        fail_usage("{} has too many fields; write NAME{}[:UNITMASK[:KERNEL[:USER]]]", what,
+                   with_count ? ":COUNT" : "");
     if (!result.kernel && !result.user)
         fail_usage("{} excludes both kernel and user code; set one of its last two fields to 1", what);
     return result;
@@ -47,7 +51,8 @@ event parse_event(std::string_view text, bool with_count)
 
 std::string five_fields(const event& e)
 {
-    return strf("{}:{}:{}:{:d}:{:d}", e.name, e.count, e.mask_name.empty() ? std::to_string(e.unit_mask) : e.mask_name, e.kernel, e.user);
+    return strf("{}:{}:{}:{:d}:{:d}", e.name, e.count,
+                e.mask_name.empty() ? std::to_string(e.unit_mask) : e.mask_name, e.kernel, e.user);
 }
 
 std::string folded_event_name(std::string_view name)

@@ -1,6 +1,8 @@
 #include "libop/image.h"
+
 #include "libutil++/bytes.h"
 #include "libutil++/hash.h"
+
 #include <algorithm>
 
 namespace op {
@@ -8,7 +10,12 @@ namespace op {
 u64 image::content_key() const
 {
     byte_writer out;
-    out.put(kind).string(content.build_id).put(content.code).put(content.names).put(content.lines).put(instance);
+    out.put(kind)
+        .string(content.build_id)
+        .put(content.code)
+        .put(content.names)
+        .put(content.lines)
+        .put(instance);
     return hash_bytes(out.data);
 }
 
@@ -27,7 +34,8 @@ void image::update(const image& later)
 
 bool is_system_path(std::string_view path)
 {
-    for (const std::string_view place : {"/usr/", "/bin/", "/sbin/", "/lib/", "/lib32/", "/lib64/", "/nix/store/"})
+    for (const std::string_view place :
+         {"/usr/", "/bin/", "/sbin/", "/lib/", "/lib32/", "/lib64/", "/nix/store/"})
         if (path.starts_with(place))
             return !path.starts_with("/usr/local/") && !path.starts_with("/usr/src/");
     return false;
@@ -36,13 +44,20 @@ bool is_system_path(std::string_view path)
 std::string_view describe(stack_end reason)
 {
     switch (reason) {
-    case stack_end::whole: return "whole";
-    case stack_end::copy_too_short: return "the stack is larger than its copy; raise --stack-size";
-    case stack_end::no_unwind_data: return "code without unwind tables; build with -funwind-tables or install its debug file";
-    case stack_end::bad_frame: return "a frame leads to no known code";
-    case stack_end::too_deep: return "deeper than the limit; raise --callgraph";
-    case stack_end::overloaded: return "the collector was overloaded; sample less often";
-    case stack_end::no_user_stack: return "the process was in exec or exit, or its stack was not in memory";
+    case stack_end::whole:
+        return "whole";
+    case stack_end::copy_too_short:
+        return "the stack is larger than its copy; raise --stack-size";
+    case stack_end::no_unwind_data:
+        return "code without unwind tables; build with -funwind-tables or install its debug file";
+    case stack_end::bad_frame:
+        return "a frame leads to no known code";
+    case stack_end::too_deep:
+        return "deeper than the limit; raise --callgraph";
+    case stack_end::overloaded:
+        return "the collector was overloaded; sample less often";
+    case stack_end::no_user_stack:
+        return "the process was in exec or exit, or a page of its stack was untouched or swapped out";
     }
     return "a reason that this version does not know";
 }

@@ -18,7 +18,10 @@ enum class image_kind : u8 {
 };
 
 constexpr unsigned generation_shift = 48;
-constexpr u64 without_generation(u64 offset) { return offset & ((u64{1} << generation_shift) - 1); }
+constexpr u64 without_generation(u64 offset)
+{
+    return offset & ((u64{1} << generation_shift) - 1);
+}
 
 inline constexpr const char* kallsyms_image_name = "/proc/kallsyms";
 inline constexpr const char* no_vmlinux_image_name = "no-vmlinux";
@@ -32,7 +35,8 @@ struct image {
     u64 instance = 0; ///< tells apart images whose content says too little, such as two processes' JIT code
     u16 machine = 0;  ///< ELF's e_machine
     load_segments segments;
-    u64 size = 0; ///< of the file; with the times and the inode it spares a report from hashing an untouched file
+    u64 size =
+        0; ///< of the file; with the times and the inode it spares a report from hashing an untouched file
     i64 mtime = 0, ctime = 0;
     u64 inode = 0;
     std::string bytes;
@@ -45,7 +49,10 @@ struct image {
     u64 content_key() const;
     /// Equal for images whose offsets may be added up.
     u64 key() const;
-    bool is_kernel_code() const { return kind == image_kind::kernel || kind == image_kind::module || kind == image_kind::bpf; }
+    bool is_kernel_code() const
+    {
+        return kind == image_kind::kernel || kind == image_kind::module || kind == image_kind::bpf;
+    }
     /// Takes over what a later description of the same image adds.
     void update(const image& later);
 };
@@ -54,7 +61,15 @@ struct image {
 bool is_system_path(std::string_view path);
 
 /// Why a stack ends. The values are stored in sessions.
-enum class stack_end : u8 { whole = 0, copy_too_short = 1, no_unwind_data = 2, bad_frame = 3, too_deep = 4, overloaded = 5, no_user_stack = 6 };
+enum class stack_end : u8 {
+    whole = 0,
+    copy_too_short = 1,
+    no_unwind_data = 2,
+    bad_frame = 3,
+    too_deep = 4,
+    overloaded = 5,
+    no_user_stack = 6
+};
 
 /// The cause, and the cure where there is one.
 std::string_view describe(stack_end reason);

@@ -1,4 +1,5 @@
 #include "libop/sample_set.h"
+
 #include "libutil++/format.h"
 
 namespace op {
@@ -13,11 +14,16 @@ counters& counters::operator+=(const counters& other)
 strings counters::complaints() const
 {
     static constexpr std::pair<counter, const char*> texts[] = {
-        {counter::lost_samples, "samples were lost because a ring buffer was full; raise the event's count or --buffer-size"},
-        {counter::lost_records, "records of processes and mappings were lost, so short-lived programs may be unnamed; raise --buffer-size"},
-        {counter::throttles, "times the kernel throttled sampling, and took no samples; raise the event's count"},
-        {counter::shed_samples, "samples were dropped because the collector was overloaded; raise the event's count or lower --stack-size"},
-        {counter::unstored_samples, "samples were not stored because the session could not be written; free some disk space"},
+        {counter::lost_samples,
+         "samples were lost because a ring buffer was full; raise the event's count or --buffer-size"},
+        {counter::lost_records, "records of processes and mappings were lost, so short-lived programs may be "
+                                "unnamed; raise --buffer-size"},
+        {counter::throttles,
+         "times the kernel throttled sampling, and took no samples; raise the event's count"},
+        {counter::shed_samples, "samples were dropped because the collector was overloaded; raise the "
+                                "event's count or lower --stack-size"},
+        {counter::unstored_samples,
+         "samples were not stored because the session could not be written; free some disk space"},
     };
     strings found;
     for (const auto& [which, text] : texts)
@@ -65,9 +71,11 @@ void sample_set::add(const sample_set& other, bool new_places)
     }
     const auto moved = [&](frame f) { return frame{numbers[f.image], f.offset}; };
     for (u32 node = 1; node < other.stacks.size(); ++node)
-        nodes.push_back(stacks.child(nodes[other.stacks[node].parent], frame_number(moved(other.frames_[other.stacks[node].label]))));
+        nodes.push_back(stacks.child(nodes[other.stacks[node].parent],
+                                     frame_number(moved(other.frames_[other.stacks[node].label]))));
     for (const auto& entry : other.stack_counts.entries())
-        stack_counts.add(context_numbers[entry.context], nodes[static_cast<size_t>(entry.place)], entry.amount);
+        stack_counts.add(context_numbers[entry.context], nodes[static_cast<size_t>(entry.place)],
+                         entry.amount);
     for (const arc& a : other.arcs)
         arcs.push_back({context_numbers[a.context], moved(a.caller), moved(a.callee), a.count});
 }
@@ -91,7 +99,9 @@ void sample_set::add_to_known_places(const sample_set& other)
             if (place == known.end())
                 continue;
             entry.context = place->second;
-            if (std::binary_search(held.begin(), held.end(), entry, [](auto& a, auto& b) { return std::tie(a.context, a.place) < std::tie(b.context, b.place); }))
+            if (std::binary_search(held.begin(), held.end(), entry, [](auto& a, auto& b) {
+                    return std::tie(a.context, a.place) < std::tie(b.context, b.place);
+                }))
                 accepted.push_back(entry);
         }
         for (const count_table::entry& entry : accepted) {

@@ -6,7 +6,9 @@
 #include "libutil++/interner.h"
 #include "libutil++/prefix_tree.h"
 #include "libutil++/symbols/symbol.h"
+
 #include <array>
+
 #include <tsl/robin_map.h>
 
 namespace op {
@@ -27,7 +29,15 @@ struct context {
 };
 
 /// Samples that are in no row, and other trouble. The values are stored in sessions.
-enum class counter : u8 { lost_samples, lost_records, throttles, shed_samples, unstored_samples, filtered_samples, end };
+enum class counter : u8 {
+    lost_samples,
+    lost_records,
+    throttles,
+    shed_samples,
+    unstored_samples,
+    filtered_samples,
+    end
+};
 
 struct counters {
     std::array<u64, static_cast<size_t>(counter::end)> values{};
@@ -76,7 +86,8 @@ public:
     u32 frame_number(frame wanted);
     const std::vector<frame>& frames() const { return frames_; }
 
-    /// Adds another set. With `new_places` false, samples at places that this set lacks are only counted as unstored.
+    /// Adds another set. With `new_places` false, samples at places that this set lacks are only counted as
+    /// unstored.
     void add(const sample_set& other, bool new_places = true);
     u64 total(bool with_idle = true) const;
     /// How many entries are held, as a measure of memory.

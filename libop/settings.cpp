@@ -1,4 +1,5 @@
 #include "libop/settings.h"
+
 #include "libutil++/error.h"
 #include "libutil++/os/process.h"
 #include "libutil++/quantity.h"
@@ -20,19 +21,24 @@ bool means_everything(const std::string& value)
 
 setting_key flag_key(const char* key, bool& flag)
 {
-    return {key, [&](auto& v, auto what) { flag = !v.empty() && parse_yes_no(what, v); }, [&] { return flag ? "1" : "0"; }};
+    return {key, [&](auto& v, auto what) { flag = !v.empty() && parse_yes_no(what, v); },
+            [&] { return flag ? "1" : "0"; }};
 }
 
 template <typename T>
 setting_key number_key(const char* key, T& number, u64 most)
 {
-    return {key, [&number, most](auto& v, auto what) { number = v.empty() ? 0 : static_cast<T>(parse_in_range(what, v, 0, most)); },
+    return {key,
+            [&number, most](auto& v, auto what) {
+                number = v.empty() ? 0 : static_cast<T>(parse_in_range(what, v, 0, most));
+            },
             [&] { return std::to_string(number); }};
 }
 
 setting_key list_key(const char* key, strings& list)
 {
-    return {key, [&](auto& v, auto) { list = means_everything(v) ? strings() : split_list(v); }, [&] { return join(list, ","); }};
+    return {key, [&](auto& v, auto) { list = means_everything(v) ? strings() : split_list(v); },
+            [&] { return join(list, ","); }};
 }
 
 setting_key optional_text_key(const char* key, std::string& text)
@@ -42,7 +48,11 @@ setting_key optional_text_key(const char* key, std::string& text)
 
 setting_key numbers_key(const char* key, std::vector<i32>& numbers)
 {
-    return {key, [&](auto& v, auto what) { numbers = means_everything(v) ? std::vector<i32>() : parse_number_list(what, v); }, [&] {
+    return {key,
+            [&](auto& v, auto what) {
+                numbers = means_everything(v) ? std::vector<i32>() : parse_number_list(what, v);
+            },
+            [&] {
                 strings items;
                 for (const i32 number : numbers)
                     items.push_back(std::to_string(number));
@@ -56,7 +66,9 @@ void read_kernel_range(settings& s, const std::string& value, std::string_view w
     const auto low = ends.size() == 2 ? parse_number(ends[0], 16) : std::nullopt;
     const auto high = ends.size() == 2 ? parse_number(ends[1], 16) : std::nullopt;
     if (!means_everything(value) && (!low || !high || *low >= *high))
-        fail_usage("{}: '{}' is not valid; give the start and end of kernel text in hex, such as c0008000,c0800000", what, value);
+        fail_usage(
+            "{}: '{}' is not valid; give the start and end of kernel text in hex, such as c0008000,c0800000",
+            what, value);
     s.kernel_range = means_everything(value) ? "" : join(ends, ",");
 }
 
@@ -80,7 +92,8 @@ void read_stack_size(settings& s, const std::string& value, std::string_view wha
     constexpr u64 largest_copy = 65528; // a record's length has 16 bits
     const u64 size = value.empty() ? 0 : parse_size(what, value);
     if (size > 65536 || (size != 0 && size < 64))
-        fail_usage("{}: '{}' is not valid; give from 64 bytes to 64K, which is the kernel's limit", what, value);
+        fail_usage("{}: '{}' is not valid; give from 64 bytes to 64K, which is the kernel's limit", what,
+                   value);
     s.stack_size = static_cast<u32>(std::min(largest_copy, (size + 7) / 8 * 8));
 }
 
@@ -96,26 +109,38 @@ std::vector<setting_key> setting_keys(settings& s)
 {
     constexpr u64 most_buffered = 1 << 26;
     return {
-        {"SESSION_DIR", [&](auto& v, auto) { s.session_dir = v.empty() ? settings().session_dir : v; }, [&] { return s.session_dir; }},
+        {"SESSION_DIR", [&](auto& v, auto) { s.session_dir = v.empty() ? settings().session_dir : v; },
+         [&] { return s.session_dir; }},
         flag_key("SEPARATE_LIB", s.separate_lib),
         flag_key("SEPARATE_KERNEL", s.separate_kernel),
         flag_key("SEPARATE_THREAD", s.separate_thread),
         flag_key("SEPARATE_CPU", s.separate_cpu),
         flag_key("SEPARATE_CGROUP", s.separate_cgroup),
-        {"VMLINUX", [&](auto& v, auto) { s.vmlinux = lower(v) == "none" ? "none" : v; }, [&] { return s.vmlinux; }},
-        {"USE_KALLSYMS", [&](auto& v, auto what) { s.use_kallsyms = v.empty() ? yes_no::unset : parse_yes_no(what, v) ? yes_no::yes : yes_no::no; },
-         [&] { return s.use_kallsyms == yes_no::unset ? "" : s.use_kallsyms == yes_no::yes ? "y" : "n"; }},
-        {"KERNEL_RANGE", [&](auto& v, auto what) { read_kernel_range(s, v, what); }, [&] { return s.kernel_range; }},
+        {"VMLINUX", [&](auto& v, auto) { s.vmlinux = lower(v) == "none" ? "none" : v; },
+         [&] { return s.vmlinux; }},
+        {"USE_KALLSYMS",
+         [&](auto& v, auto what) {
+             s.use_kallsyms = v.empty() ? yes_no::unset : parse_yes_no(what, v) ? yes_no::yes : yes_no::no;
+         },
+         [&] { return s.use_kallsyms == yes_no::unset ? ""
+                      : s.use_kallsyms == yes_no::yes ? "y"
+                                                      : "n"; }},
+        {"KERNEL_RANGE", [&](auto& v, auto what) { read_kernel_range(s, v, what); },
+         [&] { return s.kernel_range; }},
         list_key("IMAGE_FILTER", s.image_filter),
         list_key("PROBES", s.probes),
         number_key("CALLGRAPH", s.callgraph_depth, deepest_stack),
-        {"STACK_SIZE", [&](auto& v, auto what) { read_stack_size(s, v, what); }, [&] { return std::to_string(s.stack_size); }},
-        {"UNWIND", [&](auto& v, auto what) { read_unwind(s, v, what); }, [&] { return s.frame_pointers ? "fp" : "auto"; }},
+        {"STACK_SIZE", [&](auto& v, auto what) { read_stack_size(s, v, what); },
+         [&] { return std::to_string(s.stack_size); }},
+        {"UNWIND", [&](auto& v, auto what) { read_unwind(s, v, what); },
+         [&] { return s.frame_pointers ? "fp" : "auto"; }},
         number_key("BUF_SIZE", s.buffer_size, most_buffered),
         number_key("CPU_BUF_SIZE", s.cpu_buffer_size, most_buffered),
         number_key("BUF_WATERSHED", s.buffer_watershed, most_buffered),
-        {"FLUSH_INTERVAL", [&](auto& v, auto what) { read_flush_interval(s, v, what); }, [&] { return strf("{}", static_cast<double>(s.flush_interval) / second); }},
-        {"MAX_SIZE", [&](auto& v, auto what) { read_max_size(s, v, what); }, [&] { return std::to_string(s.max_size); }},
+        {"FLUSH_INTERVAL", [&](auto& v, auto what) { read_flush_interval(s, v, what); },
+         [&] { return strf("{}", static_cast<double>(s.flush_interval) / second); }},
+        {"MAX_SIZE", [&](auto& v, auto what) { read_max_size(s, v, what); },
+         [&] { return std::to_string(s.max_size); }},
         numbers_key("PIDS", s.pids),
         numbers_key("CPUS", s.cpus),
         optional_text_key("CGROUP", s.cgroup),
@@ -134,7 +159,11 @@ u64 settings::kernel_start() const
 std::string settings::separate_text() const
 {
     strings words;
-    for (const auto& [on, word] : {std::pair(separate_lib, "library"), {separate_kernel, "kernel"}, {separate_thread, "thread"}, {separate_cpu, "cpu"}, {separate_cgroup, "cgroup"}})
+    for (const auto& [on, word] : {std::pair(separate_lib, "library"),
+                                   {separate_kernel, "kernel"},
+                                   {separate_thread, "thread"},
+                                   {separate_cpu, "cpu"},
+                                   {separate_cgroup, "cgroup"}})
         if (on)
             words.emplace_back(word);
     return words.empty() ? "none" : join(words, " ");
@@ -167,8 +196,11 @@ void apply_separate(settings& s, const std::string& list)
     s.separate_lib = s.separate_kernel = s.separate_thread = s.separate_cpu = s.separate_cgroup = false;
     for (const std::string& word : split_list(lower(list))) {
         const bool all = word == "all";
-        if (!all && word != "none" && word != "lib" && word != "library" && word != "kernel" && word != "thread" && word != "cpu" && word != "cgroup")
-            fail_usage("--separate: '{}' is not valid; give none, all, or some of lib, kernel, thread, cpu and cgroup", word);
+        if (!all && word != "none" && word != "lib" && word != "library" && word != "kernel" &&
+            word != "thread" && word != "cpu" && word != "cgroup")
+            fail_usage("--separate: '{}' is not valid; give none, all, or some of lib, kernel, thread, cpu "
+                       "and cgroup",
+                       word);
         s.separate_kernel |= all || word == "kernel";
         s.separate_lib |= s.separate_kernel || word.starts_with("lib");
         s.separate_thread |= all || word == "thread";
@@ -179,17 +211,24 @@ void apply_separate(settings& s, const std::string& list)
 
 option_table collection_options(const setting_receiver& set)
 {
-    const auto to = [set](const char* key, const char* flag) { return [=](const std::string& value) { set(key, value, flag); }; };
+    const auto to = [set](const char* key, const char* flag) {
+        return [=](const std::string& value) { set(key, value, flag); };
+    };
     return {
-        {"stack-size", 0, "BYTES", "how much of each user stack to copy for unwinding", to("STACK_SIZE", "--stack-size")},
+        {"stack-size", 0, "BYTES", "how much of each user stack to copy for unwinding",
+         to("STACK_SIZE", "--stack-size")},
         {"unwind", 0, "auto|fp", "unwind by tables, or cheaply by frame pointers", to("UNWIND", "--unwind")},
-        {"flush-interval", 0, "SECONDS", "how often samples are committed (default 10)", to("FLUSH_INTERVAL", "--flush-interval")},
-        {"max-size", 0, "SIZE", "the most that the session may take on disk (default 256M)", to("MAX_SIZE", "--max-size")},
+        {"flush-interval", 0, "SECONDS", "how often samples are committed (default 10)",
+         to("FLUSH_INTERVAL", "--flush-interval")},
+        {"max-size", 0, "SIZE", "the most that the session may take on disk (default 256M)",
+         to("MAX_SIZE", "--max-size")},
         {"cpu", 0, "LIST", "sample only these CPUs, or all", to("CPUS", "--cpu")},
         {"cgroup", 0, "PATH", "sample only this cgroup and those below it, or all", to("CGROUP", "--cgroup")},
         {"group", 0, "NAME", "let this group read a system-wide session, or none", to("GROUP", "--group")},
-        {"buffer-size", 0, "N", "samples that the ring buffers hold together", to("BUF_SIZE", "--buffer-size")},
-        {"include-idle", 0, "[y|n]", "count idle time as rows", [set](const std::string& v) { set("INCLUDE_IDLE", v.empty() ? "y" : v, "--include-idle"); }},
+        {"buffer-size", 0, "N", "samples that the ring buffers hold together",
+         to("BUF_SIZE", "--buffer-size")},
+        {"include-idle", 0, "[y|n]", "count idle time as rows",
+         [set](const std::string& v) { set("INCLUDE_IDLE", v.empty() ? "y" : v, "--include-idle"); }},
     };
 }
 

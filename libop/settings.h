@@ -2,6 +2,7 @@
 
 #include "libop/event.h"
 #include "libutil++/os/options.h"
+
 #include <map>
 
 namespace op {
@@ -14,7 +15,8 @@ enum class yes_no { unset, yes, no };
 struct settings {
     strings events; ///< as typed; none means the default
     strings probes;
-    bool separate_lib = false, separate_kernel = false, separate_thread = false, separate_cpu = false, separate_cgroup = false;
+    bool separate_lib = false, separate_kernel = false, separate_thread = false, separate_cpu = false,
+         separate_cgroup = false;
     u32 callgraph_depth = 0;
     u32 stack_size = 0; ///< 0 for a size that suits the machine
     bool frame_pointers = false;
@@ -48,7 +50,8 @@ std::vector<std::pair<std::string, std::string>> list_settings(const settings& s
 /// Replaces all five flags from "lib,kernel", "all" or "none".
 void apply_separate(settings& s, const std::string& list);
 
-/// The flags that opcontrol, oprofiled and operf have in common. Each calls `set` with its key, value and name.
+/// The flags that opcontrol, oprofiled and operf have in common. Each calls `set` with its key, value and
+/// name.
 using setting_receiver = std::function<void(const char* key, const std::string& value, const char* flag)>;
 option_table collection_options(const setting_receiver& set);
 

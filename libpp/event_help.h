@@ -16,6 +16,7 @@ struct event_help {
 };
 
 /// ophelp's list of events, as text or XML.
-void write_event_help(const std::string& cpu, const std::vector<event_help>& events, bool as_xml, output& out);
+void write_event_help(const std::string& cpu, const std::vector<event_help>& events, bool as_xml,
+                      output& out);
 
 } // namespace op

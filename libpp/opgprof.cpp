@@ -1,4 +1,5 @@
 #include "libpp/opgprof.h"
+
 #include "libpp/output/writers.h"
 #include "libpp/resolve/explain.h"
 #include "libutil++/error.h"
@@ -15,16 +16,24 @@ int run_opgprof(report_request request, const std::string& output_file)
     if (p.classes.size() > 1)
         fail("gmon.out holds one event, and there are several; choose one with event:NAME");
     const specification& spec = source.spec();
-    const strings& names = !spec.libraries.empty() ? spec.libraries : !spec.images.empty() ? spec.images : spec.apps;
+    const strings& names = !spec.libraries.empty() ? spec.libraries
+                           : !spec.images.empty()  ? spec.images
+                                                   : spec.apps;
     std::vector<u32> chosen;
     for (u32 number = 0; number < p.binaries.size(); ++number) {
         const binary& b = p.binaries[number];
-        const auto is_named = [&](auto& name) { return names_image(name, p.data.samples.images[b.image].image.name, b.kind) || (b.opened && name == b.opened->binary_path); };
+        const auto is_named = [&](auto& name) {
+            return names_image(name, p.data.samples.images[b.image].image.name, b.kind) ||
+                   (b.opened && name == b.opened->binary_path);
+        };
         if (b.samples != 0 && (names.empty() || std::any_of(names.begin(), names.end(), is_named)))
             chosen.push_back(number);
     }
     if (chosen.size() != 1)
-        throw error(strf("gmon.out describes one binary, and {} with samples match; name one, as in opgprof ./app", chosen.size()), names.empty() ? 2 : 1);
+        throw error(
+            strf("gmon.out describes one binary, and {} with samples match; name one, as in opgprof ./app",
+                 chosen.size()),
+            names.empty() ? 2 : 1);
     output out(output_file);
     write_gmon(p, chosen[0], request.threshold, out);
     out.flush();

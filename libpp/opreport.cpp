@@ -1,35 +1,52 @@
 #include "libpp/opreport.h"
+
 #include "libpp/output/table.h"
 #include "libpp/output/writers.h"
 #include "libpp/resolve/explain.h"
 #include "libutil++/error.h"
+
 #include <unistd.h>
 
 namespace op {
 namespace {
 
-bool is_stack_format(const std::string& format) { return format == "folded" || format == "pprof" || format == "html"; }
+bool is_stack_format(const std::string& format)
+{
+    return format == "folded" || format == "pprof" || format == "html";
+}
 
 void check_flags(const opreport_request& r, bool differential)
 {
     const layout& how = r.how;
-    const bool xml = r.format == "xml", table = r.format == "csv" || r.format == "json", periodic = r.period != 0 || r.follow || r.top;
+    const bool xml = r.format == "xml", table = r.format == "csv" || r.format == "json",
+               periodic = r.period != 0 || r.follow || r.top;
     const std::pair<bool, const char*> rules[] = {
-        {r.format != "text" && !xml && !table && !is_stack_format(r.format), "--format must be text, xml, csv, json, folded, pprof or html"},
+        {r.format != "text" && !xml && !table && !is_stack_format(r.format),
+         "--format must be text, xml, csv, json, folded, pprof or html"},
         {r.call_graph && how.details, "--callgraph cannot be combined with --details; give one of them"},
         {r.call_graph && table, "--callgraph has no CSV or JSON form; use --inclusive, or --format=folded"},
         {how.inclusive && how.details, "--inclusive cannot be combined with --details; give one of them"},
-        {xml && (how.accumulated || how.global_percent), "--xml cannot be combined with --accumulated or --global-percent; leave those out"},
-        {how.global_percent && r.symbols && !how.details && !r.call_graph, "--global-percent means nothing with plain --symbols; add --details or --callgraph"},
-        {!r.symbols && (how.debug_info || how.show_address || how.accumulated || !r.report.options.include_symbols.empty() || !r.report.options.exclude_symbols.empty()),
+        {xml && (how.accumulated || how.global_percent),
+         "--xml cannot be combined with --accumulated or --global-percent; leave those out"},
+        {how.global_percent && r.symbols && !how.details && !r.call_graph,
+         "--global-percent means nothing with plain --symbols; add --details or --callgraph"},
+        {!r.symbols &&
+             (how.debug_info || how.show_address || how.accumulated ||
+              !r.report.options.include_symbols.empty() || !r.report.options.exclude_symbols.empty()),
          "-g, -w, -a, -i and -e need a list of symbols; add --symbols"},
         {differential && !r.symbols, "a differential profile needs a list of symbols; add --symbols"},
-        {differential && (r.call_graph || how.details || how.inclusive || periodic || r.explain || (r.format != "text" && r.format != "html" && !table)),
-         "a differential profile is a plain list of symbols, as text, CSV or JSON, or an HTML flame graph; leave out the other flags"},
-        {!differential && (r.significant || r.fail_above), "--significant and --fail-above compare two profiles; write { BASELINE } { NEW }"},
-        {periodic && (r.explain || (r.format != "text" && !table && r.format != "folded")), "--interval and --follow write text, CSV, JSON or folded stacks; choose one of those"},
-        {r.top && (r.format != "text" || !r.output_file.empty()), "--top draws on the terminal; use --follow for files and other formats"},
-        {r.format == "pprof" && r.output_file.empty() && isatty(STDOUT_FILENO) != 0, "the pprof format is binary; give --output-file"},
+        {differential && (r.call_graph || how.details || how.inclusive || periodic || r.explain ||
+                          (r.format != "text" && r.format != "html" && !table)),
+         "a differential profile is a plain list of symbols, as text, CSV or JSON, or an HTML flame graph; "
+         "leave out the other flags"},
+        {!differential && (r.significant || r.fail_above),
+         "--significant and --fail-above compare two profiles; write { BASELINE } { NEW }"},
+        {periodic && (r.explain || (r.format != "text" && !table && r.format != "folded")),
+         "--interval and --follow write text, CSV, JSON or folded stacks; choose one of those"},
+        {r.top && (r.format != "text" || !r.output_file.empty()),
+         "--top draws on the terminal; use --follow for files and other formats"},
+        {r.format == "pprof" && r.output_file.empty() && isatty(STDOUT_FILENO) != 0,
+         "the pprof format is binary; give --output-file"},
     };
     for (const auto& [broken, text] : rules)
         if (broken)
@@ -41,13 +58,15 @@ void derive_needs(opreport_request& r)
 {
     layout& how = r.how;
     profile_options& o = r.report.options;
-    r.symbols = r.symbols || how.details || r.call_graph || how.inclusive || how.inlines || r.explain || r.top || r.format == "xml" || is_stack_format(r.format);
+    r.symbols = r.symbols || how.details || r.call_graph || how.inclusive || how.inlines || r.explain ||
+                r.top || r.format == "xml" || is_stack_format(r.format);
     how.show_address = how.show_address || how.details;
     how.threshold = r.report.threshold;
     o.symbols = r.symbols;
     o.addresses = how.details || r.format == "html";
     o.code = how.details && r.format == "xml";
-    o.lines = how.debug_info || r.explain || r.format == "pprof" || r.format == "html" || std::count(how.sort.begin(), how.sort.end(), "debug") != 0;
+    o.lines = how.debug_info || r.explain || r.format == "pprof" || r.format == "html" ||
+              std::count(how.sort.begin(), how.sort.end(), "debug") != 0;
     o.inlines = how.inlines || r.format == "pprof";
     o.filter_keeps_stacks = r.call_graph || how.inclusive;
     o.stacks = o.filter_keeps_stacks || is_stack_format(r.format) || r.explain;
@@ -64,7 +83,8 @@ std::vector<time_span> timeline_of(std::vector<time_span> intervals)
     return slots;
 }
 
-int run_differential(const opreport_request& r, report_source& source, const specification& baseline_spec, output& out)
+int run_differential(const opreport_request& r, report_source& source, const specification& baseline_spec,
+                     output& out)
 {
     report_source baseline(r.report, baseline_spec);
     const profile before = baseline.read_some(), after = source.read_some();
@@ -85,7 +105,9 @@ int run_differential(const opreport_request& r, report_source& source, const spe
     int status = 0;
     for (const difference_row& row : rows) {
         if (r.fail_above && row.points > *r.fail_above) {
-            warn(strf("regression: {} rose by {:.2f} points, which is more than noise and than --fail-above={}", after.functions[row.after->function].name, row.points, *r.fail_above));
+            warn(strf(
+                "regression: {} rose by {:.2f} points, which is more than noise and than --fail-above={}",
+                after.functions[row.after->function].name, row.points, *r.fail_above));
             status = 1;
         }
     }
@@ -113,7 +135,9 @@ void write_report(const profile& p, const opreport_request& r, output& out, bool
         write_pprof(p, out);
     } else {
         out.write(first ? "" : "\n");
-        (r.call_graph ? write_call_graph_text : r.symbols ? write_symbol_text : write_image_text)(p, r.how, out);
+        (r.call_graph ? write_call_graph_text
+         : r.symbols  ? write_symbol_text
+                      : write_image_text)(p, r.how, out);
     }
 }
 
@@ -130,7 +154,8 @@ int run_opreport(opreport_request request)
     output out(request.output_file);
     if (spec.baseline)
         return run_differential(request, source, *spec.baseline, out);
-    const std::vector<time_span> timeline = request.format == "html" ? timeline_of(source.intervals()) : std::vector<time_span>();
+    const std::vector<time_span> timeline =
+        request.format == "html" ? timeline_of(source.intervals()) : std::vector<time_span>();
     const profile p = source.read_some({.timeline = timeline});
     if (request.format == "html" && !request.explain)
         write_html(p, nullptr, timeline, request.search, out);
@@ -140,7 +165,8 @@ int run_opreport(opreport_request request)
     warn_about(p);
     if (request.how.debug_info || request.how.inlines)
         warn_about_lines(p);
-    if (request.report.options.filter_keeps_stacks && p.data.samples.stack_counts.empty() && p.data.samples.arcs.empty())
+    if (request.report.options.filter_keeps_stacks && p.data.samples.stack_counts.empty() &&
+        p.data.samples.arcs.empty())
         warn("the session holds no call stacks; record with operf -g or opcontrol --callgraph");
     return 0;
 }

@@ -22,7 +22,8 @@ struct opreport_request {
 int run_opreport(opreport_request request);
 
 /// One report in the format asked for. `periodic` marks one of a series, and `first` the start of that.
-void write_report(const profile& p, const opreport_request& request, output& out, bool periodic = false, bool first = true);
+void write_report(const profile& p, const opreport_request& request, output& out, bool periodic = false,
+                  bool first = true);
 
 /// --interval, --follow and --top.
 int run_periodic_report(const opreport_request& request, report_source& source);

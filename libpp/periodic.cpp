@@ -4,6 +4,7 @@
 #include "libpp/select/times.h"
 #include "libutil++/error.h"
 #include "libutil++/os/process.h"
+
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <termios.h>
@@ -64,7 +65,8 @@ std::vector<time_span> intervals_now(const report_source& source)
     }
 }
 
-void draw_top(opreport_request request, report_source& source, const std::vector<time_span>& intervals, output& out)
+void draw_top(opreport_request request, report_source& source, const std::vector<time_span>& intervals,
+              output& out)
 {
     const profile p = intervals.empty() ? profile() : source.read({.only = intervals});
     out.write("\033[H\033[Jopreport --top: updated at each of the daemon's commits; q quits\n");
@@ -72,7 +74,8 @@ void draw_top(opreport_request request, report_source& source, const std::vector
         out.write(p.idle_samples != 0 ? "Idle.\n" : "Waiting for samples.\n");
     } else {
         winsize size{};
-        const size_t height = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row != 0 ? size.ws_row : 24;
+        const size_t height =
+            ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row != 0 ? size.ws_row : 24;
         request.how.most_rows = height - std::min(height - 1, header_lines(p).size() + 3);
         write_symbol_text(p, request.how, out);
     }
@@ -91,7 +94,8 @@ int run_top(const opreport_request& request, report_source& source)
         std::vector<time_span> latest = intervals_now(source);
         // The last interval, or as many as --interval covers.
         auto first = latest.end() - (latest.empty() ? 0 : 1);
-        while (first != latest.begin() && latest.back().end - first->start < request.period && (first - 1)->start <= first->start)
+        while (first != latest.begin() && latest.back().end - first->start < request.period &&
+               (first - 1)->start <= first->start)
             --first;
         latest.erase(latest.begin(), first);
         if (drawn != latest || why == wake::resize)
@@ -117,7 +121,9 @@ int run_periodic_report(const opreport_request& request, report_source& source)
         out.flush();
         warn_about(p);
     };
-    const auto groups_of = [&](const std::vector<time_span>& intervals) { return group_into_periods(intervals, request.period != 0 ? request.period : 1); };
+    const auto groups_of = [&](const std::vector<time_span>& intervals) {
+        return group_into_periods(intervals, request.period != 0 ? request.period : 1);
+    };
     if (!request.follow) {
         for (const auto& group : groups_of(source.intervals()))
             report(group);
@@ -129,7 +135,8 @@ int run_periodic_report(const opreport_request& request, report_source& source)
     const signal_pipe signals({SIGINT, SIGTERM, SIGHUP});
     std::vector<time_span> all = source.intervals(), waiting;
     // Without --since, it starts with the latest interval or period, as tail does.
-    size_t seen = request.report.since.empty() && !all.empty() ? all.size() - groups_of(all).back().size() : 0;
+    size_t seen =
+        request.report.since.empty() && !all.empty() ? all.size() - groups_of(all).back().size() : 0;
     for (bool quit = false; !quit;) {
         waiting.insert(waiting.end(), all.begin() + static_cast<std::ptrdiff_t>(seen), all.end());
         const i64 last_end = all.empty() ? INT64_MIN : all.back().end;
@@ -143,9 +150,12 @@ int run_periodic_report(const opreport_request& request, report_source& source)
             report(group);
         quit = wait_a_moment(signals, -1) == wake::quit || last_end >= source.range().until;
         all = intervals_now(source);
-        // Merging keeps an interval's end. If that is gone, the session was reset or coarsened, and the clock decides.
-        const auto old = std::find_if(all.rbegin(), all.rend(), [&](auto& span) { return span.end == last_end; });
-        const auto earlier = std::find_if(all.rbegin(), all.rend(), [&](auto& span) { return span.start < last_end; });
+        // Merging keeps an interval's end. If that is gone, the session was reset or coarsened, and the clock
+        // decides.
+        const auto old =
+            std::find_if(all.rbegin(), all.rend(), [&](auto& span) { return span.end == last_end; });
+        const auto earlier =
+            std::find_if(all.rbegin(), all.rend(), [&](auto& span) { return span.start < last_end; });
         seen = static_cast<size_t>(all.rend() - (old != all.rend() ? old : earlier));
     }
     if (!waiting.empty())

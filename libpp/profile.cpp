@@ -1,4 +1,5 @@
 #include "libpp/profile.h"
+
 #include "libutil++/error.h"
 
 namespace op {
@@ -20,31 +21,39 @@ void add_to(tallies& sum, const tallies& more)
 
 double percent_of(const tally& part, const tally& whole)
 {
-    return whole.weight == 0 ? 0 : 100.0 * static_cast<double>(part.weight) / static_cast<double>(whole.weight);
+    return whole.weight == 0 ? 0
+                             : 100.0 * static_cast<double>(part.weight) / static_cast<double>(whole.weight);
 }
 
 const std::string* profile::separating_app(const context& c, const image& holder) const
 {
     const recording_info& info = data.recordings[c.recording];
-    const bool separate = holder.is_kernel_code() ? info.separate_kernel : info.separate_lib || holder.kind == image_kind::anonymous;
+    const bool separate = holder.is_kernel_code() ? info.separate_kernel
+                                                  : info.separate_lib || holder.kind == image_kind::anonymous;
     return separate && !c.app.empty() ? &c.app : nullptr;
 }
 
 u32 profile::app_for(u32 context_number, u32 binary_number) const
 {
-    const bool separate = !merges_apps && separating_app(data.samples.contexts[context_number], data.samples.images[binaries[binary_number].image].image);
+    const bool separate =
+        !merges_apps && separating_app(data.samples.contexts[context_number],
+                                       data.samples.images[binaries[binary_number].image].image);
     return separate ? context_apps[context_number] : binary_apps[binary_number];
 }
 
 u64 profile::shown_address(const site& s) const
 {
-    return data.samples.images[s.image].image.kind == image_kind::anonymous ? without_generation(s.address.value) : s.address.value;
+    return data.samples.images[s.image].image.kind == image_kind::anonymous
+               ? without_generation(s.address.value)
+               : s.address.value;
 }
 
 std::string profile::frame_name(u32 function_number) const
 {
     const std::string& image_name = binary_of(function_number).name;
-    return functions[function_number].found ? functions[function_number].name : image_name.starts_with('[') ? image_name : strf("[{}]", image_name);
+    return functions[function_number].found ? functions[function_number].name
+           : image_name.starts_with('[')    ? image_name
+                                            : strf("[{}]", image_name);
 }
 
 std::string profile::process_name(const stack_row& row) const
@@ -57,8 +66,11 @@ void apply_merge(profile_options& options, const std::string& list)
 {
     for (const std::string& word : split_list(lower(list))) {
         const bool all = word == "all";
-        if (!all && word != "cpu" && word != "tid" && word != "tgid" && word != "unitmask" && word != "lib" && word != "cgroup")
-            fail_usage("--merge: '{}' is not valid; give all, or some of cpu, tid, tgid, unitmask, lib and cgroup", word);
+        if (!all && word != "cpu" && word != "tid" && word != "tgid" && word != "unitmask" && word != "lib" &&
+            word != "cgroup")
+            fail_usage(
+                "--merge: '{}' is not valid; give all, or some of cpu, tid, tgid, unitmask, lib and cgroup",
+                word);
         options.merge_cpu |= all || word == "cpu";
         options.merge_tgid |= all || word == "tgid";
         options.merge_tid |= options.merge_tgid || word == "tid";

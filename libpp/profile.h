@@ -37,9 +37,9 @@ struct binary {
 struct function {
     u32 binary = 0;
     u32 image = 0;
-    std::string name;        ///< for code without a name, the binary's path
-    std::string system_name; ///< not demangled
-    link_address start;      ///< as it is shown
+    std::string name;              ///< for code without a name, the binary's path
+    std::string system_name;       ///< not demangled
+    link_address start;            ///< as it is shown
     const symbol* found = nullptr; ///< null without a name; for an inlined function, the one that holds it
     op_bfd* source = nullptr;
     u32 inlined_into = no_index;
@@ -125,12 +125,16 @@ struct profile {
     /// The program's or the kernel thread's name.
     std::string process_name(const stack_row& row) const;
     /// Whether this is the root that marks a stack as cut short.
-    bool is_marker(u32 function_number) const { return binary_of(function_number).kind == image_kind::truncated; }
+    bool is_marker(u32 function_number) const
+    {
+        return binary_of(function_number).kind == image_kind::truncated;
+    }
 };
 
 /// How far to resolve, and what to keep apart.
 struct profile_options {
-    bool merge_cpu = false, merge_tid = false, merge_tgid = false, merge_unit_mask = false, merge_lib = false, merge_cgroup = false;
+    bool merge_cpu = false, merge_tid = false, merge_tgid = false, merge_unit_mask = false, merge_lib = false,
+         merge_cgroup = false;
     bool exclude_dependent = false;
     bool include_idle = false;
     strings include_symbols, exclude_symbols;

@@ -1,4 +1,5 @@
 #include "libpp/report_source.h"
+
 #include "libop/session/session_dir.h"
 #include "libpp/resolve/build_profile.h"
 #include "libpp/select/sessions.h"
@@ -45,23 +46,31 @@ option_table report_options(report_request& r, std::string_view shared)
         };
     };
     option_table table = {
-        {"threshold", 't', "PERCENT", "hide entries below this share", [&](auto& v) { r.threshold = parse_percent("--threshold", v); }},
-        {"exclude-dependent", 'x', nullptr, "keep only each application's own image", set_flag(r.options.exclude_dependent)},
-        {"merge", 'm', "LIST", "sum over cpu, tid, tgid, unitmask, lib, cgroup, or all", [&](auto& v) { apply_merge(r.options, v); }},
-        {"include-symbols", 'i', "LIST", "keep only these symbols: names or globs", add_symbols(r.options.include_symbols)},
+        {"threshold", 't', "PERCENT", "hide entries below this share",
+         [&](auto& v) { r.threshold = parse_percent("--threshold", v); }},
+        {"exclude-dependent", 'x', nullptr, "keep only each application's own image",
+         set_flag(r.options.exclude_dependent)},
+        {"merge", 'm', "LIST", "sum over cpu, tid, tgid, unitmask, lib, cgroup, or all",
+         [&](auto& v) { apply_merge(r.options, v); }},
+        {"include-symbols", 'i', "LIST", "keep only these symbols: names or globs",
+         add_symbols(r.options.include_symbols)},
         {"exclude-symbols", 'e', "LIST", "leave out these symbols", add_symbols(r.options.exclude_symbols)},
-        {"demangle", 'D', "MODE", "none, normal or smart", [&](auto& v) { r.options.demangle = parse_demangling(v); }},
+        {"demangle", 'D', "MODE", "none, normal or smart",
+         [&](auto& v) { r.options.demangle = parse_demangling(v); }},
     };
     std::erase_if(table, [&](const option& o) { return shared.find(o.letter) == std::string_view::npos; });
-    table.insert(table.end(), {
-        {"session-dir", 0, "DIR", "where the samples are", set_text(r.session_dir)},
-        {"image-path", 'p', "LIST", "folders to search for binaries, modules and debug files", add_to_list(r.image_path)},
-        {"root", 'R', "DIR", "the top of the profiled machine's file system", set_text(r.root)},
-        {"since", 0, "TIME", "leave out what is older: 10m, 03:10, or a date", set_text(r.since)},
-        {"until", 0, "TIME", "leave out what is newer", set_text(r.until)},
-        {"include-idle", 0, nullptr, "count idle time as rows", set_flag(r.options.include_idle)},
-        {"verbose", 'V', "LIST", "tell which sessions and files are read", set_flag(r.verbose)},
-    });
+    table.insert(
+        table.end(),
+        {
+            {"session-dir", 0, "DIR", "where the samples are", set_text(r.session_dir)},
+            {"image-path", 'p', "LIST", "folders to search for binaries, modules and debug files",
+             add_to_list(r.image_path)},
+            {"root", 'R', "DIR", "the top of the profiled machine's file system", set_text(r.root)},
+            {"since", 0, "TIME", "leave out what is older: 10m, 03:10, or a date", set_text(r.since)},
+            {"until", 0, "TIME", "leave out what is newer", set_text(r.until)},
+            {"include-idle", 0, nullptr, "count idle time as rows", set_flag(r.options.include_idle)},
+            {"verbose", 'V', "LIST", "tell which sessions and files are read", set_flag(r.verbose)},
+        });
     return table;
 }
 
@@ -82,8 +91,11 @@ specification single_specification(const strings& terms)
 }
 
 report_source::report_source(const report_request& request, specification spec)
-    : request_(request), spec_(std::move(spec)), range_(parse_time_range(request.since, request.until, wall_now())),
-      sessions_(find_sessions(spec_, request.session_dir.empty() ? default_session_dir() : request.session_dir)), opener_(places_for(request, spec_, sessions_))
+    : request_(request), spec_(std::move(spec)),
+      range_(parse_time_range(request.since, request.until, wall_now())),
+      sessions_(
+          find_sessions(spec_, request.session_dir.empty() ? default_session_dir() : request.session_dir)),
+      opener_(places_for(request, spec_, sessions_))
 {
     raise_descriptor_limit();
 }
@@ -110,7 +122,8 @@ profile report_source::read(read_request request)
         warn("read the session " + path);
     for (const binary& b : p.binaries)
         if (request_.verbose && b.opened)
-            warn(strf("{}: symbols from {}", b.path, b.opened->symbols_from.empty() ? "nowhere" : b.opened->symbols_from));
+            warn(strf("{}: symbols from {}", b.path,
+                      b.opened->symbols_from.empty() ? "nowhere" : b.opened->symbols_from));
     return p;
 }
 
@@ -119,18 +132,23 @@ profile report_source::read_some(read_request request)
     profile p = read(std::move(request));
     if (sum_of(p.totals).count != 0) {
         if (request_.session_dir.empty() && spec_.archives.empty())
-            std::fputs(strf("Using {}/samples/ for samples directory.\n", printable(default_session_dir())).c_str(), stderr);
+            std::fputs(
+                strf("Using {}/samples/ for samples directory.\n", printable(default_session_dir())).c_str(),
+                stderr);
         return p;
     }
     for (const std::string& text : p.data.warnings)
         warn(text);
     const std::string place = join(sessions_, ", ");
     if (p.idle_samples != 0)
-        fail("{} holds only {} idle samples; run a load while sampling, or add --include-idle", place, p.idle_samples);
+        fail("{} holds only {} idle samples; run a load while sampling, or add --include-idle", place,
+             p.idle_samples);
     if (!p.classes.empty())
         fail("no sampled symbol is left by -i and -e; opreport -l lists the symbols");
     if (p.data.samples.total() != 0)
-        fail("no samples in {} match '{}'; run opreport without it to see what there is (cpu:, tid: and cgroup: need --separate)", place, join(spec_.words, " "));
+        fail("no samples in {} match '{}'; run opreport without it to see what there is (cpu:, tid: and "
+             "cgroup: need --separate)",
+             place, join(spec_.words, " "));
     if (!range_.is_everything())
         fail("{} has no samples in that time; widen --since and --until", place);
     fail("{} holds no samples; run a load for longer while sampling, and then opcontrol --dump", place);

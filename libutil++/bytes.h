@@ -2,12 +2,13 @@
 
 #include "libutil++/address.h"
 #include "libutil++/error.h"
+
+#include <algorithm>
 #include <bit>
 #include <cstring>
 #include <string>
 #include <string_view>
 #include <utility>
-#include <algorithm>
 
 namespace op {
 
@@ -15,7 +16,9 @@ namespace op {
 class byte_reader {
 public:
     explicit byte_reader(std::string_view data, std::endian order = std::endian::little)
-        : rest_(data), order_(order) {}
+        : rest_(data), order_(order)
+    {
+    }
 
     size_t left() const { return rest_.size(); }
     bool done() const { return rest_.empty(); }

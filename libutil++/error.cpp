@@ -1,6 +1,8 @@
 #include "libutil++/error.h"
+
 #include "libutil++/os/progress.h"
 #include "libutil++/text.h"
+
 #include <cstdio>
 #include <system_error>
 

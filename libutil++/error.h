@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libutil++/format.h"
+
 #include <cerrno>
 #include <functional>
 #include <stdexcept>

@@ -1,5 +1,6 @@
 #define FMT_HEADER_ONLY
 #include "libutil++/format.h"
+
 #include <fmt/format.h>
 
 namespace op {

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+
 #include <fmt/core.h>
 
 namespace op {

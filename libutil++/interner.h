@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libutil++/address.h"
+
 #include <map>
 #include <vector>
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libutil++/hash.h"
+
 #include <algorithm>
 #include <vector>
 

@@ -1,5 +1,7 @@
 #include "libutil++/quantity.h"
+
 #include "libutil++/error.h"
+
 #include <algorithm>
 #include <charconv>
 
@@ -10,7 +12,8 @@ namespace {
 std::optional<double> take_decimal(std::string_view& text)
 {
     double value = 0;
-    const auto [end, problem] = std::from_chars(text.data(), text.data() + text.size(), value, std::chars_format::fixed);
+    const auto [end, problem] =
+        std::from_chars(text.data(), text.data() + text.size(), value, std::chars_format::fixed);
     if (problem != std::errc() || !(value >= 0 && value < 1e18))
         return std::nullopt;
     text = trim(text.substr(static_cast<size_t>(end - text.data())));
@@ -43,7 +46,8 @@ u64 parse_size(std::string_view what, std::string_view text)
     const std::string unit = lower(rest);
     double scale = 1;
     for (const std::string prefix : {"", "k", "m", "g", "t"}) {
-        if (value && *value * scale < 1e18 && (unit == prefix || unit == prefix + "b" || unit == prefix + "ib"))
+        if (value && *value * scale < 1e18 &&
+            (unit == prefix || unit == prefix + "b" || unit == prefix + "ib"))
             return static_cast<u64>(*value * scale);
         scale *= 1024;
     }
@@ -52,14 +56,16 @@ u64 parse_size(std::string_view what, std::string_view text)
 
 std::optional<i64> parse_duration(std::string_view text)
 {
-    static constexpr std::pair<std::string_view, double> units[] = {
-        {"", 1}, {"ms", 1e-3}, {"s", 1}, {"sec", 1}, {"m", 60}, {"min", 60}, {"h", 3600}, {"d", 86400}, {"w", 604800}};
+    static constexpr std::pair<std::string_view, double> units[] = {{"", 1},     {"ms", 1e-3}, {"s", 1},
+                                                                    {"sec", 1},  {"m", 60},    {"min", 60},
+                                                                    {"h", 3600}, {"d", 86400}, {"w", 604800}};
     double seconds = 0;
     text = trim(text);
     do {
         const auto value = take_decimal(text);
         const std::string name = lower(text.substr(0, text.find_first_of("0123456789 ")));
-        const auto* unit = std::find_if(std::begin(units), std::end(units), [&](auto& u) { return u.first == name; });
+        const auto* unit =
+            std::find_if(std::begin(units), std::end(units), [&](auto& u) { return u.first == name; });
         if (!value || unit == std::end(units))
             return std::nullopt;
         seconds += *value * unit->second;

@@ -1,8 +1,11 @@
 #include "libutil++/text.h"
+
 #include "libutil++/format.h"
+
 #include <algorithm>
 #include <bit>
 #include <charconv>
+
 #include <fnmatch.h>
 
 namespace op {
@@ -30,7 +33,8 @@ size_t harmless_length(std::string_view text)
     }
     const u32 least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
     const bool reorders_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-    const bool no_character = (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff || code > 0x10ffff;
+    const bool no_character =
+        (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff || code > 0x10ffff;
     return code < least || reorders_text || no_character ? 0 : length;
 }
 
@@ -144,7 +148,8 @@ bool glob_matches(const std::string& pattern, const std::string& text)
 
 bool any_glob_matches(const strings& patterns, const std::string& text)
 {
-    return std::any_of(patterns.begin(), patterns.end(), [&](auto& pattern) { return glob_matches(pattern, text); });
+    return std::any_of(patterns.begin(), patterns.end(),
+                       [&](auto& pattern) { return glob_matches(pattern, text); });
 }
 
 std::string printable(std::string_view bytes)

@@ -2,13 +2,14 @@
 
 #include "libutil++/address.h"
 #include "libutil++/format.h"
+
 #include <algorithm>
 #include <map>
 #include <memory>
-#include <utility>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace op {

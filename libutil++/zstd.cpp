@@ -1,5 +1,7 @@
 #include "libutil++/zstd.h"
+
 #include "libutil++/error.h"
+
 #include <zstd.h>
 
 namespace op {

@@ -1,0 +1,22 @@
+find_package(GTest)
+find_library(RAPIDCHECK rapidcheck)
+if(NOT GTest_FOUND OR NOT RAPIDCHECK)
+    message(STATUS "GoogleTest or RapidCheck is missing, so the tests are not built")
+    return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS libutil++/*.cpp libop/*.cpp daemon/*.cpp libpp/*.cpp)
+add_executable(unit_tests ${sources})
+target_link_libraries(unit_tests PRIVATE collector pp ${BFD_LIBRARIES} GTest::gtest_main GTest::gmock ${RAPIDCHECK})
+add_test(NAME unit_tests COMMAND unit_tests)
+set_tests_properties(unit_tests PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
+
+add_executable(replay bench/replay.cpp)
+target_link_libraries(replay PRIVATE collector)
+set_target_properties(unit_tests replay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+if(OPSUITE_FUZZERS)
+    add_executable(fuzz fuzz/fuzz.cpp)
+    target_link_libraries(fuzz PRIVATE collector pp ${BFD_LIBRARIES} -fsanitize=fuzzer)
+    set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endif()

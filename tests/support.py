@@ -48,7 +48,7 @@ def sh(script):
 def refused(*words, status=1, saying=()):
     """The command fails with one line that holds these words."""
     done = run(*words, status=status)
-    lines = [line for line in done.stderr.splitlines() if "no usable PMU" not in line]
+    lines = [line for line in done.stderr.splitlines() if not line.endswith("for samples directory.")]
     assert len(lines) == 1 and not done.stdout, done.stderr
     assert all(word in lines[0] for word in saying), lines[0]
 

@@ -1,4 +1,5 @@
 #include "libpp/oparchive.h"
+
 #include "libutil++/error.h"
 
 int main(int argc, const char** argv)
@@ -14,7 +15,8 @@ int main(int argc, const char** argv)
         };
         for (option& common : report_options(r.report, "x"))
             table.push_back(std::move(common));
-        const auto terms = parse_options({"oparchive", "-o DIR [OPTION...] [PROFILE SPECIFICATION]"}, table, argc, argv);
+        const auto terms =
+            parse_options({"oparchive", "-o DIR [OPTION...] [PROFILE SPECIFICATION]"}, table, argc, argv);
         r.report.terms = terms.value_or(strings());
         return terms ? run_oparchive(std::move(r)) : 0;
     });

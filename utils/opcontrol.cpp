@@ -12,7 +12,9 @@ std::string absolute_list(const std::string& list)
 {
     strings items = split_list(list);
     for (std::string& item : items)
-        item = item.find('/') != std::string::npos || (path_exists(item) && lower(item) != "all") ? absolute_path(item) : item;
+        item = item.find('/') != std::string::npos || (path_exists(item) && lower(item) != "all")
+                   ? absolute_path(item)
+                   : item;
     return join(items, ",");
 }
 
@@ -41,7 +43,8 @@ struct gathered_flags {
         if (!vmlinux.empty())
             apply_setting(s, "VMLINUX", vmlinux, "--vmlinux");
         if (s.has_vmlinux() && s.use_kallsyms == yes_no::yes && !(vmlinux.empty() && use_kallsyms.empty()))
-            fail_usage("--use-kallsyms=y cannot be combined with --vmlinux; add {}", vmlinux.empty() ? "--no-vmlinux" : "--use-kallsyms=n instead, or leave one out");
+            fail_usage("--use-kallsyms=y cannot be combined with --vmlinux; add {}",
+                       vmlinux.empty() ? "--no-vmlinux" : "--use-kallsyms=n instead, or leave one out");
         if (!vmlinux.empty() && s.has_vmlinux() && !open_regular(vmlinux))
             fail("cannot read {}: {}; give an uncompressed kernel, or --no-vmlinux", vmlinux, errno_text());
     }
@@ -54,14 +57,21 @@ int run(int argc, const char** argv)
     const auto action = [&](const char* name) {
         return [&command, name](const std::string& value) {
             if (!command.action.empty() && command.action != name)
-                fail_usage("--{} cannot be combined with --{}; give one action at a time", name, command.action);
+                fail_usage("--{} cannot be combined with --{}; give one action at a time", name,
+                           command.action);
             command.action = name;
             command.save_name = value;
         };
     };
-    const auto set = [&](const char* key, const std::string& value, const char* flag) { command.changes.emplace_back([=](settings& s) { apply_setting(s, key, value, flag); }); };
-    const auto to = [&](const char* key, const char* flag) { return [=](const std::string& value) { set(key, value, flag); }; };
-    const auto refuse = [](const char* flag, const char* what) { return [=](auto&) { fail("{} cannot be honoured: {} is not supported; leave it out", flag, what); }; };
+    const auto set = [&](const char* key, const std::string& value, const char* flag) {
+        command.changes.emplace_back([=](settings& s) { apply_setting(s, key, value, flag); });
+    };
+    const auto to = [&](const char* key, const char* flag) {
+        return [=](const std::string& value) { set(key, value, flag); };
+    };
+    const auto refuse = [](const char* flag, const char* what) {
+        return [=](auto&) { fail("{} cannot be honoured: {} is not supported; leave it out", flag, what); };
+    };
     const auto required = [](const char* flag, const std::string& value) {
         if (trim(value).empty())
             fail_usage("{} needs a value; see opcontrol --help", flag);
@@ -82,19 +92,29 @@ int run(int argc, const char** argv)
         {"deinit", 0, nullptr, "the same as --shutdown", action("deinit")},
         {"verbose", 'V', "[LIST]", "make the daemon log its totals", set_flag(command.verbose)},
         {"setup", 0, nullptr, "optional mark before settings", set_flag(given.setup)},
-        {"event", 'e', "SPEC", "NAME:COUNT[:UNITMASK[:KERNEL[:USER]]], or default; may be repeated", [&](auto& v) { append_list(given.events, required("--event", v)); }},
-        {"probe", 0, "IMAGE:SYMBOL", "count the calls of a function, or none; may be repeated", [&](auto& v) { given.probes.push_back(v); }},
-        {"separate", 'p', "LIST", "keep apart lib, kernel, thread, cpu, cgroup, all or none", [&](auto& v) { command.changes.emplace_back([v](settings& s) { apply_separate(s, v); }); }},
+        {"event", 'e', "SPEC", "NAME:COUNT[:UNITMASK[:KERNEL[:USER]]], or default; may be repeated",
+         [&](auto& v) { append_list(given.events, required("--event", v)); }},
+        {"probe", 0, "IMAGE:SYMBOL", "count the calls of a function, or none; may be repeated",
+         [&](auto& v) { given.probes.push_back(v); }},
+        {"separate", 'p', "LIST", "keep apart lib, kernel, thread, cpu, cgroup, all or none",
+         [&](auto& v) { command.changes.emplace_back([v](settings& s) { apply_separate(s, v); }); }},
         {"callgraph", 'c', "N", "record stacks up to this depth; 0 for none", to("CALLGRAPH", "--callgraph")},
-        {"image", 'i', "LIST", "keep only these binaries, or all", [&](auto& v) { set("IMAGE_FILTER", absolute_list(v), "--image"); }},
+        {"image", 'i', "LIST", "keep only these binaries, or all",
+         [&](auto& v) { set("IMAGE_FILTER", absolute_list(v), "--image"); }},
         {"pid", 0, "LIST", "sample only these processes and their children, or all", to("PIDS", "--pid")},
-        {"vmlinux", 0, "FILE", "the uncompressed kernel", [&](auto& v) { given.vmlinux = absolute_path(required("--vmlinux", v)); }},
+        {"vmlinux", 0, "FILE", "the uncompressed kernel",
+         [&](auto& v) { given.vmlinux = absolute_path(required("--vmlinux", v)); }},
         {"no-vmlinux", 0, nullptr, "there is no kernel image", [&](auto&) { given.vmlinux = "none"; }},
-        {"use-kallsyms", 0, "y|n", "name kernel samples from /proc/kallsyms", [&](auto& v) { given.use_kallsyms = required("--use-kallsyms", v); }},
-        {"kernel-range", 0, "LO,HI", "the bounds of kernel text in hex, where kallsyms is hidden", to("KERNEL_RANGE", "--kernel-range")},
-        {"session-dir", 0, "DIR", "where samples go", [&](auto& v) { command.session_dir = absolute_path(required("--session-dir", v)); }},
-        {"cpu-buffer-size", 0, "N", "samples that each CPU's ring buffer holds", to("CPU_BUF_SIZE", "--cpu-buffer-size")},
-        {"buffer-watershed", 0, "N", "accepted; the daemon wakes when a ring is an eighth full", to("BUF_WATERSHED", "--buffer-watershed")},
+        {"use-kallsyms", 0, "y|n", "name kernel samples from /proc/kallsyms",
+         [&](auto& v) { given.use_kallsyms = required("--use-kallsyms", v); }},
+        {"kernel-range", 0, "LO,HI", "the bounds of kernel text in hex, where kallsyms is hidden",
+         to("KERNEL_RANGE", "--kernel-range")},
+        {"session-dir", 0, "DIR", "where samples go",
+         [&](auto& v) { command.session_dir = absolute_path(required("--session-dir", v)); }},
+        {"cpu-buffer-size", 0, "N", "samples that each CPU's ring buffer holds",
+         to("CPU_BUF_SIZE", "--cpu-buffer-size")},
+        {"buffer-watershed", 0, "N", "accepted; the daemon wakes when a ring is an eighth full",
+         to("BUF_WATERSHED", "--buffer-watershed")},
         {"xen", 0, "FILE", "refused", refuse("--xen", "Xen")},
         {"active-domains", 0, "LIST", "refused", refuse("--active-domains", "Xen")},
         {"s390hwsampbufsize", 0, "N", "refused", refuse("--s390hwsampbufsize", "the s390 hardware sampler")},
@@ -106,9 +126,11 @@ int run(int argc, const char** argv)
         return 0;
     if (!operands->empty())
         fail_usage("unexpected argument {}; see opcontrol --help", operands->front());
-    if (!given.events.empty() || !given.probes.empty() || !given.vmlinux.empty() || !given.use_kallsyms.empty())
+    if (!given.events.empty() || !given.probes.empty() || !given.vmlinux.empty() ||
+        !given.use_kallsyms.empty())
         command.changes.emplace_back([&](settings& s) { given.apply_to(s); });
-    if (command.changes.empty() && !command.session_dir && (given.setup || (command.action.empty() && !command.show_status)))
+    if (command.changes.empty() && !command.session_dir &&
+        (given.setup || (command.action.empty() && !command.show_status)))
         fail_usage("{}; see opcontrol --help", given.setup ? "--setup needs a setting" : "nothing to do");
     if (command.action == "check")
         return check_system(system_view());

@@ -1,4 +1,5 @@
 #include "daemon/control/operf.h"
+
 #include "libop/session/session_dir.h"
 #include "libutil++/quantity.h"
 #include "utils/resolve_probe.h"
@@ -16,22 +17,28 @@ int run(int argc, const char** argv)
     bool system_wide = false;
     option_table table = {
         {"system-wide", 's', nullptr, "sample every process", set_flag(system_wide)},
-        {"pid", 'p', "PID", "sample a running process and its later children", [&](auto& v) { s.pids = parse_number_list("--pid", v); }},
+        {"pid", 'p', "PID", "sample a running process and its later children",
+         [&](auto& v) { s.pids = parse_number_list("--pid", v); }},
         {"events", 'e', "LIST", "NAME:COUNT[:UNITMASK[:KERNEL[:USER]]],...", add_to_list(s.events)},
-        {"probe", 0, "IMAGE:SYMBOL", "count the calls of a function; may be repeated", [&](auto& v) { request.collection.probes.push_back(resolve_probe(v)); }},
+        {"probe", 0, "IMAGE:SYMBOL", "count the calls of a function; may be repeated",
+         [&](auto& v) { request.collection.probes.push_back(resolve_probe(v)); }},
         {"callgraph", 'g', nullptr, "record whole stacks", [&](auto&) { s.callgraph_depth = deepest_stack; }},
         {"separate-cpu", 'c', nullptr, "keep CPUs apart", set_flag(s.separate_cpu)},
         {"separate-thread", 't', nullptr, "keep processes and threads apart", set_flag(s.separate_thread)},
         {"separate-cgroup", 0, nullptr, "keep cgroups apart", set_flag(s.separate_cgroup)},
         {"session-dir", 'd', "DIR", "where samples go (default ./oprofile_data)", set_text(s.session_dir)},
         {"append", 'a', nullptr, "add to the current session", set_flag(request.append)},
-        {"vmlinux", 'k', "FILE", "the uncompressed kernel (default: /proc/kallsyms)", [&](auto& v) { s.vmlinux = absolute_path(v); }},
+        {"vmlinux", 'k', "FILE", "the uncompressed kernel (default: /proc/kallsyms)",
+         [&](auto& v) { s.vmlinux = absolute_path(v); }},
         {"lazy-conversion", 'l', nullptr, "accepted; samples are always counted as they come", ignore_option},
         {"verbose", 'V', "LIST", "accepted; totals are always in operf.log", ignore_option},
     };
-    for (option& common : collection_options([&](const char* key, const std::string& value, const char* flag) { apply_setting(s, key, value, flag); }))
+    for (option& common : collection_options([&](const char*key, const std::string&value, const char*flag) {
+             apply_setting(s, key, value, flag);
+         }))
         table.push_back(std::move(common));
-    const auto command = parse_options({"operf", "[OPTION...] (COMMAND [ARGUMENT...] | -p PID | -s)", true, 'h', 'u'}, table, argc, argv);
+    const auto command = parse_options(
+        {"operf", "[OPTION...] (COMMAND [ARGUMENT...] | -p PID | -s)", true, 'h', 'u'}, table, argc, argv);
     if (!command)
         return 0;
     system_wide = system_wide || (!s.cgroup.empty() && s.pids.empty());

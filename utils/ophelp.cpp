@@ -1,6 +1,7 @@
 #include "daemon/collector.h"
 #include "daemon/events/pfm.h"
 #include "libpp/event_help.h"
+
 #include <unistd.h>
 
 namespace {
@@ -27,7 +28,8 @@ std::vector<event_help> available_events(const std::string& cpu_type, const pmu_
     if (cpu_type.empty() && pmu.cycles_per_second == 0)
         return list;
     for (const cpu_event_info& info : list_cpu_events(cpu_type)) {
-        list.push_back({info.name, info.description, info.code, encoded_event{.type = PERF_TYPE_RAW}.least_count()});
+        list.push_back(
+            {info.name, info.description, info.code, encoded_event{.type = PERF_TYPE_RAW}.least_count()});
         for (const unit_mask_info& mask : info.masks)
             list.back().masks.push_back({mask.code, strf("(name={}) {}", mask.name, mask.description)});
     }
@@ -39,18 +41,23 @@ std::vector<event_help> available_events(const std::string& cpu_type, const pmu_
 int run(int argc, const char** argv)
 {
     std::string cpu_type;
-    bool get_cpu = false, get_default = false, check = false, ignore_count = false, unit_mask = false, extra_mask = false, xml = false;
-    const auto specs = parse_options({"ophelp", "[OPTION...] [EVENT...]"}, {
-        {"cpu-type", 'c', "TYPE", "list the events of this PMU, by its name in libpfm4", set_text(cpu_type)},
-        {"get-cpu-type", 'r', nullptr, "print the CPU's name", set_flag(get_cpu)},
-        {"get-default-event", 'd', nullptr, "print the default event", set_flag(get_default)},
-        {"check-events", 'e', nullptr, "check that the events can be sampled", set_flag(check)},
-        {"ignore-count", 'i', nullptr, "the events have no counts", set_flag(ignore_count)},
-        {"callgraph", 0, "N", "accepted; call graphs need no higher counts", ignore_option},
-        {"unit-mask", 'u', nullptr, "print the event's unit mask", set_flag(unit_mask)},
-        {"extra-mask", 'E', nullptr, "print the event's extra configuration", set_flag(extra_mask)},
-        {"xml", 'X', nullptr, "list the events as XML", set_flag(xml)},
-    }, argc, argv);
+    bool get_cpu = false, get_default = false, check = false, ignore_count = false, unit_mask = false,
+         extra_mask = false, xml = false;
+    const auto specs = parse_options(
+        {"ophelp", "[OPTION...] [EVENT...]"},
+        {
+            {"cpu-type", 'c', "TYPE", "list the events of this PMU, by its name in libpfm4",
+             set_text(cpu_type)},
+            {"get-cpu-type", 'r', nullptr, "print the CPU's name", set_flag(get_cpu)},
+            {"get-default-event", 'd', nullptr, "print the default event", set_flag(get_default)},
+            {"check-events", 'e', nullptr, "check that the events can be sampled", set_flag(check)},
+            {"ignore-count", 'i', nullptr, "the events have no counts", set_flag(ignore_count)},
+            {"callgraph", 0, "N", "accepted; call graphs need no higher counts", ignore_option},
+            {"unit-mask", 'u', nullptr, "print the event's unit mask", set_flag(unit_mask)},
+            {"extra-mask", 'E', nullptr, "print the event's extra configuration", set_flag(extra_mask)},
+            {"xml", 'X', nullptr, "list the events as XML", set_flag(xml)},
+        },
+        argc, argv);
     if (!specs)
         return 0;
     if (check ? specs->empty() : specs->size() > 1 || (specs->empty() && (unit_mask || extra_mask)))
@@ -59,14 +66,20 @@ int run(int argc, const char** argv)
     const std::string cpu = cpu_type.empty() ? describe_machine(system_view()).cpu_name : cpu_type;
     strings answers;
     for (const std::string& spec : *specs) {
-        const encoded_event e = encode_event(parse_event(spec, !ignore_count && (check || spec.find(':') != std::string::npos)));
+        const encoded_event e =
+            encode_event(parse_event(spec, !ignore_count && (check || spec.find(':') != std::string::npos)));
         if (const std::string obstacle = check ? obstacle_to(e, pmu) : ""; !obstacle.empty())
             fail("cannot sample {}: {}", e.described.name, obstacle);
-        answers.push_back(std::to_string(check ? answers.size() : unit_mask ? e.described.unit_mask : extra_mask ? e.config1 : e.config));
+        answers.push_back(std::to_string(check        ? answers.size()
+                                         : unit_mask  ? e.described.unit_mask
+                                         : extra_mask ? e.config1
+                                                      : e.config));
     }
     output out;
     if (get_cpu || get_default || !answers.empty())
-        out.print("{}\n", get_cpu ? printable(cpu) : get_default ? five_fields(default_event(pmu).described) : join(answers, " "));
+        out.print("{}\n", get_cpu       ? printable(cpu)
+                          : get_default ? five_fields(default_event(pmu).described)
+                                        : join(answers, " "));
     else
         write_event_help(cpu, available_events(std::string(base_name(cpu_type)), pmu), xml, out);
     return 0;

@@ -10,21 +10,28 @@ int main(int argc, const char** argv)
         import_request r{.session_dir = local_session_dir};
         std::string abi, output;
         bool force = false;
-        const auto files = parse_options({"opimport", "[OPTION...] FILE"}, {
-            {"session-dir", 0, "DIR", "where a perf recording's session goes (default ./oprofile_data)", set_text(r.session_dir)},
-            {"kallsyms", 0, "FILE", "the recording machine's /proc/kallsyms", set_text(r.kallsyms)},
-            {"root", 'R', "DIR", "the top of the recording machine's file system", set_text(r.root)},
-            {"separate-cpu", 0, nullptr, "keep CPUs apart", set_flag(r.separate_cpu)},
-            {"separate-thread", 0, nullptr, "keep processes and threads apart", set_flag(r.separate_thread)},
-            {"abi", 'a', "FILE", "convert an OProfile sample file, whose origin had this abi file", set_text(abi)},
-            {"output", 'o', "FILE", "where the converted sample file goes", set_text(output)},
-            {"force", 'f', nullptr, "convert even if the layouts agree", set_flag(force)},
-            {"verbose", 'V', nullptr, "accepted", ignore_option},
-        }, argc, argv);
+        const auto files = parse_options(
+            {"opimport", "[OPTION...] FILE"},
+            {
+                {"session-dir", 0, "DIR", "where a perf recording's session goes (default ./oprofile_data)",
+                 set_text(r.session_dir)},
+                {"kallsyms", 0, "FILE", "the recording machine's /proc/kallsyms", set_text(r.kallsyms)},
+                {"root", 'R', "DIR", "the top of the recording machine's file system", set_text(r.root)},
+                {"separate-cpu", 0, nullptr, "keep CPUs apart", set_flag(r.separate_cpu)},
+                {"separate-thread", 0, nullptr, "keep processes and threads apart",
+                 set_flag(r.separate_thread)},
+                {"abi", 'a', "FILE", "convert an OProfile sample file, whose origin had this abi file",
+                 set_text(abi)},
+                {"output", 'o', "FILE", "where the converted sample file goes", set_text(output)},
+                {"force", 'f', nullptr, "convert even if the layouts agree", set_flag(force)},
+                {"verbose", 'V', nullptr, "accepted", ignore_option},
+            },
+            argc, argv);
         if (!files)
             return 0;
         if (files->size() != 1 || abi.empty() != output.empty())
-            fail_usage("give one perf recording, or --abi, --output and one OProfile sample file; see opimport --help");
+            fail_usage("give one perf recording, or --abi, --output and one OProfile sample file; see "
+                       "opimport --help");
         r.input = files->front();
         if (abi.empty())
             import_perf_data(r);

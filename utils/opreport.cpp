@@ -1,4 +1,5 @@
 #include "libpp/opreport.h"
+
 #include "libutil++/error.h"
 #include "libutil++/quantity.h"
 
@@ -19,19 +20,26 @@ int run(int argc, const char** argv)
         {"debug-info", 'g', nullptr, "add source files and lines", set_flag(how.debug_info)},
         {"show-address", 'w', nullptr, "add addresses", set_flag(how.show_address)},
         {"accumulated", 'a', nullptr, "add running totals", set_flag(how.accumulated)},
-        {"sort", 's', "LIST", "by sample, image, app-name, symbol, debug or vma", [&](auto& v) { append_list(how.sort, lower(v)); }},
+        {"sort", 's', "LIST", "by sample, image, app-name, symbol, debug or vma",
+         [&](auto& v) { append_list(how.sort, lower(v)); }},
         {"reverse-sort", 'r', nullptr, "reverse the order", set_flag(how.reverse)},
         {"long-filenames", 'f', nullptr, "show whole paths", set_flag(how.long_names)},
         {"no-header", 'n', nullptr, "leave out the header", set_flag(how.header, false)},
-        {"global-percent", '%', nullptr, "make nested rows shares of the grand total", set_flag(how.global_percent)},
+        {"global-percent", '%', nullptr, "make nested rows shares of the grand total",
+         set_flag(how.global_percent)},
         {"output-file", 'o', "FILE", "write the report here", set_text(r.output_file)},
-        {"format", 0, "FORMAT", "text, xml, csv, json, folded, pprof or html", [&](auto& v) { r.format = lower(trim(v)); }},
+        {"format", 0, "FORMAT", "text, xml, csv, json, folded, pprof or html",
+         [&](auto& v) { r.format = lower(trim(v)); }},
         {"xml", 'X', nullptr, "the same as --format=xml", [&](auto&) { r.format = "xml"; }},
-        {"search-dirs", 0, "LIST", "folders to search for the HTML report's sources", add_to_list(r.search.search_dirs)},
+        {"search-dirs", 0, "LIST", "folders to search for the HTML report's sources",
+         add_to_list(r.search.search_dirs)},
         {"explain", 0, nullptr, "tell where each image's symbols and lines came from", set_flag(r.explain)},
-        {"significant", 0, nullptr, "keep only differences larger than sampling noise", set_flag(r.significant)},
-        {"fail-above", 0, "POINTS", "exit with 1 if a share rose significantly by more", [&](auto& v) { r.fail_above = parse_percent("--fail-above", v); }},
-        {"interval", 0, "PERIOD", "a report for each period, such as 1m", [&](auto& v) {
+        {"significant", 0, nullptr, "keep only differences larger than sampling noise",
+         set_flag(r.significant)},
+        {"fail-above", 0, "POINTS", "exit with 1 if a share rose significantly by more",
+         [&](auto& v) { r.fail_above = parse_percent("--fail-above", v); }},
+        {"interval", 0, "PERIOD", "a report for each period, such as 1m",
+         [&](auto& v) {
              if ((r.period = parse_duration(v).value_or(0)) <= 0)
                  fail_usage("--interval: '{}' is not a period; write 10s, 1m or 2h", v);
          }},

@@ -20,38 +20,52 @@ int run(int argc, const char** argv)
     daemon_request request;
     settings& s = request.collection.chosen;
     std::vector<probe>& probes = request.collection.probes;
-    const auto set = [&](const char* key, const std::string& value, const char* flag) { apply_setting(s, key, value, flag); };
-    const auto to = [&](const char* key, const char* flag) { return [=](const std::string& value) { set(key, value, flag); }; };
-    const auto refuse = [](const char* flag) { return [=](auto&) { fail("{} is not supported; leave it out", flag); }; };
+    const auto set = [&](const char* key, const std::string& value, const char* flag) {
+        apply_setting(s, key, value, flag);
+    };
+    const auto to = [&](const char* key, const char* flag) {
+        return [=](const std::string& value) { set(key, value, flag); };
+    };
+    const auto refuse = [](const char* flag) {
+        return [=](auto&) { fail("{} is not supported; leave it out", flag); };
+    };
     option_table table = {
         {"session-dir", 0, "DIR", "where samples go", to("SESSION_DIR", "--session-dir")},
-        {"events", 'e', "LIST", "events to sample", [&](auto& v) {
+        {"events", 'e', "LIST", "events to sample",
+         [&](auto& v) {
              for (const std::string& spec : split_list(v))
                  s.events.push_back(without_code_and_counter(spec));
          }},
         {"vmlinux", 'k', "FILE", "the uncompressed kernel", [&](auto& v) { s.vmlinux = absolute_path(v); }},
         {"no-vmlinux", 0, nullptr, "there is no kernel image", [&](auto&) { s.vmlinux = "none"; }},
-        {"use-kallsyms", 0, "y|n", "name kernel samples from /proc/kallsyms", to("USE_KALLSYMS", "--use-kallsyms")},
-        {"kernel-range", 'r', "LO,HI", "the bounds of kernel text, in hex", to("KERNEL_RANGE", "--kernel-range")},
+        {"use-kallsyms", 0, "y|n", "name kernel samples from /proc/kallsyms",
+         to("USE_KALLSYMS", "--use-kallsyms")},
+        {"kernel-range", 'r', "LO,HI", "the bounds of kernel text, in hex",
+         to("KERNEL_RANGE", "--kernel-range")},
         {"image", 0, "LIST", "keep only these binaries", to("IMAGE_FILTER", "--image")},
-        {"separate-lib", 0, "0|1", "show libraries under their application", to("SEPARATE_LIB", "--separate-lib")},
-        {"separate-kernel", 0, "0|1", "show kernel code under its application", to("SEPARATE_KERNEL", "--separate-kernel")},
+        {"separate-lib", 0, "0|1", "show libraries under their application",
+         to("SEPARATE_LIB", "--separate-lib")},
+        {"separate-kernel", 0, "0|1", "show kernel code under its application",
+         to("SEPARATE_KERNEL", "--separate-kernel")},
         {"separate-thread", 0, "0|1", "keep threads apart", to("SEPARATE_THREAD", "--separate-thread")},
         {"separate-cpu", 0, "0|1", "keep CPUs apart", to("SEPARATE_CPU", "--separate-cpu")},
         {"separate-cgroup", 0, "0|1", "keep cgroups apart", to("SEPARATE_CGROUP", "--separate-cgroup")},
         {"callgraph", 0, "N", "record stacks up to this depth", to("CALLGRAPH", "--callgraph")},
         {"pid", 0, "LIST", "sample only these processes and their children", to("PIDS", "--pid")},
-        {"probe-at", 0, "OFFSET:FILE", "count the executions of this instruction", [&](auto& v) {
+        {"probe-at", 0, "OFFSET:FILE", "count the executions of this instruction",
+         [&](auto& v) {
              std::string_view rest = v;
              const u64 offset = parse_in_range("--probe-at", take_until(rest, ':'), 0, UINT64_MAX);
              probes.push_back({v, absolute_path(std::string(rest)), file_offset(offset)});
          }},
-        {"probe-name", 0, "NAME", "what to call the last --probe-at", [&](auto& v) {
+        {"probe-name", 0, "NAME", "what to call the last --probe-at",
+         [&](auto& v) {
              if (probes.empty())
                  fail_usage("--probe-name must follow a --probe-at");
              probes.back().label = v;
          }},
-        {"setting", 0, "KEY=VALUE", "a line of daemonrc", [&](auto& v) {
+        {"setting", 0, "KEY=VALUE", "a line of daemonrc",
+         [&](auto& v) {
              std::string_view value = v;
              const std::string key(take_until(value, '='));
              if (!apply_setting(s, key, std::string(value), key))

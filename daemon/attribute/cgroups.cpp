@@ -1,4 +1,5 @@
 #include "daemon/attribute/cgroups.h"
+
 #include "libutil++/error.h"
 
 namespace op {
@@ -24,7 +25,9 @@ std::string cgroup_folder(const system_view& system, const std::string& path)
     const std::string mount = perf_cgroup_mount(system);
     if (mount.empty())
         fail("no cgroup hierarchy with perf events is mounted; mount cgroup2, or leave out --cgroup");
-    std::string folder = path == mount || path.starts_with(mount + "/") ? path : strf("{}{}{}", mount, path.starts_with('/') ? "" : "/", path);
+    std::string folder = path == mount || path.starts_with(mount + "/")
+                             ? path
+                             : strf("{}{}{}", mount, path.starts_with('/') ? "" : "/", path);
     if (!is_folder(folder))
         fail("there is no cgroup {} under {}; give a path as in /proc/PID/cgroup", path, mount);
     return folder;

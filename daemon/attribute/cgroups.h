@@ -1,13 +1,15 @@
 #pragma once
 
 #include "daemon/system_view.h"
+
 #include <map>
 
 namespace op {
 
 /// Where the hierarchy that perf events use is mounted; empty if nowhere.
 std::string perf_cgroup_mount(const system_view& system);
-/// The folder of a cgroup that is given by its folder, or by its path in the hierarchy. Throws if there is none.
+/// The folder of a cgroup that is given by its folder, or by its path in the hierarchy. Throws if there is
+/// none.
 std::string cgroup_folder(const system_view& system, const std::string& path);
 
 /// The paths of cgroups by their ids, which are their folders' inode numbers.

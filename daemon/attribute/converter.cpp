@@ -10,9 +10,9 @@ constexpr size_t frames_under_pressure = 16;
 } // namespace
 
 converter::converter(conversion how, const system_view& system, kernel_space kernel)
-    : how_(std::move(how)), system_(system), images_(system, how_.most_open_files, how_.finder), processes_(system, images_),
-      user_(system, images_, processes_), kernel_(std::move(kernel)), cgroups_(system),
-      builder_(how_.events, how_.chosen.callgraph_depth != 0, how_.on_first_sample),
+    : how_(std::move(how)), system_(system), images_(system, how_.most_open_files, how_.finder),
+      processes_(system, images_), user_(system, images_, processes_), kernel_(std::move(kernel)),
+      cgroups_(system), builder_(how_.events, how_.chosen.callgraph_depth != 0, how_.on_first_sample),
       guest_(unknown_image("(guest)", "it ran in a virtual machine or a hypervisor; profile from inside"))
 {
     how_.known_only.resize(how_.events.size());
@@ -37,17 +37,23 @@ void converter::receive(const record& r, const record_origin& from)
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2: {
         processes_.monotonic_clock = from.layout.monotonic_clock;
-        // Without a clock to compare, the mapping counts as made in the future: opened at once, and never doubted.
-        const i64 mapped_at = wall_offset_ == 0 ? 0 : from.layout.monotonic_clock ? static_cast<i64>(time_of(r, from.layout)) + wall_offset_ : INT64_MAX;
+        // Without a clock to compare, the mapping counts as made in the future: opened at once, and never
+        // doubted.
+        const i64 mapped_at = wall_offset_ == 0 ? 0
+                              : from.layout.monotonic_clock
+                                  ? static_cast<i64>(time_of(r, from.layout)) + wall_offset_
+                                  : INT64_MAX;
         return processes_.on_mapping(parse_mapping(r), mapped_at);
     }
     case PERF_RECORD_COMM: {
         const i32 pid = in.get<i32>(), tid = in.get<i32>();
-        return processes_.on_name(pid, tid, in.c_string(), (r.misc & PERF_RECORD_MISC_COMM_EXEC) != 0, from.layout.marks_exec);
+        return processes_.on_name(pid, tid, in.c_string(), (r.misc & PERF_RECORD_MISC_COMM_EXEC) != 0,
+                                  from.layout.marks_exec);
     }
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT: {
-        const i32 pid = in.get<i32>(), parent = in.get<i32>(), tid = in.get<i32>(), parent_tid = in.get<i32>();
+        const i32 pid = in.get<i32>(), parent = in.get<i32>(), tid = in.get<i32>(),
+                  parent_tid = in.get<i32>();
         if (r.type == PERF_RECORD_EXIT)
             return processes_.on_exit(pid, tid);
         // perf marks the forks that it makes up for running processes, whose mappings it then lists itself.
@@ -78,10 +84,13 @@ void converter::receive(const record& r, const record_origin& from)
 bool converter::passes_filter(live_image& image, const process* p) const
 {
     const strings& wanted = how_.chosen.image_filter;
-    const auto matches = [&](const std::string& path) { return any_glob_matches(wanted, path) || any_glob_matches(wanted, std::string(base_name(path))); };
+    const auto matches = [&](const std::string& path) {
+        return any_glob_matches(wanted, path) || any_glob_matches(wanted, std::string(base_name(path)));
+    };
     if (!image.passes_filter)
         image.passes_filter = matches(image.described.name);
-    const bool follows_app = image.described.is_kernel_code() ? how_.chosen.separate_kernel : how_.chosen.separate_lib;
+    const bool follows_app =
+        image.described.is_kernel_code() ? how_.chosen.separate_kernel : how_.chosen.separate_lib;
     return *image.passes_filter || (follows_app && p && matches(p->app));
 }
 
@@ -89,21 +98,31 @@ u32 converter::context_of(const sample_record& s, const process* p, u32 event, b
 {
     constexpr size_t most_cached_contexts = 8192;
     const settings& chosen = how_.chosen;
-    const context_key key{p ? p->serial : s.pid == 0 ? 0 : UINT64_MAX, chosen.separate_cgroup ? s.cgroup : 0, chosen.separate_thread ? s.tid : -1, chosen.separate_cpu ? s.cpu : -1, event, idle};
+    const context_key key{p            ? p->serial
+                          : s.pid == 0 ? 0
+                                       : UINT64_MAX,
+                          chosen.separate_cgroup ? s.cgroup : 0,
+                          chosen.separate_thread ? s.tid : -1,
+                          chosen.separate_cpu ? s.cpu : -1,
+                          event,
+                          idle};
     if (const auto known = contexts_.find(key); known != contexts_.end())
         return known->second;
     if (contexts_.size() >= most_cached_contexts)
         contexts_.clear();
     context c{event, chosen.separate_thread ? s.pid : -1, key.tid, key.cpu, idle, p ? p->app : ""};
     if (chosen.separate_thread || (c.app.empty() && chosen.callgraph_depth != 0))
-        c.task = !p ? (s.pid == 0 ? "swapper" : "") : p->threads.contains(s.tid) ? p->threads.at(s.tid) : p->name;
+        c.task = !p                           ? (s.pid == 0 ? "swapper" : "")
+                 : p->threads.contains(s.tid) ? p->threads.at(s.tid)
+                                              : p->name;
     if (chosen.separate_cgroup)
         c.cgroup = cgroups_.path_of(s.cgroup);
     return contexts_[key] = builder_.samples().contexts.add(c);
 }
 
 /// The kernel's own walk.
-void converter::add_call_chain(const sample_record& s, bool in_kernel, process* p, bool with_user_part, stack_end& end)
+void converter::add_call_chain(const sample_record& s, bool in_kernel, process* p, bool with_user_part,
+                               stack_end& end)
 {
     constexpr size_t kernels_usual_limit = 127;
     u64 side = in_kernel ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER;
@@ -119,11 +138,13 @@ void converter::add_call_chain(const sample_record& s, bool in_kernel, process* 
         const bool is_call = !std::exchange(first_of_side, false);
         if (entries++ == 0 && (entry == s.ip.value || in_kernel == (side == PERF_CONTEXT_KERNEL)))
             continue; // the sample itself
-        if (entry == 0 || (side != PERF_CONTEXT_KERNEL && (side != PERF_CONTEXT_USER || !with_user_part || !p)))
+        if (entry == 0 ||
+            (side != PERF_CONTEXT_KERNEL && (side != PERF_CONTEXT_USER || !with_user_part || !p)))
             break;
         const runtime_address address(entry - (is_call ? 1 : 0));
-        const code_place place = side == PERF_CONTEXT_KERNEL ? kernel_.locate(address) : user_.locate(*p, address);
-        
+        const code_place place =
+            side == PERF_CONTEXT_KERNEL ? kernel_.locate(address) : user_.locate(*p, address);
+
         if (!place.image) { // the walk has run off the frame pointers
             end = stack_end::bad_frame;
             break;
@@ -132,10 +153,10 @@ void converter::add_call_chain(const sample_record& s, bool in_kernel, process* 
     }
     if (entries >= kernels_usual_limit && entries <= kernels_usual_limit + 1)
         end = stack_end::too_deep;
-    
 }
 
-stack_end converter::add_callers(const sample_record& s, bool in_kernel, process* p, const record_origin& from)
+stack_end converter::add_callers(const sample_record& s, bool in_kernel, process* p,
+                                 const record_origin& from)
 {
     const size_t depth = how_.chosen.callgraph_depth;
     const bool has_copy = (from.layout.sample_type & PERF_SAMPLE_STACK_USER) != 0;
@@ -145,14 +166,17 @@ stack_end converter::add_callers(const sample_record& s, bool in_kernel, process
     add_call_chain(s, in_kernel, p, !has_copy && walk_is_sound, end);
     if (!has_copy && !walk_is_sound && p && !p->app.empty())
         end = stack_end::no_unwind_data;
-    const auto state = has_copy && p && !p->app.empty() && end == stack_end::whole && s.register_abi != PERF_SAMPLE_REGS_ABI_NONE
-                           ? decode_registers(how_.machine, from.layout.user_registers, s.register_abi == PERF_SAMPLE_REGS_ABI_32, s.registers)
+    const auto state = has_copy && p && !p->app.empty() && end == stack_end::whole &&
+                               s.register_abi != PERF_SAMPLE_REGS_ABI_NONE
+                           ? decode_registers(how_.machine, from.layout.user_registers,
+                                              s.register_abi == PERF_SAMPLE_REGS_ABI_32, s.registers)
                            : std::nullopt;
     if (state && frames_.size() < depth + 1) {
         const bool pressure = from.fill > fill_that_shortens;
         const size_t before = frames_.size();
         const size_t room = depth - before + (in_kernel ? 0 : 1);
-        end = user_.unwind_into(*p, *state, s, pressure ? std::min(room, frames_under_pressure) : room, pressure, frames_);
+        end = user_.unwind_into(*p, *state, s, pressure ? std::min(room, frames_under_pressure) : room,
+                                pressure, frames_);
         if (!in_kernel && frames_.size() > before) // the first is the sample itself
             frames_.erase(frames_.begin() + static_cast<std::ptrdiff_t>(before));
         if (pressure && end == stack_end::too_deep && room > frames_under_pressure)
@@ -194,9 +218,11 @@ void converter::on_sample(const record& r, const record_origin& from)
     }
     const bool idle = how_.separate_idle && in_kernel && s.pid == 0 && kernel_.is_idle(s.ip);
     frames_.assign(1, place);
-    const stack_end end = how_.chosen.callgraph_depth != 0 ? add_callers(s, in_kernel, p, from) : stack_end::whole;
+    const stack_end end =
+        how_.chosen.callgraph_depth != 0 ? add_callers(s, in_kernel, p, from) : stack_end::whole;
     static const std::shared_ptr<jit_source> no_jit;
-    builder_.count(context_of(s, p, from.event, idle), {1, how_.events[from.event].weighted ? s.period : 1}, frames_, end, p ? p->jit : no_jit, s.time, processes_.pass());
+    builder_.count(context_of(s, p, from.event, idle), {1, how_.events[from.event].weighted ? s.period : 1},
+                   frames_, end, p ? p->jit : no_jit, s.time, processes_.pass());
 }
 
 finished_samples converter::take()
@@ -205,8 +231,11 @@ finished_samples converter::take()
     finished_samples done = builder_.take(processes_.pass());
     contexts_.clear();
     processes_.sweep();
-    // An open file keeps its file system from being unmounted, so only the system's own stay open for their next run.
-    images_.forget_unmapped([&](const live_image& image) { return builder_.was_in_last_interval(image) && is_system_path(image.described.name); });
+    // An open file keeps its file system from being unmounted, so only the system's own stay open for their
+    // next run.
+    images_.forget_unmapped([&](const live_image& image) {
+        return builder_.was_in_last_interval(image) && is_system_path(image.described.name);
+    });
     return done;
 }
 

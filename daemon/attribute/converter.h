@@ -11,8 +11,8 @@ namespace op {
 struct conversion {
     settings chosen;
     std::vector<event> events;
-    std::string machine;           ///< `uname -m` of the kernel that wrote the records
-    std::vector<bool> known_only;  ///< by event: it fires for every task, and only the followed ones count
+    std::string machine;          ///< `uname -m` of the kernel that wrote the records
+    std::vector<bool> known_only; ///< by event: it fires for every task, and only the followed ones count
     bool separate_idle = true;
     size_t most_open_files = 512;
     u64 unwind_cache_bytes = 24 << 20;
@@ -47,12 +47,14 @@ private:
     struct context_hash {
         size_t operator()(const context_key& k) const
         {
-            return hash_pair(k.process << 6 ^ k.event, k.cgroup ^ u64{static_cast<u32>(k.tid)} << 16 ^ static_cast<u32>(k.cpu));
+            return hash_pair(k.process << 6 ^ k.event,
+                             k.cgroup ^ u64{static_cast<u32>(k.tid)} << 16 ^ static_cast<u32>(k.cpu));
         }
     };
     void on_sample(const record& r, const record_origin& from);
     stack_end add_callers(const sample_record& s, bool in_kernel, process* p, const record_origin& from);
-    void add_call_chain(const sample_record& s, bool in_kernel, process* p, bool with_user_part, stack_end& end);
+    void add_call_chain(const sample_record& s, bool in_kernel, process* p, bool with_user_part,
+                        stack_end& end);
     u32 context_of(const sample_record& s, const process* p, u32 event, bool idle);
     bool passes_filter(live_image& image, const process* p) const;
 

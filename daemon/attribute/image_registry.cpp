@@ -1,4 +1,5 @@
 #include "daemon/attribute/image_registry.h"
+
 #include "daemon/attribute/mapped_file.h"
 #include "daemon/unwind/unwind_table.h"
 #include "libutil++/os/process.h"
@@ -10,14 +11,16 @@ namespace {
 bool is_anonymous_name(std::string_view name)
 {
     name = without_deleted(name);
-    return name.empty() || name == "//anon" || name == "/dev/zero" || name == "/anon_hugepage" || name.starts_with("/SYSV") ||
-           name == "[heap]" || name.starts_with("[stack") || name.starts_with("[anon");
+    return name.empty() || name == "//anon" || name == "/dev/zero" || name == "/anon_hugepage" ||
+           name.starts_with("/SYSV") || name == "[heap]" || name.starts_with("[stack") ||
+           name.starts_with("[anon");
 }
 
 bool is_unchanged(const file_reference& file)
 {
     const struct stat now = status_of(file.fd->get());
-    return now.st_size == file.opened.st_size && nanoseconds(now.st_mtim) == nanoseconds(file.opened.st_mtim) &&
+    return now.st_size == file.opened.st_size &&
+           nanoseconds(now.st_mtim) == nanoseconds(file.opened.st_mtim) &&
            (now.st_nlink == 0 || nanoseconds(now.st_ctim) == nanoseconds(file.opened.st_ctim));
 }
 
@@ -31,17 +34,25 @@ bool changed_since(const file_reference& file, i64 mapped_at)
 std::string why_not_opened(int cause)
 {
     switch (cause) {
-    case EMFILE: return "the collector ran out of descriptors; raise the limit with ulimit -n";
-    case EACCES: return "the collector was not allowed to read it; run as root";
-    case EPERM: return "it is on another user's FUSE mount, which could block the collector; profile it with operf as that user";
-    default: return "it was deleted or replaced, and its process had ended, before the collector could open it; let it run for 100 ms";
+    case EMFILE:
+        return "the collector ran out of descriptors; raise the limit with ulimit -n";
+    case EACCES:
+        return "the collector was not allowed to read it; run as root";
+    case EPERM:
+        return "it is on another user's FUSE mount, which could block the collector; profile it with operf "
+               "as that user";
+    default:
+        return "it was deleted or replaced, and its process had ended, before the collector could open it; "
+               "let it run for 100 ms";
     }
 }
 
 } // namespace
 
 image_registry::image_registry(system_view system, size_t most_open_files, recorded_file_finder finder)
-    : system_(std::move(system)), most_open_files_(most_open_files), finder_(std::move(finder)) {}
+    : system_(std::move(system)), most_open_files_(most_open_files), finder_(std::move(finder))
+{
+}
 
 image_pointer image_registry::special_image(const mapping_record& m)
 {
@@ -50,9 +61,11 @@ image_pointer image_registry::special_image(const mapping_record& m)
     image_pointer& known = images_[{0, is_vdso && m.start.value >> 32 == 0 ? 32 : 0, std::string(m.name)}];
     if (known && !(is_vdso && !known->awaits_open && !known->file && !system_.is_none()))
         return known;
-    known = unknown_image(std::string(m.name), m.name == "[sigpage]" ? "it is the kernel's page of signal return code, which has no symbols"
-                                               : m.name.starts_with("//") ? "the kernel could not give the file's name"
-                                                                          : "it is a page of the kernel's, which has no symbols");
+    known = unknown_image(std::string(m.name),
+                          m.name == "[sigpage]"
+                              ? "it is the kernel's page of signal return code, which has no symbols"
+                          : m.name.starts_with("//") ? "the kernel could not give the file's name"
+                                                     : "it is a page of the kernel's, which has no symbols");
     if (m.name == "[vectors]")
         known->described = {.kind = image_kind::vectors, .name = "[vectors]", .machine = EM_ARM};
     known->awaits_open = is_vdso;
@@ -63,22 +76,31 @@ void image_registry::open_vdso(live_image& image, i32 task, runtime_address star
 {
     std::string bytes;
     const bool like_ours = (start.value >> 32 == 0) == (sizeof(void*) == 4);
-    const auto own = like_ours && (system_.is_own() || finder_) ? find_mapping(read_file("/proc/self/maps").value_or(""), "[vdso]") : std::nullopt;
+    const auto own = like_ours && (system_.is_own() || finder_)
+                         ? find_mapping(read_file("/proc/self/maps").value_or(""), "[vdso]")
+                         : std::nullopt;
     if (own)
-        bytes.assign(reinterpret_cast<const char*>(static_cast<uintptr_t>(own->start.value)), static_cast<size_t>(own->end - own->start)); // NOLINT(performance-no-int-to-ptr)
+        bytes.assign(reinterpret_cast<const char*>(static_cast<uintptr_t>(own->start.value)),
+                     static_cast<size_t>(own->end - own->start)); // NOLINT(performance-no-int-to-ptr)
     else if (end - start <= 1 << 20)
         bytes = system_.memory(task, start, static_cast<size_t>(end - start));
     const auto elf = elf_file::from_memory(bytes);
     op::image recorded;
     if (finder_)
         finder_({.name = "[vdso]"}, recorded);
-    if (!elf || (finder_ && recorded.instance == 0 && (recorded.content.build_id.empty() || recorded.content.build_id != elf->build_id()))) {
-        image.described.problem = finder_ ? "the recording holds no copy of it; import on the machine that recorded it"
-                                          : "its process had ended before the collector could read it";
+    if (!elf || (finder_ && recorded.instance == 0 &&
+                 (recorded.content.build_id.empty() || recorded.content.build_id != elf->build_id()))) {
+        image.described.problem =
+            finder_ ? "the recording holds no copy of it; import on the machine that recorded it"
+                    : "its process had ended before the collector could read it";
         return;
     }
-    image.described = {.kind = image_kind::vdso, .name = "[vdso]", .content = {elf->build_id(), hash_bytes(bytes) | 1}, .machine = elf->header().e_machine,
-                       .segments = elf->segments(), .bytes = bytes};
+    image.described = {.kind = image_kind::vdso,
+                       .name = "[vdso]",
+                       .content = {elf->build_id(), hash_bytes(bytes) | 1},
+                       .machine = elf->header().e_machine,
+                       .segments = elf->segments(),
+                       .bytes = bytes};
     try {
         image.file = file_reference::of(temporary_file(bytes));
     } catch (const error&) { // out of descriptors: only unwinding through it is lost
@@ -119,7 +141,8 @@ image_pointer image_registry::image_for(const mapping_record& m, i64 mapped_at, 
     auto known = images_.find(std::tuple(device, m.inode, name));
     if (known != images_.end()) {
         live_image& old = *known->second;
-        const bool same = finder_ || old.awaits_open || old.checked_in_pass == pass || (old.file && is_unchanged(old.file));
+        const bool same =
+            finder_ || old.awaits_open || old.checked_in_pass == pass || (old.file && is_unchanged(old.file));
         old.checked_in_pass = pass;
         if (!same)
             known = images_.end();
@@ -141,7 +164,8 @@ image_pointer image_registry::image_for(const mapping_record& m, i64 mapped_at, 
             found->checked_in_pass = 0;
     }
     // JIT compilers map their code from a memfd.
-    return is_memfd && (!found->file || read_at(found->file.fd->get(), 0, SELFMAG) != ELFMAG) ? nullptr : found;
+    return is_memfd && (!found->file || read_at(found->file.fd->get(), 0, SELFMAG) != ELFMAG) ? nullptr
+                                                                                              : found;
 }
 
 void image_registry::open_late(live_image& image, i32 task, runtime_address start, runtime_address end)
@@ -151,13 +175,26 @@ void image_registry::open_late(live_image& image, i32 task, runtime_address star
     if (image.described.kind != image_kind::file)
         open_vdso(image, task, start, end);
     else
-        open_file(image, {.pid = task, .tid = task, .start = start, .end = end, .device = image.device, .inode = image.inode, .build_id = build_id, .name = name}, 0);
+        open_file(image,
+                  {.pid = task,
+                   .tid = task,
+                   .start = start,
+                   .end = end,
+                   .device = image.device,
+                   .inode = image.inode,
+                   .build_id = build_id,
+                   .name = name},
+                  0);
 }
 
 void image_registry::forget_unmapped(const std::function<bool(const live_image&)>& keep)
 {
-    std::erase_if(images_, [&](auto& entry) { return entry.second.use_count() == 1 && entry.second->described.kind == image_kind::file && !keep(*entry.second); });
-    open_files_ = static_cast<size_t>(std::count_if(images_.begin(), images_.end(), [](auto& entry) { return bool(entry.second->file); }));
+    std::erase_if(images_, [&](auto& entry) {
+        return entry.second.use_count() == 1 && entry.second->described.kind == image_kind::file &&
+               !keep(*entry.second);
+    });
+    open_files_ = static_cast<size_t>(
+        std::count_if(images_.begin(), images_.end(), [](auto& entry) { return bool(entry.second->file); }));
 }
 
 void image_registry::trim_unwind_tables(u64 most_bytes)
@@ -166,12 +203,14 @@ void image_registry::trim_unwind_tables(u64 most_bytes)
     for (const auto& [key, image] : images_)
         if (image->unwind)
             loaded.push_back(image.get());
-    std::sort(loaded.begin(), loaded.end(), [](auto* a, auto* b) { return a->unwound_in_pass > b->unwound_in_pass; });
+    std::sort(loaded.begin(), loaded.end(),
+              [](auto* a, auto* b) { return a->unwound_in_pass > b->unwound_in_pass; });
     u64 bytes = 0;
     for (live_image* image : loaded) {
         if (bytes + image->unwind->memory() <= most_bytes)
             bytes += image->unwind->memory();
-        else if (image->unwound_in_pass == loaded[0]->unwound_in_pass) // those in use stay, and give up their rules
+        else if (image->unwound_in_pass ==
+                 loaded[0]->unwound_in_pass) // those in use stay, and give up their rules
             image->unwind->forget_rules();
         else
             image->unwind.reset();

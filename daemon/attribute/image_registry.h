@@ -3,6 +3,7 @@
 #include "daemon/attribute/live_image.h"
 #include "daemon/source/records.h"
 #include "daemon/system_view.h"
+
 #include <map>
 
 namespace op {
@@ -16,8 +17,8 @@ class image_registry {
 public:
     image_registry(system_view system, size_t most_open_files, recorded_file_finder finder = {});
 
-    /// Null for anonymous memory. `mapped_at` is the wall-clock time of the mapping; the file is then opened at once,
-    /// since its program may be short-lived. With 0 it is opened only if it is sampled.
+    /// Null for anonymous memory. `mapped_at` is the wall-clock time of the mapping; the file is then opened
+    /// at once, since its program may be short-lived. With 0 it is opened only if it is sampled.
     image_pointer image_for(const mapping_record& m, i64 mapped_at, u64 pass);
     /// Completes an image that awaits opening, through a process that maps it.
     void open_late(live_image& image, i32 task, runtime_address start, runtime_address end);

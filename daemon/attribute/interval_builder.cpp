@@ -1,10 +1,13 @@
 #include "daemon/attribute/interval_builder.h"
+
 #include "daemon/jit/jit_source.h"
+
 #include <bit>
 
 namespace op {
 
-interval_builder::interval_builder(std::vector<event> events, bool with_stacks, std::function<void(const live_image&)> on_first_sample)
+interval_builder::interval_builder(std::vector<event> events, bool with_stacks,
+                                   std::function<void(const live_image&)> on_first_sample)
     : events_(std::move(events)), with_stacks_(with_stacks), on_first_sample_(std::move(on_first_sample)),
       truncated_(std::make_shared<live_image>(image{image_kind::truncated, "[truncated]"}))
 {
@@ -18,8 +21,9 @@ u32 interval_builder::number_of(live_image& image)
         image.number = static_cast<u32>(images_.size());
         images_.push_back(image.shared_from_this());
         samples_.images.emplace_back();
-        }
-    if (std::has_single_bit(++image.file.hits) && image.file && image.described.kind == image_kind::file && on_first_sample_)
+    }
+    if (std::has_single_bit(++image.file.hits) && image.file && image.described.kind == image_kind::file &&
+        on_first_sample_)
         on_first_sample_(image);
     return image.number;
 }
@@ -34,17 +38,20 @@ void interval_builder::add(u32 context, tally amount, std::span<frame> stack, ji
         return;
     // Successive stacks mostly share their outer frames, whose nodes are then known.
     size_t depth = 0;
-    while (depth < std::min(stack.size(), last_path_.size()) && last_path_[depth].first == stack[stack.size() - 1 - depth])
+    while (depth < std::min(stack.size(), last_path_.size()) &&
+           last_path_[depth].first == stack[stack.size() - 1 - depth])
         ++depth;
     last_path_.resize(depth);
     for (; depth < stack.size(); ++depth) {
         const frame next = stack[stack.size() - 1 - depth];
-        last_path_.emplace_back(next, samples_.stacks.child(depth == 0 ? 0 : last_path_.back().second, samples_.frame_number(next)));
+        last_path_.emplace_back(next, samples_.stacks.child(depth == 0 ? 0 : last_path_.back().second,
+                                                            samples_.frame_number(next)));
     }
     samples_.stack_counts.add(context, last_path_.back().second, amount);
 }
 
-void interval_builder::count(u32 context, tally amount, std::span<const code_place> stack, stack_end end, const std::shared_ptr<jit_source>& jit, u64 time, u64 pass)
+void interval_builder::count(u32 context, tally amount, std::span<const code_place> stack, stack_end end,
+                             const std::shared_ptr<jit_source>& jit, u64 time, u64 pass)
 {
     constexpr size_t most_waiting_frames = 200'000;
     scratch_.clear();
@@ -107,7 +114,8 @@ void interval_builder::attach_kernel_names()
         std::sort(offsets[i].begin(), offsets[i].end());
         std::optional<symbol> last;
         for (const u64 offset : offsets[i])
-            if (!(last && last->contains(link_address(offset))) && (last = images_[i]->name_at(file_offset(offset))))
+            if (!(last && last->contains(link_address(offset))) &&
+                (last = images_[i]->name_at(file_offset(offset))))
                 samples_.images[i].symbols.try_emplace(last->start.value, saved_symbol{*last});
     }
 }
@@ -116,12 +124,14 @@ finished_samples interval_builder::take(u64 pass)
 {
     for (auto& [jit, waiting] : jits_)
         keep_names(*jit, waiting, pass);
-    std::erase_if(jits_, [](auto& entry) { return entry.first.use_count() == 1; }); // its process has run exec
+    std::erase_if(jits_,
+                  [](auto& entry) { return entry.first.use_count() == 1; }); // its process has run exec
     attach_kernel_names();
     finished_samples done;
     for (size_t i = 0; i < images_.size(); ++i) {
         samples_.images[i].image = images_[i]->described;
-        done.files.push_back(images_[i]->described.kind == image_kind::file ? images_[i]->file : file_reference());
+        done.files.push_back(images_[i]->described.kind == image_kind::file ? images_[i]->file
+                                                                            : file_reference());
     }
     done.samples = std::exchange(samples_, {});
     for (const event& e : events_)

@@ -2,6 +2,7 @@
 
 #include "daemon/attribute/live_image.h"
 #include "libop/sample_set.h"
+
 #include <span>
 
 namespace op {
@@ -15,13 +16,17 @@ struct finished_samples {
 /// Counts the samples of the open interval.
 class interval_builder {
 public:
-    /// `on_first_sample` hears of each file as soon as it is sampled, and again whenever its hits have doubled.
-    interval_builder(std::vector<event> events, bool with_stacks, std::function<void(const live_image&)> on_first_sample);
+    /// `on_first_sample` hears of each file as soon as it is sampled, and again whenever its hits have
+    /// doubled.
+    interval_builder(std::vector<event> events, bool with_stacks,
+                     std::function<void(const live_image&)> on_first_sample);
 
     sample_set& samples() { return samples_; }
     /// `stack` is innermost first. Frames in `jit`'s image get their generation here.
-    void count(u32 context, tally amount, std::span<const code_place> stack, stack_end end, const std::shared_ptr<jit_source>& jit, u64 time, u64 pass);
-    /// Counts the samples that were waiting for a process's jitdump, and keeps its names. For a process that has ended.
+    void count(u32 context, tally amount, std::span<const code_place> stack, stack_end end,
+               const std::shared_ptr<jit_source>& jit, u64 time, u64 pass);
+    /// Counts the samples that were waiting for a process's jitdump, and keeps its names. For a process that
+    /// has ended.
     void settle(const std::shared_ptr<jit_source>& jit, u64 pass);
     bool was_in_last_interval(const live_image& image) const { return image.numbered_in + 1 == serial_; }
     /// Attaches names, and starts the next interval.
@@ -53,7 +58,8 @@ private:
     std::vector<frame> scratch_;
     std::vector<std::pair<frame, u32>> last_path_; ///< the last stack's frames and nodes, outermost first
     image_pointer truncated_;
-    std::map<std::shared_ptr<jit_source>, jit_samples> jits_; ///< every live process that had anonymous samples
+    std::map<std::shared_ptr<jit_source>, jit_samples>
+        jits_; ///< every live process that had anonymous samples
 };
 
 } // namespace op

@@ -1,4 +1,5 @@
 #include "daemon/attribute/kernel_space.h"
+
 #include "libutil++/error.h"
 #include "libutil++/hash.h"
 
@@ -7,8 +8,10 @@ namespace {
 
 bool is_idle_function(std::string_view name)
 {
-    for (const std::string_view part : {"safe_halt", "cpu_idle", "default_idle", "cpuidle", "mwait_idle", "poll_idle", "intel_idle", "acpi_idle",
-                                        "do_idle", "acpi_processor_ffh", "tick_nohz_idle", "cpu_startup_entry", "hypercall_sched_op"})
+    for (const std::string_view part :
+         {"safe_halt", "cpu_idle", "default_idle", "cpuidle", "mwait_idle", "poll_idle", "intel_idle",
+          "acpi_idle", "do_idle", "acpi_processor_ffh", "tick_nohz_idle", "cpu_startup_entry",
+          "hypercall_sched_op"})
         if (name.find(part) != std::string_view::npos)
             return true;
     return false;
@@ -18,26 +21,32 @@ bool is_idle_function(std::string_view name)
 
 std::string kernel_build_id(const system_view& system)
 {
-    return build_id_in_notes(read_file(system.path("/sys/kernel/notes")).value_or(""), std::endian::native == std::endian::big);
+    return build_id_in_notes(read_file(system.path("/sys/kernel/notes")).value_or(""),
+                             std::endian::native == std::endian::big);
 }
 
 kernel_space::kernel_space(std::string image_name, std::string problem)
     : kernel_{unknown_image(std::move(image_name), std::move(problem))},
-      elsewhere_(unknown_image("(other kernel code)", "it lies outside the kernel's text and all modules, as trampolines, firmware and hypervisors do"))
+      elsewhere_(unknown_image(
+          "(other kernel code)",
+          "it lies outside the kernel's text and all modules, as trampolines, firmware and hypervisors do"))
 {
     kernel_.image->described.kind = image_kind::kernel;
 }
 
 kernel_space::kernel_space(const system_view& system, const settings& s)
-    : kernel_space(no_vmlinux_image_name, "kernel symbols are turned off; run opcontrol --use-kallsyms=y, or give --vmlinux")
+    : kernel_space(no_vmlinux_image_name,
+                   "kernel symbols are turned off; run opcontrol --use-kallsyms=y, or give --vmlinux")
 {
     if (!s.resolves_kernel())
         return;
     modules_.emplace(system);
     const unique_fd file = open_regular(system.path("/proc/kallsyms"));
     kallsyms all = file ? read_kallsyms(file.get(), "/proc/kallsyms") : kallsyms();
-    image described{image_kind::kernel, s.has_vmlinux() ? s.vmlinux : kallsyms_image_name, "", {kernel_build_id(system)}};
-    described.instance = described.content.build_id.empty() ? hash_bytes(system.text("/proc/version")) >> 1 : 0;
+    image described{
+        image_kind::kernel, s.has_vmlinux() ? s.vmlinux : kallsyms_image_name, "", {kernel_build_id(system)}};
+    described.instance =
+        described.content.build_id.empty() ? hash_bytes(system.text("/proc/version")) >> 1 : 0;
     if (!all.hidden) {
         modules_->adopt(all);
         if (const auto bpf = all.tagged.find("bpf"); bpf != all.tagged.end())
@@ -53,8 +62,10 @@ kernel_space::kernel_space(const system_view& system, const settings& s)
         return;
     }
     kernel_.image->described.name = described.name;
-    kernel_.image->described.problem = file ? "/proc/kallsyms shows only zeros; record as root, with kernel.kptr_restrict at 0 or 1"
-                                            : "there is no /proc/kallsyms; build the kernel with CONFIG_KALLSYMS, or give --vmlinux and --kernel-range";
+    kernel_.image->described.problem =
+        file ? "/proc/kallsyms shows only zeros; record as root, with kernel.kptr_restrict at 0 or 1"
+             : "there is no /proc/kallsyms; build the kernel with CONFIG_KALLSYMS, or give --vmlinux and "
+               "--kernel-range";
 }
 
 void kernel_space::set_bare_kernel(image described, u64 base)
@@ -93,7 +104,8 @@ void kernel_space::on_ksymbol(u64 address, u64 size, std::string_view name, bool
             regions_.assign(address, address + size, {});
         return;
     }
-    auto program = std::make_shared<live_image>(image{image_kind::bpf, name.starts_with("bpf_") ? "[bpf]" : "[trampolines]", std::string(name)});
+    auto program = std::make_shared<live_image>(
+        image{image_kind::bpf, name.starts_with("bpf_") ? "[bpf]" : "[trampolines]", std::string(name)});
     program->name_at = [function = symbol{{}, size, std::string(name)}](file_offset) { return function; };
     regions_.assign(address, address + size, {std::move(program), address});
 }
@@ -106,7 +118,8 @@ void kernel_space::begin_pass()
 
 code_place kernel_space::locate(runtime_address address)
 {
-    const code_place in_kernel{kernel_.image.get(), file_offset(has_offsets_ ? address.value - kernel_.base : 0)};
+    const code_place in_kernel{kernel_.image.get(),
+                               file_offset(has_offsets_ ? address.value - kernel_.base : 0)};
     if (address.value >= low_ && address.value < high_)
         return in_kernel;
     const auto* region = regions_.find(address.value);
@@ -114,11 +127,17 @@ code_place kernel_space::locate(runtime_address address)
         return {region->value.image.get(), file_offset(address.value - region->value.base)};
     if (const code_place in_module = modules_ ? modules_->locate(address) : code_place(); in_module.image)
         return in_module;
-    // kallsyms gives no size for a program that is older than the collector: it reaches to the next, within reason.
+    // kallsyms gives no size for a program that is older than the collector: it reaches to the next, within
+    // reason.
     constexpr u64 likely_largest_program = 16 << 10;
-    if (const auto program = early_bpf_ && !region ? early_bpf_->find(address.value, address.value - likely_largest_program, address.value + 1) : std::nullopt) {
+    if (const auto program =
+            early_bpf_ && !region
+                ? early_bpf_->find(address.value, address.value - likely_largest_program, address.value + 1)
+                : std::nullopt) {
         auto found = std::make_shared<live_image>(image{image_kind::bpf, "[bpf]", program->name});
-        found->name_at = [function = symbol{{}, likely_largest_program + 1, program->name}](file_offset) { return function; };
+        found->name_at = [function = symbol{{}, likely_largest_program + 1, program->name}](file_offset) {
+            return function;
+        };
         regions_.assign(program->start.value, address.value + 1, {found, program->start.value});
         return {found.get(), file_offset(address.value - program->start.value)};
     }
@@ -131,9 +150,11 @@ bool kernel_space::is_idle(runtime_address address)
         return true;
     if (const auto* known = idle_verdicts_.find(address.value))
         return known->value;
-    const auto function = address.value >= low_ && address.value < high_ ? symbols_->find(address.value) : std::nullopt;
+    const auto function =
+        address.value >= low_ && address.value < high_ ? symbols_->find(address.value) : std::nullopt;
     if (function)
-        idle_verdicts_.assign(function->start.value, function->start.value + function->size, is_idle_function(function->name));
+        idle_verdicts_.assign(function->start.value, function->start.value + function->size,
+                              is_idle_function(function->name));
     return function && is_idle_function(function->name);
 }
 

@@ -20,7 +20,10 @@ public:
     void set_kernel(image described, kallsyms& all, u64 shift, bool with_names = true);
     /// For a kernel without symbols: its offsets count from `base`.
     void set_bare_kernel(image described, u64 base);
-    void add_region(u64 start, u64 end, kernel_region region) { regions_.assign(start, end, std::move(region)); }
+    void add_region(u64 start, u64 end, kernel_region region)
+    {
+        regions_.assign(start, end, std::move(region));
+    }
     void on_ksymbol(u64 address, u64 size, std::string_view name, bool is_removal);
 
     void begin_pass();
@@ -29,10 +32,8 @@ public:
     bool is_idle(runtime_address address);
 
 private:
-    
-
     kernel_region kernel_;
-    u64 low_ = 0, high_ = 0;   ///< the kernel proper; both 0 if it is wherever nothing else is
+    u64 low_ = 0, high_ = 0; ///< the kernel proper; both 0 if it is wherever nothing else is
     bool has_offsets_ = false;
     range_map<kernel_region> regions_;
     std::optional<module_tracker> modules_;

@@ -29,8 +29,8 @@ struct live_image : std::enable_shared_from_this<live_image> {
 
     image described;
     file_reference file;
-    bool awaits_open = false;      ///< a file that is opened when it is first sampled
-    u64 device = 0, inode = 0;     ///< as the mapping gave them
+    bool awaits_open = false;  ///< a file that is opened when it is first sampled
+    u64 device = 0, inode = 0; ///< as the mapping gave them
     u64 checked_in_pass = 0;
     std::function<std::optional<symbol>(file_offset)> name_at; ///< for kernel code
     std::shared_ptr<unwind_table> unwind;

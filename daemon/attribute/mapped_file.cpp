@@ -1,4 +1,5 @@
 #include "daemon/attribute/mapped_file.h"
+
 #include <linux/magic.h>
 #include <sys/sysmacros.h>
 #include <sys/vfs.h>
@@ -18,8 +19,10 @@ bool is_foreign_fuse(const system_view& system, const mapping_record& m)
         std::string_view line = take_until(rest, '\n');
         take_word(line);
         take_word(line);
-        if (take_word(line) == device && line.find(" - fuse") != std::string_view::npos && line.find("user_id=") != std::string_view::npos)
-            return line.find("user_id=0,") == std::string_view::npos && line.find(strf("user_id={},", geteuid())) == std::string_view::npos;
+        if (take_word(line) == device && line.find(" - fuse") != std::string_view::npos &&
+            line.find("user_id=") != std::string_view::npos)
+            return line.find("user_id=0,") == std::string_view::npos &&
+                   line.find(strf("user_id={},", geteuid())) == std::string_view::npos;
     }
     return false;
 }
@@ -28,7 +31,8 @@ bool is_foreign_fuse(const system_view& system, const mapping_record& m)
 bool has_own_device_numbers(int fd)
 {
     struct statfs info {};
-    return fstatfs(fd, &info) == 0 && (static_cast<u32>(info.f_type) == OVERLAYFS_SUPER_MAGIC || static_cast<u32>(info.f_type) == BTRFS_SUPER_MAGIC);
+    return fstatfs(fd, &info) == 0 && (static_cast<u32>(info.f_type) == OVERLAYFS_SUPER_MAGIC ||
+                                       static_cast<u32>(info.f_type) == BTRFS_SUPER_MAGIC);
 }
 
 } // namespace
@@ -51,22 +55,27 @@ opened_mapping open_mapped_file(const system_view& system, const mapping_record&
             return false;
         }
         const struct stat status = status_of(file.get());
-        if (m.inode != 0 && (status.st_ino != m.inode || (status.st_dev != m.device && !has_own_device_numbers(file.get()))))
+        if (m.inode != 0 &&
+            (status.st_ino != m.inode || (status.st_dev != m.device && !has_own_device_numbers(file.get()))))
             return false;
         result = {std::move(file), proves};
         return true;
     };
-    // map_files needs privilege. Without an inode to compare, a link of the process's might lead to a later mapping.
-    if (m.inode != 0 && (attempt(system.task_path(m.tid, strf("map_files/{:x}-{:x}", m.start.value, m.end.value)), true) ||
-                         attempt(system.task_path(m.tid, "exe"), true)))
+    // map_files needs privilege. Without an inode to compare, a link of the process's might lead to a later
+    // mapping.
+    if (m.inode != 0 &&
+        (attempt(system.task_path(m.tid, strf("map_files/{:x}-{:x}", m.start.value, m.end.value)), true) ||
+         attempt(system.task_path(m.tid, "exe"), true)))
         return result;
     const std::string name(m.name);
-    if (attempt(system.task_path(m.tid, "root") + name, false) || attempt(system.path(name), false) || m.inode == 0)
+    if (attempt(system.task_path(m.tid, "root") + name, false) || attempt(system.path(name), false) ||
+        m.inode == 0)
         return result;
     // A loader may have split the range since; a memfd is also among the descriptors.
     for (const std::string place : {"map_files/", "fd/"})
         for (const std::string& entry : list_folder(system.task_path(m.tid, place)))
-            if (const std::string path = system.task_path(m.tid, place + entry); without_deleted(link_target(path)) == without_deleted(name) && attempt(path, true))
+            if (const std::string path = system.task_path(m.tid, place + entry);
+                without_deleted(link_target(path)) == without_deleted(name) && attempt(path, true))
                 return result;
     return result;
 }

@@ -1,12 +1,15 @@
 #include "daemon/attribute/module_tracker.h"
+
 #include "libutil++/error.h"
 #include "libutil++/hash.h"
 #include "libutil++/os/process.h"
+
 #include <unistd.h>
 
 namespace op {
 
-std::function<std::optional<symbol>(file_offset)> names_between(std::shared_ptr<const kallsyms_table> table, u64 base, u64 end)
+std::function<std::optional<symbol>(file_offset)> names_between(std::shared_ptr<const kallsyms_table> table,
+                                                                u64 base, u64 end)
 {
     return [table = std::move(table), base, end](file_offset offset) {
         auto found = table->find(base + offset.value, base, end);
@@ -18,7 +21,8 @@ std::function<std::optional<symbol>(file_offset)> names_between(std::shared_ptr<
 
 module_tracker::module_tracker(system_view system)
     : system_(std::move(system)), supported_(path_exists(system_.path("/proc/modules"))),
-      contested_(unknown_image("(changing module)", "one module replaced another at these addresses at that very moment"))
+      contested_(unknown_image("(changing module)",
+                               "one module replaced another at these addresses at that very moment"))
 {
     if (supported_)
         refresh();
@@ -27,7 +31,8 @@ module_tracker::module_tracker(system_view system)
 void module_tracker::adopt(kallsyms& all)
 {
     for (const auto& module : modules_)
-        if (auto found = all.tagged.find(module->entry.name); found != all.tagged.end() && !module->entry.loading)
+        if (auto found = all.tagged.find(module->entry.name);
+            found != all.tagged.end() && !module->entry.loading)
             module->symbols = std::make_shared<kallsyms_table>(std::move(found->second));
     kernel_bytes_ = all.kernel_bytes;
     if (supported_)
@@ -38,11 +43,12 @@ void module_tracker::adopt(kallsyms& all)
 /// So a descriptor is wound forward in advance, and a new module's symbols are then read in a moment.
 void module_tracker::prepare_reader()
 {
-    readers_.push_back(std::async(std::launch::async, [path = system_.path("/proc/kallsyms"), skip = kernel_bytes_] {
-        unique_fd file = open_regular(path);
-        lseek(file.get(), static_cast<off_t>(skip), SEEK_SET);
-        return file;
-    }));
+    readers_.push_back(
+        std::async(std::launch::async, [path = system_.path("/proc/kallsyms"), skip = kernel_bytes_] {
+            unique_fd file = open_regular(path);
+            lseek(file.get(), static_cast<off_t>(skip), SEEK_SET);
+            return file;
+        }));
 }
 
 void module_tracker::load_symbols()
@@ -59,7 +65,9 @@ void module_tracker::load_symbols()
     const std::vector<module_entry> still = parse_modules(system_.text("/proc/modules"));
     for (const auto& module : modules_) {
         const auto found = all.tagged.find(module->entry.name);
-        const bool same = std::any_of(still.begin(), still.end(), [&](auto& e) { return e.name == module->entry.name && e.base == module->entry.base; });
+        const bool same = std::any_of(still.begin(), still.end(), [&](auto& e) {
+            return e.name == module->entry.name && e.base == module->entry.base;
+        });
         if (!module->symbols && same && found != all.tagged.end())
             module->symbols = std::make_shared<kallsyms_table>(std::move(found->second));
     }
@@ -67,7 +75,8 @@ void module_tracker::load_symbols()
         prepare_reader();
 }
 
-std::shared_ptr<module_tracker::loaded_module> module_tracker::describe(const module_entry& entry, std::string build_id) const
+std::shared_ptr<module_tracker::loaded_module> module_tracker::describe(const module_entry& entry,
+                                                                        std::string build_id) const
 {
     auto module = std::make_shared<loaded_module>(loaded_module{entry, std::move(build_id)});
     const std::string place = strf("/sys/module/{}/sections/", entry.name);
@@ -89,11 +98,13 @@ void module_tracker::refresh()
     for (const module_entry& entry : parse_modules(system_.text("/proc/modules"))) {
         if (entry.base.value == 0)
             continue;
-        const std::string notes = read_file(system_.path(strf("/sys/module/{}/notes/.note.gnu.build-id", entry.name))).value_or("");
+        const std::string notes =
+            read_file(system_.path(strf("/sys/module/{}/notes/.note.gnu.build-id", entry.name))).value_or("");
         const std::string id = build_id_in_notes(notes, std::endian::native == std::endian::big);
         const auto known = std::find_if(modules_.begin(), modules_.end(), [&](auto& m) {
             // While a module unloads, its files under /sys go first.
-            return m->entry.name == entry.name && m->entry.base == entry.base && (m->build_id == id || notes.empty()) &&
+            return m->entry.name == entry.name && m->entry.base == entry.base &&
+                   (m->build_id == id || notes.empty()) &&
                    !(m->entry.loading && m->sections[0].second.empty());
         });
         const auto& module = current.emplace_back(known != modules_.end() ? *known : describe(entry, id));
@@ -103,7 +114,8 @@ void module_tracker::refresh()
             const bool is_core = start - entry.base.value < entry.size && !name.starts_with(".init");
             const u64 end = std::min(next, (is_core ? entry.base.value : start) + entry.size);
             // sysfs goes on listing init sections after they are freed.
-            const bool is_code = name.empty() || name.find("text") != std::string::npos || name.ends_with(".plt");
+            const bool is_code =
+                name.empty() || name.find("text") != std::string::npos || name.ends_with(".plt");
             if (is_code && (entry.loading || !name.starts_with(".init")))
                 sections.push_back({module, name, start, end});
         }
@@ -138,7 +150,8 @@ live_image& module_tracker::image_of(const module_section& section)
         load_symbols();
     image described{image_kind::module, module.entry.name, section.name, {module.build_id}};
     if (module.build_id.empty())
-        described.instance = hash_bytes(system_.text("/proc/sys/kernel/random/boot_id"), module.entry.base.value + module.entry.size);
+        described.instance = hash_bytes(system_.text("/proc/sys/kernel/random/boot_id"),
+                                        module.entry.base.value + module.entry.size);
     if (!module.symbols)
         described.problem = "it was unloaded before its symbols could be read";
     known = std::make_shared<live_image>(described);

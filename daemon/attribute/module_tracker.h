@@ -5,6 +5,7 @@
 #include "libutil++/proc/modules.h"
 #include "libutil++/range_map.h"
 #include "libutil++/symbols/kallsyms.h"
+
 #include <deque>
 #include <future>
 
@@ -17,10 +18,11 @@ struct kernel_region {
 };
 
 /// Names offsets from `base` by the symbols in [base, end).
-std::function<std::optional<symbol>(file_offset)> names_between(std::shared_ptr<const kallsyms_table> table, u64 base, u64 end);
+std::function<std::optional<symbol>(file_offset)> names_between(std::shared_ptr<const kallsyms_table> table,
+                                                                u64 base, u64 end);
 
-/// Follows modules as they come and go. The kernel sends no record of that, so /proc/modules is read again when
-/// the count of uevents moves, or when a sample falls outside all known code.
+/// Follows modules as they come and go. The kernel sends no record of that, so /proc/modules is read again
+/// when the count of uevents moves, or when a sample falls outside all known code.
 class module_tracker {
 public:
     /// Call before reading kallsyms, and adopt() afterwards.

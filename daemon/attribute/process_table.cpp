@@ -1,4 +1,5 @@
 #include "daemon/attribute/process_table.h"
+
 #include "daemon/attribute/mapped_file.h"
 #include "daemon/jit/jit_source.h"
 #include "libutil++/proc/maps.h"
@@ -6,7 +7,8 @@
 namespace op {
 namespace {
 
-/// A JIT compiler makes anonymous mappings all the time; only a process's first few are suspected of being moved text.
+/// A JIT compiler makes anonymous mappings all the time; only a process's first few are suspected of being
+/// moved text.
 constexpr u32 most_suspect_mappings = 16;
 
 bool is_jitdump_name(std::string_view name)
@@ -66,7 +68,8 @@ void process_table::scan_all()
             scan(static_cast<i32>(*pid));
 }
 
-/// Unless they `replace` what is known, only news is taken: code in a gap, or anonymous code where a file was.
+/// Unless they `replace` what is known, only news is taken: code in a gap, or anonymous code where a file
+/// was.
 void process_table::read_mappings(process& p, bool replace)
 {
     p.scanned_in_pass = pass_;
@@ -80,9 +83,11 @@ void process_table::read_mappings(process& p, bool replace)
         bool over_file = false, known = false;
         p.code.overlapping(e.start.value, e.end.value, [&](auto& range) {
             known = true;
-            over_file = over_file || (range.value.image && range.value.image->described.kind == image_kind::file);
+            over_file =
+                over_file || (range.value.image && range.value.image->described.kind == image_kind::file);
         });
-        if (e.executable && (!known || (e.name.empty() && over_file) || (e.name.empty() && !p.code.find(e.end.value - 1))))
+        if (e.executable &&
+            (!known || (e.name.empty() && over_file) || (e.name.empty() && !p.code.find(e.end.value - 1))))
             add_mapping(p, {p.pid, task, e.start, e.end, e.offset, e.device, e.inode, {}, e.name}, 0);
     }
 }
@@ -180,7 +185,9 @@ void process_table::refresh(process& p, runtime_address sampled)
     } else if (p.rechecks_due != 0 && p.scanned_in_pass != pass_) { // mremap() moves code without a record
         --p.rechecks_due;
         read_mappings(p, false);
-    } else if (sampled.value != 0 && (p.scanned_in_pass == 0 || pass_ - p.scanned_in_pass >= passes_between_looks) && !p.code.find(sampled.value) && !system_.is_none()) {
+    } else if (sampled.value != 0 &&
+               (p.scanned_in_pass == 0 || pass_ - p.scanned_in_pass >= passes_between_looks) &&
+               !p.code.find(sampled.value) && !system_.is_none()) {
         read_mappings(p, false);
     }
 }

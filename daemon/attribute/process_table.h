@@ -2,6 +2,7 @@
 
 #include "daemon/attribute/image_registry.h"
 #include "daemon/attribute/process.h"
+
 #include <unordered_map>
 
 namespace op {

@@ -10,15 +10,17 @@ class user_space {
 public:
     user_space(system_view system, image_registry& images, const process_table& processes);
 
-    /// No image if nothing is mapped there. Anonymous code gets its process's JIT image and its run-time address.
+    /// No image if nothing is mapped there. Anonymous code gets its process's JIT image and its run-time
+    /// address.
     code_place locate(process& p, runtime_address address);
     /// Stands for addresses that locate() cannot place.
     code_place unmapped() const { return {unmapped_.get(), {}}; }
 
     /// Appends a stack's frames. Under `pressure` no table is loaded and no new rule is worked out.
-    stack_end unwind_into(process& p, const registers& state, const sample_record& s, size_t most_frames, bool pressure, std::vector<code_place>& frames);
+    stack_end unwind_into(process& p, const registers& state, const sample_record& s, size_t most_frames,
+                          bool pressure, std::vector<code_place>& frames);
 
-bool has_vector_page = false;
+    bool has_vector_page = false;
 
 private:
     class process_code;

@@ -1,9 +1,11 @@
 #include "daemon/control/actions.h"
+
 #include "daemon/control/channel.h"
 #include "daemon/events/encoding.h"
 #include "daemon/recorder.h"
 #include "libop/daemonrc.h"
 #include "libutil++/os/process.h"
+
 #include <unistd.h>
 
 namespace op {
@@ -26,14 +28,20 @@ void print_status(const settings& s)
     text += strf("Session-dir: {}\n", s.session_dir);
     for (size_t i = 0; i < std::max<size_t>(s.events.size(), s.probes.empty() ? 1 : 0); ++i)
         text += strf("Event {}: {}\n", i, s.events.empty() ? "default" : s.events[i]);
-    text += strf("Separate options: {}\nvmlinux file: {}\nImage filter: {}\nCall-graph depth: {}\n", s.separate_text(), s.has_vmlinux() ? s.vmlinux : "none",
+    text += strf("Separate options: {}\nvmlinux file: {}\nImage filter: {}\nCall-graph depth: {}\n",
+                 s.separate_text(), s.has_vmlinux() ? s.vmlinux : "none",
                  s.image_filter.empty() ? "none" : join(s.image_filter, ","), s.callgraph_depth);
-    for (const auto& [label, size] : {std::pair("Buffer size", s.buffer_size), {"CPU buffer watershed", s.buffer_watershed}, {"CPU buffer size", s.cpu_buffer_size}})
+    for (const auto& [label, size] : {std::pair("Buffer size", s.buffer_size),
+                                      {"CPU buffer watershed", s.buffer_watershed},
+                                      {"CPU buffer size", s.cpu_buffer_size}})
         if (size != 0)
             text += strf("{}: {}\n", label, size);
     text += strf("Use kallsyms: {}\n", s.use_kallsyms == yes_no::no || s.has_vmlinux() ? "no" : "yes");
-    static const std::map<std::string, const char*> labels = {{"PROBES", "Probes"}, {"FLUSH_INTERVAL", "Flush interval"}, {"MAX_SIZE", "Max size"},
-        {"PIDS", "Pids"}, {"CPUS", "CPUs"}, {"CGROUP", "Cgroup"}, {"GROUP", "Group"}};
+    static const std::map<std::string, const char*> labels = {
+        {"PROBES", "Probes"},     {"FLUSH_INTERVAL", "Flush interval"},
+        {"MAX_SIZE", "Max size"}, {"PIDS", "Pids"},
+        {"CPUS", "CPUs"},         {"CGROUP", "Cgroup"},
+        {"GROUP", "Group"}};
     for (const auto& [key, value] : list_settings(s))
         if (labels.contains(key) && !value.empty())
             text += strf("{}: {}\n", labels.at(key), value);
@@ -51,7 +59,8 @@ int launch_daemon(const settings& s, const control_command& command)
         arguments.push_back("--events=" + join(s.events, ","));
     for (const std::string& text : s.probes) {
         const probe found = command.resolve_probe(text);
-        arguments.insert(arguments.end(), {strf("--probe-at={}:{}", found.offset.value, found.path), "--probe-name=" + found.label});
+        arguments.insert(arguments.end(), {strf("--probe-at={}:{}", found.offset.value, found.path),
+                                           "--probe-name=" + found.label});
     }
     if (command.action == "start-daemon")
         arguments.emplace_back("--paused");
@@ -70,7 +79,8 @@ void shut_down(const std::string& place, pid_t pid)
     } catch (const error& e) {
         failure = e;
     }
-    for (const i64 end = monotonic_now() + (failure ? 1 : 30) * second; lock_holder(place) == pid && monotonic_now() < end;)
+    for (const i64 end = monotonic_now() + (failure ? 1 : 30) * second;
+         lock_holder(place) == pid && monotonic_now() < end;)
         sleep_for(5 * millisecond);
     if (failure)
         throw error(failure->what());
@@ -124,7 +134,9 @@ int run_control(const control_command& command)
 {
     const stored_settings stored;
     const bool starts = command.action == "start" || command.action == "start-daemon";
-    const bool configures = starts || (command.action.empty() && (!command.changes.empty() || (command.session_dir && !command.show_status)));
+    const bool configures =
+        starts || (command.action.empty() &&
+                   (!command.changes.empty() || (command.session_dir && !command.show_status)));
     if (!configures && !command.changes.empty())
         fail_usage("--{} takes no settings; give them alone, or with --start", command.action);
     if (geteuid() != 0 && !command.action.empty() && !starts && command.action != "init")
@@ -145,7 +157,8 @@ int run_control(const control_command& command)
     } else if (running) {
         if (format_daemonrc(wanted) != format_daemonrc(active)) {
             stored.store_waiting(wanted);
-            warn("the daemon is running, so the new settings apply at its next start; use opcontrol --shutdown first");
+            warn("the daemon is running, so the new settings apply at its next start; use opcontrol "
+                 "--shutdown first");
         }
         if (command.action == "start")
             ask_daemon(active.session_dir, *running, "start");

@@ -1,6 +1,9 @@
 #include "daemon/control/channel.h"
+
 #include "libutil++/error.h"
+
 #include <cstring>
+
 #include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/un.h>
@@ -19,7 +22,8 @@ void set_patience(int fd, int seconds)
 std::string receive_packet(int fd)
 {
     std::string packet(8192, '\0');
-    packet.resize(static_cast<size_t>(std::max<ssize_t>(0, TEMP_FAILURE_RETRY(recv(fd, packet.data(), packet.size(), 0)))));
+    packet.resize(static_cast<size_t>(
+        std::max<ssize_t>(0, TEMP_FAILURE_RETRY(recv(fd, packet.data(), packet.size(), 0)))));
     return packet;
 }
 
@@ -46,7 +50,8 @@ control_server::control_server(const folder& session_top)
     socklen_t size = sizeof address;
     auto* generic = reinterpret_cast<sockaddr*>(&address);
     // Binding to no name makes the kernel choose a free one.
-    if (!socket_ || bind(fd(), generic, sizeof address.sun_family) != 0 || listen(fd(), 64) != 0 || getsockname(fd(), generic, &size) != 0)
+    if (!socket_ || bind(fd(), generic, sizeof address.sun_family) != 0 || listen(fd(), 64) != 0 ||
+        getsockname(fd(), generic, &size) != 0)
         fail_errno("cannot open the control socket");
     write_all(top_.create_file("control").get(), address.sun_path + 1, top_.path_of("control"));
 }
@@ -81,15 +86,21 @@ std::string ask_daemon(const std::string& session_dir, pid_t pid, std::string_vi
     const unique_fd link(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
     set_patience(link.get(), 8);
     const auto size = static_cast<socklen_t>(sizeof address.sun_family + 1 + name.size());
-    if (name.empty() || connect(link.get(), reinterpret_cast<sockaddr*>(&address), size) != 0 || peer_of(link.get()).pid != pid)
-        fail("{} is in use by process {}, which takes no commands: it is operf, or a daemon that is starting or stuck; wait for it or end it", session_dir, pid);
+    if (name.empty() || connect(link.get(), reinterpret_cast<sockaddr*>(&address), size) != 0 ||
+        peer_of(link.get()).pid != pid)
+        fail("{} is in use by process {}, which takes no commands: it is operf, or a daemon that is starting "
+             "or stuck; wait for it or end it",
+             session_dir, pid);
     send(link.get(), request.data(), request.size(), MSG_NOSIGNAL);
     if (receive_packet(link.get()) != ".")
-        fail("the daemon (pid {}) does not answer; if it is stopped or stuck, end it with kill -9 and start again", pid);
+        fail("the daemon (pid {}) does not answer; if it is stopped or stuck, end it with kill -9 and start "
+             "again",
+             pid);
     set_patience(link.get(), 120);
     const std::string answer = receive_packet(link.get());
     if (answer.empty())
-        fail("the daemon (pid {}) ended or stalled before it finished; see {}/samples/oprofiled.log", pid, session_dir);
+        fail("the daemon (pid {}) ended or stalled before it finished; see {}/samples/oprofiled.log", pid,
+             session_dir);
     if (answer[0] != '+')
         fail("{}", answer.substr(1));
     return answer.substr(1);

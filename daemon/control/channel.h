@@ -1,10 +1,11 @@
 #pragma once
 
 #include "libutil++/os/folder.h"
+
 #include <memory>
 
-/// How opcontrol talks to the daemon: one request and one reply on a Unix socket. The socket has an abstract name,
-/// which the session folder's `control` file gives, so the folder may be on any file system.
+/// How opcontrol talks to the daemon: one request and one reply on a Unix socket. The socket has an abstract
+/// name, which the session folder's `control` file gives, so the folder may be on any file system.
 namespace op {
 
 struct control_request {
@@ -23,7 +24,8 @@ public:
     ~control_server();
 
     int fd() const { return socket_.get(); }
-    /// Never waits for a stranger: clients other than root, or the daemon's own user, are turned away unheard.
+    /// Never waits for a stranger: clients other than root, or the daemon's own user, are turned away
+    /// unheard.
     std::optional<control_request> next() const;
 
 private:

@@ -1,7 +1,9 @@
 #include "daemon/control/daemon.h"
+
 #include "daemon/control/channel.h"
 #include "daemon/recorder.h"
 #include "libutil++/os/process.h"
+
 #include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -96,7 +98,8 @@ int serve_until_ended(const daemon_request& request, unique_fd readiness)
             next_report += 600 * second;
             log_totals(rec);
         }
-        if (!request.foreground && lseek(STDERR_FILENO, 0, SEEK_CUR) > largest_log && ftruncate(STDERR_FILENO, 0) == 0)
+        if (!request.foreground && lseek(STDERR_FILENO, 0, SEEK_CUR) > largest_log &&
+            ftruncate(STDERR_FILENO, 0) == 0)
             warn("the log was full, and starts again");
     }
     try {

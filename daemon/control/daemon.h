@@ -11,8 +11,8 @@ struct daemon_request {
     bool verbose = false;
 };
 
-/// Runs oprofiled. Unless it stays in the foreground, the calling process returns as soon as the daemon is ready,
-/// or with its status if it fails before that.
+/// Runs oprofiled. Unless it stays in the foreground, the calling process returns as soon as the daemon is
+/// ready, or with its status if it fails before that.
 int run_daemon(const daemon_request& request);
 
 } // namespace op

@@ -1,8 +1,10 @@
 #include "daemon/control/ocount.h"
+
 #include "daemon/collector.h"
 #include "daemon/control/run_target.h"
 #include "daemon/source/counter_set.h"
 #include "libutil++/os/output.h"
+
 #include <poll.h>
 
 namespace op {
@@ -16,7 +18,12 @@ std::string target_text(const count_request& r)
             numbers.push_back(std::to_string(number));
     if (!r.command.empty())
         return r.command[0];
-    return numbers.empty() ? "the whole system" : strf("{} {}", !r.cpus.empty() ? "CPU" : r.pids.empty() ? "thread" : "process", join(numbers, ","));
+    return numbers.empty() ? "the whole system"
+                           : strf("{} {}",
+                                  !r.cpus.empty()  ? "CPU"
+                                  : r.pids.empty() ? "thread"
+                                                   : "process",
+                                  join(numbers, ","));
 }
 
 void print_counts(output& out, const count_request& r, const std::vector<count_row>& rows, i64 duration)
@@ -26,7 +33,8 @@ void print_counts(output& out, const count_request& r, const std::vector<count_r
         if (r.interval != 0)
             out.print("timestamp,{}\n", wall_now() / second);
         for (const count_row& row : rows)
-            out.print("{}{},{},{:.2f}\n", separate ? strf("{},", row.unit) : "", printable(row.name), row.count, row.percent_counted);
+            out.print("{}{},{},{:.2f}\n", separate ? strf("{},", row.unit) : "", printable(row.name),
+                      row.count, row.percent_counted);
         return out.flush();
     }
     size_t width = 24;
@@ -36,14 +44,19 @@ void print_counts(output& out, const count_request& r, const std::vector<count_r
         scaled = scaled || row.percent_counted < 100;
     }
     const auto unit_column = [&](const std::string& text) { return separate ? strf("{:<12}", text) : ""; };
-    out.print("\nEvents were actively counted for {:.1f} seconds.\nEvent counts ({}) for {}:\n", static_cast<double>(duration) / second, scaled ? "scaled" : "actual", printable(target_text(r)));
-    out.print("\t{:<{}}{}{:<25}% time counted\n", "Event", width, unit_column(r.separate_cpu ? "CPU" : "Task ID"), "Count");
+    out.print("\nEvents were actively counted for {:.1f} seconds.\nEvent counts ({}) for {}:\n",
+              static_cast<double>(duration) / second, scaled ? "scaled" : "actual",
+              printable(target_text(r)));
+    out.print("\t{:<{}}{}{:<25}% time counted\n", "Event", width,
+              unit_column(r.separate_cpu ? "CPU" : "Task ID"), "Count");
     for (const count_row& row : rows)
-        out.print("\t{:<{}}{}{:<25}{:.2f}\n", printable(row.name), width, unit_column(std::to_string(row.unit)), row.count, row.percent_counted);
+        out.print("\t{:<{}}{}{:<25}{:.2f}\n", printable(row.name), width,
+                  unit_column(std::to_string(row.unit)), row.count, row.percent_counted);
     out.flush();
 }
 
-/// Calls are counted as samples, since a probe cannot be inherited, and a count for the whole CPU would take in strangers.
+/// Calls are counted as samples, since a probe cannot be inherited, and a count for the whole CPU would take
+/// in strangers.
 void add_calls(const sample_set& calls, const count_request& r, std::vector<count_row>& rows)
 {
     std::map<std::pair<u32, i32>, u64> counts;
@@ -51,16 +64,21 @@ void add_calls(const sample_set& calls, const count_request& r, std::vector<coun
         for (const auto& entry : one.counts.entries()) {
             const context& c = calls.contexts[entry.context];
             if (r.threads.empty() || std::binary_search(r.threads.begin(), r.threads.end(), c.tid))
-                counts[{c.event, r.separate_cpu ? c.cpu : r.separate_thread ? c.tid : -1}] += entry.amount.count;
+                counts[{c.event, r.separate_cpu      ? c.cpu
+                                 : r.separate_thread ? c.tid
+                                                     : -1}] += entry.amount.count;
         }
     }
     for (u32 event = 0; event < calls.events.size(); ++event)
-        if (const auto next = counts.lower_bound({event, -1}); next == counts.end() || next->first.first != event)
+        if (const auto next = counts.lower_bound({event, -1});
+            next == counts.end() || next->first.first != event)
             counts[{event, -1}] = 0;
     for (const auto& [key, count] : counts)
         rows.push_back({calls.events[key.first].name, key.second, count});
     if (const u64 lost = calls.trouble[counter::lost_samples] + calls.trouble[counter::throttles])
-        warn(strf("{} calls came too fast to be told apart, and are missing; probe a function that is called less often", lost));
+        warn(strf("{} calls came too fast to be told apart, and are missing; probe a function that is called "
+                  "less often",
+                  lost));
 }
 
 } // namespace
@@ -78,7 +96,8 @@ int run_ocount(const count_request& r)
             warn("no usable PMU: counting cpu-clock, in nanoseconds");
         specs.emplace_back(has_pmu ? "cycles" : "cpu-clock");
     }
-    counter_set counters({specs, pids, r.threads, r.cpus, !r.command.empty(), r.separate_cpu || r.separate_thread}, system);
+    counter_set counters(
+        {specs, pids, r.threads, r.cpus, !r.command.empty(), r.separate_cpu || r.separate_thread}, system);
     std::optional<collector> calls;
     if (!r.probes.empty()) {
         collection_request request{{}, r.probes, !r.command.empty()};

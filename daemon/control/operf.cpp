@@ -1,6 +1,8 @@
 #include "daemon/control/operf.h"
+
 #include "daemon/control/run_target.h"
 #include "daemon/recorder.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -21,7 +23,9 @@ int run_operf(operf_request request)
     if (!request.append)
         place.rotate();
     rec.write_to(place);
-    warn(request.command.empty() ? strf("Profiler started; press Ctrl-C or run 'kill -INT {}' to stop", getpid()) : "Profiler started");
+    warn(request.command.empty()
+             ? strf("Profiler started; press Ctrl-C or run 'kill -INT {}' to stop", getpid())
+             : "Profiler started");
 
     const int others[] = {target.fd()};
     while (!target.is_over() && (!request.command.empty() || !rec.source().source().targets_ended()))

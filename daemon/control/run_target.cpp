@@ -1,11 +1,14 @@
 #include "daemon/control/run_target.h"
+
 #include "libutil++/format.h"
+
 #include <algorithm>
 
 namespace op {
 
 run_target::run_target(const strings& command, std::vector<i32> pids)
-    : command_(command.empty() ? nullptr : std::make_unique<held_command>(command)), signals_({SIGINT, SIGTERM, SIGHUP, SIGCHLD}), pids_(std::move(pids))
+    : command_(command.empty() ? nullptr : std::make_unique<held_command>(command)),
+      signals_({SIGINT, SIGTERM, SIGHUP, SIGCHLD}), pids_(std::move(pids))
 {
     std::signal(SIGXFSZ, SIG_IGN);
     std::signal(SIGPIPE, SIG_IGN);
@@ -29,7 +32,8 @@ bool run_target::is_over()
         deadline_ = deadline_ != 0 ? deadline_ : monotonic_now() + 2 * second;
     }
     if (!command_)
-        return !pids_.empty() && std::none_of(pids_.begin(), pids_.end(), [](i32 pid) { return path_exists(strf("/proc/{}", pid)); });
+        return !pids_.empty() && std::none_of(pids_.begin(), pids_.end(),
+                                              [](i32 pid) { return path_exists(strf("/proc/{}", pid)); });
     if (!command_->status() && deadline_ != 0 && monotonic_now() > deadline_)
         kill(pid(), SIGKILL);
     return command_->status().has_value();

@@ -4,7 +4,8 @@
 
 namespace op {
 
-/// What operf and ocount measure: a command that they launch, running processes, or everything until a signal.
+/// What operf and ocount measure: a command that they launch, running processes, or everything until a
+/// signal.
 class run_target {
 public:
     /// Create it before any thread. A command is held until release().

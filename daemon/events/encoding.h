@@ -2,6 +2,7 @@
 
 #include "daemon/system_view.h"
 #include "libop/event.h"
+
 #include <linux/perf_event.h>
 
 namespace op {
@@ -11,7 +12,7 @@ struct encoded_event {
     event described;
     u32 type = 0;
     u64 config = 0, config1 = 0, config2 = 0;
-    std::string probe_path; ///< for a probe; `config2` is then its offset
+    std::string probe_path;         ///< for a probe; `config2` is then its offset
     bool kernel_is_optional = true; ///< a plain user may go without kernel samples
 
     bool is_clock() const;

@@ -1,6 +1,9 @@
 #include "daemon/events/pfm.h"
+
 #include "libutil++/format.h"
+
 #include <algorithm>
+
 #include <perfmon/pfmlib.h>
 
 namespace op {
@@ -24,7 +27,8 @@ cpu_event_info describe_pfm_event(int index)
     for (int i = 0; i < info.nattrs; ++i) {
         pfm_event_attr_info_t mask{};
         mask.size = sizeof mask;
-        if (pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS && mask.type == PFM_ATTR_UMASK)
+        if (pfm_get_event_attr_info(index, i, PFM_OS_NONE, &mask) == PFM_SUCCESS &&
+            mask.type == PFM_ATTR_UMASK)
             result.masks.push_back({mask.code, mask.name, mask.desc ? mask.desc : "", mask.is_dfl != 0});
     }
     return result;
@@ -43,7 +47,9 @@ bool encode_with_pfm(encoded_event& e)
     perf_event_attr attr{};
     attr.size = sizeof attr;
     pfm_encode_request request{&attr, nullptr, sizeof request};
-    if (pfm_initialize() != PFM_SUCCESS || pfm_get_os_event_encoding(name.c_str(), PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request) != PFM_SUCCESS)
+    if (pfm_initialize() != PFM_SUCCESS ||
+        pfm_get_os_event_encoding(name.c_str(), PFM_PLM0 | PFM_PLM3, PFM_OS_PERF_EVENT, &request) !=
+            PFM_SUCCESS)
         return false;
     e.type = attr.type;
     e.config = attr.config;
@@ -65,7 +71,8 @@ std::vector<cpu_event_info> list_cpu_events(const std::string& pmu_name)
         pmu.size = sizeof pmu;
         if (pfm_get_pmu_info(static_cast<pfm_pmu_t>(id), &pmu) != PFM_SUCCESS)
             continue;
-        if (pmu_name.empty() ? pmu.is_present && pmu.type == PFM_PMU_TYPE_CORE : lower(pmu.name) == lower(pmu_name))
+        if (pmu_name.empty() ? pmu.is_present && pmu.type == PFM_PMU_TYPE_CORE
+                             : lower(pmu.name) == lower(pmu_name))
             for (int index = pmu.first_event; index != -1; index = pfm_get_event_next(index))
                 events.push_back(describe_pfm_event(index));
     }

@@ -1,8 +1,11 @@
 #include "daemon/events/pmu.h"
+
 #include "daemon/source/ring.h"
 #include "libutil++/os/process.h"
 #include "libutil++/quantity.h"
+
 #include <numeric>
+
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -33,7 +36,9 @@ core_pmus::core_pmus(const system_view& system)
         {PERF_COUNT_HW_CPU_CYCLES, "cpu_cycles"}, {PERF_COUNT_HW_INSTRUCTIONS, "inst_retired"}};
     const std::string devices = "/sys/bus/event_source/devices";
     for (const std::string& name : list_folder(system.path(devices))) {
-        const auto entry = [&](std::string_view file) { return system.text(strf("{}/{}/{}", devices, name, file)); };
+        const auto entry = [&](std::string_view file) {
+            return system.text(strf("{}/{}/{}", devices, name, file));
+        };
         const std::string cpus = entry("cpus");
         const auto type = parse_number(entry("type"));
         if (cpus.empty() || !type)
@@ -96,8 +101,10 @@ pmu_verdict test_pmu(const system_view& system, const event_opener& open)
     const bool delivered = ring({static_cast<char*>(memory), 2 * page}, page, {}).fill() > 0;
     munmap(memory, 2 * page);
     u64 values[2] = {}; // the count, and the time that it took
-    if (!delivered || read(cycles.get(), values, sizeof values) != sizeof values || values[0] == 0 || values[1] == 0)
-        return {0, "the PMU opens but delivers no samples; check its interrupt in the device tree, or use cpu-clock:1000000"};
+    if (!delivered || read(cycles.get(), values, sizeof values) != sizeof values || values[0] == 0 ||
+        values[1] == 0)
+        return {0, "the PMU opens but delivers no samples; check its interrupt in the device tree, or use "
+                   "cpu-clock:1000000"};
     return {static_cast<u64>(static_cast<double>(values[0]) * second / static_cast<double>(values[1]))};
 }
 
@@ -107,7 +114,8 @@ encoded_event default_event(const pmu_verdict& pmu)
         return encode_event({"cpu-clock", "", 1'000'000});
     // Rounded, so that runs on one machine get the same count and can be added up.
     const u64 step = pmu.cycles_per_second >= 1'000'000'000 ? 500'000 : 100'000;
-    return encode_event({"cycles", "", std::max(step, (pmu.cycles_per_second / 1000 + step / 2) / step * step)});
+    return encode_event(
+        {"cycles", "", std::max(step, (pmu.cycles_per_second / 1000 + step / 2) / step * step)});
 }
 
 } // namespace op

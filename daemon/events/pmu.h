@@ -2,6 +2,7 @@
 
 #include "daemon/events/encoding.h"
 #include "daemon/source/negotiate.h"
+
 #include <map>
 
 namespace op {

@@ -10,7 +10,8 @@ struct import_request {
     bool separate_cpu = false, separate_thread = false;
 };
 
-/// Replays a perf recording through the collector's pipeline into samples/current. On failure nothing has changed.
+/// Replays a perf recording through the collector's pipeline into samples/current. On failure nothing has
+/// changed.
 void import_perf_data(const import_request& request);
 
 /// OProfile's opimport: rewrites one of its sample files in the local layout. False if it has that already.

@@ -1,5 +1,7 @@
 #include "daemon/import/perf_file.h"
+
 #include "libutil++/os/file.h"
+
 #include <unistd.h>
 
 namespace op {
@@ -7,8 +9,17 @@ namespace {
 
 constexpr u64 largest_header_section = 64 << 20;
 constexpr u64 pipe_header_size = 16;
-enum : u32 { record_attr = 64, record_tracing_data = 66, record_build_id = 67, record_round = 68, record_trace_info = 70, record_trace = 71,
-             record_feature = 80, record_compressed = 81, record_compressed_padded = 83 };
+enum : u32 {
+    record_attr = 64,
+    record_tracing_data = 66,
+    record_build_id = 67,
+    record_round = 68,
+    record_trace_info = 70,
+    record_trace = 71,
+    record_feature = 80,
+    record_compressed = 81,
+    record_compressed_padded = 83
+};
 
 size_t record_size_in(std::string_view bytes)
 {
@@ -26,9 +37,11 @@ perf_file::perf_file(int fd) : fd_(fd)
     if (start.starts_with("2ELIFREP") || std::endian::native != std::endian::little)
         fail("it is big-endian, or this machine is, which is not supported; report it with perf");
     if (start.starts_with("PERFFILE"))
-        fail("it has perf's first format, from before Linux 3.4, which is not supported; report it with perf");
+        fail(
+            "it has perf's first format, from before Linux 3.4, which is not supported; report it with perf");
     if (!start.starts_with("PERFILE2"))
-        fail("it is {}; give the perf.data that perf record wrote", start.empty() ? "empty" : "not a perf recording");
+        fail("it is {}; give the perf.data that perf record wrote",
+             start.empty() ? "empty" : "not a perf recording");
     if (start.size() == 16 && byte_reader(start).skip(8).get<u64>() == pipe_header_size) {
         skip(pipe_header_size);
         return;
@@ -45,7 +58,8 @@ std::string perf_file::section_at(byte_reader& place) const
 {
     const u64 offset = place.get<u64>(), size = place.get<u64>();
     if (offset > size_of(fd_) || size > size_of(fd_) - offset)
-        fail("it is truncated: it has {} bytes, and describes data up to {}; copy it again", size_of(fd_), offset + size);
+        fail("it is truncated: it has {} bytes, and describes data up to {}; copy it again", size_of(fd_),
+             offset + size);
     if (size > largest_header_section)
         fail("a section of its header is larger than the limit of {} MB", largest_header_section >> 20);
     return read_at(fd_, offset, static_cast<size_t>(size));
@@ -63,7 +77,8 @@ void perf_file::read_file_header(byte_reader in)
     }
     const u64 start = in.get<u64>(), size = in.get<u64>(), features = in.skip(16).get<u64>();
     if (start > size_of(fd_) || size > size_of(fd_) - start)
-        fail("it is truncated: it has {} bytes, and describes data up to {}; copy it again", size_of(fd_), start + size);
+        fail("it is truncated: it has {} bytes, and describes data up to {}; copy it again", size_of(fd_),
+             start + size);
     unfinished_ = size == 0; // perf fills that in last
     const std::string table = read_at(fd_, start + size, 64 * size_t{16});
     byte_reader places(table);
@@ -143,9 +158,11 @@ void perf_file::read_records(const std::function<void(std::string_view)>& receiv
         byte_reader in(r.body);
         const u64 trailing = r.type == record_tracing_data ? (u64{in.get<u32>()} + 7) / 8 * 8 : 0;
         if (r.type == record_compressed || r.type == record_compressed_padded) {
-            compressed_.feed(r.type == record_compressed ? in.rest() : in.take(in.get<u64>()), expanded_, 1 << 30);
+            compressed_.feed(r.type == record_compressed ? in.rest() : in.take(in.get<u64>()), expanded_,
+                             1 << 30);
             std::string_view rest = expanded_;
-            for (; rest.size() >= 8 && rest.size() >= record_size_in(rest); rest.remove_prefix(record_size_in(rest)))
+            for (; rest.size() >= 8 && rest.size() >= record_size_in(rest);
+                 rest.remove_prefix(record_size_in(rest)))
                 dispatch(rest.substr(0, record_size_in(rest)), receive);
             expanded_.erase(0, expanded_.size() - rest.size());
         } else {

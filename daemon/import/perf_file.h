@@ -4,6 +4,7 @@
 #include "libop/recording_info.h"
 #include "libutil++/os/progress.h"
 #include "libutil++/zstd.h"
+
 #include <functional>
 
 namespace op {

@@ -9,8 +9,10 @@ namespace op {
 /// Finds, on this machine or in what the user gave, the files and kernel symbols that a recording refers to.
 class recorded_machine {
 public:
-    /// `written_at` is the recording's modification time. Throws if the kallsyms file is unreadable or malformed.
-    recorded_machine(const perf_header& header, i64 written_at, std::string root, const std::string& kallsyms_path);
+    /// `written_at` is the recording's modification time. Throws if the kallsyms file is unreadable or
+    /// malformed.
+    recorded_machine(const perf_header& header, i64 written_at, std::string root,
+                     const std::string& kallsyms_path);
 
     /// Only a file that can be shown to be the recorded one.
     unique_fd find_file(const mapping_record& m, image& described);

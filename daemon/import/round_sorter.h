@@ -1,17 +1,21 @@
 #pragma once
 
 #include "libutil++/address.h"
+
 #include <functional>
 #include <map>
 #include <string>
 
 namespace op {
 
-/// Puts a recording's records in order of time. A round is one pass over all rings, so once a round ends, nothing
-/// older than the newest record of the round before can still come.
+/// Puts a recording's records in order of time. A round is one pass over all rings, so once a round ends,
+/// nothing older than the newest record of the round before can still come.
 class round_sorter {
 public:
-    explicit round_sorter(std::function<void(std::string_view record, u64 time)> receive) : receive_(std::move(receive)) {}
+    explicit round_sorter(std::function<void(std::string_view record, u64 time)> receive)
+        : receive_(std::move(receive))
+    {
+    }
 
     /// A record without a time goes straight through.
     void add(std::string_view record, u64 time)

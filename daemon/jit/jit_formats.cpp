@@ -1,5 +1,4 @@
 #include "daemon/jit/jit_formats.h"
-#include "libutil++/bytes.h"
 
 namespace op {
 namespace {
@@ -8,7 +7,56 @@ constexpr size_t largest_jitdump_record = 16 << 20;
 constexpr u32 jitdump_magic = 0x4a695444;
 enum : u32 { jit_code_load = 0, jit_code_move = 1, jit_debug_info = 2 };
 
+using line_rows = std::vector<std::pair<u64, source_line>>;
+
+/// With `name_size` 0, names end at a NUL. Nothing unless the rows are plausible and fill the record.
+std::optional<line_rows> parse_line_rows(byte_reader in, u64 count, u64 base, size_t name_size)
+{
+    line_rows rows;
+    std::string_view first_name;
+    for (; count != 0 && in.left() > 16 + name_size - (name_size != 0 ? 1 : 0); --count) {
+        const u64 distance = in.get<u64>() - base;
+        source_line where{"", in.part(8).get<u32>()};
+        const std::string_view name =
+            name_size != 0 ? in.take(name_size) : in.c_string().substr(0, longest_jit_name);
+        first_name = rows.empty() ? name : first_name;
+        if (name_size == 0)
+            where.file = name == "\xff" && !rows.empty() ? rows.back().second.file : name;
+        else if (name != first_name) // inlined from a file whose name is lost
+            where.line = 0;
+        if (distance > UINT32_MAX || printable(where.file) != where.file)
+            return std::nullopt;
+        rows.emplace_back(distance, std::move(where));
+    }
+    return count == 0 && in.left() < 8 ? std::optional(rows) : std::nullopt;
+}
+
+/// V8 names a function "JS:*name FILE:LINE:COLUMN".
+std::string file_in_name(std::string_view name)
+{
+    name = name.substr(0, name.rfind(':'));
+    name = name.substr(0, name.rfind(':'));
+    const size_t path = name.find(" /");
+    return std::string(name.substr((path != std::string_view::npos ? path : name.rfind(' ')) + 1));
+}
+
 } // namespace
+
+void jitdump_parser::parse_lines(byte_reader in)
+{
+    constexpr u64 most_lines = 16384;
+    lines_address_ = in.get<u64>();
+    const u64 count = in.get<u64>();
+    auto rows =
+        count <= most_lines ? parse_line_rows(in, count, lines_address_ + line_bias_, 0) : std::nullopt;
+    // The V8 of Node.js 20 writes freed memory, NULs and all, in place of each file name, at the name's
+    // length.
+    if (!rows && line_bias_ != 0 && count != 0 && count <= most_lines)
+        for (u64 size = in.left() / count; !rows && size > 16 && in.left() - size * count < 8; --size)
+            rows = parse_line_rows(in, count, lines_address_ + line_bias_, static_cast<size_t>(size - 16));
+    lines_ = rows.value_or(line_rows());
+    std::stable_sort(lines_.begin(), lines_.end(), [](auto& a, auto& b) { return a.first < b.first; });
+}
 
 std::optional<jit_function> parse_perf_map_line(std::string_view line)
 {
@@ -25,29 +73,23 @@ void jitdump_parser::parse_record(std::string_view whole, std::vector<jit_functi
     const u32 type = in.get<u32>();
     jit_function f{.time = in.skip(4).get<u64>()};
     if (type == jit_code_load) {
-        f.start = runtime_address(in.skip(16).get<u64>()); // after the pid, the tid and the address of the mapping
+        f.start =
+            runtime_address(in.skip(16).get<u64>()); // after the pid, the tid and the address of the mapping
         f.size = in.get<u64>();
         f.name = in.skip(8).c_string().substr(0, longest_jit_name);
         f.code_offset = in.left() >= f.size ? position_ + (whole.size() - in.left()) : 0;
         if (lines_address_ == f.start.value)
             f.lines = std::exchange(lines_, {});
+        for (auto& [distance, where] : f.lines)
+            if (where.file.empty())
+                where.file = file_in_name(f.name);
         functions.push_back(std::move(f));
     } else if (type == jit_code_move) {
         f.moved_from = runtime_address(in.skip(16).get<u64>());
         f.start = runtime_address(in.get<u64>());
         functions.push_back(std::move(f));
     } else if (type == jit_debug_info) {
-        lines_.clear();
-        lines_address_ = in.get<u64>();
-        for (u64 count = in.get<u64>(); count != 0; --count) {
-            const u64 distance = std::max(in.get<u64>() - lines_address_, line_bias_) - line_bias_;
-            const u32 line = in.part(8).get<u32>();
-            const std::string_view file = in.c_string().substr(0, longest_jit_name);
-            const bool repeats_file = file == "\xff" && !lines_.empty();
-            if (lines_.size() < 4096)
-                lines_.emplace_back(distance, source_line{repeats_file ? lines_.back().second.file : std::string(file), line});
-        }
-        std::stable_sort(lines_.begin(), lines_.end(), [](auto& a, auto& b) { return a.first < b.first; });
+        parse_lines(in);
     }
 }
 

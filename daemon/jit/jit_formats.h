@@ -1,5 +1,6 @@
 #pragma once
 
+#include "libutil++/bytes.h"
 #include "libutil++/symbols/symbol.h"
 
 namespace op {
@@ -32,6 +33,7 @@ public:
     bool has_clock_times() const { return clock_times_; }
 
 private:
+    void parse_lines(byte_reader in);
     void parse_record(std::string_view whole, std::vector<jit_function>& functions);
 
     u64 position_ = 0;

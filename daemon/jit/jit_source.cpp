@@ -1,8 +1,10 @@
 #include "daemon/jit/jit_source.h"
+
 #include "libutil++/error.h"
 #include "libutil++/hash.h"
 #include "libutil++/os/process.h"
 #include "libutil++/proc/maps.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -25,11 +27,15 @@ i64 start_time_of(const system_view& system, i32 pid)
 } // namespace
 
 jit_source::jit_source(const system_view& system, i32 pid, i32 task, bool monotonic_clock)
-    : system_(system), task_(task), image_(std::make_shared<live_image>(op::image{image_kind::anonymous, "anon"})), map_name_(strf("perf-{}.map", pid)),
-      started_(start_time_of(system, pid)), tmp_(open(system.task_path(task, "root/tmp").c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)), timed_(monotonic_clock)
+    : system_(system), task_(task),
+      image_(std::make_shared<live_image>(op::image{image_kind::anonymous, "anon"})),
+      map_name_(strf("perf-{}.map", pid)), started_(start_time_of(system, pid)),
+      tmp_(open(system.task_path(task, "root/tmp").c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)),
+      timed_(monotonic_clock)
 {
     image_->described.tgid = pid;
-    image_->described.instance = hash_bytes(strf("{} {}", wall_now(), monotonic_now()), static_cast<u64>(pid));
+    image_->described.instance =
+        hash_bytes(strf("{} {}", wall_now(), monotonic_now()), static_cast<u64>(pid));
     read_owner();
 }
 
@@ -61,8 +67,10 @@ bool jit_source::accept(int fd, std::string_view name)
     std::string cause;
     if (status.st_uid != owner_)
         cause = "it does not belong to the process's owner";
-    else if (static_cast<u64>(status.st_size) > largest_jit_file || table_.size() + announced_.size() > most_jit_functions)
-        cause = strf("it is past the limit of {} MB or {} functions", largest_jit_file >> 20, most_jit_functions);
+    else if (static_cast<u64>(status.st_size) > largest_jit_file ||
+             table_.size() + announced_.size() > most_jit_functions)
+        cause =
+            strf("it is past the limit of {} MB or {} functions", largest_jit_file >> 20, most_jit_functions);
     else if (nanoseconds(status.st_mtim) < started_ - second)
         cause = "it is left from an earlier process with this pid";
     if (!cause.empty())
@@ -80,7 +88,8 @@ void jit_source::read_map()
 {
     const unique_fd file = tmp_ ? open_regular_at(tmp_.get(), map_name_) : unique_fd();
     if (!file && tmp_ && errno != ENOENT)
-        image_->described.problem = strf("/tmp/{} was not read: it is not a readable regular file", map_name_);
+        image_->described.problem =
+            strf("/tmp/{} was not read: it is not a readable regular file", map_name_);
     if (!file)
         return;
     if (!accept(file.get(), "/tmp/" + map_name_)) {
@@ -90,10 +99,13 @@ void jit_source::read_map()
     if (read_at(file.get(), map_position_ - map_tail_.size(), map_tail_.size()) != map_tail_)
         map_position_ = 0;
     const u64 size = size_of(file.get());
-    const auto now = static_cast<u64>(monotonic_now());
+    // What is new was written by the file's time, which may lag by a tick.
+    const i64 age = wall_now() - nanoseconds(status_of(file.get()).st_mtim) - 10 * millisecond;
+    const auto written = static_cast<u64>(monotonic_now() - std::clamp<i64>(age, 0, second));
     while (map_position_ < size && table_.size() <= most_jit_functions) {
         constexpr size_t piece_size = 256 << 10;
-        const std::string piece = read_at(file.get(), map_position_, static_cast<size_t>(std::min<u64>(piece_size, size - map_position_)));
+        const std::string piece = read_at(
+            file.get(), map_position_, static_cast<size_t>(std::min<u64>(piece_size, size - map_position_)));
         std::string_view lines = std::string_view(piece).substr(0, piece.rfind('\n') + 1);
         const size_t used = lines.empty() && piece.size() == piece_size ? piece_size : lines.size();
         if (used == 0)
@@ -102,7 +114,7 @@ void jit_source::read_map()
         map_tail_ = piece.substr(used - std::min<size_t>(used, 64), std::min<size_t>(used, 64));
         while (!lines.empty())
             if (auto function = parse_perf_map_line(take_until(lines, '\n')))
-                table_.add(std::move(*function), timed_ ? now : 0);
+                table_.add(std::move(*function), timed_ ? written : 0);
     }
 }
 
@@ -111,8 +123,10 @@ void jit_source::read_dump()
     std::vector<jit_function> functions;
     try {
         refused_ = !accept(dump_.get(), "the end of its jitdump file");
-        while (!refused_ && functions.size() <= most_jit_functions && parser_.position() + parser_.wanted() <= size_of(dump_.get())) {
-            const std::string piece = read_at(dump_.get(), parser_.position(), std::max<size_t>(parser_.wanted(), 256 << 10));
+        while (!refused_ && functions.size() <= most_jit_functions &&
+               parser_.position() + parser_.wanted() <= size_of(dump_.get())) {
+            const std::string piece =
+                read_at(dump_.get(), parser_.position(), std::max<size_t>(parser_.wanted(), 256 << 10));
             if (piece.size() < parser_.wanted())
                 break;
             parser_.feed(piece, functions);

@@ -3,6 +3,7 @@
 #include "daemon/attribute/live_image.h"
 #include "daemon/jit/jit_table.h"
 #include "daemon/system_view.h"
+
 #include <deque>
 
 namespace op {

@@ -1,4 +1,5 @@
 #include "daemon/jit/jit_table.h"
+
 #include <algorithm>
 
 namespace op {
@@ -38,7 +39,8 @@ void jit_table::add(jit_function function, u64 unsure_until)
     auto added = std::make_shared<entry>(entry{std::move(function)});
     current_.overlapping(start, end, [&](auto& range) {
         range.value->replaced = true;
-        added->generation = std::min(nameless_generation, std::max(added->generation, range.value->generation + 1));
+        added->generation =
+            std::min(nameless_generation, std::max(added->generation, range.value->generation + 1));
         added->unsure_until = unsure_until;
     });
     const auto first = unnamed_.lower_bound(start), last = unnamed_.lower_bound(end);
@@ -56,7 +58,8 @@ file_offset jit_table::sample(runtime_address address, u64 time, bool may_be_ann
         generation = 0;
         if (unnamed_.size() < most_unnamed_addresses)
             unnamed_.insert(address.value);
-    } else if (range && !range->value->replaced && time >= range->value->unsure_until && range->value->generation != nameless_generation) {
+    } else if (range && !range->value->replaced && time >= range->value->unsure_until &&
+               range->value->generation != nameless_generation) {
         generation = range->value->generation;
         mark(range->value);
     }
@@ -71,7 +74,8 @@ std::vector<saved_symbol> jit_table::take_symbols(const std::function<std::strin
         e->sampled = false;
         const bool has_code = f.code_offset != 0 && f.size <= largest_saved_code;
         symbols.push_back({{link_address(f.start.value | e->generation << generation_shift), f.size, f.name},
-                           has_code ? read_code(f.code_offset, static_cast<size_t>(f.size)) : "", f.lines});
+                           has_code ? read_code(f.code_offset, static_cast<size_t>(f.size)) : "",
+                           f.lines});
     }
     return symbols;
 }

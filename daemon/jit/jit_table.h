@@ -3,12 +3,14 @@
 #include "daemon/jit/jit_formats.h"
 #include "libop/image.h"
 #include "libutil++/range_map.h"
+
 #include <functional>
 #include <set>
 
 namespace op {
 
-/// The JIT functions of one process. Code that reuses addresses gets the next generation, which is part of its offsets.
+/// The JIT functions of one process. Code that reuses addresses gets the next generation, which is part of
+/// its offsets.
 class jit_table {
 public:
     /// Samples before `unsure_until` get no name if this function took another's place.
@@ -16,7 +18,8 @@ public:
     /// The offset to count. With `may_be_announced`, an unknown address can still get its name later.
     file_offset sample(runtime_address address, u64 time, bool may_be_announced);
     /// The functions that were sampled since the last call, or named late.
-    std::vector<saved_symbol> take_symbols(const std::function<std::string(u64 offset, size_t size)>& read_code);
+    std::vector<saved_symbol>
+    take_symbols(const std::function<std::string(u64 offset, size_t size)>& read_code);
     bool has_symbols() const { return !sampled_.empty(); }
     size_t size() const { return current_.size(); }
 

@@ -1,6 +1,8 @@
 #include "daemon/source/counter_set.h"
+
 #include "daemon/source/sampler.h"
 #include "libutil++/proc/maps.h"
+
 #include <unistd.h>
 
 namespace op {
@@ -11,7 +13,9 @@ counter_set::counter_set(const plan& wanted, system_view system) : system_(std::
         if (!path_exists(system_.task_path(id, "")))
             fail("there is no process or thread {}; check the id", id);
     tasks_ = wanted.pids.empty() ? wanted.threads : list_threads(wanted.pids, system_);
-    const std::vector<i32> units = !tasks_.empty() ? tasks_ : wanted.cpus.empty() ? list_cpus(system_, "online") : wanted.cpus;
+    const std::vector<i32> units = !tasks_.empty()       ? tasks_
+                                   : wanted.cpus.empty() ? list_cpus(system_, "online")
+                                                         : wanted.cpus;
     const core_pmus pmus(system_);
     if (wanted.events.size() > most_events)
         fail_usage("{} events are too many; give at most {}", wanted.events.size(), most_events);
@@ -29,7 +33,9 @@ counter_set::counter_set(const plan& wanted, system_view system) : system_(std::
                 attr.exclude_kernel = 1;
                 e.described.kernel = false;
                 if ((fd = negotiate(attr, target)))
-                    warn(strf("{} is not counted in the kernel; that needs root, or kernel.perf_event_paranoid at 1 or less", e.described.name));
+                    warn(strf("{} is not counted in the kernel; that needs root, or "
+                              "kernel.perf_event_paranoid at 1 or less",
+                              e.described.name));
             }
             if (!fd)
                 fail("cannot count {}: {}", e.described.name, explain_refusal(errno, attr, target, system_));
@@ -49,8 +55,11 @@ std::vector<count_row> counter_set::take()
         if (read(c.fd.get(), now.data(), sizeof now) != sizeof now)
             continue;
         const u64 count = now[0] - c.last[0];
-        const auto enabled = static_cast<double>(now[1] - c.last[1]), running = static_cast<double>(now[2] - c.last[2]);
-        rows[c.row].count += running > 0 && running < enabled ? static_cast<u64>(static_cast<double>(count) * enabled / running) : count;
+        const auto enabled = static_cast<double>(now[1] - c.last[1]),
+                   running = static_cast<double>(now[2] - c.last[2]);
+        rows[c.row].count += running > 0 && running < enabled
+                                 ? static_cast<u64>(static_cast<double>(count) * enabled / running)
+                                 : count;
         times[c.row].first += running;
         times[c.row].second += enabled;
         c.last = now;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/system_view.h"
+
 #include <array>
 
 namespace op {

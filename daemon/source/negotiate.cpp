@@ -1,6 +1,9 @@
 #include "daemon/source/negotiate.h"
+
 #include "libutil++/error.h"
+
 #include <cstring>
+
 #include <fcntl.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -33,7 +36,8 @@ constexpr concession concessions[] = {
 
 bool is_about_features(int number)
 {
-    return number == EINVAL || number == E2BIG || number == EOPNOTSUPP || number == ENOENT || number == ENOSYS;
+    return number == EINVAL || number == E2BIG || number == EOPNOTSUPP || number == ENOENT ||
+           number == ENOSYS;
 }
 
 } // namespace
@@ -42,7 +46,8 @@ int open_perf_event(const perf_event_attr& attr, const event_target& target)
 {
     perf_event_attr copy = attr; // the kernel writes to it on E2BIG
     copy.size = sizeof copy;
-    const auto fd = static_cast<int>(syscall(SYS_perf_event_open, &copy, target.pid, target.cpu, -1, target.is_cgroup ? PERF_FLAG_PID_CGROUP : 0UL));
+    const auto fd = static_cast<int>(syscall(SYS_perf_event_open, &copy, target.pid, target.cpu, -1,
+                                             target.is_cgroup ? PERF_FLAG_PID_CGROUP : 0UL));
     if (fd >= 0)
         fcntl(fd, F_SETFD, FD_CLOEXEC); // the flag for this needs Linux 3.14
     return fd;
@@ -64,7 +69,9 @@ unique_fd negotiate(perf_event_attr& attr, const event_target& target, const eve
             return event;
         }
         const perf_event_attr before = offer;
-        const auto unchanged = [&] { return std::memcmp(&before, &offer, sizeof offer) == 0; }; // NOLINT(bugprone-suspicious-memory-comparison): it has no padding
+        const auto unchanged = [&] {
+            return std::memcmp(&before, &offer, sizeof offer) == 0;
+        }; // NOLINT(bugprone-suspicious-memory-comparison): it has no padding
         while (is_about_features(cause) && next < std::size(concessions) && unchanged())
             concessions[next++](offer);
         if (unchanged()) {
@@ -74,7 +81,8 @@ unique_fd negotiate(perf_event_attr& attr, const event_target& target, const eve
     }
 }
 
-std::string explain_refusal(int number, const perf_event_attr& attr, const event_target& target, const system_view& system)
+std::string explain_refusal(int number, const perf_event_attr& attr, const event_target& target,
+                            const system_view& system)
 {
     const bool hardware = attr.type != PERF_TYPE_SOFTWARE;
     const std::string cause = errno_text(number);
@@ -82,10 +90,13 @@ std::string explain_refusal(int number, const perf_event_attr& attr, const event
         const int needed = target.pid == -1 || target.is_cgroup ? 0 : attr.exclude_kernel ? 2 : 1;
         const std::string level = system.text("/proc/sys/kernel/perf_event_paranoid");
         if (geteuid() == 0)
-            return strf("{}; in a container, grant CAP_PERFMON or CAP_SYS_ADMIN and let seccomp pass perf_event_open", cause);
+            return strf(
+                "{}; in a container, grant CAP_PERFMON or CAP_SYS_ADMIN and let seccomp pass perf_event_open",
+                cause);
         if (level.starts_with('-') || parse_number(level).value_or(9) <= static_cast<u64>(needed))
             return strf("{}; run as root, or choose a process of your own", cause);
-        return strf("{}, as kernel.perf_event_paranoid is {}; run as root, or set it to {}", cause, level, needed);
+        return strf("{}, as kernel.perf_event_paranoid is {}; run as root, or set it to {}", cause, level,
+                    needed);
     }
     if (number == ENOSYS)
         return "this kernel has no perf events; build it with CONFIG_PERF_EVENTS";
@@ -96,9 +107,11 @@ std::string explain_refusal(int number, const perf_event_attr& attr, const event
     if (number == EINVAL && (attr.sample_type & PERF_SAMPLE_CGROUP) != 0)
         return strf("{}; --separate=cgroup needs Linux 5.7 with CONFIG_CGROUP_PERF", cause);
     if (hardware && (number == EINVAL || number == EOPNOTSUPP) && (attr.exclude_kernel || attr.exclude_user))
-        return "this PMU cannot tell kernel from user code, or cannot sample; sample both as root, or use cpu-clock:1000000";
+        return "this PMU cannot tell kernel from user code, or cannot sample; sample both as root, or use "
+               "cpu-clock:1000000";
     if (hardware && number == EOPNOTSUPP)
-        return "the PMU has no interrupt, so it counts but cannot sample; declare one in the device tree, or use cpu-clock:1000000";
+        return "the PMU has no interrupt, so it counts but cannot sample; declare one in the device tree, or "
+               "use cpu-clock:1000000";
     if (hardware && (number == ENOENT || number == ENODEV))
         return "this machine has no PMU that counts it; use cpu-clock:1000000, or see ophelp";
     return strf("{}; opcontrol --check tells what this system allows", cause);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/system_view.h"
+
 #include <linux/perf_event.h>
 
 namespace op {
@@ -18,9 +19,11 @@ int open_perf_event(const perf_event_attr& attr, const event_target& target);
 
 /// Opens an event, giving up what is optional, newest feature first, until the kernel accepts it.
 /// `attr` becomes what was accepted. On failure the result is empty, `attr` is unchanged and errno is set.
-unique_fd negotiate(perf_event_attr& attr, const event_target& target, const event_opener& open = open_perf_event);
+unique_fd negotiate(perf_event_attr& attr, const event_target& target,
+                    const event_opener& open = open_perf_event);
 
 /// The cause and the cure for a failure of negotiate().
-std::string explain_refusal(int number, const perf_event_attr& attr, const event_target& target, const system_view& system);
+std::string explain_refusal(int number, const perf_event_attr& attr, const event_target& target,
+                            const system_view& system);
 
 } // namespace op

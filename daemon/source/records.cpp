@@ -1,11 +1,15 @@
 #include "daemon/source/records.h"
+
 #include <sys/mman.h>
 #include <sys/sysmacros.h>
 
 namespace op {
 namespace {
 
-u64 words_in(u64 mask) { return 8 * static_cast<u64>(std::popcount(mask)); }
+u64 words_in(u64 mask)
+{
+    return 8 * static_cast<u64>(std::popcount(mask));
+}
 
 /// The word that stands `after` bytes before the end of a record's trailer.
 u64 trailer_word(const record& r, u64 after)
@@ -25,7 +29,8 @@ void skip_read_values(byte_reader& in, u64 format)
 
 void parse_user_state(byte_reader& in, const record_layout& layout, sample_record& s)
 {
-    if ((layout.sample_type & PERF_SAMPLE_REGS_USER) != 0 && (s.register_abi = in.get<u64>()) != PERF_SAMPLE_REGS_ABI_NONE)
+    if ((layout.sample_type & PERF_SAMPLE_REGS_USER) != 0 &&
+        (s.register_abi = in.get<u64>()) != PERF_SAMPLE_REGS_ABI_NONE)
         s.registers = in.take(words_in(layout.user_registers));
     if ((layout.sample_type & PERF_SAMPLE_STACK_USER) == 0)
         return;
@@ -39,7 +44,12 @@ void parse_user_state(byte_reader& in, const record_layout& layout, sample_recor
 
 record_layout record_layout::of(const perf_event_attr& attr)
 {
-    return {attr.sample_type, attr.read_format, attr.branch_sample_type, attr.sample_regs_user, attr.sample_id_all != 0, attr.comm_exec != 0,
+    return {attr.sample_type,
+            attr.read_format,
+            attr.branch_sample_type,
+            attr.sample_regs_user,
+            attr.sample_id_all != 0,
+            attr.comm_exec != 0,
             attr.use_clockid != 0 && attr.clockid == CLOCK_MONOTONIC};
 }
 
@@ -62,8 +72,12 @@ u64 time_of(const record& r, const record_layout& layout)
     if ((type & PERF_SAMPLE_TIME) == 0)
         return 0;
     if (r.type == PERF_RECORD_SAMPLE)
-        return native_reader(r.body).skip(words_in(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID))).get<u64>();
-    return layout.sample_id_all ? trailer_word(r, words_in(type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER))) : 0;
+        return native_reader(r.body)
+            .skip(words_in(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID)))
+            .get<u64>();
+    return layout.sample_id_all ? trailer_word(r, words_in(type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
+                                                                   PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)))
+                                : 0;
 }
 
 std::optional<u64> event_id_of(const record& r, const record_layout& layout)
@@ -73,7 +87,11 @@ std::optional<u64> event_id_of(const record& r, const record_layout& layout)
     if (!first && (type & PERF_SAMPLE_ID) == 0)
         return std::nullopt;
     if (r.type == PERF_RECORD_SAMPLE)
-        return native_reader(r.body).skip(first ? 0 : words_in(type & (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR))).get<u64>();
+        return native_reader(r.body)
+            .skip(first ? 0
+                        : words_in(type &
+                                   (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)))
+            .get<u64>();
     if (!layout.sample_id_all)
         return std::nullopt;
     return trailer_word(r, first ? 0 : words_in(type & (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU)));
@@ -111,7 +129,8 @@ sample_record parse_sample(const record& r, const record_layout& layout)
     }
     parse_user_state(in, layout, s);
     if (has(PERF_SAMPLE_CGROUP) && !has(PERF_SAMPLE_REGS_INTR)) {
-        in.skip(size_of_fields(PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_PHYS_ADDR));
+        in.skip(size_of_fields(PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC |
+                               PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_PHYS_ADDR));
         s.cgroup = in.get<u64>();
     }
     return s;

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "libutil++/bytes.h"
+
 #include <optional>
+
 #include <linux/perf_event.h>
 
 /// The kernel's records, live or from a perf.data file. Views point into the record's bytes.
@@ -61,6 +63,9 @@ struct mapping_record {
 mapping_record parse_mapping(const record& r);
 
 /// The kernel's byte order, which is ours.
-inline byte_reader native_reader(std::string_view bytes) { return byte_reader(bytes, std::endian::native); }
+inline byte_reader native_reader(std::string_view bytes)
+{
+    return byte_reader(bytes, std::endian::native);
+}
 
 } // namespace op

@@ -1,4 +1,5 @@
 #include "daemon/source/ring.h"
+
 #include <queue>
 
 namespace op {
@@ -9,18 +10,24 @@ namespace {
 constexpr int low_half = std::endian::native == std::endian::little ? 0 : 1;
 using counter_half [[gnu::may_alias]] = u32;
 
-counter_half* halves_of(__u64& counter) { return reinterpret_cast<counter_half*>(&counter); }
+counter_half* halves_of(__u64& counter)
+{
+    return reinterpret_cast<counter_half*>(&counter);
+}
 
 } // namespace
 
 ring::ring(std::span<char> memory, size_t page_size, const record_layout& layout)
-    : control_(reinterpret_cast<perf_event_mmap_page*>(memory.data())), data_(memory.subspan(page_size)), layout_(layout),
-      tail_(control_->data_tail), head_(tail_) {}
+    : control_(reinterpret_cast<perf_event_mmap_page*>(memory.data())), data_(memory.subspan(page_size)),
+      layout_(layout), tail_(control_->data_tail), head_(tail_)
+{
+}
 
 u32 ring::unread_in_kernel() const
 {
     // Acquire: the records' bytes are read only after the head that covers them.
-    return __atomic_load_n(&halves_of(control_->data_head)[low_half], __ATOMIC_ACQUIRE) - static_cast<u32>(tail_);
+    return __atomic_load_n(&halves_of(control_->data_head)[low_half], __ATOMIC_ACQUIRE) -
+           static_cast<u32>(tail_);
 }
 
 void ring::catch_up()
@@ -33,12 +40,15 @@ double ring::fill() const
     return static_cast<double>(unread_in_kernel()) / static_cast<double>(data_.size());
 }
 
-/// Records are 8-byte aligned, so a header never straddles the end. An impossible size swallows all that is unread.
+/// Records are 8-byte aligned, so a header never straddles the end. An impossible size swallows all that is
+/// unread.
 u32 ring::size_at(u64 position) const
 {
     perf_event_header header{};
     std::memcpy(&header, &data_[static_cast<size_t>(position & (data_.size() - 1) & ~u64{7})], sizeof header);
-    return header.size >= sizeof header && header.size % 8 == 0 && header.size <= head_ - position ? header.size : 0;
+    return header.size >= sizeof header && header.size % 8 == 0 && header.size <= head_ - position
+               ? header.size
+               : 0;
 }
 
 record ring::record_at(u64 position, u32 size)
@@ -79,7 +89,8 @@ void ring::pop()
 
 void drain_in_order(std::span<ring* const> rings, const std::function<void(size_t, const record&)>& receive)
 {
-    // Whatever caused a record seen in the first look was written before it, so the second look shows that too.
+    // Whatever caused a record seen in the first look was written before it, so the second look shows that
+    // too.
     u64 horizon = 0;
     for (ring* one : rings) {
         one->catch_up();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/source/records.h"
+
 #include <functional>
 #include <span>
 #include <vector>

@@ -1,6 +1,8 @@
 #include "daemon/source/stream.h"
+
 #include <algorithm>
 #include <set>
+
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
 
@@ -18,7 +20,8 @@ void sampler::index_rings()
 
 bool sampler::copies_stacks() const
 {
-    return std::any_of(rings_.begin(), rings_.end(), [](ring* r) { return (r->layout().sample_type & PERF_SAMPLE_STACK_USER) != 0; });
+    return std::any_of(rings_.begin(), rings_.end(),
+                       [](ring* r) { return (r->layout().sample_type & PERF_SAMPLE_STACK_USER) != 0; });
 }
 
 void sampler::enable(bool on)
@@ -34,14 +37,16 @@ void sampler::wait(std::span<const int> others, int milliseconds)
 {
     for (const int fd : others) {
         epoll_event watch{EPOLLIN, {.fd = -1}};
-        if (std::find(joined_.begin(), joined_.end(), fd) == joined_.end() && epoll_ctl(poller_.get(), EPOLL_CTL_ADD, fd, &watch) == 0)
+        if (std::find(joined_.begin(), joined_.end(), fd) == joined_.end() &&
+            epoll_ctl(poller_.get(), EPOLL_CTL_ADD, fd, &watch) == 0)
             joined_.push_back(fd);
     }
     epoll_event ready[64];
     const int count = epoll_wait(poller_.get(), ready, std::size(ready), milliseconds);
     // An event whose tasks have all gone reports that for ever.
     for (int i = 0; i < count; ++i)
-        if ((ready[i].events & (EPOLLHUP | EPOLLERR)) != 0 && epoll_ctl(poller_.get(), EPOLL_CTL_DEL, ready[i].data.fd, &ready[i]) == 0 && watched_ != 0)
+        if ((ready[i].events & (EPOLLHUP | EPOLLERR)) != 0 &&
+            epoll_ctl(poller_.get(), EPOLL_CTL_DEL, ready[i].data.fd, &ready[i]) == 0 && watched_ != 0)
             --watched_;
 }
 
@@ -52,7 +57,8 @@ void sampler::drain(const std::function<void(const record&, const record_origin&
         if (r.type == PERF_RECORD_LOST)
             from.lost_announced += native_reader(r.body).skip(8).get<u64>();
         else
-            receive(r, {rings_[index]->layout(), from.event, plan_.stack_size != 0 ? rings_[index]->fill() : 0});
+            receive(r,
+                    {rings_[index]->layout(), from.event, plan_.stack_size != 0 ? rings_[index]->fill() : 0});
     });
 }
 
@@ -60,8 +66,10 @@ sampler::losses sampler::take_losses(bool ask_kernel)
 {
     losses found;
     for (const auto& s : streams_) {
-        const u64 total = std::max({s->lost_taken, s->lost_announced, ask_kernel ? s->read_totals().lost : 0});
-        (s->event == side_band ? found.records : found.samples) += total - std::exchange(s->lost_taken, total);
+        const u64 total =
+            std::max({s->lost_taken, s->lost_announced, ask_kernel ? s->read_totals().lost : 0});
+        (s->event == side_band ? found.records : found.samples) +=
+            total - std::exchange(s->lost_taken, total);
     }
     return found;
 }
@@ -79,7 +87,8 @@ strings sampler::starved_events() const
 void sampler::follow_hotplug()
 {
     // The count of uevents reveals a CPU that went and came back between two looks.
-    std::string state = system_.text("/sys/devices/system/cpu/online") + " " + system_.text("/sys/kernel/uevent_seqnum");
+    std::string state =
+        system_.text("/sys/devices/system/cpu/online") + " " + system_.text("/sys/kernel/uevent_seqnum");
     if (!plan_.pids.empty() || state == hotplug_state_)
         return;
     hotplug_state_ = std::move(state);

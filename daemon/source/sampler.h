@@ -2,6 +2,7 @@
 
 #include "daemon/events/pmu.h"
 #include "daemon/source/ring.h"
+
 #include <memory>
 
 namespace op {
@@ -29,8 +30,8 @@ struct record_origin {
 /// The threads of the processes, sorted.
 std::vector<i32> list_threads(const std::vector<i32>& pids, const system_view& system);
 
-/// The open events and their rings: one ring for each event and CPU, so that no record needs an id, and one more
-/// for each CPU that takes mappings and tasks, so that a flood of samples cannot crowd those out.
+/// The open events and their rings: one ring for each event and CPU, so that no record needs an id, and one
+/// more for each CPU that takes mappings and tasks, so that a flood of samples cannot crowd those out.
 class sampler {
 public:
     /// Mappings and tasks are reported from now on; samples after enable(). Throws if the kernel refuses.

@@ -1,6 +1,8 @@
 // How a sampler opens its events and sizes its rings.
 #include "daemon/source/stream.h"
+
 #include <algorithm>
+
 #include <fcntl.h>
 #include <sys/epoll.h>
 #include <sys/ioctl.h>
@@ -19,11 +21,13 @@ std::vector<i32> list_threads(const std::vector<i32>& pids, const system_view& s
 }
 
 sampler::sampler(sampling_plan plan, system_view system)
-    : plan_(std::move(plan)), system_(std::move(system)), pmus_(system_), poller_(epoll_create1(EPOLL_CLOEXEC))
+    : plan_(std::move(plan)), system_(std::move(system)), pmus_(system_),
+      poller_(epoll_create1(EPOLL_CLOEXEC))
 {
     if (!poller_)
         fail("cannot wait for events: {}; raise the limit with ulimit -n", errno_text());
-    if (!plan_.cgroup_path.empty() && !(cgroup_ = unique_fd(open(plan_.cgroup_path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC))))
+    if (!plan_.cgroup_path.empty() &&
+        !(cgroup_ = unique_fd(open(plan_.cgroup_path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC))))
         fail_errno("cannot open the cgroup", plan_.cgroup_path);
     for (const i32 pid : plan_.pids)
         if (!path_exists(system_.task_path(pid, "task")))
@@ -35,7 +39,10 @@ sampler::sampler(sampling_plan plan, system_view system)
     constexpr unsigned most_halvings = 12;
     while (!open_all())
         if (++shrink_ > most_halvings)
-            fail("cannot map the ring buffers: the limit on locked memory is used up; raise ulimit -l or kernel.perf_event_mlock_kb");
+            fail("cannot map the ring buffers: the limit on locked memory is used up; raise ulimit -l or "
+                 "kernel.perf_event_mlock_kb");
+    if (!unique_fd(dup(poller_.get())))
+        fail("cannot open the events: {}; raise the limit with ulimit -n", errno_text());
     if (std::none_of(streams_.begin(), streams_.end(), [](auto& s) { return s->event != side_band; }))
         fail("there is nothing to sample: the process has ended or the CPUs are offline; choose others");
     index_rings();
@@ -44,7 +51,8 @@ sampler::sampler(sampling_plan plan, system_view system)
 /// False if the rings do not fit.
 bool sampler::open_all()
 {
-    // A thread that starts meanwhile may or may not inherit the events. Adding it could count it twice, so start again.
+    // A thread that starts meanwhile may or may not inherit the events. Adding it could count it twice, so
+    // start again.
     constexpr int most_tries = 8;
     for (int tries = 1;; ++tries) {
         streams_.clear();
@@ -76,7 +84,10 @@ size_t sampler::ring_bytes_for(u32 event) const
     if (event != side_band) {
         const encoded_event& e = plan_.events[event];
         const u64 record_size = 48 + (plan_.with_call_chain ? 256 : 0) + plan_.stack_size;
-        const u64 per_second = e.is_probe() ? 400'000 : (e.is_clock() ? 1'000'000'000 : 3'000'000'000) / std::max<u64>(e.described.count, 10'000) + 1;
+        const u64 per_second = e.is_probe() ? 400'000
+                                            : (e.is_clock() ? 1'000'000'000 : 3'000'000'000) /
+                                                      std::max<u64>(e.described.count, 10'000) +
+                                                  1;
         const u64 most = plan_.small_machine ? 2 << 20 : 8 << 20;
         bytes = plan_.ring_samples != 0 ? std::min<u64>(plan_.ring_samples * record_size, 256 << 20)
                                         : std::clamp<u64>(per_second * record_size / 2, 128 << 10, most);
@@ -97,7 +108,8 @@ perf_event_attr sampler::attr_for(u32 event, size_t ring_bytes) const
         attr.cgroup = plan_.with_cgroup;
     } else {
         attr = plan_.events[event].attr();
-        attr.sample_type = PERF_SAMPLE_IP | (plan_.with_cpu ? PERF_SAMPLE_CPU : 0) | (plan_.with_cgroup ? PERF_SAMPLE_CGROUP : 0) |
+        attr.sample_type = PERF_SAMPLE_IP | (plan_.with_cpu ? PERF_SAMPLE_CPU : 0) |
+                           (plan_.with_cgroup ? PERF_SAMPLE_CGROUP : 0) |
                            (plan_.with_call_chain ? PERF_SAMPLE_CALLCHAIN : 0);
         if (plan_.stack_size != 0) {
             attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
@@ -118,7 +130,9 @@ perf_event_attr sampler::attr_for(u32 event, size_t ring_bytes) const
 unique_fd sampler::open_one(u32 event, perf_event_attr& attr, const event_target& target)
 {
     unique_fd fd = negotiate(attr, target);
-    if (!fd && (errno == EACCES || errno == EPERM) && event != side_band && plan_.events[event].kernel_is_optional && !attr.exclude_kernel && target.pid != -1 && !target.is_cgroup) {
+    if (!fd && (errno == EACCES || errno == EPERM) && event != side_band &&
+        plan_.events[event].kernel_is_optional && !attr.exclude_kernel && target.pid != -1 &&
+        !target.is_cgroup) {
         attr.exclude_kernel = 1;
         plan_.events[event].described.kernel = false;
         fd = negotiate(attr, target);
@@ -129,12 +143,15 @@ unique_fd sampler::open_one(u32 event, perf_event_attr& attr, const event_target
     const std::vector<i32> online = list_cpus(system_, "online");
     if (cause == ENODEV && !std::binary_search(online.begin(), online.end(), target.cpu))
         return fd;
-    fail("cannot {}: {}", event == side_band ? "follow processes" : "sample " + plan_.events[event].described.name, explain_refusal(cause, attr, target, system_));
+    fail("cannot {}: {}",
+         event == side_band ? "follow processes" : "sample " + plan_.events[event].described.name,
+         explain_refusal(cause, attr, target, system_));
 }
 
 bool sampler::open_stream(u32 event, int cpu, const std::vector<i32>& threads)
 {
-    // An inherited probe makes its target's fork() fail, so a probe watches every task and the converter chooses.
+    // An inherited probe makes its target's fork() fail, so a probe watches every task and the converter
+    // chooses.
     const bool per_task = !plan_.pids.empty() && (event == side_band || !plan_.events[event].is_probe());
     const bool in_cgroup = cgroup_ && event != side_band;
     const auto page = static_cast<size_t>(getpagesize());

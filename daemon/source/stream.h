@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/source/sampler.h"
+
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -17,7 +18,6 @@ struct sampler::stream {
     std::span<char> memory;
     std::optional<ring> records;
     u64 lost_announced = 0, lost_taken = 0;
-    
 
     stream() = default;
     stream(const stream&) = delete;
@@ -37,7 +37,8 @@ struct sampler::stream {
         for (const unique_fd& fd : fds) {
             reading one; // a kernel without PERF_FORMAT_LOST leaves the last field alone
             if (read(fd.get(), &one, sizeof one) > 0)
-                sum = {sum.count + one.count, sum.enabled + one.enabled, sum.running + one.running, sum.lost + one.lost};
+                sum = {sum.count + one.count, sum.enabled + one.enabled, sum.running + one.running,
+                       sum.lost + one.lost};
         }
         return sum;
     }

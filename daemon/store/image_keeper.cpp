@@ -1,7 +1,9 @@
 #include "daemon/store/image_keeper.h"
+
 #include "libutil++/error.h"
 #include "libutil++/hash.h"
 #include "libutil++/os/process.h"
+
 #include <fcntl.h>
 #include <sys/xattr.h>
 
@@ -17,12 +19,14 @@ bool has_same_bytes(const file_reference& file)
 bool is_at(const std::string& path, const file_reference& file)
 {
     struct stat there {};
-    return stat(path.c_str(), &there) == 0 && there.st_ino == file.opened.st_ino && there.st_dev == file.opened.st_dev;
+    return stat(path.c_str(), &there) == 0 && there.st_ino == file.opened.st_ino &&
+           there.st_dev == file.opened.st_dev;
 }
 
 bool is_privileged(const file_reference& file)
 {
-    return (status_of(file.fd->get()).st_mode & (S_ISUID | S_ISGID)) != 0 || fgetxattr(file.fd->get(), "security.capability", nullptr, 0) > 0;
+    return (status_of(file.fd->get()).st_mode & (S_ISUID | S_ISGID)) != 0 ||
+           fgetxattr(file.fd->get(), "security.capability", nullptr, 0) > 0;
 }
 
 /// Built or copied lately, and so likely to be overwritten soon.
@@ -30,7 +34,8 @@ bool is_recent(const file_reference& file)
 {
     const i64 now = wall_now();
     struct statx extended {};
-    const bool born_lately = statx(file.fd->get(), "", AT_EMPTY_PATH, STATX_BTIME, &extended) == 0 && (extended.stx_mask & STATX_BTIME) != 0 &&
+    const bool born_lately = statx(file.fd->get(), "", AT_EMPTY_PATH, STATX_BTIME, &extended) == 0 &&
+                             (extended.stx_mask & STATX_BTIME) != 0 &&
                              std::abs(now / second - extended.stx_btime.tv_sec) < 3600;
     return born_lately || std::abs(now - nanoseconds(file.opened.st_mtim)) < 7 * 86400 * second;
 }
@@ -43,19 +48,24 @@ const image_keeper::identity& image_keeper::identify(const file_reference& file)
     const struct stat& s = file.opened;
     if (identities_.size() >= most_identities)
         identities_.clear();
-    const auto [known, fresh] = identities_.try_emplace({static_cast<i64>(s.st_dev), static_cast<i64>(s.st_ino), s.st_size, nanoseconds(s.st_mtim), nanoseconds(s.st_ctim)});
+    const auto [known, fresh] =
+        identities_.try_emplace({static_cast<i64>(s.st_dev), static_cast<i64>(s.st_ino), s.st_size,
+                                 nanoseconds(s.st_mtim), nanoseconds(s.st_ctim)});
     identity& found = known->second;
     if (!fresh)
         return found;
     if (const auto elf = elf_file::read(file.fd->get())) {
         const auto headers = elf->program_headers();
         found = {take_fingerprint(file.fd->get(), *elf), elf->header().e_machine, elf->segments(),
-                 elf->header().e_type == ET_EXEC || std::any_of(headers.begin(), headers.end(), [](auto& p) { return p.p_type == PT_INTERP; })};
+                 elf->header().e_type == ET_EXEC || std::any_of(headers.begin(), headers.end(), [](auto& p) {
+                     return p.p_type == PT_INTERP;
+                 })};
     } else {
         found.problem = "it is not an ELF file";
     }
     if (!has_same_bytes(file))
-        found = {.problem = "it was overwritten before the collector could read it; replace programs by rename, or let them run for 200 ms"};
+        found = {.problem = "it was overwritten before the collector could read it; replace programs by "
+                            "rename, or let them run for 200 ms"};
     return found;
 }
 
@@ -87,7 +97,8 @@ void image_keeper::keep(image& described, const file_reference& file, saved_file
         return;
     }
     const bool for_all = in_place && is_readable_by_all(described.name);
-    const bool at_risk = !in_place || is_recent(file) || (found.is_program && described.size <= small_program);
+    const bool at_risk =
+        !in_place || is_recent(file) || (found.is_program && described.size <= small_program);
     // A link shares the original's mode without its folders, and would keep an old setuid program runnable.
     if (!at_risk && for_all && !is_privileged(file) && saved.link(key, file.fd->get()))
         return;

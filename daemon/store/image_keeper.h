@@ -2,6 +2,7 @@
 
 #include "daemon/attribute/live_image.h"
 #include "libop/session/saved_files.h"
+
 #include <deque>
 
 namespace op {
@@ -9,7 +10,8 @@ namespace op {
 /// Identifies sampled files by their content, and keeps those that may not be there for the report.
 class image_keeper {
 public:
-    /// The system's own files are not copied, but up to `most_watched` are held open, and copied if they vanish.
+    /// The system's own files are not copied, but up to `most_watched` are held open, and copied if they
+    /// vanish.
     explicit image_keeper(size_t most_watched) : most_watched_(most_watched) {}
 
     /// Fills in the image's content, or its problem. A large file is copied once its hits pay for its size,

@@ -1,4 +1,5 @@
 #include "daemon/store/session_store.h"
+
 #include "libutil++/os/process.h"
 
 namespace op {
@@ -38,9 +39,11 @@ bool session_store::is_idle(const interval& one) const
         if (e.count == 1) // each occurrence matters
             return one.samples.total(false) == 0;
         const bool is_clock = name.ends_with("-clock") || name == "timer";
-        allowed += 0.01 * static_cast<double>(one.span.length()) / static_cast<double>(is_clock ? e.count : std::max<u64>(e.count, 10'000'000));
+        allowed += 0.01 * static_cast<double>(one.span.length()) /
+                   static_cast<double>(is_clock ? e.count : std::max<u64>(e.count, 10'000'000));
     }
-    return static_cast<double>(one.samples.total(false)) <= allowed && one.samples.trouble.complaints().empty();
+    return static_cast<double>(one.samples.total(false)) <= allowed &&
+           one.samples.trouble.complaints().empty();
 }
 
 void session_store::hold(interval next, bool idle)
@@ -49,7 +52,8 @@ void session_store::hold(interval next, bool idle)
     for (const interval& one : waiting_)
         entries += one.samples.rough_size();
     const bool crowded = waiting_.size() >= most_waiting_intervals || entries > most_waiting_entries;
-    const bool follows_on = !waiting_.empty() && std::abs(next.span.start - waiting_.back().span.end) < second;
+    const bool follows_on =
+        !waiting_.empty() && std::abs(next.span.start - waiting_.back().span.end) < second;
     if (crowded || (idle && last_waiting_is_idle_ && follows_on)) {
         waiting_.back().samples.add(next.samples, entries <= most_waiting_entries);
         waiting_.back().span.widen(next.span);
@@ -67,7 +71,8 @@ void session_store::store(finished_samples finished, time_span span, bool force)
         for (const auto& entry : finished.samples.images[i].counts.entries())
             own += entry.amount.count;
         if (finished.files[i])
-            keeper_.keep(finished.samples.images[i].image, finished.files[i], writer_->saved(), own * 100 >= busy && own >= 10);
+            keeper_.keep(finished.samples.images[i].image, finished.files[i], writer_->saved(),
+                         own * 100 >= busy && own >= 10);
     }
     finished.files.clear();
     keeper_.rescue_vanished(writer_->saved());
@@ -76,7 +81,8 @@ void session_store::store(finished_samples finished, time_span span, bool force)
     const bool idle = is_idle(next);
     if (span.length() > 0 || !next.samples.images.empty())
         hold(std::move(next), idle);
-    if (waiting_.empty() || (!force && idle && has_written_ && waiting_.size() == 1 && last_waiting_is_idle_ && waiting_[0].span.length() < longest_idle_wait))
+    if (waiting_.empty() || (!force && idle && has_written_ && waiting_.size() == 1 &&
+                             last_waiting_is_idle_ && waiting_[0].span.length() < longest_idle_wait))
         return;
     writer_->commit(waiting_);
     waiting_.clear();

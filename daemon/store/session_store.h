@@ -6,8 +6,8 @@
 
 namespace op {
 
-/// Takes finished intervals to the disk. It spares the disk while the machine is idle, and holds intervals back,
-/// in bounded memory, while the disk is full. One thread uses it.
+/// Takes finished intervals to the disk. It spares the disk while the machine is idle, and holds intervals
+/// back, in bounded memory, while the disk is full. One thread uses it.
 class session_store {
 public:
     session_store(folder session, recording_info info, u64 max_size, size_t most_watched_files);
@@ -19,7 +19,6 @@ public:
     /// Carries on in another folder, forgetting what is waiting.
     void restart(folder session);
     void add_note(const std::string& note) { writer_->add_note(note); }
-    
 
 private:
     bool is_idle(const interval& one) const;
@@ -32,7 +31,6 @@ private:
     std::vector<interval> waiting_;
     bool last_waiting_is_idle_ = false;
     bool has_written_ = false;
-    
 };
 
 } // namespace op

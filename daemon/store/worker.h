@@ -8,7 +8,8 @@
 
 namespace op {
 
-/// Runs jobs in order on a thread of its own, so that a slow disk never holds up the rings. Jobs must not throw.
+/// Runs jobs in order on a thread of its own, so that a slow disk never holds up the rings. Jobs must not
+/// throw.
 class worker {
 public:
     worker() : thread_([this] { run(); }) {}

@@ -5,7 +5,10 @@ namespace {
 
 using arm_kind = arm_instruction::kind;
 
-i64 sign_extended(u32 value, int bits) { return static_cast<i32>(value << (32 - bits)) >> (32 - bits); }
+i64 sign_extended(u32 value, int bits)
+{
+    return static_cast<i32>(value << (32 - bits)) >> (32 - bits);
+}
 
 arm_instruction decode_short_thumb(u32 i)
 {
@@ -48,9 +51,9 @@ std::optional<arm_instruction> decode_vector_stack(u32 word)
 
 } // namespace
 
-arm_instruction decode_thumb(u16 first, u16 second)
+arm_instruction decode_thumb(u16 first_half, u16 second_half)
 {
-    const u32 a = first, b = second;
+    const u32 a = first_half, b = second_half;
     if (a < 0xe800)
         return decode_short_thumb(a);
     if (a == 0xe92d || a == 0xe8bd)
@@ -65,7 +68,8 @@ arm_instruction decode_thumb(u16 first, u16 second)
         return {arm_kind::call};
     if ((a & 0xf800) == 0xf000 && (b & 0xd000) == 0x9000) {
         const u32 sign = a >> 10 & 1;
-        const u32 bits = sign << 23 | (~(b >> 13 ^ sign) & 1) << 22 | (~(b >> 11 ^ sign) & 1) << 21 | (a & 0x3ff) << 11 | (b & 0x7ff);
+        const u32 bits = sign << 23 | (~(b >> 13 ^ sign) & 1) << 22 | (~(b >> 11 ^ sign) & 1) << 21 |
+                         (a & 0x3ff) << 11 | (b & 0x7ff);
         return {arm_kind::jump, 4 + 2 * sign_extended(bits, 24)};
     }
     const bool into_sp = (b & 0x8f00) == 0x0d00;
@@ -74,7 +78,8 @@ arm_instruction decode_thumb(u16 first, u16 second)
     if (into_sp && ((a & 0xfbef) == 0xf1ad || (a & 0xfbff) == 0xf2ad))
         return {arm_kind::adjust_sp, -i64{thumb_immediate(a, b)}};
     if ((a & 0xff7f) == 0xe96d || (a & 0xff7f) == 0xe87d) // strd and ldrd with write-back
-        return {((b >> 12) == 14 || (b >> 8 & 0xf) == 14) ? arm_kind::unknown : arm_kind::adjust_sp, i64{b & 0xff} * ((a & 0x80) != 0 ? 4 : -4)};
+        return {((b >> 12) == 14 || (b >> 8 & 0xf) == 14) ? arm_kind::unknown : arm_kind::adjust_sp,
+                i64{b & 0xff} * ((a & 0x80) != 0 ? 4 : -4)};
     const bool table_branch = (a & 0xfff0) == 0xe8d0 && (b & 0xffe0) == 0xf000;
     const bool loads_pc = (a & 0xff70) == 0xf850 && b >> 12 == 15;
     const bool computes_sp = into_sp && ((a & 0xf800) == 0xf000 || (a & 0xfe00) == 0xea00);
@@ -107,8 +112,10 @@ arm_instruction decode_arm(u32 word)
     const u32 target = word >> 12 & 0xf;
     const bool is_hint = (word & 0x0fff0000) == 0x03200000;
     const bool is_multiply = (word & 0x0f0000f0) == 0x00000090 || (word & 0x0e000010) == 0x06000010;
-    const bool writes_sp_or_pc = (word & 0x08000000) == 0 && (target == 13 || target == 15) && !is_hint && !is_multiply;
-    const bool writes_back_sp = (word & 0x080f0000) == 0x000d0000 && ((word & 0x04000000) != 0 || (word & 0x02000090) == 0x90) &&
+    const bool writes_sp_or_pc =
+        (word & 0x08000000) == 0 && (target == 13 || target == 15) && !is_hint && !is_multiply;
+    const bool writes_back_sp = (word & 0x080f0000) == 0x000d0000 &&
+                                ((word & 0x04000000) != 0 || (word & 0x02000090) == 0x90) &&
                                 ((word & 0x01000000) == 0 || (word & 0x00200000) != 0);
     return {writes_sp_or_pc || writes_back_sp ? arm_kind::unknown : arm_kind::other};
 }

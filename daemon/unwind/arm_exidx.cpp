@@ -117,7 +117,8 @@ std::optional<unwind_rule> exidx_table::find(link_address address, const code_re
             high = middle;
     }
     const u64 data = start.value + 8 * low - 4;
-    const auto instructions = low != 0 ? instructions_at(data, read_code<u32>(code, data).value_or(1), code) : std::nullopt;
+    const auto instructions =
+        low != 0 ? instructions_at(data, read_code<u32>(code, data).value_or(1), code) : std::nullopt;
     return instructions ? run_exidx_instructions(*instructions) : std::nullopt;
 }
 

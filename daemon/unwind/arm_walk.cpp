@@ -1,5 +1,7 @@
 #include "daemon/unwind/arm_walk.h"
+
 #include "daemon/unwind/arm_decode.h"
+
 #include <map>
 
 namespace op {
@@ -72,10 +74,10 @@ struct walk_state {
 arm_instruction instruction_at(const code_reader& code, u64 address, bool thumb)
 {
     const auto first = read_code<u16>(code, address);
-    const u16 second = read_code<u16>(code, address + 2).value_or(0);
+    const u16 rest = read_code<u16>(code, address + 2).value_or(0);
     if (!first)
         return {arm_instruction::kind::unknown};
-    return thumb ? decode_thumb(*first, second) : decode_arm(u32{second} << 16 | *first);
+    return thumb ? decode_thumb(*first, rest) : decode_arm(u32{rest} << 16 | *first);
 }
 
 } // namespace
@@ -100,25 +102,40 @@ std::optional<unwind_rule> walk_arm_code(const arm_image& image, link_address st
             continue;
         switch (next.what) {
             using enum arm_instruction::kind;
-        case other: break;
-        case if_then: conditional = next.value; break;
-        case adjust_sp: state.sp += next.value; break;
-        case set_fp: state.fp = state.sp + next.value; break;
-        case load_lr: state.regs[arm_lr] = state.load(state.sp + next.value); break;
-        case jump: at = (here + static_cast<u64>(next.value)) & UINT32_MAX; break;
-        case push: state.push(next.value); break;
+        case other:
+            break;
+        case if_then:
+            conditional = next.value;
+            break;
+        case adjust_sp:
+            state.sp += next.value;
+            break;
+        case set_fp:
+            state.fp = state.sp + next.value;
+            break;
+        case load_lr:
+            state.regs[arm_lr] = state.load(state.sp + next.value);
+            break;
+        case jump:
+            at = (here + static_cast<u64>(next.value)) & UINT32_MAX;
+            break;
+        case push:
+            state.push(next.value);
+            break;
         case pop:
             state.pop(next.value);
             if ((next.value >> arm_pc & 1) != 0)
                 return state.on_return(arm_pc);
             break;
-        case return_to_lr: return state.on_return(arm_lr);
+        case return_to_lr:
+            return state.on_return(arm_lr);
         case call:
             if (const auto body = image.index.find(link_address(here), image.code))
                 return state.on_call(*body);
             state.regs[arm_lr].where = walk_state::origin::lost;
             break;
-        case unknown: step = most_steps;
+        case unknown:
+            step = most_steps;
         }
     }
     // An endless loop or a switch: that is the function's body, if the stack has not moved on the way.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libutil++/bytes.h"
+
 #include <functional>
 #include <optional>
 

@@ -1,7 +1,10 @@
 #include "daemon/unwind/dwarf_rules.h"
+
 #include "libutil++/bytes.h"
 #include "libutil++/elf/compressed_section.h"
+
 #include <cstdlib>
+
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
@@ -25,12 +28,14 @@ register_rule reduce_register(u8 reg, const Dwarf_Op* ops, size_t count)
     count -= is_value ? 1 : 0;
     if (count == 1 && ops[0].atom == DW_OP_regx && ops[0].number < 32)
         return {reg, in_register, static_cast<i64>(ops[0].number)};
-    if (ops[0].atom == DW_OP_call_frame_cfa && (count == 1 || (count == 2 && ops[1].atom == DW_OP_plus_uconst)))
+    if (ops[0].atom == DW_OP_call_frame_cfa &&
+        (count == 1 || (count == 2 && ops[1].atom == DW_OP_plus_uconst)))
         return {reg, is_value ? is_offset : at_offset, count == 1 ? 0 : static_cast<i64>(ops[1].number)};
     return {reg, is_value ? is_expression : at_expression, 0, to_expression(ops, count)};
 }
 
-/// libdw would read and expand every debug section of the real file, so it is given a file with this one alone.
+/// libdw would read and expand every debug section of the real file, so it is given a file with this one
+/// alone.
 template <typename Header, typename Section>
 std::string file_with_only(const elf_file& original, std::string_view debug_frame)
 {
@@ -47,8 +52,16 @@ std::string file_with_only(const elf_file& original, std::string_view debug_fram
     Section sections[3] = {};
     constexpr u32 names_start = sizeof header + sizeof sections;
     sections[1] = {1, SHT_STRTAB, 0, 0, names_start, static_cast<u32>(names.size())};
-    sections[2] = {11, SHT_PROGBITS, 0, 0, names_start + static_cast<u32>(names.size()), static_cast<u32>(debug_frame.size())};
-    return std::string(reinterpret_cast<const char*>(&header), sizeof header).append(reinterpret_cast<const char*>(sections), sizeof sections).append(names).append(debug_frame);
+    sections[2] = {11,
+                   SHT_PROGBITS,
+                   0,
+                   0,
+                   names_start + static_cast<u32>(names.size()),
+                   static_cast<u32>(debug_frame.size())};
+    return std::string(reinterpret_cast<const char*>(&header), sizeof header)
+        .append(reinterpret_cast<const char*>(sections), sizeof sections)
+        .append(names)
+        .append(debug_frame);
 }
 
 } // namespace
@@ -62,7 +75,8 @@ dwarf_rules dwarf_rules::from_eh_frame(const elf_file& elf)
     if (elf.sections().size() <= 1) // libdw then reads from the table to the end of the file
         for (const load_segment& segment : elf.segments())
             table.size_ += std::min(segment.size, 2 * largest_unwind_table);
-    Dwarf_CFI* cfi = table.size_ > 4 && table.size_ <= largest_unwind_table ? dwarf_getcfi_elf(elf.handle()) : nullptr;
+    Dwarf_CFI* cfi =
+        table.size_ > 4 && table.size_ <= largest_unwind_table ? dwarf_getcfi_elf(elf.handle()) : nullptr;
     if (!cfi)
         return {};
     table.cfi_.reset(cfi, [elf](Dwarf_CFI* done) { dwarf_cfi_end(done); });
@@ -72,10 +86,13 @@ dwarf_rules dwarf_rules::from_eh_frame(const elf_file& elf)
 dwarf_rules dwarf_rules::from_debug_frame(const elf_file& elf)
 {
     const elf_section* section = elf.section(".debug_frame");
-    const std::string contents = section ? expanded_contents(elf, *section, largest_unwind_table) : std::string();
+    const std::string contents =
+        section ? expanded_contents(elf, *section, largest_unwind_table) : std::string();
     if (contents.empty() || elf.big_endian() != (std::endian::native == std::endian::big))
         return {};
-    const auto bytes = std::make_shared<std::string>(elf.is_64_bit() ? file_with_only<Elf64_Ehdr, Elf64_Shdr>(elf, contents) : file_with_only<Elf32_Ehdr, Elf32_Shdr>(elf, contents));
+    const auto bytes = std::make_shared<std::string>(
+        elf.is_64_bit() ? file_with_only<Elf64_Ehdr, Elf64_Shdr>(elf, contents)
+                        : file_with_only<Elf32_Ehdr, Elf32_Shdr>(elf, contents));
     const auto small = elf_file::from_memory(*bytes);
     Dwarf* dwarf = small ? dwarf_begin_elf(small->handle(), DWARF_C_READ, nullptr) : nullptr;
     if (!dwarf)
@@ -97,7 +114,8 @@ std::optional<unwind_rule> dwarf_rules::find(link_address address, cpu_type cpu)
     const int return_column = dwarf_frame_info(found, nullptr, nullptr, &rule.signal_frame);
     Dwarf_Op* ops = nullptr;
     size_t count = 0;
-    if (return_column < 0 || return_column >= traits.register_count || dwarf_frame_cfa(found, &ops, &count) != 0 || count == 0 || count > longest_expression)
+    if (return_column < 0 || return_column >= traits.register_count ||
+        dwarf_frame_cfa(found, &ops, &count) != 0 || count == 0 || count > longest_expression)
         return std::nullopt;
     rule.return_column = static_cast<u8>(return_column);
     if (count == 1 && ops[0].atom == DW_OP_bregx && ops[0].number < traits.register_count) {

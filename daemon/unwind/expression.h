@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/unwind/rule.h"
+
 #include <cstring>
 
 namespace op {
@@ -27,6 +28,7 @@ struct stack_memory {
 };
 
 /// Runs the DWARF operations that call frames use. Nothing for any other, or for memory outside the copy.
-std::optional<u64> evaluate(const expression& program, const registers& state, u64 cfa, const stack_memory& memory);
+std::optional<u64> evaluate(const expression& program, const registers& state, u64 cfa,
+                            const stack_memory& memory);
 
 } // namespace op

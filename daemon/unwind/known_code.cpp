@@ -1,4 +1,5 @@
 #include "daemon/unwind/known_code.h"
+
 #include "daemon/unwind/arm_decode.h"
 
 namespace op {
@@ -6,7 +7,9 @@ namespace {
 
 bool follows_x86_call(u64 address, const code_reader& code)
 {
-    const auto byte_before = [&](u64 distance) { return read_code<u8>(code, address - distance).value_or(0); };
+    const auto byte_before = [&](u64 distance) {
+        return read_code<u8>(code, address - distance).value_or(0);
+    };
     for (u64 length = 2; length <= 7; ++length)
         if (byte_before(length) == 0xff && (byte_before(length - 1) & 0x38) == 0x10)
             return true;
@@ -17,20 +20,23 @@ bool follows_x86_call(u64 address, const code_reader& code)
 unwind_rule saved_context_rule(cpu_type cpu, i64 first, u8 count)
 {
     const cpu_traits t = traits_of(cpu);
-    unwind_rule rule{.what = unwind_rule::kind::step, .base = t.sp, .return_column = pc_column, .signal_frame = true};
+    unwind_rule rule{
+        .what = unwind_rule::kind::step, .base = t.sp, .return_column = pc_column, .signal_frame = true};
     for (u8 reg = 0; reg < count; ++reg)
-        rule.saved.push_back({reg + 1 == count ? pc_column : reg, register_rule::kind::at_offset, first + i64{reg} * t.word_size});
+        rule.saved.push_back({reg + 1 == count ? pc_column : reg, register_rule::kind::at_offset,
+                              first + i64{reg} * t.word_size});
     return rule;
 }
 
-/// The number of the ARM system call that is made at the address: "mov r7, #n; svc 0" in any of its encodings.
+/// The number of the ARM system call that is made at the address: "mov r7, #n; svc 0" in any of its
+/// encodings.
 std::optional<u32> arm_system_call_at(u64 address, const code_reader& code)
 {
     const u32 first = read_code<u32>(code, address).value_or(0);
-    const u32 second = read_code<u32>(code, address + 4).value_or(0);
-    if (first >> 8 == 0xe3a070 && second >> 24 == 0xef)
+    const u32 next = read_code<u32>(code, address + 4).value_or(0);
+    if (first >> 8 == 0xe3a070 && next >> 24 == 0xef)
         return first & 0xff;
-    if ((first & 0xff00ffff) == 0x0700f04f && (second & 0xffff) == 0xdf00)
+    if ((first & 0xff00ffff) == 0x0700f04f && (next & 0xffff) == 0xdf00)
         return first >> 16 & 0xff;
     return first >> 8 == 0xdf0027 ? std::optional(first & 0xff) : std::nullopt;
 }
@@ -46,11 +52,15 @@ bool follows_call(cpu_type cpu, link_address return_address, const code_reader& 
     if (cpu == cpu_type::arm64)
         return word >> 26 == 0x25 || (word & 0xfefff000) == 0xd63f0000;
     if (cpu != cpu_type::arm)
-        return follows_x86_call(address, code) || read_code<u64>(code, address) == 0x0f0000000fc0c748; // rt_sigreturn
+        return follows_x86_call(address, code) ||
+               read_code<u64>(code, address) == 0x0f0000000fc0c748; // rt_sigreturn
     const auto low = static_cast<u16>(word), high = static_cast<u16>(word >> 16);
-    const auto is_call = [](const arm_instruction& i, u8 size) { return i.what == arm_instruction::kind::call && i.size == size; };
+    const auto is_call = [](const arm_instruction& i, u8 size) {
+        return i.what == arm_instruction::kind::call && i.size == size;
+    };
     return is_call(decode_thumb(low, high), 4) || is_call(decode_thumb(high, 0), 2) ||
-           (address % 4 == 0 && (is_call(decode_arm(word), 4) || is_call(decode_arm((word & 0x0fffffff) | 0xe0000000), 4)));
+           (address % 4 == 0 &&
+            (is_call(decode_arm(word), 4) || is_call(decode_arm((word & 0x0fffffff) | 0xe0000000), 4)));
 }
 
 std::optional<unwind_rule> signal_return_rule(cpu_type cpu, link_address address, const code_reader& code)
@@ -76,7 +86,8 @@ std::optional<unwind_rule> plt_rule(cpu_type cpu, link_address address, const co
     if (cpu == cpu_type::arm || cpu == cpu_type::arm64)
         return entry_rule(cpu);
     // A lazy entry pushes its number, and then jumps to the head of the PLT.
-    const bool has_pushed = read_code<u8>(code, address.value - 5) == 0x68 && read_code<u8>(code, address.value) == 0xe9;
+    const bool has_pushed =
+        read_code<u8>(code, address.value - 5) == 0x68 && read_code<u8>(code, address.value) == 0xe9;
     return entry_rule(cpu, has_pushed ? traits_of(cpu).word_size : 0);
 }
 

@@ -1,33 +1,53 @@
 #include "daemon/unwind/rule.h"
+
 #include "libutil++/bytes.h"
 
 namespace op {
 namespace {
 
-bool is_x86_machine(std::string_view machine) { return machine == "x86_64" || (machine.starts_with('i') && machine.ends_with("86")); }
+bool is_x86_machine(std::string_view machine)
+{
+    return machine == "x86_64" || (machine.starts_with('i') && machine.ends_with("86"));
+}
 
-bool is_arm64_machine(std::string_view machine) { return machine == "aarch64" || machine == "arm64" || machine == "armv8l"; }
+bool is_arm64_machine(std::string_view machine)
+{
+    return machine == "aarch64" || machine == "arm64" || machine == "armv8l";
+}
 
 unwind_rule make_frame_pointer_rule(cpu_type cpu)
 {
     const cpu_traits t = traits_of(cpu);
     const i64 word = t.word_size;
-    return {.what = unwind_rule::kind::step, .base = t.fp, .return_column = t.return_column, .guessed = true, .by_frame_pointer = true, .offset = 2 * word,
-            .saved = {{t.fp, register_rule::kind::at_offset, -2 * word}, {t.return_column, register_rule::kind::at_offset, -word}}};
+    return {.what = unwind_rule::kind::step,
+            .base = t.fp,
+            .return_column = t.return_column,
+            .guessed = true,
+            .by_frame_pointer = true,
+            .offset = 2 * word,
+            .saved = {{t.fp, register_rule::kind::at_offset, -2 * word},
+                      {t.return_column, register_rule::kind::at_offset, -word}}};
 }
 
 } // namespace
 
 const unwind_rule& frame_pointer_rule(cpu_type cpu)
 {
-    static const unwind_rule rules[] = {make_frame_pointer_rule(cpu_type::x86_64), make_frame_pointer_rule(cpu_type::x86), make_frame_pointer_rule(cpu_type::arm64), {}};
+    static const unwind_rule rules[] = {make_frame_pointer_rule(cpu_type::x86_64),
+                                        make_frame_pointer_rule(cpu_type::x86),
+                                        make_frame_pointer_rule(cpu_type::arm64),
+                                        {}};
     return rules[static_cast<size_t>(cpu)];
 }
 
 unwind_rule entry_rule(cpu_type cpu, i64 pushed)
 {
     const cpu_traits t = traits_of(cpu);
-    unwind_rule rule{.what = unwind_rule::kind::step, .base = t.sp, .return_column = t.return_column, .guessed = true, .offset = pushed};
+    unwind_rule rule{.what = unwind_rule::kind::step,
+                     .base = t.sp,
+                     .return_column = t.return_column,
+                     .guessed = true,
+                     .offset = pushed};
     if (cpu == cpu_type::x86_64 || cpu == cpu_type::x86) {
         rule.offset += t.word_size;
         rule.saved.push_back({t.return_column, register_rule::kind::at_offset, -i64{t.word_size}});
@@ -42,12 +62,14 @@ u64 register_mask_for(std::string_view machine)
     return is_arm64_machine(machine) ? (u64{1} << 33) - 1 : machine.starts_with("arm") ? 0xffff : 0;
 }
 
-std::optional<registers> decode_registers(std::string_view machine, u64 mask, bool is_32_bit, std::string_view words)
+std::optional<registers> decode_registers(std::string_view machine, u64 mask, bool is_32_bit,
+                                          std::string_view words)
 {
     std::array<u64, 64> raw{};
     byte_reader in(words, std::endian::native);
     for (u64 rest = mask; rest != 0 && !in.done(); rest &= rest - 1)
-        raw[static_cast<size_t>(std::countr_zero(rest))] = in.get<u64>() & (is_32_bit ? UINT32_MAX : UINT64_MAX);
+        raw[static_cast<size_t>(std::countr_zero(rest))] =
+            in.get<u64>() & (is_32_bit ? UINT32_MAX : UINT64_MAX);
     registers result;
     size_t pc = 15, sp = 13;
     if (is_x86_machine(machine)) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libutil++/address.h"
+
 #include <array>
 #include <optional>
 #include <string_view>
@@ -21,10 +22,14 @@ struct cpu_traits {
 constexpr cpu_traits traits_of(cpu_type cpu)
 {
     switch (cpu) {
-    case cpu_type::x86_64: return {8, 7, 6, 16, 17};
-    case cpu_type::x86: return {4, 4, 5, 8, 9};
-    case cpu_type::arm64: return {8, 31, 29, 30, 32};
-    default: return {4, 13, 11, 14, 16};
+    case cpu_type::x86_64:
+        return {8, 7, 6, 16, 17};
+    case cpu_type::x86:
+        return {4, 4, 5, 8, 9};
+    case cpu_type::arm64:
+        return {8, 31, 29, 30, 32};
+    default:
+        return {4, 13, 11, 14, 16};
     }
 }
 
@@ -79,14 +84,17 @@ struct unwind_rule {
     auto operator<=>(const unwind_rule&) const = default;
 };
 
-/// For x86 and AArch64: cfa = fp + 2 words; fp = *(cfa - 2 words); return = *(cfa - 1 word). Unknown on 32-bit ARM.
+/// For x86 and AArch64: cfa = fp + 2 words; fp = *(cfa - 2 words); return = *(cfa - 1 word). Unknown on
+/// 32-bit ARM.
 const unwind_rule& frame_pointer_rule(cpu_type cpu);
-/// For a function's first instruction. x86: cfa = sp + 1 word + `pushed`; return = *(cfa - 1 word). ARM: cfa = sp; return = lr.
+/// For a function's first instruction. x86: cfa = sp + 1 word + `pushed`; return = *(cfa - 1 word). ARM: cfa
+/// = sp; return = lr.
 unwind_rule entry_rule(cpu_type cpu, i64 pushed = 0);
 
 /// perf's register mask for a kernel of this `uname -m`; 0 where stacks cannot be unwound.
 u64 register_mask_for(std::string_view machine);
 /// From a sample's words; nothing if they lack the stack pointer or the pc.
-std::optional<registers> decode_registers(std::string_view machine, u64 mask, bool is_32_bit, std::string_view words);
+std::optional<registers> decode_registers(std::string_view machine, u64 mask, bool is_32_bit,
+                                          std::string_view words);
 
 } // namespace op

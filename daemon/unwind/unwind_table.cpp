@@ -1,4 +1,5 @@
 #include "daemon/unwind/unwind_table.h"
+
 #include "daemon/unwind/arm_walk.h"
 #include "daemon/unwind/known_code.h"
 #include "libutil++/elf/debug_file.h"
@@ -9,11 +10,16 @@ namespace {
 std::optional<cpu_type> cpu_of_machine(u16 machine)
 {
     switch (machine) {
-    case EM_X86_64: return cpu_type::x86_64;
-    case EM_386: return cpu_type::x86;
-    case EM_AARCH64: return cpu_type::arm64;
-    case EM_ARM: return cpu_type::arm;
-    default: return std::nullopt;
+    case EM_X86_64:
+        return cpu_type::x86_64;
+    case EM_386:
+        return cpu_type::x86;
+    case EM_AARCH64:
+        return cpu_type::arm64;
+    case EM_ARM:
+        return cpu_type::arm;
+    default:
+        return std::nullopt;
     }
 }
 
@@ -59,7 +65,9 @@ std::optional<unwind_rule> unwind_table::find_in_debug_frame(link_address addres
         for (const std::string& path : debug_file_candidates(*elf_, {path_}, {""})) {
             const unique_fd file = *debug_frame_ ? unique_fd() : open_regular(path);
             // A checksum over a large file would hold up the rings for too long.
-            const auto debug = file && size_of(file.get()) <= 4 * largest_unwind_table ? elf_file::read(file.get()) : std::nullopt;
+            const auto debug = file && size_of(file.get()) <= 4 * largest_unwind_table
+                                   ? elf_file::read(file.get())
+                                   : std::nullopt;
             if (debug && debug->section(".debug_frame") && is_debug_file_of(*elf_, file.get()))
                 debug_frame_ = dwarf_rules::from_debug_frame(*debug);
         }
@@ -86,10 +94,12 @@ unwind_rule unwind_table::derive(link_address address, bool interrupted)
         rule = exidx_.find(address, code_);
     // A program's first instructions have no caller. On ARM they are followed so closely by other functions
     // without tables that only their call, which never returns, is taken for them.
-    if (!rule && near_entry && (cpu_ != cpu_type::arm || (!interrupted && address.value - entry < longest_start_code / 2)))
+    if (!rule && near_entry &&
+        (cpu_ != cpu_type::arm || (!interrupted && address.value - entry < longest_start_code / 2)))
         return {unwind_rule::kind::outermost};
     if (!rule && cpu_ == cpu_type::arm)
-        rule = walk_arm_code({code_, exidx_, [this](link_address at) { return is_plt(at); }}, resume, interrupted);
+        rule = walk_arm_code({code_, exidx_, [this](link_address at) { return is_plt(at); }}, resume,
+                             interrupted);
     return rule.value_or(unwind_rule());
 }
 
@@ -124,7 +134,8 @@ void unwind_table::forget_rules()
 
 u64 unwind_table::memory() const
 {
-    return eh_frame_.size() + (debug_frame_ ? 2 * debug_frame_->size() : 0) + 96 * u64{by_offset_.size() + call_sites_.size()} + 400 * u64{rules_.size()};
+    return eh_frame_.size() + (debug_frame_ ? 2 * debug_frame_->size() : 0) +
+           96 * u64{by_offset_.size() + call_sites_.size()} + 400 * u64{rules_.size()};
 }
 
 } // namespace op

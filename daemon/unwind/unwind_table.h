@@ -4,7 +4,9 @@
 #include "daemon/unwind/dwarf_rules.h"
 #include "libutil++/hash.h"
 #include "libutil++/os/file.h"
+
 #include <set>
+
 #include <tsl/robin_map.h>
 
 namespace op {

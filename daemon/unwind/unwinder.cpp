@@ -1,4 +1,5 @@
 #include "daemon/unwind/unwinder.h"
+
 #include "daemon/unwind/expression.h"
 
 namespace op {
@@ -19,16 +20,19 @@ std::optional<u64> cfa_from_frame_record(const unwind_rule& rule, const register
 bool restore_registers(const unwind_rule& rule, u64 cfa, const stack_memory& memory, registers& state)
 {
     const u8 sp = traits_of(state.cpu).sp;
-    std::array<u64, 34> values; // NOLINT(cppcoreguidelines-pro-type-member-init): filled below, as far as it is read
+    std::array<u64, 34> values;
     size_t count = 0;
     for (const register_rule& saved : rule.saved) {
         using enum register_rule::kind;
-        std::optional<u64> value = saved.how == in_register                        ? state.value[static_cast<size_t>(saved.offset)]
-                                   : saved.how == at_offset || saved.how == is_offset ? cfa + static_cast<u64>(saved.offset)
-                                                                                      : evaluate(saved.program, state, cfa, memory);
-        // In an epilogue the tables still point at slots that have been popped. The register has its value again.
+        std::optional<u64> value = saved.how == in_register ? state.value[static_cast<size_t>(saved.offset)]
+                                   : saved.how == at_offset || saved.how == is_offset
+                                       ? cfa + static_cast<u64>(saved.offset)
+                                       : evaluate(saved.program, state, cfa, memory);
+        // In an epilogue the tables still point at slots that have been popped. The register has its value
+        // again.
         if (value && (saved.how == at_offset || saved.how == at_expression))
-            value = *value < state.value[sp] && saved.reg != rule.return_column ? state.value[saved.reg] : memory.word_at(*value);
+            value = *value < state.value[sp] && saved.reg != rule.return_column ? state.value[saved.reg]
+                                                                                : memory.word_at(*value);
         if (!value && (saved.reg == rule.return_column || saved.how == at_offset))
             return false;
         values[count++] = value.value_or(state.value[saved.reg]);
@@ -44,7 +48,8 @@ bool restore_registers(const unwind_rule& rule, u64 cfa, const stack_memory& mem
 
 } // namespace
 
-stack_end unwind(registers state, std::string_view stack, bool copy_is_full, code_map& code, size_t most_frames)
+stack_end unwind(registers state, std::string_view stack, bool copy_is_full, code_map& code,
+                 size_t most_frames)
 {
     const cpu_traits cpu = traits_of(state.cpu);
     const stack_memory memory{state.value[cpu.sp], stack, cpu.word_size};
@@ -58,19 +63,21 @@ stack_end unwind(registers state, std::string_view stack, bool copy_is_full, cod
         if (!rule)
             return depth == 0 ? stack_end::no_user_stack : stack_end::bad_frame;
         if (rule->what != unwind_rule::kind::step)
-            return rule->what == unwind_rule::kind::outermost ? stack_end::whole : rule->what == unwind_rule::kind::withheld ? stack_end::overloaded : stack_end::no_unwind_data;
+            return rule->what == unwind_rule::kind::outermost  ? stack_end::whole
+                   : rule->what == unwind_rule::kind::withheld ? stack_end::overloaded
+                                                               : stack_end::no_unwind_data;
 
         const u64 sp = state.value[cpu.sp];
         auto cfa = sp_is_unsure && rule->base == cpu.sp ? cfa_from_frame_record(*rule, state)
-                   : rule->program.empty()              ? state.value[rule->base] + static_cast<u64>(rule->offset)
-                                                        : evaluate(rule->program, state, 0, memory);
+                   : rule->program.empty() ? state.value[rule->base] + static_cast<u64>(rule->offset)
+                                           : evaluate(rule->program, state, 0, memory);
         if (cfa && cpu.word_size == 4)
             *cfa &= UINT32_MAX;
         // Only an interrupted frame may be empty, and only a signal may change stacks.
         if (cfa && !rule->signal_frame && (*cfa < sp || (*cfa == sp && !frame.interrupted)))
             return stack_end::bad_frame;
         if (!cfa || !restore_registers(*rule, *cfa, memory, state))
-            return stack.empty() ? stack_end::no_user_stack : copy_is_full ? stack_end::copy_too_short : stack_end::bad_frame;
+            return copy_is_full ? stack_end::copy_too_short : stack_end::no_user_stack;
         if (state.pc == 0 && !rule->guessed)
             return stack_end::whole;
         frame.interrupted = rule->signal_frame;

@@ -20,8 +20,9 @@ public:
     virtual const unwind_rule* enter(const visit& frame) = 0;
 };
 
-/// Walks at most `most_frames` frames, innermost first. It does no I/O: `stack` holds the bytes from the stack
-/// pointer up, and `copy_is_full` says that the real stack goes on beyond them.
-stack_end unwind(registers state, std::string_view stack, bool copy_is_full, code_map& code, size_t most_frames);
+/// Walks at most `most_frames` frames, innermost first. It does no I/O: `stack` holds the bytes from the
+/// stack pointer up, and `copy_is_full` says that the real stack goes on beyond them.
+stack_end unwind(registers state, std::string_view stack, bool copy_is_full, code_map& code,
+                 size_t most_frames);
 
 } // namespace op

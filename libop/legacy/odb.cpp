@@ -1,4 +1,5 @@
 #include "libop/legacy/odb.h"
+
 #include "libutil++/bytes.h"
 
 namespace op {
@@ -13,7 +14,8 @@ struct odb_layout {
     size_t speed, mtime, mtime_size, callee_is_kernel, anon_start, size;
 };
 
-/// The layout with 8-byte alignment comes first. The last for 0x11 is a 32-bit time_t under that alignment, as on ARM.
+/// The layout with 8-byte alignment comes first. The last for 0x11 is a 32-bit time_t under that alignment,
+/// as on ARM.
 std::vector<odb_layout> odb_layouts(u32 version)
 {
     if (version == 0x13)
@@ -28,10 +30,12 @@ bool has_layout(std::string_view bytes, const odb_layout& layout, std::endian or
     if (bytes.size() < layout.size + odb_descriptor_size)
         return false;
     const u64 nodes = byte_reader(bytes, order).skip(layout.size).get<u32>();
-    if (!std::has_single_bit(nodes) || bytes.size() != layout.size + odb_descriptor_size + odb_bytes_per_node * nodes)
+    if (!std::has_single_bit(nodes) ||
+        bytes.size() != layout.size + odb_descriptor_size + odb_bytes_per_node * nodes)
         return false;
     // Two layouts of 0x11 are equally long; a time read in the wrong one is absurd.
-    return layout.mtime_size == 4 || layout.size != 88 || byte_reader(bytes, order).skip(layout.mtime).get<u64>() >> 32 == 0 ||
+    return layout.mtime_size == 4 || layout.size != 88 ||
+           byte_reader(bytes, order).skip(layout.mtime).get<u64>() >> 32 == 0 ||
            byte_reader(bytes, order).skip(4).get<u32>() != 0x11;
 }
 
@@ -41,14 +45,16 @@ odb_file decode_odb(std::string_view bytes)
 {
     if (!bytes.starts_with(odb_magic))
         fail("it is not an OProfile sample file");
-    const auto order = byte_reader(bytes).skip(4).get<u32>() < 0x10000 ? std::endian::little : std::endian::big;
+    const auto order =
+        byte_reader(bytes).skip(4).get<u32>() < 0x10000 ? std::endian::little : std::endian::big;
     const auto at = [&](size_t offset) { return byte_reader(bytes, order).skip(offset); };
     odb_file file;
     file.version = at(4).get<u32>();
     if (file.version < 0x11 || file.version > 0x13)
         fail("it has version {:#x}, and only 0x11 to 0x13 (OProfile 0.9.7 and later) are read", file.version);
     const auto layouts = odb_layouts(file.version);
-    const auto layout = std::find_if(layouts.begin(), layouts.end(), [&](auto& l) { return has_layout(bytes, l, order); });
+    const auto layout =
+        std::find_if(layouts.begin(), layouts.end(), [&](auto& l) { return has_layout(bytes, l, order); });
     if (layout == layouts.end())
         fail("it is truncated or damaged: its length of {} bytes fits no layout", bytes.size());
     file.has_local_layout = order == std::endian::little && layout == layouts.begin();
@@ -78,8 +84,16 @@ std::string encode_odb(const odb_file& file)
 {
     const odb_layout layout = odb_layouts(file.version).front();
     byte_writer out;
-    out.raw(odb_magic).put(file.version).put(file.cpu_type).put(file.event_code).put(file.unit_mask).put(file.count);
-    out.put<u64>(file.is_kernel).put(std::bit_cast<u64>(file.mhz)).put(file.mtime).put<u32>(file.callee_is_kernel);
+    out.raw(odb_magic)
+        .put(file.version)
+        .put(file.cpu_type)
+        .put(file.event_code)
+        .put(file.unit_mask)
+        .put(file.count);
+    out.put<u64>(file.is_kernel)
+        .put(std::bit_cast<u64>(file.mhz))
+        .put(file.mtime)
+        .put<u32>(file.callee_is_kernel);
     out.data.resize(layout.anon_start);
     out.put(file.anon_start).put(file.callee_anon_start).data.resize(layout.size);
 
@@ -89,7 +103,8 @@ std::string encode_odb(const odb_file& file)
     u32 node = 0;
     for (const auto& [key, samples] : file.entries) {
         const auto folded = static_cast<u32>(key ^ (key >> 32));
-        out.put(key).put(samples).put(std::exchange(buckets[(folded ^ (folded >> 8)) % buckets.size()], ++node));
+        out.put(key).put(samples).put(
+            std::exchange(buckets[(folded ^ (folded >> 8)) % buckets.size()], ++node));
     }
     out.data.resize(layout.size + odb_descriptor_size + 16 * buckets.size());
     for (const u32 first : buckets)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libutil++/address.h"
+
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,11 +17,12 @@ struct odb_file {
     double mhz = 0;
     u64 mtime = 0;
     u64 anon_start = 0, callee_anon_start = 0;
-    bool has_local_layout = false;            ///< it was read from bytes that encode_odb() would lay out alike
+    bool has_local_layout = false; ///< it was read from bytes that encode_odb() would lay out alike
     std::vector<std::pair<u64, u32>> entries; ///< key and samples; a key may repeat
 };
 
-/// The version, the byte order and the word size are told from the bytes. Throws, with the cause, on anything else.
+/// The version, the byte order and the word size are told from the bytes. Throws, with the cause, on anything
+/// else.
 odb_file decode_odb(std::string_view bytes);
 
 /// In the same version, little-endian, with 8-byte alignment.

@@ -1,4 +1,5 @@
 #include "libop/legacy/oprofile_session.h"
+
 #include "libop/legacy/odb.h"
 #include "libop/session/block.h"
 #include "libutil++/os/process.h"
@@ -42,7 +43,8 @@ bool parse_file_part(std::string_view text, sample_file_name& name)
         const size_t dot = text.rfind('.');
         if (dot == std::string_view::npos)
             return false;
-        numbers[i] = i >= 2 && text.substr(dot + 1) == "all" ? UINT64_MAX : parse_number(text.substr(dot + 1));
+        numbers[i] =
+            i >= 2 && text.substr(dot + 1) == "all" ? UINT64_MAX : parse_number(text.substr(dot + 1));
         if (!numbers[i])
             return false;
         text = text.substr(0, dot);
@@ -69,29 +71,40 @@ void complete_image(image& i, bool is_kernel, u64 mtime)
     if (i.kind == image_kind::module || i.kind == image_kind::kernel)
         i.section = ".text";
     if (i.name == kallsyms_image_name)
-        i.problem = "OProfile stored no kernel names; give the recording machine's kallsyms as proc/kallsyms under --root, or its vmlinux with --image-path";
+        i.problem = "OProfile stored no kernel names; give the recording machine's kallsyms as proc/kallsyms "
+                    "under --root, or its vmlinux with --image-path";
     i.mtime = static_cast<i64>(mtime & UINT32_MAX) * second;
     i.instance = oprofile_instance_bit | (mtime & UINT32_MAX);
 }
 
-void add_found_file(const found_file& file, const std::map<std::string, u64>& mtimes, u32 recording, sample_set& samples)
+void add_found_file(const found_file& file, const std::map<std::string, u64>& mtimes, u32 recording,
+                    sample_set& samples)
 {
     const auto number_of = [&](image i, bool is_kernel) {
         const auto mtime = mtimes.find(i.name);
         complete_image(i, is_kernel, mtime == mtimes.end() ? 0 : mtime->second);
         return samples.image_number(i);
     };
-    const auto place = [](const image& i, u64 key) { return file_offset(key + (i.kind == image_kind::anonymous ? i.low.value : 0)); };
+    const auto place = [](const image& i, u64 key) {
+        return file_offset(key + (i.kind == image_kind::anonymous ? i.low.value : 0));
+    };
     const sample_file_name& name = file.name;
-    const u32 where = samples.contexts.add({.event = samples.events.add(name.counted), .tgid = name.tgid, .tid = name.tid, .cpu = name.cpu,
-                                            .app = name.app.name, .recording = recording});
+    const u32 where = samples.contexts.add({.event = samples.events.add(name.counted),
+                                            .tgid = name.tgid,
+                                            .tid = name.tid,
+                                            .cpu = name.cpu,
+                                            .app = name.app.name,
+                                            .recording = recording});
     const u32 holder = number_of(name.holder, file.data.is_kernel);
     const u32 callee = name.callee ? number_of(*name.callee, file.data.callee_is_kernel) : 0;
     for (const auto& [key, count] : file.data.entries) {
         // A caller's key is a return address; one byte back lies inside the call.
         const u64 call = std::max<u64>(key >> 32, 1) - 1;
         if (name.callee)
-            samples.arcs.push_back({where, {holder, place(name.holder, call)}, {callee, place(*name.callee, key & UINT32_MAX)}, count});
+            samples.arcs.push_back({where,
+                                    {holder, place(name.holder, call)},
+                                    {callee, place(*name.callee, key & UINT32_MAX)},
+                                    count});
         else
             samples.images[holder].counts.add(where, place(name.holder, key).value, {count, count});
     }

@@ -22,7 +22,8 @@ void read_oprofile_session(const std::string& path, session_contents& into);
 constexpr u64 oprofile_instance_bit = u64{1} << 63;
 inline bool is_from_oprofile(const image& i)
 {
-    return i.kind != image_kind::anonymous && i.content == fingerprint() && i.instance == (oprofile_instance_bit | static_cast<u64>(i.mtime / 1'000'000'000));
+    return i.kind != image_kind::anonymous && i.content == fingerprint() &&
+           i.instance == (oprofile_instance_bit | static_cast<u64>(i.mtime / 1'000'000'000));
 }
 
 /// The paths of all files below a folder, relative to it. Links to folders are not followed.

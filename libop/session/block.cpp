@@ -1,6 +1,8 @@
 #include "libop/session/block.h"
+
 #include "libutil++/hash.h"
 #include "libutil++/zstd.h"
+
 #include <optional>
 
 namespace op {
@@ -54,7 +56,8 @@ std::string encode_block(block_type type, u32 interval, std::string_view payload
 block_list split_blocks(std::string_view file)
 {
     block_list list;
-    u64 budget = u64{file.size()} * 16; // of bytes to hash, or a file of false headers would take quadratic time
+    u64 budget =
+        u64{file.size()} * 16; // of bytes to hash, or a file of false headers would take quadratic time
     while (!file.empty()) {
         size_t step = 0;
         if (const auto found = intact_block(file, budget)) {

@@ -1,12 +1,21 @@
 #pragma once
 
 #include "libutil++/bytes.h"
+
 #include <vector>
 
 /// Every session file is a row of checksummed, typed blocks: see doc/session-format.md.
 namespace op {
 
-enum class block_type : u16 { manifest = 1, segment = 2, interval = 3, image = 4, symbols = 5, counts = 6, stacks = 7 };
+enum class block_type : u16 {
+    manifest = 1,
+    segment = 2,
+    interval = 3,
+    image = 4,
+    symbols = 5,
+    counts = 6,
+    stacks = 7
+};
 
 constexpr size_t largest_block = 256 << 20;
 constexpr size_t largest_session_file = 1024 << 20;

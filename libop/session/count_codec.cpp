@@ -1,5 +1,7 @@
 #include "libop/session/count_codec.h"
+
 #include "libutil++/bytes.h"
+
 #include <numeric>
 #include <span>
 
@@ -9,14 +11,21 @@ namespace {
 constexpr u64 idle_flag = 1;
 constexpr u64 weights_flag = 2;
 
-u64 optional_number(i32 number) { return u64{static_cast<u32>(number) + 1}; }
+u64 optional_number(i32 number)
+{
+    return u64{static_cast<u32>(number) + 1};
+}
 
-i32 read_optional_number(byte_reader& in) { return static_cast<i32>(static_cast<u32>(in.varint()) - 1); }
+i32 read_optional_number(byte_reader& in)
+{
+    return static_cast<i32>(static_cast<u32>(in.varint()) - 1);
+}
 
 /// Places, counts and weights stand in separate columns, which compress better than rows.
 void encode_group(byte_writer& out, const context& c, std::span<const count_table::entry> group)
 {
-    const bool weights = std::any_of(group.begin(), group.end(), [](auto& e) { return e.amount.weight != e.amount.count; });
+    const bool weights =
+        std::any_of(group.begin(), group.end(), [](auto& e) { return e.amount.weight != e.amount.count; });
     out.varint(c.event).varint((c.idle ? idle_flag : 0) | (weights ? weights_flag : 0));
     out.varint(optional_number(c.tgid)).varint(optional_number(c.tid)).varint(optional_number(c.cpu));
     out.string(c.app).string(c.task).string(c.cgroup).varint(group.size());
@@ -83,7 +92,9 @@ u64 decode_counts(std::string_view payload, const context_numbering& number_of, 
 std::string encode_stacks(const sample_set& samples, const std::vector<u32>& file_numbers)
 {
     const std::vector<frame>& frames = samples.frames();
-    const auto place_of = [&](u32 label) { return std::pair(file_numbers[frames[label].image], frames[label].offset.value); };
+    const auto place_of = [&](u32 label) {
+        return std::pair(file_numbers[frames[label].image], frames[label].offset.value);
+    };
     std::vector<u32> order(frames.size()), rank(frames.size());
     std::iota(order.begin(), order.end(), 0);
     std::sort(order.begin(), order.end(), [&](u32 a, u32 b) { return place_of(a) < place_of(b); });
@@ -94,7 +105,8 @@ std::string encode_stacks(const sample_set& samples, const std::vector<u32>& fil
     for (u32 i = 0; i < order.size(); ++i) {
         rank[order[i]] = i;
         const auto now = place_of(order[i]);
-        out.varint(now.first - before.first).varint(now.second - (now.first == before.first ? before.second : 0));
+        out.varint(now.first - before.first)
+            .varint(now.second - (now.first == before.first ? before.second : 0));
         before = now;
     }
     out.varint(samples.stacks.size() - 1);
@@ -105,7 +117,8 @@ std::string encode_stacks(const sample_set& samples, const std::vector<u32>& fil
     return std::move(out.raw(encode_counts(samples.stack_counts, samples)).data);
 }
 
-void decode_stacks(std::string_view payload, const context_numbering& number_of, const std::function<u32(u64)>& image_of, sample_set& samples)
+void decode_stacks(std::string_view payload, const context_numbering& number_of,
+                   const std::function<u32(u64)>& image_of, sample_set& samples)
 {
     byte_reader in(payload);
     std::vector<u32> labels(in.count());
@@ -116,7 +129,8 @@ void decode_stacks(std::string_view payload, const context_numbering& number_of,
         offset = (step == 0 ? offset : 0) + in.varint();
         label = samples.frame_number({image_of(file), file_offset(offset)});
     }
-    std::vector<u32> nodes(in.count() + 1); // first each node's parent in the block, then its number in the set
+    std::vector<u32> nodes(in.count() +
+                           1); // first each node's parent in the block, then its number in the set
     for (size_t node = 1; node < nodes.size(); ++node) {
         const u64 distance = in.varint();
         if (distance == 0 || distance > node)
@@ -130,7 +144,8 @@ void decode_stacks(std::string_view payload, const context_numbering& number_of,
         nodes[node] = samples.stacks.child(nodes[nodes[node]], labels[static_cast<size_t>(label)]);
     }
     const auto entries = decode_groups(in, number_of);
-    if (std::any_of(entries.begin(), entries.end(), [&](auto& e) { return e.place == 0 || e.place >= nodes.size(); }))
+    if (std::any_of(entries.begin(), entries.end(),
+                    [&](auto& e) { return e.place == 0 || e.place >= nodes.size(); }))
         fail("a count belongs to no stack");
     for (const auto& entry : entries)
         samples.stack_counts.add(entry.context, nodes[static_cast<size_t>(entry.place)], entry.amount);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libop/sample_set.h"
+
 #include <functional>
 
 /// The payloads that hold counts: sorted and delta-coded.
@@ -16,6 +17,7 @@ u64 decode_counts(std::string_view payload, const context_numbering& number_of, 
 /// `file_numbers` gives, for each of the set's images, the number of its file in the segment.
 std::string encode_stacks(const sample_set& samples, const std::vector<u32>& file_numbers);
 /// `image_of` turns a file's number into an image's number in `samples`.
-void decode_stacks(std::string_view payload, const context_numbering& number_of, const std::function<u32(u64)>& image_of, sample_set& samples);
+void decode_stacks(std::string_view payload, const context_numbering& number_of,
+                   const std::function<u32(u64)>& image_of, sample_set& samples);
 
 } // namespace op

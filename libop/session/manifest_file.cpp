@@ -1,5 +1,7 @@
 #include "libop/session/manifest_file.h"
+
 #include "libop/session/block.h"
+
 #include <set>
 
 namespace op {
@@ -24,7 +26,8 @@ manifest rebuilt_manifest(const folder& segments)
                 entry.signature = hash_bytes(encode(segment_header{header.info}));
                 // If the originals are still there, the merge may be unfinished: they are the ones to trust.
                 const auto exists = [&](u64 old) { return segments.status(std::to_string(old)).has_value(); };
-                if (!header.replaces.empty() && std::all_of(header.replaces.begin(), header.replaces.end(), exists))
+                if (!header.replaces.empty() &&
+                    std::all_of(header.replaces.begin(), header.replaces.end(), exists))
                     replaced.insert(*id);
                 else
                     replaced.insert(header.replaces.begin(), header.replaces.end());
@@ -39,7 +42,8 @@ manifest rebuilt_manifest(const folder& segments)
         result.segments.push_back(entry);
     }
     std::erase_if(result.segments, [&](auto& s) { return replaced.contains(s.id) || s.intervals == 0; });
-    std::sort(result.segments.begin(), result.segments.end(), [](auto& a, auto& b) { return a.span.start < b.span.start; });
+    std::sort(result.segments.begin(), result.segments.end(),
+              [](auto& a, auto& b) { return a.span.start < b.span.start; });
     return result;
 }
 
@@ -61,12 +65,14 @@ manifest load_manifest(const folder& session, std::string_view bytes, strings& d
             continue;
         const std::string payload = b.payload();
         if (const u32 version = format_version_of(payload); version > session_format_version)
-            fail("{} has format version {}, and this program reads up to {}; use a newer opsuite", session.path(), version, session_format_version);
+            fail("{} has format version {}, and this program reads up to {}; use a newer opsuite",
+                 session.path(), version, session_format_version);
         return decode_manifest(payload);
     }
     const auto segments = session.find("segments");
     if (segments || !bytes.empty())
-        damage.push_back(strf("{} is damaged or missing; the segments are read without it", session.path_of("manifest")));
+        damage.push_back(
+            strf("{} is damaged or missing; the segments are read without it", session.path_of("manifest")));
     return segments ? rebuilt_manifest(*segments) : manifest();
 }
 

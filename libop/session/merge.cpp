@@ -1,7 +1,9 @@
 #include "libop/session/merge.h"
+
 #include "libop/session/segment_reader.h"
 #include "libop/session/segment_writer.h"
 #include "libutil++/os/process.h"
+
 #include <deque>
 
 namespace op {
@@ -32,10 +34,12 @@ std::optional<merge_plan> plan_merge(std::span<const segment_entry> closed, u64 
             }
         };
         if (one.signature != 0 && one.intervals > 1) {
-            consider(1, one.span.length() / ((one.intervals + intervals_per_merge - 1) / intervals_per_merge));
+            consider(1,
+                     one.span.length() / ((one.intervals + intervals_per_merge - 1) / intervals_per_merge));
         } else if (one.signature != 0 && i + 1 < closed.size()) {
             const segment_entry& next = closed[i + 1];
-            if (next.intervals == 1 && next.signature == one.signature && one.footprint + next.footprint <= most_bytes && may_join(one.span, next.span))
+            if (next.intervals == 1 && next.signature == one.signature &&
+                one.footprint + next.footprint <= most_bytes && may_join(one.span, next.span))
                 consider(2, next.span.end - one.span.start);
         }
         age += static_cast<double>(one.span.length());
@@ -43,7 +47,8 @@ std::optional<merge_plan> plan_merge(std::span<const segment_entry> closed, u64 
     return best;
 }
 
-std::optional<segment_entry> merge_segments(const folder& session, std::span<const segment_entry> sources, u64 new_id)
+std::optional<segment_entry> merge_segments(const folder& session, std::span<const segment_entry> sources,
+                                            u64 new_id)
 {
     segment_header header;
     std::deque<interval> merged;
@@ -57,7 +62,8 @@ std::optional<segment_entry> merge_segments(const folder& session, std::span<con
         reader.read([&](const interval_record* record) -> segment_reader::destination {
             if (!record)
                 return {};
-            if (merged.empty() || joined == intervals_per_merge || !may_join(merged.back().span, record->span)) {
+            if (merged.empty() || joined == intervals_per_merge ||
+                !may_join(merged.back().span, record->span)) {
                 merged.emplace_back();
                 joined = 0;
             }

@@ -2,6 +2,7 @@
 
 #include "libop/session/records.h"
 #include "libutil++/os/folder.h"
+
 #include <span>
 
 namespace op {
@@ -18,6 +19,7 @@ std::optional<merge_plan> plan_merge(std::span<const segment_entry> closed, u64 
 
 /// Writes and syncs the merged segment. Returns nothing if the sources are damaged, so that the damage
 /// stays visible, or if no intervals can be joined.
-std::optional<segment_entry> merge_segments(const folder& session, std::span<const segment_entry> sources, u64 new_id);
+std::optional<segment_entry> merge_segments(const folder& session, std::span<const segment_entry> sources,
+                                            u64 new_id);
 
 } // namespace op

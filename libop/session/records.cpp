@@ -1,4 +1,5 @@
 #include "libop/session/records.h"
+
 #include <type_traits>
 
 namespace op {
@@ -8,28 +9,54 @@ namespace {
 template <typename T, typename Record>
 concept maybe_const = std::is_same_v<std::remove_const_t<T>, Record>;
 
-void fields(auto& io, maybe_const<event> auto& e) { io(e.name, e.description, e.count, e.unit_mask, e.mask_name, e.kernel, e.user, e.weighted); }
+void fields(auto& io, maybe_const<event> auto& e)
+{
+    io(e.name, e.description, e.count, e.unit_mask, e.mask_name, e.kernel, e.user, e.weighted);
+}
 void fields(auto& io, maybe_const<recording_info> auto& r)
 {
-    io(r.host, r.kernel_release, r.architecture, r.cpu_name, r.cpu_khz, r.cpu_count, r.events, r.separate_lib, r.separate_kernel, r.callgraph_depth, r.notes);
+    io(r.host, r.kernel_release, r.architecture, r.cpu_name, r.cpu_khz, r.cpu_count, r.events, r.separate_lib,
+       r.separate_kernel, r.callgraph_depth, r.notes);
 }
-void fields(auto& io, maybe_const<segment_entry> auto& s) { io(s.id, s.span.start, s.span.end, s.intervals, s.length, s.footprint, s.samples, s.signature); }
-void fields(auto& io, maybe_const<manifest> auto& m) { io(m.info, m.next_id, m.dropped_samples, m.dropped_until, m.segments); }
-void fields(auto& io, maybe_const<segment_header> auto& h) { io(h.info, h.replaces); }
-void fields(auto& io, maybe_const<std::pair<std::string, u64>> auto& p) { io(p.first, p.second); }
-void fields(auto& io, maybe_const<interval_record> auto& r) { io(r.span.start, r.span.end, r.samples, r.trouble, r.lengths); }
+void fields(auto& io, maybe_const<segment_entry> auto& s)
+{
+    io(s.id, s.span.start, s.span.end, s.intervals, s.length, s.footprint, s.samples, s.signature);
+}
+void fields(auto& io, maybe_const<manifest> auto& m)
+{
+    io(m.info, m.next_id, m.dropped_samples, m.dropped_until, m.segments);
+}
+void fields(auto& io, maybe_const<segment_header> auto& h)
+{
+    io(h.info, h.replaces);
+}
+void fields(auto& io, maybe_const<std::pair<std::string, u64>> auto& p)
+{
+    io(p.first, p.second);
+}
+void fields(auto& io, maybe_const<interval_record> auto& r)
+{
+    io(r.span.start, r.span.end, r.samples, r.trouble, r.lengths);
+}
 void fields(auto& io, maybe_const<counters> auto& c)
 {
     for (auto& value : c.values)
         io(value);
 }
-void fields(auto& io, maybe_const<load_segment> auto& s) { io(s.offset.value, s.address.value, s.size, s.executable); }
+void fields(auto& io, maybe_const<load_segment> auto& s)
+{
+    io(s.offset.value, s.address.value, s.size, s.executable);
+}
 void fields(auto& io, maybe_const<image> auto& i)
 {
-    io(i.kind, i.name, i.section, i.content.build_id, i.content.code, i.content.names, i.content.lines, i.instance, i.machine);
+    io(i.kind, i.name, i.section, i.content.build_id, i.content.code, i.content.names, i.content.lines,
+       i.instance, i.machine);
     io(i.segments, i.size, i.mtime, i.ctime, i.inode, i.bytes, i.tgid, i.low.value, i.high.value, i.problem);
 }
-void fields(auto& io, maybe_const<std::pair<u64, source_line>> auto& l) { io(l.first, l.second.file, l.second.line); }
+void fields(auto& io, maybe_const<std::pair<u64, source_line>> auto& l)
+{
+    io(l.first, l.second.file, l.second.line);
+}
 void fields(auto& io, maybe_const<saved_symbol> auto& s)
 {
     io(s.function.start.value, s.function.size, s.function.name, s.function.aliases, s.code, s.lines);
@@ -114,17 +141,35 @@ void check_span(const time_span& span)
 
 } // namespace
 
-std::string encode(const manifest& m) { return byte_writer().put(session_format_version).raw(packed(m)).data; }
+std::string encode(const manifest& m)
+{
+    return byte_writer().put(session_format_version).raw(packed(m)).data;
+}
 
-std::string encode(const segment_header& header) { return packed(header); }
+std::string encode(const segment_header& header)
+{
+    return packed(header);
+}
 
-std::string encode(const interval_record& record) { return packed(record); }
+std::string encode(const interval_record& record)
+{
+    return packed(record);
+}
 
-std::string encode(const image& described) { return packed(described); }
+std::string encode(const image& described)
+{
+    return packed(described);
+}
 
-std::string encode(const std::vector<const saved_symbol*>& symbols) { return packed(symbols); }
+std::string encode(const std::vector<const saved_symbol*>& symbols)
+{
+    return packed(symbols);
+}
 
-u32 format_version_of(std::string_view payload) { return byte_reader(payload).get<u32>(); }
+u32 format_version_of(std::string_view payload)
+{
+    return byte_reader(payload).get<u32>();
+}
 
 manifest decode_manifest(std::string_view payload)
 {
@@ -134,7 +179,10 @@ manifest decode_manifest(std::string_view payload)
     return result;
 }
 
-segment_header decode_segment_header(std::string_view payload) { return unpacked<segment_header>(payload); }
+segment_header decode_segment_header(std::string_view payload)
+{
+    return unpacked<segment_header>(payload);
+}
 
 interval_record decode_interval(std::string_view payload)
 {
@@ -143,8 +191,14 @@ interval_record decode_interval(std::string_view payload)
     return result;
 }
 
-image decode_image(std::string_view payload) { return unpacked<image>(payload); }
+image decode_image(std::string_view payload)
+{
+    return unpacked<image>(payload);
+}
 
-std::vector<saved_symbol> decode_symbols(std::string_view payload) { return unpacked<std::vector<saved_symbol>>(payload); }
+std::vector<saved_symbol> decode_symbols(std::string_view payload)
+{
+    return unpacked<std::vector<saved_symbol>>(payload);
+}
 
 } // namespace op

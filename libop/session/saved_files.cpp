@@ -1,6 +1,8 @@
 #include "libop/session/saved_files.h"
+
 #include "libutil++/error.h"
 #include "libutil++/hash.h"
+
 #include <fcntl.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -23,7 +25,8 @@ std::optional<u64> saved_key(std::string_view name)
 
 } // namespace
 
-saved_files::saved_files(const folder& session, u64 most_bytes) : folder_(session.make("saved")), most_bytes_(most_bytes)
+saved_files::saved_files(const folder& session, u64 most_bytes)
+    : folder_(session.make("saved")), most_bytes_(most_bytes)
 {
     recount();
 }
@@ -48,7 +51,8 @@ void saved_files::copy(u64 content_key, int fd, bool is_public)
     if (footprint_ + size > most_bytes_)
         fail("the session keeps no copy, since copies may take only half of --max-size; raise that");
     struct statvfs disk {};
-    if (fstatvfs(folder_.fd(), &disk) == 0 && disk.f_blocks != 0 && u64{disk.f_bavail} * disk.f_frsize < 2 * size + (1 << 20))
+    if (fstatvfs(folder_.fd(), &disk) == 0 && disk.f_blocks != 0 &&
+        u64{disk.f_bavail} * disk.f_frsize < 2 * size + (1 << 20))
         fail("the session keeps no copy, since the disk was nearly full");
     try {
         const unique_fd draft = folder_.create_file("draft", is_public ? 0644 : 0600);
@@ -70,7 +74,8 @@ bool saved_files::link(u64 content_key, int fd)
     const u64 size = size_of(fd);
     // Links may take half of the room, so that they never crowd out copies.
     if (footprint_ + size > most_bytes_ / 2 ||
-        linkat(AT_FDCWD, strf("/proc/self/fd/{}", fd).c_str(), folder_.fd(), strf("{:016x}-link", content_key).c_str(), AT_SYMLINK_FOLLOW) != 0)
+        linkat(AT_FDCWD, strf("/proc/self/fd/{}", fd).c_str(), folder_.fd(),
+               strf("{:016x}-link", content_key).c_str(), AT_SYMLINK_FOLLOW) != 0)
         return false;
     keys_.insert(content_key);
     footprint_ += in_whole_blocks(size);

@@ -2,6 +2,7 @@
 
 #include "libop/image.h"
 #include "libutil++/os/folder.h"
+
 #include <set>
 
 /// A session's `saved` folder: binaries that may vanish, named by content.
@@ -13,7 +14,8 @@ public:
 
     bool holds(u64 content_key) const { return keys_.contains(content_key); }
     u64 footprint() const { return footprint_; }
-    /// Throws, with the cause and the cure, if there is no room. A private copy is for the collector's user alone.
+    /// Throws, with the cause and the cure, if there is no room. A private copy is for the collector's user
+    /// alone.
     void copy(u64 content_key, int fd, bool is_public);
     /// False where a hard link cannot be made.
     bool link(u64 content_key, int fd);

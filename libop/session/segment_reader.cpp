@@ -1,25 +1,29 @@
 #include "libop/session/segment_reader.h"
+
 #include "libop/session/count_codec.h"
 
 namespace op {
 
-segment_reader::segment_reader(const folder& session, const segment_entry& entry, const recording_info& fallback, strings& damage)
+segment_reader::segment_reader(const folder& session, const segment_entry& entry,
+                               const recording_info& fallback, strings& damage)
     : entry_(entry), damage_(damage)
 {
     if (const auto segments = session.find("segments"))
         segment_ = segments->find(std::to_string(entry.id));
     if (!segment_) {
-        damage_.push_back(strf("{}/segments/{} is missing, with its {} samples", session.path(), entry.id, entry.samples));
+        damage_.push_back(
+            strf("{}/segments/{} is missing, with its {} samples", session.path(), entry.id, entry.samples));
         return;
     }
     if (hash_bytes(encode(segment_header{fallback})) == entry.signature)
         header_.info = fallback;
-    for_each_block(segment_->path_of("intervals"), load(*segment_, "intervals", entry.length), [&](const block& b) {
-        if (b.type == block_type::segment)
-            header_ = decode_segment_header(b.payload());
-        else if (b.type == block_type::interval && b.interval < entry_.intervals)
-            intervals_.emplace(b.interval, decode_interval(b.payload()));
-    });
+    for_each_block(segment_->path_of("intervals"), load(*segment_, "intervals", entry.length),
+                   [&](const block& b) {
+                       if (b.type == block_type::segment)
+                           header_ = decode_segment_header(b.payload());
+                       else if (b.type == block_type::interval && b.interval < entry_.intervals)
+                           intervals_.emplace(b.interval, decode_interval(b.payload()));
+                   });
     for (const auto& [number, record] : intervals_)
         for (const auto& [path, length] : record.lengths)
             lengths_[path] = length;
@@ -35,16 +39,19 @@ std::string segment_reader::load(const folder& place, const std::string& name, s
     const u64 size = size_of(file.get());
     const u64 wanted = std::min(size, committed.value_or(size));
     if (wanted > largest_session_file) {
-        damage_.push_back(strf("{} is larger than the limit of {} MB", place.path_of(name), largest_session_file >> 20));
+        damage_.push_back(
+            strf("{} is larger than the limit of {} MB", place.path_of(name), largest_session_file >> 20));
         return {};
     }
     std::string bytes = read_at(file.get(), 0, static_cast<size_t>(wanted));
     if (bytes.size() < committed.value_or(size))
-        damage_.push_back(strf("{} is damaged: it is cut short, at {} of {} bytes", place.path_of(name), bytes.size(), committed.value_or(size)));
+        damage_.push_back(strf("{} is damaged: it is cut short, at {} of {} bytes", place.path_of(name),
+                               bytes.size(), committed.value_or(size)));
     return bytes;
 }
 
-void segment_reader::for_each_block(const std::string& path, std::string_view bytes, const std::function<void(const block&)>& use)
+void segment_reader::for_each_block(const std::string& path, std::string_view bytes,
+                                    const std::function<void(const block&)>& use)
 {
     const block_list list = split_blocks(bytes);
     if (list.bad_bytes != 0)
@@ -96,23 +103,25 @@ u64 segment_reader::read_image(const folder& images, const std::string& name)
     described.problem = "the session's description of this image is damaged";
     bool is_described = false;
     u64 samples = 0;
-    for_each_block(images.path_of(name), load(images, name, committed_length("images/" + name)), [&](const block& b) {
-        const destination& to = destination_of(b.interval);
-        if (b.type == block_type::image) {
-            const image next = decode_image(b.payload());
-            if (std::exchange(is_described, true))
-                described.update(next);
-            else
-                described = next;
-        } else if (b.type == block_type::symbols && is_described) {
-            auto& symbols = first_set_->images[first_set_->image_number(described)].symbols;
-            for (saved_symbol& saved : decode_symbols(b.payload()))
-                symbols.try_emplace(saved.function.start.value, std::move(saved));
-        } else if (b.type == block_type::counts && to.samples) {
-            count_table& counts = to.samples->images[to.samples->image_number(described)].counts;
-            samples += decode_counts(b.payload(), [&](context c) { return context_number(to, std::move(c)); }, counts);
-        }
-    });
+    for_each_block(
+        images.path_of(name), load(images, name, committed_length("images/" + name)), [&](const block& b) {
+            const destination& to = destination_of(b.interval);
+            if (b.type == block_type::image) {
+                const image next = decode_image(b.payload());
+                if (std::exchange(is_described, true))
+                    described.update(next);
+                else
+                    described = next;
+            } else if (b.type == block_type::symbols && is_described) {
+                auto& symbols = first_set_->images[first_set_->image_number(described)].symbols;
+                for (saved_symbol& saved : decode_symbols(b.payload()))
+                    symbols.try_emplace(saved.function.start.value, std::move(saved));
+            } else if (b.type == block_type::counts && to.samples) {
+                count_table& counts = to.samples->images[to.samples->image_number(described)].counts;
+                samples += decode_counts(
+                    b.payload(), [&](context c) { return context_number(to, std::move(c)); }, counts);
+            }
+        });
     return samples;
 }
 
@@ -128,10 +137,14 @@ void segment_reader::read_stacks()
         std::optional<std::pair<u64, u32>> last;
         const auto image_of = [&](u64 file) {
             if (!last || last->first != file)
-                last = {file, to.samples->image_number(images_.try_emplace(file, image{image_kind::unknown, "(damaged)"}).first->second)};
+                last = {
+                    file,
+                    to.samples->image_number(
+                        images_.try_emplace(file, image{image_kind::unknown, "(damaged)"}).first->second)};
             return last->second;
         };
-        decode_stacks(b.payload(), [&](context c) { return context_number(to, std::move(c)); }, image_of, *to.samples);
+        decode_stacks(
+            b.payload(), [&](context c) { return context_number(to, std::move(c)); }, image_of, *to.samples);
     });
 }
 
@@ -170,7 +183,8 @@ void segment_reader::read(const std::function<destination(const interval_record*
     }
     read_stacks();
     if (found < expected)
-        damage_.push_back(strf("{} is damaged: {} of {} samples are missing from the report", segment_->path(), expected - found, expected));
+        damage_.push_back(strf("{} is damaged: {} of {} samples are missing from the report",
+                               segment_->path(), expected - found, expected));
 }
 
 } // namespace op

@@ -10,7 +10,8 @@ namespace op {
 class segment_reader {
 public:
     /// `fallback` stands in for a damaged header, if it is what the segment was recorded with.
-    segment_reader(const folder& session, const segment_entry& entry, const recording_info& fallback, strings& damage);
+    segment_reader(const folder& session, const segment_entry& entry, const recording_info& fallback,
+                   strings& damage);
 
     const segment_header& header() const { return header_; }
     /// The intact ones, by number.
@@ -26,7 +27,8 @@ public:
 
 private:
     std::string load(const folder& place, const std::string& name, std::optional<u64> committed);
-    void for_each_block(const std::string& path, std::string_view bytes, const std::function<void(const block&)>& use);
+    void for_each_block(const std::string& path, std::string_view bytes,
+                        const std::function<void(const block&)>& use);
     const destination& destination_of(u32 interval) const;
     u32 context_number(const destination& to, context stored) const;
     u64 read_image(const folder& images, const std::string& name);

@@ -1,5 +1,7 @@
 #include "libop/session/segment_writer.h"
+
 #include "libop/session/count_codec.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -35,7 +37,8 @@ void segment_writer::extend(const folder& place, const std::string& name, u64& l
 
 u32 segment_writer::append_image(const image_samples& one, const sample_set& owner, interval_record& record)
 {
-    image_file& file = files_.try_emplace(one.image.key(), image_file{static_cast<u32>(files_.size())}).first->second;
+    image_file& file =
+        files_.try_emplace(one.image.key(), image_file{static_cast<u32>(files_.size())}).first->second;
     std::string bytes;
     const std::string description = encode(one.image);
     if (const u64 hash = hash_bytes(description); std::exchange(file.description, hash) != hash)
@@ -63,10 +66,12 @@ void segment_writer::append(const interval& next)
     for (const image_samples& one : next.samples.images)
         file_numbers.push_back(append_image(one, next.samples, record));
     if (!next.samples.stack_counts.empty()) {
-        extend(segment_, "stacks", stacks_length_, encode_block(block_type::stacks, entry_.intervals, encode_stacks(next.samples, file_numbers)));
+        extend(segment_, "stacks", stacks_length_,
+               encode_block(block_type::stacks, entry_.intervals, encode_stacks(next.samples, file_numbers)));
         record.lengths.emplace_back("stacks", stacks_length_);
     }
-    extend(segment_, "intervals", entry_.length, encode_block(block_type::interval, entry_.intervals, encode(record)));
+    extend(segment_, "intervals", entry_.length,
+           encode_block(block_type::interval, entry_.intervals, encode(record)));
     ++entry_.intervals;
     entry_.samples += record.samples;
     entry_.span.widen(next.span);

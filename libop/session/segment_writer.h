@@ -3,6 +3,7 @@
 #include "libop/session/block.h"
 #include "libop/session/records.h"
 #include "libutil++/os/folder.h"
+
 #include <set>
 
 namespace op {
@@ -33,7 +34,7 @@ private:
     folder images_;
     segment_entry entry_;
     u64 stacks_length_ = 0;
-    std::map<u64, image_file> files_; ///< by image key
+    std::map<u64, image_file> files_;                 ///< by image key
     std::set<std::pair<bool, std::string>> unsynced_; ///< whether it is among the images, and its name
     bool new_names_ = false;
 };

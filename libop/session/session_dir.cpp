@@ -1,5 +1,7 @@
 #include "libop/session/session_dir.h"
+
 #include "libutil++/error.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -36,7 +38,8 @@ unique_fd take_lock(const folder& top)
         if (fcntl(file.get(), F_SETLK, &lock) != 0) {
             if (errno != EACCES && errno != EAGAIN)
                 fail_errno("cannot lock", top.path_of("lock"));
-            fail("{} is in use by the collector with pid {}; stop it, or choose another --session-dir", top.path(), trim(read_at(file.get(), 0, 16)));
+            fail("{} is in use by the collector with pid {}; stop it, or choose another --session-dir",
+                 top.path(), trim(read_at(file.get(), 0, 16)));
         }
         if (status_of(file.get()).st_nlink == 0) // its last holder removed it just now
             continue;
@@ -68,8 +71,10 @@ std::optional<pid_t> lock_holder(const std::string& session_dir)
 
 void check_session_name(const std::string& name)
 {
-    if (name.empty() || name.size() > 200 || name[0] == '.' || name == "current" || name.find('/') != std::string::npos || printable(name) != name)
-        fail_usage("'{}' cannot name a session; give a plain name without a slash, other than 'current'", name);
+    if (name.empty() || name.size() > 200 || name[0] == '.' || name == "current" ||
+        name.find('/') != std::string::npos || printable(name) != name)
+        fail_usage("'{}' cannot name a session; give a plain name without a slash, other than 'current'",
+                   name);
 }
 
 session_dir::session_dir(const std::string& path, access_policy policy)
@@ -100,7 +105,9 @@ folder session_dir::open_current() const
 {
     spare_oprofile_session("current");
     folder current = samples_.make("current");
-    if ((current.policy().file_mode & S_IROTH) == 0)
+    if (current.policy().group) // also what was recorded without one; a saved binary may be private
+        current.protect_tree("saved");
+    else if ((current.policy().file_mode & S_IROTH) == 0)
         current.protect();
     return current;
 }

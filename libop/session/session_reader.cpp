@@ -1,15 +1,18 @@
 #include "libop/session/session_reader.h"
+
 #include "libop/session/manifest_file.h"
 #include "libop/session/segment_reader.h"
 #include "libutil++/os/process.h"
 #include "libutil++/os/progress.h"
+
 #include <set>
 
 namespace op {
 namespace {
 
 /// Calls `read` until it finds no damage, or the damage is not the work of a writer.
-strings read_steadily(const std::string& path, const std::function<void(const folder&, const manifest&, strings&)>& read)
+strings read_steadily(const std::string& path,
+                      const std::function<void(const folder&, const manifest&, strings&)>& read)
 {
     constexpr int most_tries = 50;
     for (int tries = 1;; ++tries) {
@@ -29,7 +32,8 @@ strings read_steadily(const std::string& path, const std::function<void(const fo
 
 u32 slot_in(const std::vector<time_span>& timeline, const time_span& span)
 {
-    const auto after = std::partition_point(timeline.begin(), timeline.end(), [&](auto& slot) { return slot.start <= span.start; });
+    const auto after = std::partition_point(timeline.begin(), timeline.end(),
+                                            [&](auto& slot) { return slot.start <= span.start; });
     return after == timeline.begin() ? 0 : static_cast<u32>(after - timeline.begin() - 1);
 }
 
@@ -47,7 +51,8 @@ void read_session(const std::string& path, const read_request& request, session_
     sample_set samples;
     time_span covered;
     u64 dropped = 0;
-    const strings damage = read_steadily(path, [&](const folder& session, const manifest& contents, strings& found) {
+    const strings damage = read_steadily(path, [&](const folder& session, const manifest& contents,
+                                                   strings& found) {
         samples = {};
         covered = {};
         dropped = range.since < contents.dropped_until ? contents.dropped_samples : 0;
@@ -59,7 +64,9 @@ void read_session(const std::string& path, const read_request& request, session_
             segment_reader reader(session, entry, contents.info, found);
             reader.read([&](const interval_record* record) -> segment_reader::destination {
                 const time_span span = record ? record->span : entry.span;
-                const bool wanted = !record ? range.is_everything() : only.empty() ? range.overlaps(span) : only.contains({span.start, span.end});
+                const bool wanted = !record        ? range.is_everything()
+                                    : only.empty() ? range.overlaps(span)
+                                                   : only.contains({span.start, span.end});
                 if (!wanted)
                     return {};
                 covered.widen(span);
@@ -69,7 +76,8 @@ void read_session(const std::string& path, const read_request& request, session_
     });
     into.warnings.insert(into.warnings.end(), damage.begin(), damage.end());
     if (dropped != 0)
-        into.warnings.push_back(strf("{}: the oldest {} samples were dropped to stay within --max-size", path, dropped));
+        into.warnings.push_back(
+            strf("{}: the oldest {} samples were dropped to stay within --max-size", path, dropped));
     into.covered.widen(covered);
     if (into.samples.events.size() == 0 && into.samples.images.empty())
         into.samples = std::move(samples);

@@ -1,4 +1,5 @@
 #include "libop/session/session_writer.h"
+
 #include "libop/session/manifest_file.h"
 #include "libop/session/merge.h"
 
@@ -20,7 +21,8 @@ session_writer::session_writer(folder session, recording_info info, u64 max_size
         warn(text);
     next.info = std::move(info);
     if (!next.segments.empty()) // a crash may have left a tail
-        next.segments.back().footprint = session_.make("segments").footprint(std::to_string(next.segments.back().id));
+        next.segments.back().footprint =
+            session_.make("segments").footprint(std::to_string(next.segments.back().id));
     publish(std::move(next));
     remove_unlisted_segments();
     remove_unused_copies();
@@ -49,7 +51,8 @@ void session_writer::remove_unused_copies()
         return;
     std::set<u64> used;
     for (const segment_entry& entry : manifest_.segments)
-        for (const std::string& name : list_folder(strf("/proc/self/fd/{}/segments/{}/images", session_.fd(), entry.id)))
+        for (const std::string& name :
+             list_folder(strf("/proc/self/fd/{}/segments/{}/images", session_.fd(), entry.id)))
             used.insert(parse_number(name.substr(name.find('-') + 1), 16).value_or(0));
     saved_.keep_only(used);
 }
@@ -72,7 +75,8 @@ void session_writer::commit(std::span<const interval> intervals)
         remove_unlisted_segments();
         throw;
     }
-    if (open_->entry().footprint >= std::min(largest_open_segment, max_size_ / 8) || open_->entry().intervals >= most_intervals_per_segment)
+    if (open_->entry().footprint >= std::min(largest_open_segment, max_size_ / 8) ||
+        open_->entry().intervals >= most_intervals_per_segment)
         open_.reset();
 }
 
@@ -95,14 +99,16 @@ u64 session_writer::footprint() const
 
 bool session_writer::merge_once()
 {
-    const std::span closed = std::span<const segment_entry>(manifest_.segments).first(manifest_.segments.size() - (open_ ? 1 : 0));
+    const std::span closed =
+        std::span<const segment_entry>(manifest_.segments).first(manifest_.segments.size() - (open_ ? 1 : 0));
     const auto plan = plan_merge(closed, std::min(2 * largest_open_segment, max_size_));
     if (!plan)
         return false;
     manifest next = manifest_;
     try {
         const auto first = next.segments.begin() + static_cast<std::ptrdiff_t>(plan->first);
-        if (const auto merged = merge_segments(session_, closed.subspan(plan->first, plan->count), next.next_id++)) {
+        if (const auto merged =
+                merge_segments(session_, closed.subspan(plan->first, plan->count), next.next_id++)) {
             *first = *merged;
             next.segments.erase(first + 1, first + static_cast<std::ptrdiff_t>(plan->count));
         } else {

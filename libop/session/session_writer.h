@@ -2,6 +2,7 @@
 
 #include "libop/session/saved_files.h"
 #include "libop/session/segment_writer.h"
+
 #include <span>
 
 namespace op {
@@ -16,7 +17,8 @@ public:
 
     /// All of the intervals are on stable storage when this returns, and none counts if it throws.
     void commit(std::span<const interval> intervals);
-    /// Merges old intervals, and then drops the oldest, until the session fits. Returns how many samples it dropped.
+    /// Merges old intervals, and then drops the oldest, until the session fits. Returns how many samples it
+    /// dropped.
     u64 keep_within_size();
 
     /// For intervals from now on.

@@ -1,4 +1,5 @@
 #include "libpp/annotate/annotate.h"
+
 #include "libpp/resolve/explain.h"
 #include "libutil++/error.h"
 
@@ -8,7 +9,8 @@ std::string format_counts(const profile& p, const tallies& counts)
 {
     strings cells;
     for (size_t i = 0; i < counts.size(); ++i)
-        cells.push_back(strf("{:>6} {}", counts[i].count, format_percent(percent_of(counts[i], p.totals[i]))));
+        cells.push_back(
+            strf("{:>6} {}", counts[i].count, format_percent(percent_of(counts[i], p.totals[i]))));
     return join(cells, "");
 }
 
@@ -32,7 +34,10 @@ std::string opening_comment(const profile& p, const annotate_request& request)
         lines.emplace_back("Output annotated assembly listing with samples");
     } else {
         lines.emplace_back("Output annotated source file with samples");
-        lines.push_back(request.report.threshold == 0 ? "Output all files" : strf("Output files where samples count reach {}% of the samples", request.report.threshold));
+        lines.push_back(request.report.threshold == 0
+                            ? "Output all files"
+                            : strf("Output files where samples count reach {}% of the samples",
+                                   request.report.threshold));
     }
     lines.emplace_back();
     for (const std::string& line : header_lines(p))
@@ -47,8 +52,10 @@ int run_opannotate(annotate_request request)
 {
     if (!request.source && !request.assembly)
         fail_usage("nothing to do; give --source, --assembly or both");
-    if (request.assembly && (!request.output_dir.empty() || !request.include_files.empty() || !request.exclude_files.empty()))
-        fail_usage("--output-dir, --include-file and --exclude-file are for source alone; leave out --assembly");
+    if (request.assembly &&
+        (!request.output_dir.empty() || !request.include_files.empty() || !request.exclude_files.empty()))
+        fail_usage(
+            "--output-dir, --include-file and --exclude-file are for source alone; leave out --assembly");
     if (!request.search.base_dirs.empty() && request.search.search_dirs.empty())
         fail_usage("--base-dirs needs --search-dirs; add the folder that holds the sources");
     if (!request.objdump_parameters.empty() && !request.assembly)

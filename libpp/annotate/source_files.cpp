@@ -1,4 +1,5 @@
 #include "libpp/annotate/source_files.h"
+
 #include "libutil++/debug/debuginfod.h"
 #include "libutil++/error.h"
 
@@ -40,7 +41,8 @@ strings split_source_lines(std::string_view text)
     return lines;
 }
 
-std::optional<source_file> find_source(const std::string& recorded, const source_search& search, const std::string& build_id)
+std::optional<source_file> find_source(const std::string& recorded, const source_search& search,
+                                       const std::string& build_id)
 {
     constexpr u64 largest_source = 64 << 20;
     const auto load = [](const named_file& file) -> std::optional<source_file> {
@@ -48,12 +50,14 @@ std::optional<source_file> find_source(const std::string& recorded, const source
         if (!file || size_of(file.fd.get()) > largest_source || size_of(file.fd.get()) == 0)
             return std::nullopt;
         const std::string text = read_at(file.fd.get(), 0, static_cast<size_t>(size_of(file.fd.get())));
-        return source_file{file.path, split_source_lines(text), nanoseconds(status_of(file.fd.get()).st_mtim)};
+        return source_file{file.path, split_source_lines(text),
+                           nanoseconds(status_of(file.fd.get()).st_mtim)};
     };
     for (const std::string& path : source_candidates(recorded, search))
         if (auto found = load({open_regular(path), absolute_path(path)}))
             return found;
-    auto fetched = load(recorded.starts_with('/') ? fetch_source_from_debuginfod(build_id, recorded) : named_file());
+    auto fetched =
+        load(recorded.starts_with('/') ? fetch_source_from_debuginfod(build_id, recorded) : named_file());
     if (fetched)
         *fetched = {recorded, std::move(fetched->lines)};
     return fetched;

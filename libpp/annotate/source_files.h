@@ -17,7 +17,8 @@ struct source_file {
 
 /// Tries the recorded path, and then ever shorter tails of it in each search folder, the longest tail first.
 /// Only regular files of at most 64 MB are read.
-std::optional<source_file> find_source(const std::string& recorded, const source_search& search, const std::string& build_id = {});
+std::optional<source_file> find_source(const std::string& recorded, const source_search& search,
+                                       const std::string& build_id = {});
 
 /// LF, CRLF and a lone CR each end a line, as they do for the compiler.
 strings split_source_lines(std::string_view text);

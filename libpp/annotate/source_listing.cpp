@@ -18,7 +18,9 @@ struct sampled_file {
 std::vector<sampled_file> sampled_files_of(const profile& p)
 {
     std::map<std::pair<std::string, u32>, sampled_file> files;
-    const auto file_of = [&](const std::string& name, u32 binary) -> sampled_file& { return files[{name, name.starts_with('/') ? 0 : binary}]; };
+    const auto file_of = [&](const std::string& name, u32 binary) -> sampled_file& {
+        return files[{name, name.starts_with('/') ? 0 : binary}];
+    };
     for (const symbol_row& row : p.rows) {
         const function& f = p.functions[row.function];
         for (const address_row& address : row.addresses) {
@@ -38,7 +40,8 @@ std::vector<sampled_file> sampled_files_of(const profile& p)
     for (auto& [name, file] : files)
         if (!file.total.empty())
             sorted.push_back(std::move(file));
-    std::stable_sort(sorted.begin(), sorted.end(), [](auto& a, auto& b) { return sum_of(a.total).weight > sum_of(b.total).weight; });
+    std::stable_sort(sorted.begin(), sorted.end(),
+                     [](auto& a, auto& b) { return sum_of(a.total).weight > sum_of(b.total).weight; });
     return sorted;
 }
 
@@ -47,7 +50,8 @@ std::string function_totals(const profile& p, const std::map<u32, tallies>& func
     std::string text = " /* ";
     tallies total;
     for (const auto& [function, counts] : functions) {
-        text += in_comment(p.functions[function].name) + (functions.size() == 1 ? " " : strf(" {}, ", format_counts(p, counts)));
+        text += in_comment(p.functions[function].name) +
+                (functions.size() == 1 ? " " : strf(" {}, ", format_counts(p, counts)));
         add_to(total, counts);
     }
     return strf("{}total: {} */", text, format_counts(p, total));
@@ -62,15 +66,19 @@ std::string annotated_lines(const profile& p, const sampled_file& file, const so
         text += margin(p, counts == file.lines.end() ? nullptr : &counts->second) + source.lines[number - 1];
         text += functions == file.functions.end() ? "\n" : function_totals(p, functions->second) + "\n";
     }
-    for (auto beyond = file.lines.upper_bound(static_cast<u32>(source.lines.size())); beyond != file.lines.end(); ++beyond)
-        text += strf("{}/* line {}, past the end of this file */\n", margin(p, &beyond->second), beyond->first);
+    for (auto beyond = file.lines.upper_bound(static_cast<u32>(source.lines.size()));
+         beyond != file.lines.end(); ++beyond)
+        text +=
+            strf("{}/* line {}, past the end of this file */\n", margin(p, &beyond->second), beyond->first);
     return text;
 }
 
 bool is_wanted_file(const annotate_request& request, const std::string& path)
 {
     const auto listed = [&](const strings& globs) {
-        return std::any_of(globs.begin(), globs.end(), [&](auto& glob) { return glob_matches(glob, path) || glob_matches("*/" + glob, path); });
+        return std::any_of(globs.begin(), globs.end(), [&](auto& glob) {
+            return glob_matches(glob, path) || glob_matches("*/" + glob, path);
+        });
     };
     return (request.include_files.empty() || listed(request.include_files)) && !listed(request.exclude_files);
 }
@@ -79,7 +87,8 @@ void write_annotated_file(const folder& place, const source_file& source, const 
 {
     if (absolute_path(place.path() + source.path) == source.path)
         fail("{} would be overwritten by its own listing; choose another --output-dir", source.path);
-    write_all(place.create_below(source.path, is_readable_by_all(source.path) ? 0644 : 0600).get(), text, place.path() + source.path);
+    write_all(place.create_below(source.path, is_readable_by_all(source.path) ? 0644 : 0600).get(), text,
+              place.path() + source.path);
 }
 
 } // namespace
@@ -92,7 +101,8 @@ void write_annotated_source(const profile& p, const annotate_request& request, o
     size_t written = 0, with_lines = 0;
     for (const sampled_file& file : sampled_files_of(p)) {
         ++with_lines;
-        if (!is_wanted_file(request, file.recorded) || !passes_threshold(file.total, p.totals, request.report.threshold))
+        if (!is_wanted_file(request, file.recorded) ||
+            !passes_threshold(file.total, p.totals, request.report.threshold))
             continue;
         const auto source = find_source(file.recorded, request.search, file.built_into->content.build_id);
         if (!source) {
@@ -100,23 +110,32 @@ void write_annotated_source(const profile& p, const annotate_request& request, o
             missing_samples += sum_of(file.total).count;
             continue;
         }
-        if (file.lines.rbegin()->first > source->lines.size() || (source->path == file.recorded && file.built_into->mtime != 0 && source->mtime > file.built_into->mtime + 2'000'000'000))
-            warn(strf("{} has changed since {} was built, so its lines may be off; give the sources of that build with --search-dirs", source->path, file.built_into->name));
-        const std::string totals = strf("/* \n * Total samples for file : \"{}\"\n * \n * {}\n */\n\n\n", in_comment(file.recorded), format_counts(p, file.total));
+        if (file.lines.rbegin()->first > source->lines.size() ||
+            (source->path == file.recorded && file.built_into->mtime != 0 &&
+             source->mtime > file.built_into->mtime + 2'000'000'000))
+            warn(strf("{} has changed since {} was built, so its lines may be off; give the sources of that "
+                      "build with --search-dirs",
+                      source->path, file.built_into->name));
+        const std::string totals = strf("/* \n * Total samples for file : \"{}\"\n * \n * {}\n */\n\n\n",
+                                        in_comment(file.recorded), format_counts(p, file.total));
         if (request.output_dir.empty()) {
-            out.write((written == 0 ? opening_comment(p, request) : "") + totals + annotated_lines(p, file, *source));
+            out.write((written == 0 ? opening_comment(p, request) : "") + totals +
+                      annotated_lines(p, file, *source));
         } else {
             if (!place)
                 place = folder::create(request.output_dir);
-            write_annotated_file(*place, *source, annotated_lines(p, file, *source) + totals + opening_comment(p, request));
+            write_annotated_file(*place, *source,
+                                 annotated_lines(p, file, *source) + totals + opening_comment(p, request));
         }
         ++written;
     }
     out.flush();
     warn_about_lines(p);
     if (!missing.empty()) {
-        const std::string text = strf("{} samples are in {} source file{} not found, such as {}; add the top of their tree with --search-dirs, and if need be --base-dirs",
-                                      missing_samples, missing.size(), missing.size() == 1 ? " that was" : "s that were", missing[0]);
+        const std::string text = strf("{} samples are in {} source file{} not found, such as {}; add the top "
+                                      "of their tree with --search-dirs, and if need be --base-dirs",
+                                      missing_samples, missing.size(),
+                                      missing.size() == 1 ? " that was" : "s that were", missing[0]);
         if (written == 0)
             fail("{}", text);
         warn(text);

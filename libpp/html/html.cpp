@@ -3,6 +3,7 @@
 #include "libpp/output/difference.h"
 #include "libpp/output/writers.h"
 #include "libpp/select/times.h"
+
 #include <nlohmann/json.hpp>
 
 namespace op {
@@ -23,20 +24,29 @@ const char* const page_script =
 const char* colour_class_of(image_kind kind)
 {
     switch (kind) {
-    case image_kind::kernel: return "kernel";
-    case image_kind::module: return "module";
+    case image_kind::kernel:
+        return "kernel";
+    case image_kind::module:
+        return "module";
     case image_kind::bpf:
-    case image_kind::anonymous: return "jit";
+    case image_kind::anonymous:
+        return "jit";
     case image_kind::unknown:
-    case image_kind::truncated: return "other";
-    default: return "user";
+    case image_kind::truncated:
+        return "other";
+    default:
+        return "user";
     }
 }
 
-/// The data that report.js reads. Frames are told apart by name and image, so that two profiles share one tree.
+/// The data that report.js reads. Frames are told apart by name and image, so that two profiles share one
+/// tree.
 class page_data {
 public:
-    page_data(const profile& p, const profile* baseline) : pairing_(baseline ? std::optional(name_pairing(*baseline, p)) : std::nullopt) {}
+    page_data(const profile& p, const profile* baseline)
+        : pairing_(baseline ? std::optional(name_pairing(*baseline, p)) : std::nullopt)
+    {
+    }
 
     /// Returns each function's frame. Samples are flat quadruples of node, event, slot and weight.
     std::vector<u32> add_profile(const profile& p, json& samples)
@@ -46,8 +56,11 @@ public:
         for (u32 number = 0; number < p.functions.size(); ++number) {
             const binary& b = p.binary_of(number);
             const function& f = p.functions[number];
-            const u32 twin = pairing_ || f.inlined_into != no_index ? 0 : namesakes[{f.binary, f.name}]++; // static functions of one name
-            labels.push_back(frames_.add({p.frame_name(number), pairing_ ? (*pairing_)(b.path) : b.name, colour_class_of(b.kind), twin}));
+            const u32 twin = pairing_ || f.inlined_into != no_index
+                                 ? 0
+                                 : namesakes[{f.binary, f.name}]++; // static functions of one name
+            labels.push_back(frames_.add({p.frame_name(number), pairing_ ? (*pairing_)(b.path) : b.name,
+                                          colour_class_of(b.kind), twin}));
         }
         const function_stacks stacks(p);
         tsl::robin_map<u64, u32, number_hash> known;
@@ -55,18 +68,23 @@ public:
         std::vector<u32> path;
         for (const stack_row& row : p.stack_rows) {
             const std::string& app = p.data.samples.contexts[row.context].app;
-            const u32 root = tree_.child(0, frames_.add({pairing_ && !app.empty() ? (*pairing_)(printable(app)) : p.process_name(row), "", "process", 0}));
+            const u32 root = tree_.child(
+                0, frames_.add({pairing_ && !app.empty() ? (*pairing_)(printable(app)) : p.process_name(row),
+                                "", "process", 0}));
             u32 node = stacks.nodes[row.node];
             for (; node != 0 && !known.contains(u64{root} << 32 | node); node = stacks.tree[node].parent)
                 path.push_back(node);
             u32 here = node == 0 ? root : known.at(u64{root} << 32 | node);
             for (; !path.empty(); path.pop_back())
-                known[u64{root} << 32 | path.back()] = here = tree_.child(here, labels[stacks.tree[path.back()].label]);
-            counts.add(events_.add(printable(p.event_of(p.classes[row.klass]).name)), u64{here} << 16 | p.data.samples.contexts[row.context].period, row.amount);
+                known[u64{root} << 32 | path.back()] = here =
+                    tree_.child(here, labels[stacks.tree[path.back()].label]);
+            counts.add(events_.add(printable(p.event_of(p.classes[row.klass]).name)),
+                       u64{here} << 16 | p.data.samples.contexts[row.context].period, row.amount);
         }
         samples = json::array();
         for (const auto& entry : counts.entries())
-            for (const u64 value : {entry.place >> 16, u64{entry.context}, entry.place & 0xffff, entry.amount.weight})
+            for (const u64 value :
+                 {entry.place >> 16, u64{entry.context}, entry.place & 0xffff, entry.amount.weight})
                 samples.push_back(value);
         return labels;
     }
@@ -97,7 +115,9 @@ json source_excerpts(const profile& p, const std::vector<u32>& labels, const sou
     std::map<u32, std::map<std::string, std::map<u32, u64>>> sampled;
     for (const symbol_row* row : arrange_rows(p, p.rows, {}))
         for (const address_row& address : row->addresses)
-            if (const source_line& where = p.sites[address.site].frames[0].where; where.line != 0 && (sampled.size() < most_functions || sampled.contains(labels[row->function])))
+            if (const source_line& where = p.sites[address.site].frames[0].where;
+                where.line != 0 &&
+                (sampled.size() < most_functions || sampled.contains(labels[row->function])))
                 sampled[labels[row->function]][where.file][where.line] += sum_of(address.counts).count;
     std::map<std::string, std::optional<source_file>> sources;
     json excerpts = json::object();
@@ -110,12 +130,14 @@ json source_excerpts(const profile& p, const std::vector<u32>& labels, const sou
             const strings& text = source->second ? source->second->lines : none;
             std::map<u32, u64> shown = counts;
             for (const auto& [line, count] : counts)
-                for (u32 near = line - std::min(line - 1, context_lines); near <= std::min<size_t>(line + context_lines, text.size()); ++near)
+                for (u32 near = line - std::min(line - 1, context_lines);
+                     near <= std::min<size_t>(line + context_lines, text.size()); ++near)
                     shown.try_emplace(near, 0);
             json lines;
             for (const auto& [line, count] : shown)
                 lines.push_back({line, count, line <= text.size() ? text[line - 1].substr(0, 400) : ""});
-            excerpts[std::to_string(frame)].push_back({{"path", printable(path)}, {"found", !text.empty()}, {"lines", lines}});
+            excerpts[std::to_string(frame)].push_back(
+                {{"path", printable(path)}, {"found", !text.empty()}, {"lines", lines}});
         }
     }
     return excerpts;
@@ -123,9 +145,13 @@ json source_excerpts(const profile& p, const std::vector<u32>& labels, const sou
 
 } // namespace
 
-void write_html(const profile& p, const profile* baseline, const std::vector<time_span>& timeline, const source_search& search, output& out)
+void write_html(const profile& p, const profile* baseline, const std::vector<time_span>& timeline,
+                const source_search& search, output& out)
 {
-    json data = {{"header", header_lines(p)}, {"slots", json::array()}, {"frames", json::array()}, {"host", printable(p.data.recordings[0].host)}};
+    json data = {{"header", header_lines(p)},
+                 {"slots", json::array()},
+                 {"frames", json::array()},
+                 {"host", printable(p.data.recordings[0].host)}};
     data["unit"] = p.event_of(p.classes[0]).weighted ? "events" : "samples";
     page_data page(p, baseline);
     data["sources"] = source_excerpts(p, page.add_profile(p, data["samples"]), search);
@@ -139,7 +165,9 @@ void write_html(const profile& p, const profile* baseline, const std::vector<tim
     for (const char c : data.dump(-1, ' ', false, json::error_handler_t::replace))
         c == '<' ? safe += "\\u003c" : safe += c;
     std::string_view rest = page_template;
-    for (const auto& [mark, text] : {std::pair<std::string_view, std::string_view>("/*STYLE*/", page_style), {"/*DATA*/", safe}, {"/*SCRIPT*/", page_script}}) {
+    for (const auto& [mark, text] : {std::pair<std::string_view, std::string_view>("/*STYLE*/", page_style),
+                                     {"/*DATA*/", safe},
+                                     {"/*SCRIPT*/", page_script}}) {
         out.write(rest.substr(0, rest.find(mark)));
         out.write(text);
         rest.remove_prefix(rest.find(mark) + mark.size());

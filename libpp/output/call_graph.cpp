@@ -26,7 +26,7 @@ std::vector<const symbol_row*> call_graph::arrange_by_total(const profile& p, co
 call_graph::call_graph(const profile& p)
 {
     tsl::robin_map<u64, size_t, number_hash> numbers;
-    
+
     const auto row_of = [&](u32 app, u32 function) {
         const auto [known, fresh] = numbers.try_emplace(u64{app} << 32 | function, rows.size());
         if (fresh) {
@@ -40,8 +40,12 @@ call_graph::call_graph(const profile& p)
         rows[number].counts = row.counts;
     }
     const auto add_arc = [&](size_t caller, size_t callee, u32 klass, const tally& amount) {
-        entries[caller].callees.try_emplace(static_cast<u32>(callee), p.classes.size()).first->second[klass] += amount;
-        entries[callee].callers.try_emplace(static_cast<u32>(caller), p.classes.size()).first->second[klass] += amount;
+        entries[caller]
+            .callees.try_emplace(static_cast<u32>(callee), p.classes.size())
+            .first->second[klass] += amount;
+        entries[callee]
+            .callers.try_emplace(static_cast<u32>(caller), p.classes.size())
+            .first->second[klass] += amount;
     };
     for (const arc_row& a : p.arc_rows) {
         const size_t caller = row_of(a.app, p.sites[a.caller].frames[0].function);

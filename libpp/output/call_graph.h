@@ -24,7 +24,10 @@ struct call_graph {
 
     /// As arrange_rows(), with inclusive samples deciding the order and the threshold.
     std::vector<const symbol_row*> arrange_by_total(const profile& p, const layout& how) const;
-    const entry& entry_of(const symbol_row* row) const { return entries[static_cast<size_t>(row - rows.data())]; }
+    const entry& entry_of(const symbol_row* row) const
+    {
+        return entries[static_cast<size_t>(row - rows.data())];
+    }
 };
 
 } // namespace op

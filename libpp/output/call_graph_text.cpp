@@ -19,16 +19,23 @@ void write_call_graph_text(const profile& p, const layout& how, output& out)
             tallies whole;
             for (const auto& [other, counts] : list)
                 add_to(whole, counts);
-            std::stable_sort(list.begin(), list.end(), [&](auto& a, auto& b) { return are_callees ? has_more_samples(a.second, b.second) : has_more_samples(b.second, a.second); });
+            std::stable_sort(list.begin(), list.end(), [&](auto& a, auto& b) {
+                return are_callees ? has_more_samples(a.second, b.second)
+                                   : has_more_samples(b.second, a.second);
+            });
             for (const auto& [other, counts] : list) {
                 const bool self = other == no_index;
                 const symbol_row& shown = self ? *row : graph.rows[other];
-                out.print("  {}{}\n", columns.row(p, shown.app, shown.function, {counts, how.global_percent ? p.totals : whole}), self ? " [self]" : "");
+                out.print("  {}{}\n",
+                          columns.row(p, shown.app, shown.function,
+                                      {counts, how.global_percent ? p.totals : whole}),
+                          self ? " [self]" : "");
             }
         };
         const call_graph::entry& entry = graph.entry_of(row);
         write_list(entry.callers, false);
-        out.print("{}\n", columns.row(p, row->app, row->function, {row->counts, p.totals, nullptr, &entry.inclusive}));
+        out.print("{}\n", columns.row(p, row->app, row->function,
+                                      {row->counts, p.totals, nullptr, &entry.inclusive}));
         write_list(entry.callees, true);
         out.write(rule);
     }

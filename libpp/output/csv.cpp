@@ -28,7 +28,8 @@ void write_csv(const record_table& table, bool with_header, output& out)
             if (const auto* text = std::get_if<std::string>(&cell))
                 cells.push_back(csv_text(*text));
             else
-                cells.push_back(std::holds_alternative<u64>(cell) ? std::to_string(std::get<u64>(cell)) : strf("{:.4f}", std::get<double>(cell)));
+                cells.push_back(std::holds_alternative<u64>(cell) ? std::to_string(std::get<u64>(cell))
+                                                                  : strf("{:.4f}", std::get<double>(cell)));
         }
         out.print("{}\n", join(cells, ","));
     }

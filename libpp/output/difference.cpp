@@ -1,6 +1,8 @@
 #include "libpp/output/difference.h"
+
 #include "libpp/output/symbol_columns.h"
 #include "libutil++/error.h"
+
 #include <cmath>
 
 namespace op {
@@ -16,7 +18,8 @@ std::map<pairing_key, const symbol_row*> rows_by_name(const profile& p, const na
     std::map<pairing_key, const symbol_row*> rows;
     for (const symbol_row* row : arrange_rows(p, p.rows, by_address)) {
         const function& f = p.functions[row->function];
-        pairing_key key{pairing_name(p.apps[row->app]), pairing_name( p.binary_of(row->function).path), f.found ? f.name + inlined_in(p, row->function) : "", 0};
+        pairing_key key{pairing_name(p.apps[row->app]), pairing_name(p.binary_of(row->function).path),
+                        f.found ? f.name + inlined_in(p, row->function) : "", 0};
         while (!rows.try_emplace(key, row).second)
             ++std::get<3>(key);
     }
@@ -27,7 +30,8 @@ std::map<pairing_key, const symbol_row*> rows_by_name(const profile& p, const na
 
 name_pairing::name_pairing(const profile& before, const profile& after)
 {
-    // A few samples from the launch, such as those of a shell before its exec, do not make a second application.
+    // A few samples from the launch, such as those of a shell before its exec, do not make a second
+    // application.
     const auto main_app = [](const profile& p) {
         std::map<u32, u64> samples;
         for (const image_row& row : p.image_rows)
@@ -52,18 +56,23 @@ bool differs_significantly(u64 old_count, u64 old_total, u64 new_count, u64 new_
     constexpr double false_alarms = 0.01;
     if (old_total == 0 || new_total == 0)
         return false;
-    const auto a = static_cast<double>(old_count), n = static_cast<double>(old_total), b = static_cast<double>(new_count), m = static_cast<double>(new_total);
+    const auto a = static_cast<double>(old_count), n = static_cast<double>(old_total),
+               b = static_cast<double>(new_count), m = static_cast<double>(new_total);
     const double pooled = (a + b) / (n + m), spread = 1 / n + 1 / m;
     const double gap = std::abs(b / m - a / n) - spread / 2; // with the continuity correction
-    return gap > 0 && std::erfc(gap / std::sqrt(2 * pooled * (1 - pooled) * spread)) < false_alarms / static_cast<double>(tests);
+    return gap > 0 && std::erfc(gap / std::sqrt(2 * pooled * (1 - pooled) * spread)) <
+                          false_alarms / static_cast<double>(tests);
 }
 
 std::vector<difference_row> compare_profiles(const profile& before, const profile& after, const layout& how)
 {
-    const auto same_event = [&](const sample_class& a, const sample_class& b) { return folded_event_name(before.event_of(a).name) == folded_event_name(after.event_of(b).name); };
-    if (!std::equal(before.classes.begin(), before.classes.end(), after.classes.begin(), after.classes.end(), same_event))
+    const auto same_event = [&](const sample_class& a, const sample_class& b) {
+        return folded_event_name(before.event_of(a).name) == folded_event_name(after.event_of(b).name);
+    };
+    if (!std::equal(before.classes.begin(), before.classes.end(), after.classes.begin(), after.classes.end(),
+                    same_event))
         fail("the two profiles differ in their events or classes; choose one with event:, or use --merge");
-    
+
     std::map<pairing_key, difference_row> paired;
     for (const profile* p : {&before, &after})
         for (const auto& [key, row] : rows_by_name(*p, name_pairing(before, after)))
@@ -74,16 +83,21 @@ std::vector<difference_row> compare_profiles(const profile& before, const profil
     for (auto& [key, row] : paired) {
         row.old_counts = row.before ? row.before->counts : none;
         row.new_counts = row.after ? row.after->counts : none;
-        tests += sum_of(row.old_counts).count + sum_of(row.new_counts).count >= 5 ? none.size() : 0; // fewer can never pass
-        if (passes_threshold(row.old_counts, before.totals, how.threshold) || passes_threshold(row.new_counts, after.totals, how.threshold))
+        tests += sum_of(row.old_counts).count + sum_of(row.new_counts).count >= 5 ? none.size()
+                                                                                  : 0; // fewer can never pass
+        if (passes_threshold(row.old_counts, before.totals, how.threshold) ||
+            passes_threshold(row.new_counts, after.totals, how.threshold))
             rows.push_back(row);
     }
     for (difference_row& row : rows) {
         for (size_t i = 0; i < none.size(); ++i) {
-            if (!differs_significantly(row.old_counts[i].count, before.totals[i].count, row.new_counts[i].count, after.totals[i].count, std::max<size_t>(tests, 1)))
+            if (!differs_significantly(row.old_counts[i].count, before.totals[i].count,
+                                       row.new_counts[i].count, after.totals[i].count,
+                                       std::max<size_t>(tests, 1)))
                 continue;
             row.significant = true;
-            row.points = std::max(row.points, percent_of(row.new_counts[i], after.totals[i]) - percent_of(row.old_counts[i], before.totals[i]));
+            row.points = std::max(row.points, percent_of(row.new_counts[i], after.totals[i]) -
+                                                  percent_of(row.old_counts[i], before.totals[i]));
         }
     }
     std::map<const symbol_row*, size_t> ranks;
@@ -92,11 +106,14 @@ std::vector<difference_row> compare_profiles(const profile& before, const profil
     for (const profile* p : {&after, &before})
         for (const symbol_row* row : arrange_rows(*p, p->rows, all))
             ranks.emplace(row, ranks.size());
-    std::sort(rows.begin(), rows.end(), [&](auto& a, auto& b) { return ranks[a.after ? a.after : a.before] < ranks[b.after ? b.after : b.before]; });
+    std::sort(rows.begin(), rows.end(), [&](auto& a, auto& b) {
+        return ranks[a.after ? a.after : a.before] < ranks[b.after ? b.after : b.before];
+    });
     return rows;
 }
 
-void write_difference_text(const profile& before, const profile& after, const std::vector<difference_row>& rows, const layout& how, output& out)
+void write_difference_text(const profile& before, const profile& after,
+                           const std::vector<difference_row>& rows, const layout& how, output& out)
 {
     symbol_columns columns(after, how, after.rows);
     columns.widen_for(symbol_columns(before, how, before.rows));
@@ -107,8 +124,12 @@ void write_difference_text(const profile& before, const profile& after, const st
         add_to(running, row.new_counts);
         symbol_columns::figures figures{row.new_counts, after.totals, &running};
         for (size_t i = 0; i < row.new_counts.size(); ++i) {
-            const double was = percent_of(row.old_counts[i], before.totals[i]), is = percent_of(row.new_counts[i], after.totals[i]);
-            figures.differences.push_back(was == 0 && is != 0 ? "+++" : is == 0 && was != 0 ? "---" : format_percent(was == 0 ? 0 : 100 * (is - was) / was, true));
+            const double was = percent_of(row.old_counts[i], before.totals[i]),
+                         is = percent_of(row.new_counts[i], after.totals[i]);
+            figures.differences.push_back(was == 0 && is != 0 ? "+++"
+                                          : is == 0 && was != 0
+                                              ? "---"
+                                              : format_percent(was == 0 ? 0 : 100 * (is - was) / was, true));
         }
         const symbol_row& shown = row.after ? *row.after : *row.before;
         out.print("{}\n", columns.row(row.after ? after : before, shown.app, shown.function, figures));

@@ -17,13 +17,15 @@ struct difference_row {
 /// a two-proportion z-test, Bonferroni-corrected so that chance gives any alarm in under 1 comparison of 100.
 bool differs_significantly(u64 old_count, u64 old_total, u64 new_count, u64 new_total, size_t tests);
 
-/// Functions are paired by name and image name, so that a rebuilt binary matches. Throws if the classes do not.
+/// Functions are paired by name and image name, so that a rebuilt binary matches. Throws if the classes do
+/// not.
 std::vector<difference_row> compare_profiles(const profile& before, const profile& after, const layout& how);
 
-void write_difference_text(const profile& before, const profile& after, const std::vector<difference_row>& rows, const layout& how, output& out);
+void write_difference_text(const profile& before, const profile& after,
+                           const std::vector<difference_row>& rows, const layout& how, output& out);
 
-/// Gives the name that pairs a binary with its counterpart: without a version or a pid. Where each profile is of
-/// one application, those two are paired whatever they are called.
+/// Gives the name that pairs a binary with its counterpart: without a version or a pid. Where each profile is
+/// of one application, those two are paired whatever they are called.
 class name_pairing {
 public:
     name_pairing(const profile& before, const profile& after);

@@ -1,5 +1,7 @@
 #include "libpp/event_help.h"
+
 #include <sstream>
+
 #include <pugixml.hpp>
 
 namespace op {

@@ -22,7 +22,8 @@ struct gmon_writer {
 void add_histograms(gmon_writer& gmon, std::map<u64, u64> counts, const event& e)
 {
     constexpr u64 bin_size = 2, largest_bin = 0xffff, widest_histogram = 256 << 20;
-    const u64 low = counts.begin()->first / bin_size * bin_size, high = counts.rbegin()->first / bin_size * bin_size + bin_size;
+    const u64 low = counts.begin()->first / bin_size * bin_size,
+              high = counts.rbegin()->first / bin_size * bin_size + bin_size;
     if (high - low > widest_histogram)
         fail("the sampled code spans more than the limit of {} MB; use opreport", widest_histogram >> 20);
     // gprof adds up histograms of one range, which is how a bin holds more than 16 bits.
@@ -51,7 +52,9 @@ void write_gmon(const profile& p, u32 binary_number, double threshold, output& o
     const auto elf = file ? elf_file::read(file.get()) : std::nullopt;
     if (!elf)
         fail("{}: {}", b.name, b.opened->why_unnamed);
-    const auto is_ours = [&](u32 site) { return p.functions[p.sites[site].frames[0].function].binary == binary_number; };
+    const auto is_ours = [&](u32 site) {
+        return p.functions[p.sites[site].frames[0].function].binary == binary_number;
+    };
     std::map<u64, u64> counts;
     for (const symbol_row& row : p.rows)
         for (const address_row& address : row.addresses)
@@ -63,7 +66,8 @@ void write_gmon(const profile& p, u32 binary_number, double threshold, output& o
     std::map<std::pair<u64, u64>, u64> arcs;
     const auto add_arc = [&](u32 caller, u32 callee, u64 count) {
         if (is_ours(caller) && is_ours(callee))
-            arcs[{p.sites[caller].address.value, p.functions[p.sites[callee].frames[0].function].start.value}] += count;
+            arcs[{p.sites[caller].address.value,
+                  p.functions[p.sites[callee].frames[0].function].start.value}] += count;
     };
     for (const arc_row& a : p.arc_rows)
         add_arc(a.caller, a.callee, a.count);
@@ -75,7 +79,10 @@ void write_gmon(const profile& p, u32 binary_number, double threshold, output& o
     gmon.number(1, 4).bytes.append(12, '\0');
     add_histograms(gmon, std::move(counts), p.event_of(p.classes[0]));
     for (const auto& [ends, count] : arcs)
-        gmon.number(1, 1).address(ends.first).address(ends.second).number(std::min<u64>(count, UINT32_MAX), 4);
+        gmon.number(1, 1)
+            .address(ends.first)
+            .address(ends.second)
+            .number(std::min<u64>(count, UINT32_MAX), 4);
     out.write(gmon.bytes);
 }
 

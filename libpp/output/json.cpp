@@ -1,5 +1,6 @@
 #include "libpp/output/table.h"
 #include "libutil++/os/process.h"
+
 #include <nlohmann/json.hpp>
 
 namespace op {
@@ -8,9 +9,13 @@ void write_json(const profile& p, const record_table& table, bool compact, outpu
 {
     using nlohmann::json;
     const counters& trouble = p.data.samples.trouble;
-    json report = {{"total_samples", sum_of(p.totals).count}, {"idle_samples", p.idle_samples},
-                   {"lost_samples", trouble[counter::lost_samples] + trouble[counter::shed_samples] + trouble[counter::unstored_samples]},
-                   {"lost_records", trouble[counter::lost_records]}, {"throttles", trouble[counter::throttles]}, {"header", header_lines(p)}};
+    json report = {{"total_samples", sum_of(p.totals).count},
+                   {"idle_samples", p.idle_samples},
+                   {"lost_samples", trouble[counter::lost_samples] + trouble[counter::shed_samples] +
+                                        trouble[counter::unstored_samples]},
+                   {"lost_records", trouble[counter::lost_records]},
+                   {"throttles", trouble[counter::throttles]},
+                   {"header", header_lines(p)}};
     if (!p.data.covered.empty()) {
         report["start"] = static_cast<double>(p.data.covered.start) / second;
         report["end"] = static_cast<double>(p.data.covered.end) / second;

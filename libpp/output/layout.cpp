@@ -1,7 +1,9 @@
 #include "libpp/output/layout.h"
+
 #include "libpp/select/times.h"
 #include "libutil++/error.h"
 #include "libutil++/os/process.h"
+
 #include <set>
 
 namespace op {
@@ -10,10 +12,14 @@ namespace {
 template <typename Field>
 bool classes_differ_in(const profile& p, Field sample_class::*field)
 {
-    return std::any_of(p.classes.begin(), p.classes.end(), [&](auto& c) { return c.*field != p.classes[0].*field; });
+    return std::any_of(p.classes.begin(), p.classes.end(),
+                       [&](auto& c) { return c.*field != p.classes[0].*field; });
 }
 
-std::string class_number(i32 number) { return number < 0 ? "all" : std::to_string(number); }
+std::string class_number(i32 number)
+{
+    return number < 0 ? "all" : std::to_string(number);
+}
 
 void add_once(strings& lines, const std::string& line)
 {
@@ -28,12 +34,15 @@ int compare_rows(const profile& p, const symbol_row& a, const symbol_row& b, con
     if (key == "sample")
         return has_more_samples(a.counts, b.counts) ? -1 : has_more_samples(b.counts, a.counts) ? 1 : 0;
     if (key == "image")
-        return order(std::tie(p.binaries[f.binary].name, p.binaries[f.binary].path), std::tie(p.binaries[g.binary].name, p.binaries[g.binary].path));
+        return order(std::tie(p.binaries[f.binary].name, p.binaries[f.binary].path),
+                     std::tie(p.binaries[g.binary].name, p.binaries[g.binary].path));
     if (key == "app-name")
         return order(base_name(p.apps[a.app]), base_name(p.apps[b.app]));
     if (key == "symbol")
         return f.name.compare(g.name);
-    return key == "debug" ? order(std::tie(f.declared.file, f.declared.line), std::tie(g.declared.file, g.declared.line)) : order(f.start, g.start);
+    return key == "debug"
+               ? order(std::tie(f.declared.file, f.declared.line), std::tie(g.declared.file, g.declared.line))
+               : order(f.start, g.start);
 }
 
 const strings& all_sort_keys()
@@ -50,32 +59,45 @@ std::string format_percent(double percent, bool with_sign)
     if (size == 0)
         return "      0";
     const std::string sign = percent < 0 ? "-" : with_sign ? "+" : "";
-    const std::string digits = size <= 0.001 ? strf("{:.1e}", size) : size < 99.99995 ? strf("{:.4f}", size) : size < 999.9995 ? strf("{:.3f}", size) : strf("{:.1f}", size);
+    const std::string digits = size <= 0.001     ? strf("{:.1e}", size)
+                               : size < 99.99995 ? strf("{:.4f}", size)
+                               : size < 999.9995 ? strf("{:.3f}", size)
+                                                 : strf("{:.1f}", size);
     return strf("{:>7}", sign + digits);
 }
 
 strings header_lines(const profile& p)
 {
     const recording_info& first = p.data.recordings[0];
-    strings lines{strf("CPU: {}, speed {} MHz (estimated)", first.cpu_name.empty() ? "unknown" : first.cpu_name, static_cast<double>(first.cpu_khz / 10) / 100)}; // NOLINT(bugprone-integer-division): to two decimals
+    strings lines{strf(
+        "CPU: {}, speed {} MHz (estimated)", first.cpu_name.empty() ? "unknown" : first.cpu_name,
+        static_cast<double>(first.cpu_khz / 10) / 100)}; // NOLINT(bugprone-integer-division): to two decimals
     std::set<u32> events;
     for (const sample_class& c : p.classes)
         if (const event& e = p.event_of(c); events.insert(c.event).second)
-            lines.push_back(strf("Counted {} events ({}) with a unit mask of {:#04x} ({}) count {}", e.name, e.description, e.unit_mask, e.mask_name.empty() ? "No unit mask" : e.mask_name, e.count));
-    const bool by_thread = classes_differ_in(p, &sample_class::tid), by_process = classes_differ_in(p, &sample_class::tgid);
-    const bool by_cpu = classes_differ_in(p, &sample_class::cpu), by_cgroup = classes_differ_in(p, &sample_class::cgroup);
+            lines.push_back(strf("Counted {} events ({}) with a unit mask of {:#04x} ({}) count {}", e.name,
+                                 e.description, e.unit_mask,
+                                 e.mask_name.empty() ? "No unit mask" : e.mask_name, e.count));
+    const bool by_thread = classes_differ_in(p, &sample_class::tid),
+               by_process = classes_differ_in(p, &sample_class::tgid);
+    const bool by_cpu = classes_differ_in(p, &sample_class::cpu),
+               by_cgroup = classes_differ_in(p, &sample_class::cgroup);
     for (size_t i = 0; i < p.classes.size() && (by_thread || by_process || by_cpu || by_cgroup); ++i) {
         const sample_class& c = p.classes[i];
-        add_once(lines, by_thread ? "Processes with a thread ID of " + class_number(c.tid) : by_process ? "Processes with a thread group ID of " + class_number(c.tgid)
-                        : by_cpu  ? "Samples on CPU " + class_number(c.cpu) : "Processes in cgroup " + c.cgroup);
+        add_once(lines, by_thread    ? "Processes with a thread ID of " + class_number(c.tid)
+                        : by_process ? "Processes with a thread group ID of " + class_number(c.tgid)
+                        : by_cpu     ? "Samples on CPU " + class_number(c.cpu)
+                                     : "Processes in cgroup " + c.cgroup);
     }
     if (const time_span& span = p.data.covered; !span.empty())
-        lines.push_back(strf("Time covered: {} to {} ({:.1f} s)", format_time(span.start), format_time(span.end), static_cast<double>(span.length()) / second));
+        lines.push_back(strf("Time covered: {} to {} ({:.1f} s)", format_time(span.start),
+                             format_time(span.end), static_cast<double>(span.length()) / second));
     if (p.idle_samples != 0)
         lines.push_back(strf("Idle: {} samples, outside the rows and percentages", p.idle_samples));
     for (const u32 number : events)
         if (const event& e = p.data.samples.events[number]; e.weighted)
-            lines.push_back(strf("Percentages of {} are weighted by period, since it was sampled at a frequency", e.name));
+            lines.push_back(strf(
+                "Percentages of {} are weighted by period, since it was sampled at a frequency", e.name));
     for (const recording_info& info : p.data.recordings)
         for (const std::string& note : info.notes)
             add_once(lines, note);
@@ -86,22 +108,31 @@ strings header_lines(const profile& p)
 
 strings class_labels(const profile& p)
 {
-    const bool by_thread = classes_differ_in(p, &sample_class::tid), by_process = classes_differ_in(p, &sample_class::tgid);
-    const bool by_cpu = classes_differ_in(p, &sample_class::cpu), by_cgroup = classes_differ_in(p, &sample_class::cgroup);
+    const bool by_thread = classes_differ_in(p, &sample_class::tid),
+               by_process = classes_differ_in(p, &sample_class::tgid);
+    const bool by_cpu = classes_differ_in(p, &sample_class::cpu),
+               by_cgroup = classes_differ_in(p, &sample_class::cgroup);
     strings axes, cures;
-    for (const auto& [differs, axis, cure] : {std::tuple(classes_differ_in(p, &sample_class::event), "event", "event:NAME"), {by_cpu, "CPU", "--merge=cpu"},
-                                              {by_thread || by_process, "thread", by_process ? "--merge=tgid" : "--merge=tid"}, {by_cgroup, "cgroup", "--merge=cgroup"}}) {
+    for (const auto& [differs, axis, cure] :
+         {std::tuple(classes_differ_in(p, &sample_class::event), "event", "event:NAME"),
+          {by_cpu, "CPU", "--merge=cpu"},
+          {by_thread || by_process, "thread", by_process ? "--merge=tgid" : "--merge=tid"},
+          {by_cgroup, "cgroup", "--merge=cgroup"}}) {
         if (differs) {
             axes.emplace_back(axis);
             cures.emplace_back(cure);
         }
     }
     if (axes.size() > 1)
-        fail("the samples are split by {}, and text can show only one of these; give {}", join(axes, " and by "), join(cures, " or "));
+        fail("the samples are split by {}, and text can show only one of these; give {}",
+             join(axes, " and by "), join(cures, " or "));
     strings labels;
     for (const sample_class& c : p.classes)
-        labels.push_back(by_thread ? "tid:" + class_number(c.tid) : by_process ? "tgid:" + class_number(c.tgid) : by_cpu ? "cpu:" + class_number(c.cpu)
-                         : by_cgroup ? std::string(c.cgroup.size() > 1 ? base_name(c.cgroup) : c.cgroup) : printable(strf("{}:{}", p.event_of(c).name, p.event_of(c).count)));
+        labels.push_back(by_thread    ? "tid:" + class_number(c.tid)
+                         : by_process ? "tgid:" + class_number(c.tgid)
+                         : by_cpu     ? "cpu:" + class_number(c.cpu)
+                         : by_cgroup  ? std::string(c.cgroup.size() > 1 ? base_name(c.cgroup) : c.cgroup)
+                                      : printable(strf("{}:{}", p.event_of(c).name, p.event_of(c).count)));
     return labels;
 }
 
@@ -125,7 +156,8 @@ void check_sort_keys(const strings& keys)
             fail_usage("--sort: '{}' is not valid; give some of {}", key, join(all_sort_keys(), ", "));
 }
 
-std::vector<const symbol_row*> arrange_rows(const profile& p, const std::vector<symbol_row>& rows, const layout& how)
+std::vector<const symbol_row*> arrange_rows(const profile& p, const std::vector<symbol_row>& rows,
+                                            const layout& how)
 {
     std::vector<const symbol_row*> arranged;
     for (const symbol_row& row : rows)
@@ -150,13 +182,15 @@ std::string shown_name(const std::string& path, const layout& how)
 
 std::string shown_location(const source_line& where, const layout& how)
 {
-    return where.line == 0 ? "(no location information)" : strf("{}:{}", printable(shown_name(where.file, how)), where.line);
+    return where.line == 0 ? "(no location information)"
+                           : strf("{}:{}", printable(shown_name(where.file, how)), where.line);
 }
 
 std::string inlined_in(const profile& p, u32 function_number)
 {
     strings hosts;
-    for (u32 host = p.functions[function_number].inlined_into; host != no_index; host = p.functions[host].inlined_into)
+    for (u32 host = p.functions[function_number].inlined_into; host != no_index;
+         host = p.functions[host].inlined_into)
         hosts.push_back(p.functions[host].name);
     return join(hosts, " in ");
 }

@@ -8,7 +8,8 @@ namespace op {
 
 struct layout {
     bool details = false, debug_info = false, show_address = false, accumulated = false;
-    bool long_names = false, header = true, global_percent = false, reverse = false, inclusive = false, inlines = false;
+    bool long_names = false, header = true, global_percent = false, reverse = false, inclusive = false,
+         inlines = false;
     strings sort;
     double threshold = 0;
     size_t most_rows = SIZE_MAX;
@@ -28,7 +29,8 @@ bool has_more_samples(const tallies& a, const tallies& b);
 /// Throws on an unknown key.
 void check_sort_keys(const strings& keys);
 /// Sorted, and without those below the threshold.
-std::vector<const symbol_row*> arrange_rows(const profile& p, const std::vector<symbol_row>& rows, const layout& how);
+std::vector<const symbol_row*> arrange_rows(const profile& p, const std::vector<symbol_row>& rows,
+                                            const layout& how);
 
 std::string shown_name(const std::string& path, const layout& how);
 /// "file.c:12", or "(no location information)".

@@ -1,6 +1,7 @@
 // The field numbers are those of pprof's profile.proto.
 #include "libpp/output/writers.h"
 #include "libutil++/error.h"
+
 #include <protozero/pbf_writer.hpp>
 #include <zlib.h>
 
@@ -45,7 +46,8 @@ public:
             out.add_uint64(1, number + 1);
             out.add_int64(2, texts_.add(p_.frame_name(function)));
             // pprof demangles, and so shortens, a name that equals its system name.
-            out.add_int64(3, texts_.add(p_.functions[function].found ? p_.functions[function].system_name : ""));
+            out.add_int64(3,
+                          texts_.add(p_.functions[function].found ? p_.functions[function].system_name : ""));
             out.add_int64(4, file);
             out.add_int64(5, p_.functions[function].declared.line);
         }
@@ -72,10 +74,12 @@ private:
             events_.add(c.event);
         for (const u32 number : events_) {
             const event& e = p_.data.samples.events[number];
-            const bool is_time = e.name.find("-clock") != std::string::npos || folded_event_name(e.name) == "timer";
+            const bool is_time =
+                e.name.find("-clock") != std::string::npos || folded_event_name(e.name) == "timer";
             for (const protozero::pbf_tag_type field : {1U, 11U})
                 if (field == 1 || number == events_[0])
-                    add_value_type(field, is_time && number == events_[0] ? "cpu" : printable(e.name), is_time ? "nanoseconds" : "count");
+                    add_value_type(field, is_time && number == events_[0] ? "cpu" : printable(e.name),
+                                   is_time ? "nanoseconds" : "count");
         }
         const event& first = p_.data.samples.events[events_[0]];
         root_.add_int64(12, first.weighted ? 1 : static_cast<i64>(first.count));
@@ -108,7 +112,8 @@ private:
             label(key, number < 0 ? "" : std::to_string(number));
     }
 
-    /// pprof takes the first mapping for the main program. Addresses are link-time ones, so mappings may overlap.
+    /// pprof takes the first mapping for the main program. Addresses are link-time ones, so mappings may
+    /// overlap.
     void add_mappings()
     {
         std::map<u32, std::pair<const site*, u64>> extents; // the lowest site, and the highest address
@@ -122,7 +127,8 @@ private:
             order.push_back(number);
         const auto rank = [&](u32 number) {
             const binary& b = p_.binaries[number];
-            return std::pair(b.kind == image_kind::file && b.name.find(".so") == std::string::npos, b.samples);
+            return std::pair(b.kind == image_kind::file && b.name.find(".so") == std::string::npos,
+                             b.samples);
         };
         std::stable_sort(order.begin(), order.end(), [&](u32 a, u32 b) { return rank(a) > rank(b); });
         for (const u32 number : order) {

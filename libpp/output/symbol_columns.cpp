@@ -10,7 +10,8 @@ void add_cell(std::string& line, std::string_view text, size_t width)
 
 } // namespace
 
-symbol_columns::symbol_columns(const profile& p, const layout& how, const std::vector<symbol_row>& rows) : profile_(p), how_(how)
+symbol_columns::symbol_columns(const profile& p, const layout& how, const std::vector<symbol_row>& rows)
+    : profile_(p), how_(how)
 {
     class_labels(p); // refuses classes that text cannot show
     for (const symbol_row& r : rows) {
@@ -78,7 +79,8 @@ std::string symbol_columns::row(const profile& names, u32 app, u32 function, con
         add_cell(line, shown_name(names.binary_of(function).path, how_), 25);
     if (with_app_)
         add_cell(line, shown_name(names.apps[app], how_), 25);
-    return line + subject.name + (subject.inlined_into == no_index ? "" : strf(" (inlined in {})", inlined_in(names, function)));
+    return line + subject.name +
+           (subject.inlined_into == no_index ? "" : strf(" (inlined in {})", inlined_in(names, function)));
 }
 
 std::string symbol_columns::address_row(const site& s, const figures& f) const

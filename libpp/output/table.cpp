@@ -1,4 +1,5 @@
 #include "libpp/output/table.h"
+
 #include "libpp/output/call_graph.h"
 #include "libpp/select/times.h"
 
@@ -13,17 +14,26 @@ public:
     void start(const profile& p, size_t klass, const tally& amount)
     {
         const sample_class& c = p.classes[klass];
-        const auto some_class_has = [&](auto test) { return std::any_of(p.classes.begin(), p.classes.end(), test); };
-        const auto number = [](i32 value) { return value < 0 ? record_table::cell("all") : record_table::cell(static_cast<u64>(value)); };
+        const auto some_class_has = [&](auto test) {
+            return std::any_of(p.classes.begin(), p.classes.end(), test);
+        };
+        const auto number = [](i32 value) {
+            return value < 0 ? record_table::cell("all") : record_table::cell(static_cast<u64>(value));
+        };
         table_.records.emplace_back();
         add("event", printable(p.event_of(c).name));
         add("samples", amount.count);
         add("percent", percent_of(amount, p.totals[klass]));
         if (table_.records.size() == 1)
-            split_ = {some_class_has([](auto& k) { return k.cpu >= 0; }), some_class_has([](auto& k) { return k.tgid >= 0; }),
-                      some_class_has([](auto& k) { return k.tid >= 0; }), some_class_has([](auto& k) { return !k.cgroup.empty(); })};
+            split_ = {some_class_has([](auto& k) { return k.cpu >= 0; }),
+                      some_class_has([](auto& k) { return k.tgid >= 0; }),
+                      some_class_has([](auto& k) { return k.tid >= 0; }),
+                      some_class_has([](auto& k) { return !k.cgroup.empty(); })};
         add("count", p.event_of(c).count);
-        for (const auto& [index, name, value] : {std::tuple(0U, "cpu", number(c.cpu)), {1U, "tgid", number(c.tgid)}, {2U, "tid", number(c.tid)}, {3U, "cgroup", c.cgroup}})
+        for (const auto& [index, name, value] : {std::tuple(0U, "cpu", number(c.cpu)),
+                                                 {1U, "tgid", number(c.tgid)},
+                                                 {2U, "tid", number(c.tid)},
+                                                 {3U, "cgroup", c.cgroup}})
             if (split_[index])
                 add(name, value);
     }
@@ -75,12 +85,15 @@ void name_empty_table(record_table& table, const strings& last_columns)
 record_table tabulate_images(const profile& p, const layout& how)
 {
     std::vector<image_row> rows = p.image_rows;
-    std::stable_sort(rows.begin(), rows.end(), [&](auto& a, auto& b) { return how.reverse ? has_more_samples(b.counts, a.counts) : has_more_samples(a.counts, b.counts); });
+    std::stable_sort(rows.begin(), rows.end(), [&](auto& a, auto& b) {
+        return how.reverse ? has_more_samples(b.counts, a.counts) : has_more_samples(a.counts, b.counts);
+    });
     record_table table;
     record_builder record(table, how);
     for (const image_row& row : rows) {
         for (size_t klass = 0; klass < p.classes.size(); ++klass) {
-            if (row.counts[klass].count == 0 || percent_of(row.counts[klass], p.totals[klass]) < how.threshold)
+            if (row.counts[klass].count == 0 ||
+                percent_of(row.counts[klass], p.totals[klass]) < how.threshold)
                 continue;
             record.start(p, klass, row.counts[klass]);
             record.add_names(p, row.app, row.binary);
@@ -129,7 +142,8 @@ record_table tabulate_symbols(const profile& p, const layout& how)
     return table;
 }
 
-record_table tabulate_difference(const profile& before, const profile& after, const std::vector<difference_row>& rows, const layout& how)
+record_table tabulate_difference(const profile& before, const profile& after,
+                                 const std::vector<difference_row>& rows, const layout& how)
 {
     record_table table;
     record_builder record(table, how);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libpp/output/difference.h"
+
 #include <variant>
 
 namespace op {
@@ -14,7 +15,8 @@ struct record_table {
 
 record_table tabulate_images(const profile& p, const layout& how);
 record_table tabulate_symbols(const profile& p, const layout& how);
-record_table tabulate_difference(const profile& before, const profile& after, const std::vector<difference_row>& rows, const layout& how);
+record_table tabulate_difference(const profile& before, const profile& after,
+                                 const std::vector<difference_row>& rows, const layout& how);
 
 /// Puts the covered time in front of each record, for reports by period.
 void add_time_columns(record_table& table, const time_span& span);

@@ -1,6 +1,8 @@
 #include "libpp/output/call_graph.h"
 #include "libpp/output/writers.h"
+
 #include <sstream>
+
 #include <pugixml.hpp>
 
 namespace op {
@@ -8,9 +10,15 @@ namespace {
 
 using pugi::xml_node;
 
-void set(xml_node node, const char* name, const std::string& value) { node.append_attribute(name) = value.c_str(); }
+void set(xml_node node, const char* name, const std::string& value)
+{
+    node.append_attribute(name) = value.c_str();
+}
 
-void set(xml_node node, const char* name, u64 value) { set(node, name, std::to_string(value)); }
+void set(xml_node node, const char* name, u64 value)
+{
+    set(node, name, std::to_string(value));
+}
 
 class xml_report {
 public:
@@ -54,13 +62,22 @@ private:
         const xml_node options = root.append_child("options");
         const profile_options& o = request.options;
         strings merged;
-        for (const auto& [on, word] : {std::pair(o.merge_cpu, "cpu"), {o.merge_lib, "lib"}, {o.merge_tid, "tid"}, {o.merge_tgid, "tgid"}, {o.merge_unit_mask, "unitmask"}})
+        for (const auto& [on, word] : {std::pair(o.merge_cpu, "cpu"),
+                                       {o.merge_lib, "lib"},
+                                       {o.merge_tid, "tid"},
+                                       {o.merge_tgid, "tgid"},
+                                       {o.merge_unit_mask, "unitmask"}})
             if (on)
                 merged.emplace_back(word);
         const auto flag = [](bool on) { return std::string(on ? "true" : ""); };
-        for (const auto& [name, value] : {std::pair("session", join(request.terms, " ")), {"debuginfo", flag(how_.debug_info)}, {"details", flag(how_.details)},
-                 {"excludedependent", flag(o.exclude_dependent)}, {"excludesymbols", join(o.exclude_symbols, ",")}, {"includesymbols", join(o.include_symbols, ",")},
-                 {"imagepath", join(request.image_path, ",")}, {"merge", join(merged, ",")}})
+        for (const auto& [name, value] : {std::pair("session", join(request.terms, " ")),
+                                          {"debuginfo", flag(how_.debug_info)},
+                                          {"details", flag(how_.details)},
+                                          {"excludedependent", flag(o.exclude_dependent)},
+                                          {"excludesymbols", join(o.exclude_symbols, ",")},
+                                          {"includesymbols", join(o.include_symbols, ",")},
+                                          {"imagepath", join(request.image_path, ",")},
+                                          {"merge", join(merged, ",")}})
             if (!value.empty())
                 set(options, name, printable(value));
         xml_node setup = root.append_child("setup");
@@ -110,7 +127,8 @@ private:
         return false;
     }
 
-    void add_calls(xml_node list, const symbol_row& row, const std::map<u32, tallies>& others, const class_filter& wanted)
+    void add_calls(xml_node list, const symbol_row& row, const std::map<u32, tallies>& others,
+                   const class_filter& wanted)
     {
         for (const auto& [other, counts] : others) {
             const u32 function = graph_->rows[other].function;
@@ -156,13 +174,18 @@ private:
     void add_images(xml_node parent, u32 app, const class_filter& wanted, bool own_is_parent)
     {
         std::map<std::pair<bool, u32>, std::pair<tallies, std::vector<const symbol_row*>>> images;
-        const auto image_of = [&](u32 binary) -> auto& { return images[{!p_.is_own_image(app, binary), binary}]; };
+        const auto image_of = [&](u32 binary) -> auto&
+        {
+            return images[{!p_.is_own_image(app, binary), binary}];
+        };
         for (const image_row& row : p_.image_rows)
             if (row.app == app && has_any(row.counts, wanted))
                 image_of(row.binary).first = row.counts;
         for (const symbol_row* row : rows_) {
             const auto calls = [&](auto& callee) { return has_any(callee.second, wanted); };
-            if (row->app == app && (has_any(row->counts, wanted) || (graph_ && std::any_of(graph_->entry_of(row).callees.begin(), graph_->entry_of(row).callees.end(), calls))))
+            if (row->app == app && (has_any(row->counts, wanted) ||
+                                    (graph_ && std::any_of(graph_->entry_of(row).callees.begin(),
+                                                           graph_->entry_of(row).callees.end(), calls))))
                 image_of(p_.functions[row->function].binary).second.push_back(row);
         }
         for (const auto& [key, contents] : images) {
@@ -180,7 +203,8 @@ private:
         for (u32 app = 0; app < p_.apps.size(); ++app) {
             const xml_node node = root.append_child("binary");
             set(node, "name", p_.apps[app]);
-            add_images(node, app, [](auto&) { return true; }, true);
+            add_images(
+                node, app, [](auto&) { return true; }, true);
             if (!node.first_child())
                 root.remove_child(node);
         }
@@ -203,7 +227,9 @@ private:
             set(process, "name", p_.apps[key.second]);
             add_counts(process, by_app[key.second], [&](auto& c) { return c.tgid == tgid; });
             for (const auto& thread_entry : threads) {
-                const class_filter wanted = [&](auto& c) { return c.tgid == tgid && c.tid == thread_entry.first; };
+                const class_filter wanted = [&](auto& c) {
+                    return c.tgid == tgid && c.tid == thread_entry.first;
+                };
                 const xml_node thread = process.append_child("thread");
                 set(thread, "tid", thread_entry.first < 0 ? "all" : std::to_string(thread_entry.first));
                 add_counts(thread, by_app[key.second], wanted);
@@ -245,7 +271,8 @@ private:
                 add_count(data, klass, address->counts[klass].count);
             }
             if (std::string code = f.found ? to_hex(f.source->code_of(*f.found)) : ""; !code.empty()) {
-                std::transform(code.begin(), code.end(), code.begin(), [](char c) { return static_cast<char>(std::toupper(c)); });
+                std::transform(code.begin(), code.end(), code.begin(),
+                               [](char c) { return static_cast<char>(std::toupper(c)); });
                 xml_node entry = bytes.append_child("bytes");
                 set(entry, "id", id);
                 entry.text() = ("\n" + code).c_str();
@@ -264,7 +291,8 @@ private:
 
 } // namespace
 
-void write_xml(const profile& p, const layout& how, const report_request& request, bool call_graph, output& out)
+void write_xml(const profile& p, const layout& how, const report_request& request, bool call_graph,
+               output& out)
 {
     pugi::xml_document document;
     xml_report(p, how, call_graph).build(document.append_child("profile"), request);

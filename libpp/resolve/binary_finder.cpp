@@ -1,4 +1,5 @@
 #include "libpp/resolve/binary_finder.h"
+
 #include "libop/legacy/oprofile_session.h"
 #include "libop/session/saved_files.h"
 #include "libutil++/debug/debuginfod.h"
@@ -6,6 +7,7 @@
 #include "libutil++/error.h"
 #include "libutil++/os/process.h"
 #include "libutil++/proc/modules.h"
+
 #include <set>
 
 namespace op {
@@ -21,14 +23,19 @@ std::string lookup_name(std::string_view path)
 /// Old perf pads build-ids to 20 bytes.
 bool same_build_id(std::string_view recorded, std::string_view found)
 {
-    return recorded == found || (recorded.size() == 20 && !found.empty() && recorded.starts_with(found) && recorded.find_first_not_of('\0', found.size()) == std::string_view::npos);
+    return recorded == found || (recorded.size() == 20 && !found.empty() && recorded.starts_with(found) &&
+                                 recorded.find_first_not_of('\0', found.size()) == std::string_view::npos);
 }
 
-bool is_unverifiable(const image& wanted) { return wanted.content.code == 0 && wanted.content.build_id.empty(); }
+bool is_unverifiable(const image& wanted)
+{
+    return wanted.content.code == 0 && wanted.content.build_id.empty();
+}
 
 int richness_of(const elf_file& elf)
 {
-    return (elf.has_contents(".text") || elf.sections().size() <= 1 ? 4 : 0) + (elf.has_contents(".debug_info") ? 2 : 0) + (elf.section_of_type(SHT_SYMTAB) ? 1 : 0);
+    return (elf.has_contents(".text") || elf.sections().size() <= 1 ? 4 : 0) +
+           (elf.has_contents(".debug_info") ? 2 : 0) + (elf.section_of_type(SHT_SYMTAB) ? 1 : 0);
 }
 
 } // namespace
@@ -36,26 +43,33 @@ int richness_of(const elf_file& elf)
 std::string mismatch_of(const image& wanted, int fd, const elf_file& elf)
 {
     const struct stat status = status_of(fd);
-    if (wanted.content.code != 0 && status.st_ino == wanted.inode && static_cast<u64>(status.st_size) == wanted.size && nanoseconds(status.st_mtim) == wanted.mtime &&
+    if (wanted.content.code != 0 && status.st_ino == wanted.inode &&
+        static_cast<u64>(status.st_size) == wanted.size && nanoseconds(status.st_mtim) == wanted.mtime &&
         nanoseconds(status.st_ctim) == wanted.ctime && elf.build_id() == wanted.content.build_id)
         return {};
     const std::string id = elf.build_id();
-    if (!is_unverifiable(wanted) && !same_build_id(wanted.content.build_id, id) && !(wanted.kind == image_kind::kernel && id.empty() && wanted.name != kallsyms_image_name))
+    if (!is_unverifiable(wanted) && !same_build_id(wanted.content.build_id, id) &&
+        !(wanted.kind == image_kind::kernel && id.empty() && wanted.name != kallsyms_image_name))
         return strf("is another build (build-id {})", id.empty() ? "none" : to_hex(id));
     if (wanted.content.code == 0)
         return {};
     if (elf.has_contents(".text") || elf.sections().size() <= 1)
-        return wanted.content.same_build(take_fingerprint(fd, elf)) ? "" : "is another build (its content differs)";
+        return wanted.content.same_build(take_fingerprint(fd, elf))
+                   ? ""
+                   : "is another build (its content differs)";
     // A debug file has no code to compare, but it does have the names.
     const u64 names = take_fingerprint(fd, elf).names;
-    return wanted.content.has_strong_id() && (wanted.content.names == 0 || wanted.content.names == names) ? "" : "cannot be shown to be this build";
+    return wanted.content.has_strong_id() && (wanted.content.names == 0 || wanted.content.names == names)
+               ? ""
+               : "cannot be shown to be this build";
 }
 
 const std::multimap<std::string, std::string>& binary_finder::index_of(const std::string& folder)
 {
     const auto [known, fresh] = indexes_.try_emplace(folder);
     for (const std::string& path : fresh ? files_below(folder) : strings())
-        if (!path.ends_with(".o") && !path.ends_with(".c") && !path.ends_with(".h") && !path.ends_with(".cmd") && !path.ends_with(".mod"))
+        if (!path.ends_with(".o") && !path.ends_with(".c") && !path.ends_with(".h") &&
+            !path.ends_with(".cmd") && !path.ends_with(".mod"))
             known->second.emplace(lookup_name(path), strf("{}/{}", folder, path));
     return known->second;
 }
@@ -122,25 +136,33 @@ search_result binary_finder::find_binary(const image& wanted, const std::string&
     int best = -1;
     const auto consider = [&](named_file file, bool is_explicit) {
         const auto elf = file ? elf_file::map(file.fd.get()) : std::nullopt;
-        if (!elf || richness_of(*elf) <= best || (wanted.kind == image_kind::module) != (elf->header().e_type == ET_REL))
+        if (!elf || richness_of(*elf) <= best ||
+            (wanted.kind == image_kind::module) != (elf->header().e_type == ET_REL))
             return;
         std::string mismatch = mismatch_of(wanted, file.fd.get(), *elf), warning;
         const bool is_copy = folder_of(file.path).ends_with("/saved") && !is_explicit;
         if (is_copy && !saved_file_is_intact(file.path, file.fd.get())) {
             mismatch = "is damaged";
             warn(strf("{} is damaged: it fails its checksum, and is not used", file.path));
-        } else if (is_from_oprofile(wanted) && wanted.mtime != 0 && status_of(file.fd.get()).st_mtime != wanted.mtime / second) {
-            (is_explicit ? warning : mismatch) = "has another modification time than the file that OProfile sampled";
-        } else if (is_unverifiable(wanted) && !(is_from_oprofile(wanted) && wanted.mtime != 0) && !(wanted.kind == image_kind::kernel && file.path == wanted.name)) {
-            (is_explicit ? warning : mismatch) = "cannot be shown to be the file that was sampled, which had no build-id";
+        } else if (is_from_oprofile(wanted) && wanted.mtime != 0 &&
+                   status_of(file.fd.get()).st_mtime != wanted.mtime / second) {
+            (is_explicit ? warning : mismatch) =
+                "has another modification time than the file that OProfile sampled";
+        } else if (is_unverifiable(wanted) && !(is_from_oprofile(wanted) && wanted.mtime != 0) &&
+                   !(wanted.kind == image_kind::kernel && file.path == wanted.name)) {
+            (is_explicit ? warning : mismatch) =
+                "cannot be shown to be the file that was sampled, which had no build-id";
         }
         if (!mismatch.empty()) {
-            if (std::find(places_.named_files.begin(), places_.named_files.end(), file.path) == places_.named_files.end() || lookup_name(file.path) == lookup_name(wanted.name))
+            if (std::find(places_.named_files.begin(), places_.named_files.end(), file.path) ==
+                    places_.named_files.end() ||
+                lookup_name(file.path) == lookup_name(wanted.name))
                 result.refused.push_back(strf("{} {}", file.path, mismatch));
             return;
         }
         best = richness_of(*elf);
-        result.warning = warning.empty() ? "" : strf("{} {}; it is used, since you named its place", file.path, warning);
+        result.warning =
+            warning.empty() ? "" : strf("{} {}; it is used, since you named its place", file.path, warning);
         result.file = std::move(file);
     };
     size_t explicit_count = 0;
@@ -151,7 +173,8 @@ search_result binary_finder::find_binary(const image& wanted, const std::string&
             continue;
         result.searched.push_back(candidates[i]);
         try {
-            unique_fd fd = is_module_file(candidates[i]) ? open_expanded(candidates[i]) : open_regular(candidates[i]);
+            unique_fd fd =
+                is_module_file(candidates[i]) ? open_expanded(candidates[i]) : open_regular(candidates[i]);
             if (!fd && errno == EACCES)
                 fail("{}", errno_text());
             consider({std::move(fd), candidates[i]}, i < explicit_count);
@@ -188,23 +211,29 @@ search_result binary_finder::find_debug_file(const image& wanted, const named_fi
     }
     const auto consider = [&](named_file file) {
         const auto debug = file ? elf_file::read(file.fd.get()) : std::nullopt;
-        if (!debug || result.file || (!debug->has_contents(".debug_info") && (!debug->section_of_type(SHT_SYMTAB) || elf->section_of_type(SHT_SYMTAB))))
+        if (!debug || result.file ||
+            (!debug->has_contents(".debug_info") &&
+             (!debug->section_of_type(SHT_SYMTAB) || elf->section_of_type(SHT_SYMTAB))))
             return;
         // A whole binary would have been taken already, had it matched.
-        if (!debug->has_contents(".text") || debug->header().e_type == ET_REL || base_name(file.path) == link ? is_debug_file_of(*elf, file.fd.get())
-                                                                                                             : mismatch_of(wanted, file.fd.get(), *debug).empty() && !is_unverifiable(wanted))
+        if (!debug->has_contents(".text") || debug->header().e_type == ET_REL || base_name(file.path) == link
+                ? is_debug_file_of(*elf, file.fd.get())
+                : mismatch_of(wanted, file.fd.get(), *debug).empty() && !is_unverifiable(wanted))
             result.file = std::move(file);
         else
             result.refused.push_back(strf("{} belongs to another build", file.path));
     };
     for (const std::string& path : candidates) {
-        if (result.file || std::find(result.searched.begin(), result.searched.end(), path) != result.searched.end())
+        if (result.file ||
+            std::find(result.searched.begin(), result.searched.end(), path) != result.searched.end())
             continue;
         result.searched.push_back(path);
         consider({open_regular(path), path});
     }
     if (!result.file && debuginfod_is_wanted()) {
-        result.searched.emplace_back(debuginfod_is_available() ? "debuginfod" : "not debuginfod, since libdebuginfod cannot be loaded");
+        result.searched.emplace_back(debuginfod_is_available()
+                                         ? "debuginfod"
+                                         : "not debuginfod, since libdebuginfod cannot be loaded");
         consider(fetch_from_debuginfod(id, true));
     }
     return result;

@@ -9,8 +9,8 @@ namespace op {
 struct search_places {
     strings archives;
     std::string root;
-    strings image_path; ///< searched recursively
-    strings sessions;   ///< for their saved copies
+    strings image_path;  ///< searched recursively
+    strings sessions;    ///< for their saved copies
     strings named_files; ///< given on the command line
 };
 
@@ -43,7 +43,8 @@ private:
     void add_indexed(const std::string& folder, const std::string& name, strings& candidates);
 
     search_places places_;
-    std::map<std::string, std::multimap<std::string, std::string>> indexes_; ///< paths by lookup name, by folder
+    std::map<std::string, std::multimap<std::string, std::string>>
+        indexes_; ///< paths by lookup name, by folder
 };
 
 /// Empty if the file is the build that was sampled; otherwise how it differs.

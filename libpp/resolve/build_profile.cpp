@@ -1,4 +1,5 @@
 #include "libpp/resolve/build_profile.h"
+
 #include "libop/legacy/oprofile_session.h"
 #include "libpp/resolve/site_resolver.h"
 #include "libutil++/os/progress.h"
@@ -6,16 +7,22 @@
 namespace op {
 namespace {
 
-/// A file on the command line that has another path than the sampled one still names the image of the same build.
+/// A file on the command line that has another path than the sampled one still names the image of the same
+/// build.
 void add_images_of_named_files(const sample_set& samples, const strings& files, specification& spec)
 {
     for (const std::string& path : files) {
-        const auto by_name = [&](const image_samples& one) { return names_image(absolute_path(path), one.image.name, one.image.kind); };
-        const unique_fd file = std::any_of(samples.images.begin(), samples.images.end(), by_name) ? unique_fd() : open_regular(path);
+        const auto by_name = [&](const image_samples& one) {
+            return names_image(absolute_path(path), one.image.name, one.image.kind);
+        };
+        const unique_fd file = std::any_of(samples.images.begin(), samples.images.end(), by_name)
+                                   ? unique_fd()
+                                   : open_regular(path);
         const auto elf = file ? elf_file::map(file.get()) : std::nullopt;
         for (size_t i = 0; elf && i < samples.images.size(); ++i) {
             const image& one = samples.images[i].image;
-            if (one.content == fingerprint() ? base_name(one.name) == base_name(path) : mismatch_of(one, file.get(), *elf).empty())
+            if (one.content == fingerprint() ? base_name(one.name) == base_name(path)
+                                             : mismatch_of(one, file.get(), *elf).empty())
                 spec.images.push_back(one.name);
         }
     }
@@ -23,8 +30,11 @@ void add_images_of_named_files(const sample_set& samples, const strings& files, 
 
 class profile_builder {
 public:
-    profile_builder(profile& p, const specification& spec, const profile_options& options, image_opener& opener)
-        : p_(p), samples_(p.data.samples), spec_(spec), options_(options), resolver_(p, options, opener) {}
+    profile_builder(profile& p, const specification& spec, const profile_options& options,
+                    image_opener& opener)
+        : p_(p), samples_(p.data.samples), spec_(spec), options_(options), resolver_(p, options, opener)
+    {
+    }
 
     void build()
     {
@@ -35,7 +45,8 @@ public:
             add_image(image);
         }
         for (symbol_row& row : p_.rows)
-            std::sort(row.addresses.begin(), row.addresses.end(), [&](auto& a, auto& b) { return p_.sites[a.site].address < p_.sites[b.site].address; });
+            std::sort(row.addresses.begin(), row.addresses.end(),
+                      [&](auto& a, auto& b) { return p_.sites[a.site].address < p_.sites[b.site].address; });
         if (options_.stacks) {
             add_stacks();
             add_arcs();
@@ -55,10 +66,15 @@ private:
         const event& e = samples_.events[c.event];
         u32 first_alike = 0;
         for (; first_alike < c.event; ++first_alike)
-            if (const event& other = samples_.events[first_alike]; folded_event_name(other.name) == folded_event_name(e.name) && other.count == e.count && other.weighted == e.weighted &&
-                (options_.merge_unit_mask || (other.unit_mask == e.unit_mask && other.mask_name == e.mask_name)) && other.kernel == e.kernel && other.user == e.user)
+            if (const event& other = samples_.events[first_alike];
+                folded_event_name(other.name) == folded_event_name(e.name) && other.count == e.count &&
+                other.weighted == e.weighted &&
+                (options_.merge_unit_mask ||
+                 (other.unit_mask == e.unit_mask && other.mask_name == e.mask_name)) &&
+                other.kernel == e.kernel && other.user == e.user)
                 break;
-        return {first_alike, options_.merge_tgid ? -1 : c.tgid, options_.merge_tid ? -1 : c.tid, options_.merge_cpu ? -1 : c.cpu, options_.merge_cgroup ? "" : printable(c.cgroup)};
+        return {first_alike, options_.merge_tgid ? -1 : c.tgid, options_.merge_tid ? -1 : c.tid,
+                options_.merge_cpu ? -1 : c.cpu, options_.merge_cgroup ? "" : printable(c.cgroup)};
     }
 
     /// The application that samples stand under: their process's, or else the image itself.
@@ -73,8 +89,12 @@ private:
         const context& c = samples_.contexts[context_number];
         const op::image& holder = samples_.images[image].image;
         // Stacks belong to a process, so its name selects all of them, however its libraries are shown.
-        const std::string& app = options_.stacks && !c.app.empty() && p_.data.recordings[c.recording].callgraph_depth != 0 ? c.app : app_path(c, holder);
-        return spec_.selects(c, samples_.events[c.event]) && spec_.selects(app, holder) && (!options_.exclude_dependent || app_path(c, holder) == holder.name);
+        const std::string& app =
+            options_.stacks && !c.app.empty() && p_.data.recordings[c.recording].callgraph_depth != 0
+                ? c.app
+                : app_path(c, holder);
+        return spec_.selects(c, samples_.events[c.event]) && spec_.selects(app, holder) &&
+               (!options_.exclude_dependent || app_path(c, holder) == holder.name);
     }
 
     void find_classes()
@@ -85,7 +105,8 @@ private:
             bool selected = false;
             for (const auto& entry : samples_.images[image].counts.entries()) {
                 const context& c = samples_.contexts[entry.context];
-                if (std::exchange(last, entry.context) != entry.context && (selected = is_selected(entry.context, image)) && (!c.idle || options_.include_idle))
+                if (std::exchange(last, entry.context) != entry.context &&
+                    (selected = is_selected(entry.context, image)) && (!c.idle || options_.include_idle))
                     numbers.try_emplace(class_of(c));
                 if (selected && c.idle && !options_.include_idle)
                     p_.idle_samples += entry.amount.count;
@@ -98,7 +119,8 @@ private:
         p_.totals.resize(p_.classes.size());
         for (const context& c : samples_.contexts) {
             const auto found = numbers.find(class_of(c));
-            classes_.push_back(found == numbers.end() || (c.idle && !options_.include_idle) ? no_index : found->second);
+            classes_.push_back(found == numbers.end() || (c.idle && !options_.include_idle) ? no_index
+                                                                                            : found->second);
         }
     }
 
@@ -109,7 +131,9 @@ private:
             const op::image& holder = samples_.images[image].image;
             const std::string& app = app_path(samples_.contexts[context_number], holder);
             const u32 binary = resolver_.binary_of(image);
-            known.value() = {p_.apps.add(options_.merge_lib || app == holder.name ? p_.binaries[binary].path : printable(app)), classes_[context_number]};
+            known.value() = {p_.apps.add(options_.merge_lib || app == holder.name ? p_.binaries[binary].path
+                                                                                  : printable(app)),
+                             classes_[context_number]};
         }
         return known->second;
     }
@@ -117,7 +141,8 @@ private:
     template <typename Row>
     Row& row_in(std::vector<Row>& rows, tsl::robin_map<u64, u32, number_hash>& numbers, u32 app, u32 subject)
     {
-        const auto [known, fresh] = numbers.try_emplace(u64{app} << 32 | subject, static_cast<u32>(rows.size()));
+        const auto [known, fresh] =
+            numbers.try_emplace(u64{app} << 32 | subject, static_cast<u32>(rows.size()));
         if (fresh)
             rows.push_back({app, subject, tallies(p_.classes.size())});
         return rows[known->second];
@@ -134,15 +159,18 @@ private:
         symbol_row& row = row_in(p_.rows, symbol_rows_, to.app, innermost.function);
         row.counts[to.klass] += entry.amount;
         if (options_.addresses) {
-            const auto [known, fresh] = address_rows_.try_emplace(u64{to.app} << 32 | site, static_cast<u32>(row.addresses.size()));
+            const auto [known, fresh] =
+                address_rows_.try_emplace(u64{to.app} << 32 | site, static_cast<u32>(row.addresses.size()));
             if (fresh)
                 row.addresses.push_back({site, tallies(p_.classes.size())});
             row.addresses[known->second].counts[to.klass] += entry.amount;
         }
         p_.binaries[f.binary].unnamed += f.found ? 0 : entry.amount.count;
         p_.binaries[f.binary].without_lines += innermost.where.line != 0 ? 0 : entry.amount.count;
-        if (options_.stacks && p_.data.recordings[samples_.contexts[entry.context].recording].callgraph_depth == 0)
-            p_.stack_rows.push_back({p_.stacks.child(0, site), to.app, to.klass, entry.context, entry.amount});
+        if (options_.stacks &&
+            p_.data.recordings[samples_.contexts[entry.context].recording].callgraph_depth == 0)
+            p_.stack_rows.push_back(
+                {p_.stacks.child(0, site), to.app, to.klass, entry.context, entry.amount});
         return true;
     }
 
@@ -161,11 +189,13 @@ private:
 
     void add_stacks()
     {
-        std::vector<u32> nodes(samples_.stacks.size(), no_index), sites(samples_.frames().size(), no_index), path;
+        std::vector<u32> nodes(samples_.stacks.size(), no_index), sites(samples_.frames().size(), no_index),
+            path;
         nodes[0] = 0;
         for (const auto& entry : samples_.stack_counts.entries()) {
             const auto leaf = static_cast<u32>(entry.place);
-            const destination to = destination_of(entry.context, samples_.frames()[samples_.stacks[leaf].label].image);
+            const destination to =
+                destination_of(entry.context, samples_.frames()[samples_.stacks[leaf].label].image);
             if (to.app == no_index)
                 continue;
             for (u32 node = leaf; nodes[node] == no_index; node = samples_.stacks[node].parent)
@@ -176,7 +206,8 @@ private:
                     sites[node.label] = resolver_.site_of(samples_.frames()[node.label]);
                 nodes[path.back()] = p_.stacks.child(nodes[node.parent], sites[node.label]);
             }
-            if (options_.filter_keeps_stacks || p_.functions[p_.sites[p_.stacks[nodes[leaf]].label].frames[0].function].selected)
+            if (options_.filter_keeps_stacks ||
+                p_.functions[p_.sites[p_.stacks[nodes[leaf]].label].frames[0].function].selected)
                 p_.stack_rows.push_back({nodes[leaf], to.app, to.klass, entry.context, entry.amount});
         }
     }
@@ -193,7 +224,9 @@ private:
 
     void add_arcs()
     {
-        const auto is_missing = [&](u32 site) { return p_.binary_of(p_.sites[site].frames[0].function).opened->lacks_file; };
+        const auto is_missing = [&](u32 site) {
+            return p_.binary_of(p_.sites[site].frames[0].function).opened->lacks_file;
+        };
         for (const arc& a : samples_.arcs) {
             const destination to = destination_of(a.context, a.caller.image);
             if (to.app == no_index)
@@ -218,12 +251,14 @@ private:
 
 } // namespace
 
-profile build_profile(session_contents data, specification spec, const profile_options& options, image_opener& opener)
+profile build_profile(session_contents data, specification spec, const profile_options& options,
+                      image_opener& opener)
 {
     profile p{std::move(data)};
     if (!spec.images.empty()) {
         strings files;
-        std::copy_if(spec.words.begin(), spec.words.end(), std::back_inserter(files), [](auto& word) { return path_exists(word); });
+        std::copy_if(spec.words.begin(), spec.words.end(), std::back_inserter(files),
+                     [](auto& word) { return path_exists(word); });
         add_images_of_named_files(p.data.samples, files, spec);
     }
     profile_builder(p, spec, options, opener).build();

@@ -1,4 +1,5 @@
 #include "libpp/resolve/explain.h"
+
 #include "libutil++/error.h"
 
 namespace op {
@@ -17,7 +18,8 @@ std::vector<const binary*> binaries_by(const profile& p, u64 binary::*figure)
 
 double share_of_all(const profile& p, u64 samples)
 {
-    return 100.0 * static_cast<double>(samples) / static_cast<double>(std::max<u64>(1, sum_of(p.totals).count));
+    return 100.0 * static_cast<double>(samples) /
+           static_cast<double>(std::max<u64>(1, sum_of(p.totals).count));
 }
 
 /// Samples by the reason that their stack ends early.
@@ -46,12 +48,17 @@ void warn_about(const profile& p)
     for (const binary* b : unnamed)
         total += b->unnamed;
     if (share_of_all(p, total) > 1)
-        warn(strf("{} samples ({:.1f}%) are unnamed, {} in {}: {} (see --explain)", total, share_of_all(p, total), unnamed.size() == 1 ? "all" : "most", unnamed[0]->name, unnamed[0]->opened->why_unnamed));
+        warn(strf("{} samples ({:.1f}%) are unnamed, {} in {}: {} (see --explain)", total,
+                  share_of_all(p, total), unnamed.size() == 1 ? "all" : "most", unnamed[0]->name,
+                  unnamed[0]->opened->why_unnamed));
     for (const auto& [reason, count] : truncations_of(p))
         if (share_of_all(p, count) > 1)
-            warn(strf("{} stacks ({:.1f}%) are truncated: {}", count, share_of_all(p, count), describe(reason)));
+            warn(strf("{} stacks ({:.1f}%) are truncated: {}", count, share_of_all(p, count),
+                      describe(reason)));
     if (p.arcs_left_out != 0)
-        warn(strf("{} calls to or from binaries that were not found are left out; add their folders with --image-path", p.arcs_left_out));
+        warn(strf("{} calls to or from binaries that were not found are left out; add their folders with "
+                  "--image-path",
+                  p.arcs_left_out));
 }
 
 void warn_about_lines(const profile& p)
@@ -61,19 +68,23 @@ void warn_about_lines(const profile& p)
     u64 rest = 0;
     for (size_t i = 0; i < lacking.size(); ++i) {
         if (i < most_listed)
-            warn(strf("{}: {} samples have no source lines: {}", lacking[i]->name, lacking[i]->without_lines, lacking[i]->opened->why_no_lines));
+            warn(strf("{}: {} samples have no source lines: {}", lacking[i]->name, lacking[i]->without_lines,
+                      lacking[i]->opened->why_no_lines));
         else
             rest += lacking[i]->without_lines;
     }
     if (rest != 0)
-        warn(strf("{} more samples in {} images have no source lines; see opreport --explain", rest, lacking.size() - most_listed));
+        warn(strf("{} more samples in {} images have no source lines; see opreport --explain", rest,
+                  lacking.size() - most_listed));
 }
 
 void write_explanation(const profile& p, output& out)
 {
     for (const binary* b : binaries_by(p, &binary::samples)) {
         const opened_image& opened = *b->opened;
-        const auto line = [&](const char* label, const std::string& text) { out.print("  {:<10}{}\n", label, printable(text)); };
+        const auto line = [&](const char* label, const std::string& text) {
+            out.print("  {:<10}{}\n", label, printable(text));
+        };
         out.print("{}: {} samples\n", b->path, b->samples);
         if (const std::string& id = p.data.samples.images[b->image].image.content.build_id; !id.empty())
             line("build-id:", to_hex(id));

@@ -5,7 +5,8 @@
 
 namespace op {
 
-/// Tells stderr what a reader of this profile must know: damage, losses, unnamed samples, stacks that end early.
+/// Tells stderr what a reader of this profile must know: damage, losses, unnamed samples, stacks that end
+/// early.
 void warn_about(const profile& p);
 
 /// Tells stderr which images' samples have no source lines, and why.

@@ -1,9 +1,11 @@
 #include "libpp/resolve/image_opener.h"
+
 #include "libop/legacy/oprofile_session.h"
 #include "libutil++/debug/expand.h"
 #include "libutil++/error.h"
 #include "libutil++/proc/modules.h"
 #include "libutil++/symbols/kallsyms.h"
+
 #include <unistd.h>
 
 namespace op {
@@ -20,8 +22,13 @@ std::string first_code_section(const elf_file& elf)
 
 std::string why_not_found(const image& wanted, const search_result& search)
 {
-    const std::string name = wanted.kind == image_kind::module ? module_name_of(wanted.name) + ".ko" : wanted.kind == image_kind::kernel ? "vmlinux" : std::string(base_name(wanted.name));
-    std::string text = strf("no {} {} was found", name, wanted.content.build_id.empty() ? "of this build" : "with build-id " + to_hex(wanted.content.build_id));
+    const std::string name = wanted.kind == image_kind::module   ? module_name_of(wanted.name) + ".ko"
+                             : wanted.kind == image_kind::kernel ? "vmlinux"
+                                                                 : std::string(base_name(wanted.name));
+    std::string text =
+        strf("no {} {} was found", name,
+             wanted.content.build_id.empty() ? "of this build"
+                                             : "with build-id " + to_hex(wanted.content.build_id));
     if (!search.refused.empty())
         text += ", and " + search.refused.front();
     if (!wanted.problem.empty() && wanted.kind == image_kind::file)
@@ -48,7 +55,8 @@ void image_opener::open_found(opened_image& opened, const image& wanted, named_f
     if (wanted.kind == image_kind::kernel)
         sources.anchor = wanted.section.empty() ? ".text" : wanted.section;
     opened.symbols_from = opened.binary_path = binary.path;
-    opened.why_unnamed = "no function covers these addresses; they are stubs or padding, or their symbols were stripped";
+    opened.why_unnamed =
+        "no function covers these addresses; they are stubs or padding, or their symbols were stripped";
 
     // The debug file is sought at most once, and only if names or lines need it.
     const auto own = std::make_shared<named_file>(named_file{unique_fd(dup(binary.fd.get())), binary.path});
@@ -57,8 +65,10 @@ void image_opener::open_found(opened_image& opened, const image& wanted, named_f
         if (!*debug) {
             search_result search = finder_.find_debug_file(wanted, *own);
             add_searched(opened, search);
-            opened.why_no_lines = strf("{} has no DWARF{}; build it with -g, install its debug package, or add its debug file's folder with --image-path", own->path,
-                                       search.refused.empty() ? "" : ", and " + search.refused.front());
+            opened.why_no_lines =
+                strf("{} has no DWARF{}; build it with -g, install its debug package, or add its debug "
+                     "file's folder with --image-path",
+                     own->path, search.refused.empty() ? "" : ", and " + search.refused.front());
             opened.debug_path = search.file.path;
             *debug = std::move(search.file);
         }
@@ -72,10 +82,12 @@ void image_opener::open_found(opened_image& opened, const image& wanted, named_f
             opened.symbols_from += " (MiniDebugInfo)";
         } else {
             opened.symbols_from += " (exported names only)";
-            opened.why_unnamed = "it is stripped; install its debug package, set DEBUGINFOD_URLS, or add the unstripped file's folder with --image-path";
+            opened.why_unnamed = "it is stripped; install its debug package, set DEBUGINFOD_URLS, or add the "
+                                 "unstripped file's folder with --image-path";
         }
     }
-    sources.find_dwarf = [this, &opened, own, find_debug, has_dwarf = elf->has_contents(".debug_info") || elf->has_contents(".zdebug_info")] {
+    sources.find_dwarf = [this, &opened, own, find_debug,
+                          has_dwarf = elf->has_contents(".debug_info") || elf->has_contents(".zdebug_info")] {
         const named_file& file = has_dwarf ? *own : find_debug();
         if (!(opened.lines_from = file.path).empty())
             opened.why_no_lines = "its DWARF has no line for these addresses; build all of it with -g";
@@ -104,7 +116,8 @@ void image_opener::open_file(opened_image& opened, const image& wanted, const st
             open_found(opened, wanted, std::move(search.file));
     } catch (const error& e) {
         opened.symbols_from = opened.binary_path = "";
-        opened.why_unnamed = opened.why_no_lines = strf("{} cannot be used: {}; give another with --image-path", path, e.what());
+        opened.why_unnamed = opened.why_no_lines =
+            strf("{} cannot be used: {}; give another with --image-path", path, e.what());
     }
     opened.lacks_file = !opened.source;
 }
@@ -128,18 +141,25 @@ void image_opener::open_kallsyms_text(opened_image& opened, const image_samples&
         }
         opened.source = open_symbol_table(std::move(symbols), 0);
         opened.symbols_from = path;
-        opened.why_unnamed = all.hidden ? path + " shows only zeros; copy it as root" : "kallsyms has no function at these addresses";
+        opened.why_unnamed = all.hidden ? path + " shows only zeros; copy it as root"
+                                        : "kallsyms has no function at these addresses";
         return;
     }
 }
 
-std::shared_ptr<opened_image> image_opener::open(const image_samples& sampled, const std::string& kernel_release, u16 machine, bool wants_files)
+std::shared_ptr<opened_image> image_opener::open(const image_samples& sampled,
+                                                 const std::string& kernel_release, u16 machine,
+                                                 bool wants_files)
 {
     const image& wanted = sampled.image;
-    const bool is_placed = wanted.kind == image_kind::module || (wanted.kind == image_kind::kernel && !wanted.section.empty() && wanted.name != no_vmlinux_image_name);
+    const bool is_placed =
+        wanted.kind == image_kind::module || (wanted.kind == image_kind::kernel && !wanted.section.empty() &&
+                                              wanted.name != no_vmlinux_image_name);
     const bool is_vmlinux = wanted.kind == image_kind::kernel && wanted.name != kallsyms_image_name;
     // A file with a problem and no content was never read, so nothing can be shown to be it.
-    const bool has_file = wanted.kind == image_kind::vdso || (wanted.kind == image_kind::file && (wanted.problem.empty() || wanted.content.code != 0));
+    const bool has_file =
+        wanted.kind == image_kind::vdso ||
+        (wanted.kind == image_kind::file && (wanted.problem.empty() || wanted.content.code != 0));
     auto opened = std::make_shared<opened_image>();
     if (has_file || (is_placed && (wants_files || is_vmlinux || sampled.symbols.empty()))) {
         auto& known = files_[wanted.key()];
@@ -151,15 +171,20 @@ std::shared_ptr<opened_image> image_opener::open(const image_samples& sampled, c
         opened->why_unnamed = opened->why_no_lines = known->why_unnamed;
     }
     if (wanted.kind == image_kind::vectors || !sampled.symbols.empty()) {
-        opened->source = open_symbol_table(wanted.kind == image_kind::vectors ? vector_page_symbols() : sampled.symbols, machine);
+        opened->source = open_symbol_table(
+            wanted.kind == image_kind::vectors ? vector_page_symbols() : sampled.symbols, machine);
         opened->symbols_from = wanted.kind == image_kind::vectors ? "the kernel's documented user helpers"
-                               : wanted.kind == image_kind::anonymous ? "its perf map or jitdump, as saved in the session" : "kallsyms, as saved in the session";
+                               : wanted.kind == image_kind::anonymous
+                                   ? "its perf map or jitdump, as saved in the session"
+                                   : "kallsyms, as saved in the session";
         opened->why_unnamed = "no function is known at these addresses";
-        if (std::any_of(sampled.symbols.begin(), sampled.symbols.end(), [](auto& s) { return !s.second.lines.empty(); }))
+        if (std::any_of(sampled.symbols.begin(), sampled.symbols.end(),
+                        [](auto& s) { return !s.second.lines.empty(); }))
             opened->lines_from = "its jitdump, as saved in the session";
     }
     if (wanted.kind == image_kind::anonymous) {
-        opened->why_unnamed = "it is code in anonymous memory; have the JIT write a perf map or a jitdump (node --perf-prof, java -XX:+DumpPerfMapAtExit)";
+        opened->why_unnamed = "it is code in anonymous memory; have the JIT write a perf map or a jitdump "
+                              "(node --perf-prof, java -XX:+DumpPerfMapAtExit)";
         opened->why_no_lines = "only a jitdump with line records gives lines for JIT code";
     }
     if (!wanted.problem.empty())

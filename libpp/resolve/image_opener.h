@@ -23,8 +23,10 @@ class image_opener {
 public:
     explicit image_opener(search_places places) : finder_(std::move(places)) {}
 
-    /// Kernel code has its names in the session; its file is sought only with `wants_files`, for lines and code.
-    std::shared_ptr<opened_image> open(const image_samples& sampled, const std::string& kernel_release, u16 machine, bool wants_files);
+    /// Kernel code has its names in the session; its file is sought only with `wants_files`, for lines and
+    /// code.
+    std::shared_ptr<opened_image> open(const image_samples& sampled, const std::string& kernel_release,
+                                       u16 machine, bool wants_files);
     binary_finder& finder() { return finder_; }
 
 private:

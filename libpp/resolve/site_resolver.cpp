@@ -7,7 +7,10 @@ u16 elf_machine_of(std::string_view architecture)
 {
     if (architecture == "x86_64")
         return EM_X86_64;
-    return architecture == "aarch64" ? EM_AARCH64 : architecture.starts_with("arm") ? EM_ARM : architecture.ends_with("86") ? EM_386 : EM_NONE;
+    return architecture == "aarch64"         ? EM_AARCH64
+           : architecture.starts_with("arm") ? EM_ARM
+           : architecture.ends_with("86")    ? EM_386
+                                             : EM_NONE;
 }
 
 } // namespace
@@ -15,12 +18,16 @@ u16 elf_machine_of(std::string_view architecture)
 std::string shown_path(const image& described)
 {
     if (described.kind == image_kind::anonymous)
-        return printable(strf("{} (tgid:{} range:{:#x}-{:#x})", described.name, described.tgid, described.low.value, described.high.value));
+        return printable(strf("{} (tgid:{} range:{:#x}-{:#x})", described.name, described.tgid,
+                              described.low.value, described.high.value));
     return printable(described.name);
 }
 
 site_resolver::site_resolver(profile& p, const profile_options& options, image_opener& opener)
-    : profile_(p), options_(options), opener_(opener), binaries_(p.data.samples.images.size(), no_index), opened_(binaries_.size()) {}
+    : profile_(p), options_(options), opener_(opener), binaries_(p.data.samples.images.size(), no_index),
+      opened_(binaries_.size())
+{
+}
 
 u32 site_resolver::binary_of(u32 image)
 {
@@ -30,7 +37,9 @@ u32 site_resolver::binary_of(u32 image)
     const op::image& described = profile_.data.samples.images[image].image;
     const std::string path = shown_path(described);
     const bool is_identified = described.content.code != 0 || !described.content.build_id.empty();
-    const auto [known, fresh] = binary_numbers_.try_emplace({described.content_key(), is_identified ? std::string(base_name(path)) : path}, static_cast<u32>(profile_.binaries.size()));
+    const auto [known, fresh] = binary_numbers_.try_emplace(
+        {described.content_key(), is_identified ? std::string(base_name(path)) : path},
+        static_cast<u32>(profile_.binaries.size()));
     if (fresh)
         profile_.binaries.push_back({path, std::string(base_name(path)), image, described.kind});
     return binaries_[image] = known->second;
@@ -40,7 +49,9 @@ opened_image& site_resolver::opened(u32 image)
 {
     if (!opened_[image]) {
         const recording_info& info = profile_.data.recordings[0];
-        opened_[image] = opener_.open(profile_.data.samples.images[image], info.kernel_release, elf_machine_of(info.architecture), options_.lines || options_.inlines || options_.code);
+        opened_[image] = opener_.open(profile_.data.samples.images[image], info.kernel_release,
+                                      elf_machine_of(info.architecture),
+                                      options_.lines || options_.inlines || options_.code);
         profile_.sources.push_back(opened_[image]);
         if (binary& b = profile_.binaries[binary_of(image)]; !b.opened || !b.opened->source)
             b.opened = opened_[image];
@@ -50,8 +61,12 @@ opened_image& site_resolver::opened(u32 image)
 
 bool site_resolver::is_selected(const std::string& name, const strings& aliases) const
 {
-    const auto listed = [&](const strings& patterns) { return std::any_of(patterns.begin(), patterns.end(), [&](auto& pattern) { return names_function(pattern, name, aliases); }); };
-    return (options_.include_symbols.empty() || listed(options_.include_symbols)) && !listed(options_.exclude_symbols);
+    const auto listed = [&](const strings& patterns) {
+        return std::any_of(patterns.begin(), patterns.end(),
+                           [&](auto& pattern) { return names_function(pattern, name, aliases); });
+    };
+    return (options_.include_symbols.empty() || listed(options_.include_symbols)) &&
+           !listed(options_.exclude_symbols);
 }
 
 u32 site_resolver::function_of(u32 image, const symbol* found)
@@ -60,7 +75,9 @@ u32 site_resolver::function_of(u32 image, const symbol* found)
         return std::get<2>(last_function_);
     const op::image& described = profile_.data.samples.images[image].image;
     const u32 owner = binary_of(image);
-    const auto [known, fresh] = function_numbers_.try_emplace({owner, found ? described.section : "", found ? found->start.value : 0, found != nullptr}, static_cast<u32>(profile_.functions.size()));
+    const auto [known, fresh] = function_numbers_.try_emplace(
+        {owner, found ? described.section : "", found ? found->start.value : 0, found != nullptr},
+        static_cast<u32>(profile_.functions.size()));
     last_function_ = {image, found, known->second};
     if (!fresh)
         return known->second;
@@ -68,10 +85,14 @@ u32 site_resolver::function_of(u32 image, const symbol* found)
     if (found) {
         made.name = printable(demangle(found->name, options_.demangle));
         made.system_name = printable(found->name);
-        made.start = described.kind == image_kind::anonymous ? link_address(without_generation(found->start.value)) : found->start;
+        made.start = described.kind == image_kind::anonymous
+                         ? link_address(without_generation(found->start.value))
+                         : found->start;
         made.found = found;
         made.source = opened(image).source.get();
-        if (const auto lines = options_.lines ? made.source->source_at(found->start, false) : std::vector<source_frame>(); !lines.empty())
+        if (const auto lines =
+                options_.lines ? made.source->source_at(found->start, false) : std::vector<source_frame>();
+            !lines.empty())
             made.declared = lines[0].where;
     }
     made.selected = found ? is_selected(found->name, found->aliases) : is_selected(made.name, {});
@@ -81,7 +102,8 @@ u32 site_resolver::function_of(u32 image, const symbol* found)
 
 u32 site_resolver::inlined_function(u32 outer, const std::string& name, const source_line& where)
 {
-    const auto [known, fresh] = inlined_numbers_.try_emplace({outer, name}, static_cast<u32>(profile_.functions.size()));
+    const auto [known, fresh] =
+        inlined_numbers_.try_emplace({outer, name}, static_cast<u32>(profile_.functions.size()));
     if (fresh) {
         function made = profile_.functions[outer];
         made.name = printable(demangle(name, options_.demangle));
@@ -91,7 +113,8 @@ u32 site_resolver::inlined_function(u32 outer, const std::string& name, const so
         made.selected = is_selected(name, {});
         profile_.functions.push_back(std::move(made));
     }
-    if (source_line& first = profile_.functions[known->second].declared; first.file == where.file && where.line != 0)
+    if (source_line& first = profile_.functions[known->second].declared;
+        first.file == where.file && where.line != 0)
         first.line = first.line == 0 ? where.line : std::min(first.line, where.line);
     return known->second;
 }
@@ -103,16 +126,23 @@ u32 site_resolver::site_of(frame place)
         return known->second;
     const image& described = profile_.data.samples.images[place.image].image;
     op_bfd* source = opened(place.image).source.get();
-    const auto address = source ? source->address_of(place.offset) : to_link_address(described.segments, place.offset);
+    const auto address =
+        source ? source->address_of(place.offset) : to_link_address(described.segments, place.offset);
     const symbol* found = source && address ? source->symbol_at(*address) : nullptr;
-    site made{place.image, place.offset, address.value_or(link_address(place.offset.value)), {{function_of(place.image, found)}}};
-    const auto lines = source && address && (options_.lines || options_.inlines) ? source->source_at(*address, options_.inlines && found) : std::vector<source_frame>();
+    site made{place.image,
+              place.offset,
+              address.value_or(link_address(place.offset.value)),
+              {{function_of(place.image, found)}}};
+    const auto lines = source && address && (options_.lines || options_.inlines)
+                           ? source->source_at(*address, options_.inlines && found)
+                           : std::vector<source_frame>();
     if (!lines.empty()) {
         made.frames.resize(lines.size(), made.frames[0]);
         for (size_t level = lines.size(); level-- > 0;) {
             made.frames[level].where = lines[level].where;
             if (level + 1 < lines.size())
-                made.frames[level].function = inlined_function(made.frames[level + 1].function, lines[level].function, lines[level].where);
+                made.frames[level].function = inlined_function(made.frames[level + 1].function,
+                                                               lines[level].function, lines[level].where);
         }
     }
     profile_.sites.push_back(std::move(made));

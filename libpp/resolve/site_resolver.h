@@ -27,7 +27,8 @@ private:
     std::vector<u32> binaries_;
     std::vector<std::shared_ptr<opened_image>> opened_;
     std::map<std::pair<u64, std::string>, u32> binary_numbers_;
-    std::map<std::tuple<u32, std::string, u64, bool>, u32> function_numbers_; ///< by binary, section, start, and whether named
+    std::map<std::tuple<u32, std::string, u64, bool>, u32>
+        function_numbers_; ///< by binary, section, start, and whether named
     std::map<std::pair<u32, std::string>, u32> inlined_numbers_;
     tsl::robin_map<frame, u32, frame_hash> site_numbers_;
     std::tuple<u32, const symbol*, u32> last_function_{no_index, nullptr, 0};

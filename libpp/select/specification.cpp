@@ -1,4 +1,5 @@
 #include "libpp/select/specification.h"
+
 #include "libutil++/error.h"
 #include "libutil++/os/file.h"
 #include "libutil++/proc/modules.h"
@@ -18,16 +19,22 @@ void add_image_pattern(strings& patterns, const std::string& pattern)
 void add_spec_term(specification& spec, const std::string& word)
 {
     using s = specification;
-    static const std::map<std::string, strings s::*> plain = {{"archive", &s::archives}, {"session", &s::sessions}, {"session-exclude", &s::excluded_sessions},
-                                                              {"event", &s::events}, {"unit-mask", &s::unit_masks}, {"cgroup", &s::cgroups}};
-    static const std::map<std::string, strings s::*> paths = {{"image", &s::apps}, {"lib-image", &s::libraries}, {"image-exclude", &s::excluded_images}};
-    static const std::map<std::string, std::vector<i32> s::*> numbers = {{"cpu", &s::cpus}, {"tgid", &s::tgids}, {"tid", &s::tids}};
+    static const std::map<std::string, strings s::*> plain = {
+        {"archive", &s::archives}, {"session", &s::sessions},     {"session-exclude", &s::excluded_sessions},
+        {"event", &s::events},     {"unit-mask", &s::unit_masks}, {"cgroup", &s::cgroups}};
+    static const std::map<std::string, strings s::*> paths = {
+        {"image", &s::apps}, {"lib-image", &s::libraries}, {"image-exclude", &s::excluded_images}};
+    static const std::map<std::string, std::vector<i32> s::*> numbers = {
+        {"cpu", &s::cpus}, {"tgid", &s::tgids}, {"tid", &s::tids}};
     spec.words.push_back(word);
     const size_t colon = word.find(':');
     const std::string tag = colon == std::string::npos ? "" : lower(word.substr(0, colon));
     if (!plain.contains(tag) && !paths.contains(tag) && !numbers.contains(tag) && tag != "count") {
-        if (!tag.empty() && tag.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") == std::string::npos && !path_exists(word))
-            fail_usage("unknown tag '{}:'; the tags are archive, session, session-exclude, image, lib-image, image-exclude, event, count, unit-mask, cpu, tgid, tid and cgroup", tag);
+        if (!tag.empty() && tag.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") == std::string::npos &&
+            !path_exists(word))
+            fail_usage("unknown tag '{}:'; the tags are archive, session, session-exclude, image, lib-image, "
+                       "image-exclude, event, count, unit-mask, cpu, tgid, tid and cgroup",
+                       tag);
         return add_image_pattern(spec.images, word);
     }
     const strings values = split_list(word.substr(colon + 1));
@@ -41,7 +48,8 @@ void add_spec_term(specification& spec, const std::string& word)
         else if (tag == "count")
             spec.counts.push_back(parse_in_range("count:", value, 0, UINT64_MAX));
         else
-            for (const i32 number : lower(value) == "all" ? std::vector<i32>{-1} : parse_number_list(tag + ":", value))
+            for (const i32 number :
+                 lower(value) == "all" ? std::vector<i32>{-1} : parse_number_list(tag + ":", value))
                 (spec.*numbers.at(tag)).push_back(number);
     }
 }
@@ -56,33 +64,49 @@ bool empty_or_any(const List& list, Test test)
 
 bool names_image(const std::string& pattern, const std::string& path, image_kind kind)
 {
-    if (glob_matches(pattern, path) || (pattern.find('/') == std::string::npos && glob_matches(pattern, std::string(base_name(path)))))
+    if (glob_matches(pattern, path) ||
+        (pattern.find('/') == std::string::npos && glob_matches(pattern, std::string(base_name(path)))))
         return true;
     if (kind == image_kind::kernel)
         return pattern == "vmlinux" || pattern == "kernel";
-    return kind == image_kind::module && (is_module_file(pattern) || pattern.find('/') == std::string::npos) &&
+    return kind == image_kind::module &&
+           (is_module_file(pattern) || pattern.find('/') == std::string::npos) &&
            (glob_matches(module_name_of(pattern), module_name_of(path)) || pattern == strf("[{}]", path));
 }
 
 bool specification::selects(const context& c, const event& e) const
 {
-    const auto holds = [](const std::vector<i32>& wanted, i32 number) { return empty_or_any(wanted, [&](i32 one) { return one == -1 || one == number; }); };
-    return empty_or_any(events, [&](auto& name) { return glob_matches(folded_event_name(name), folded_event_name(e.name)); }) &&
+    const auto holds = [](const std::vector<i32>& wanted, i32 number) {
+        return empty_or_any(wanted, [&](i32 one) { return one == -1 || one == number; });
+    };
+    return empty_or_any(events,
+                        [&](auto& name) {
+                            return glob_matches(folded_event_name(name), folded_event_name(e.name));
+                        }) &&
            empty_or_any(counts, [&](u64 count) { return count == e.count; }) &&
-           empty_or_any(unit_masks, [&](auto& mask) { return parse_number(mask) == e.unit_mask || lower(mask) == lower(e.mask_name); }) &&
-           empty_or_any(cgroups, [&](const std::string& given) {
-               const std::string path = given.starts_with('/') || given.starts_with('*') ? given : "/" + given;
-               return glob_matches(path, c.cgroup) || glob_matches(path + "/*", c.cgroup) || glob_matches(given, std::string(base_name(c.cgroup)));
-           }) &&
+           empty_or_any(unit_masks,
+                        [&](auto& mask) {
+                            return parse_number(mask) == e.unit_mask || lower(mask) == lower(e.mask_name);
+                        }) &&
+           empty_or_any(cgroups,
+                        [&](const std::string& given) {
+                            const std::string path =
+                                given.starts_with('/') || given.starts_with('*') ? given : "/" + given;
+                            return glob_matches(path, c.cgroup) || glob_matches(path + "/*", c.cgroup) ||
+                                   glob_matches(given, std::string(base_name(c.cgroup)));
+                        }) &&
            holds(cpus, c.cpu) && holds(tgids, c.tgid) && holds(tids, c.tid);
 }
 
 bool specification::selects(const std::string& app, const image& holder) const
 {
     const auto on_holder = [&](auto& pattern) { return names_image(pattern, holder.name, holder.kind); };
-    const auto on_app = [&](auto& pattern) { return app == holder.name ? on_holder(pattern) : names_image(pattern, app); };
+    const auto on_app = [&](auto& pattern) {
+        return app == holder.name ? on_holder(pattern) : names_image(pattern, app);
+    };
     const auto on_either = [&](auto& pattern) { return on_holder(pattern) || on_app(pattern); };
-    return empty_or_any(apps, on_app) && empty_or_any(libraries, on_holder) && empty_or_any(images, on_either) &&
+    return empty_or_any(apps, on_app) && empty_or_any(libraries, on_holder) &&
+           empty_or_any(images, on_either) &&
            std::none_of(excluded_images.begin(), excluded_images.end(), on_either);
 }
 
@@ -102,7 +126,8 @@ parsed_specification parse_specification(const strings& words)
         inside = (inside || opens) && !closes;
     }
     if (inside || (!groups.empty() && (groups.size() != 2 || groups[0].empty())))
-        fail_usage("a differential profile needs two groups, the first not empty; write {{ BASELINE }} {{ NEW }}");
+        fail_usage(
+            "a differential profile needs two groups, the first not empty; write {{ BASELINE }} {{ NEW }}");
     const auto build = [&](const strings& own) {
         specification spec;
         for (const strings* terms : {&std::as_const(outer), &own})

@@ -1,7 +1,9 @@
 #include "libpp/select/times.h"
+
 #include "libutil++/error.h"
 #include "libutil++/os/process.h"
 #include "libutil++/quantity.h"
+
 #include <ctime>
 
 namespace op {
@@ -33,7 +35,8 @@ i64 time_of_fields(tm fields, int days_later = 0)
 
 std::optional<i64> parse_date(const std::string& text)
 {
-    for (const std::string layout : {"%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M", "%Y-%m-%d"}) {
+    for (const std::string layout :
+         {"%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M", "%Y-%m-%d"}) {
         tm fields{};
         const bool local = parse_fields(text, layout, fields);
         if (!local && !parse_fields(text, layout + " %z", fields))
@@ -55,14 +58,16 @@ i64 parse_moment(const char* flag, const std::string& given, i64 now, std::optio
         return now;
     if (const auto seconds = text.starts_with('@') ? parse_duration(text.substr(1)) : std::nullopt)
         return *seconds;
-    const std::string duration = text.ends_with(" ago") ? text.substr(0, text.size() - 4) : text.substr(text.starts_with('-') ? 1 : 0);
+    const std::string duration =
+        text.ends_with(" ago") ? text.substr(0, text.size() - 4) : text.substr(text.starts_with('-') ? 1 : 0);
     if (const auto ago = parse_duration(duration); ago && !std::isdigit(static_cast<u8>(duration.back())))
         return now - *ago;
     tm fields = local_time(after.value_or(now));
     fields.tm_sec = 0;
     if (parse_fields(text, "%H:%M:%S", fields) || parse_fields(text, "%H:%M", fields)) {
         const i64 time = time_of_fields(fields);
-        return after ? time_of_fields(fields, time <= *after ? 1 : 0) : time_of_fields(fields, time > now ? -1 : 0);
+        return after ? time_of_fields(fields, time <= *after ? 1 : 0)
+                     : time_of_fields(fields, time > now ? -1 : 0);
     }
     if (const auto date = parse_date(text))
         return *date;
@@ -77,7 +82,8 @@ time_range parse_time_range(const std::string& since, const std::string& until, 
     if (!since.empty())
         range.since = parse_moment("--since", since, now, std::nullopt);
     if (!until.empty())
-        range.until = parse_moment("--until", until, now, since.empty() ? std::nullopt : std::optional(range.since));
+        range.until =
+            parse_moment("--until", until, now, since.empty() ? std::nullopt : std::optional(range.since));
     if (range.since >= range.until)
         fail_usage("--since is not before --until; swap them");
     return range;

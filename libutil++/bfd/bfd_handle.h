@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <string>
+
 #include <bfd.h>
 #include <unistd.h>
 
@@ -17,11 +18,13 @@ inline bfd_handle open_bfd(int fd)
         bfd_set_error_handler([](const char*, va_list) {}); // its messages would quote untrusted names
         return true;
     }();
-    // Naming the target spares a search through some hundreds of them, and no other format's reader sees the file.
+    // Naming the target spares a search through some hundreds of them, and no other format's reader sees the
+    // file.
     unsigned char ident[6] = {};
     if (pread(fd, ident, sizeof ident, 0) != sizeof ident)
         return {nullptr, bfd_close};
-    const std::string target = std::string(ident[4] == 2 ? "elf64-" : "elf32-") + (ident[5] == 2 ? "big" : "little");
+    const std::string target =
+        std::string(ident[4] == 2 ? "elf64-" : "elf32-") + (ident[5] == 2 ? "big" : "little");
     bfd_handle file(bfd_fdopenr("image", target.c_str(), dup(fd)), bfd_close);
     if (file && !bfd_check_format(file.get(), bfd_object))
         file.reset();

@@ -1,4 +1,5 @@
 #include "libutil++/bfd/demangle.h"
+
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
@@ -18,7 +19,9 @@ void replace_all(std::string& text, std::string_view from, std::string_view to)
 /// Removes template arguments that are the standard defaults, where they stand last.
 void drop_default_arguments(std::string& name)
 {
-    for (const std::string_view argument : {", std::allocator<", ", std::char_traits<", ", std::default_delete<", ", std::equal_to<", ", std::hash<", ", std::less<"}) {
+    for (const std::string_view argument :
+         {", std::allocator<", ", std::char_traits<", ", std::default_delete<", ", std::equal_to<",
+          ", std::hash<", ", std::less<"}) {
         for (size_t at = 0; (at = name.find(argument, at)) != std::string::npos;) {
             size_t end = at + argument.size();
             for (int depth = 1; depth != 0 && end < name.size(); ++end)
@@ -39,7 +42,8 @@ std::string shortened(std::string name)
     replace_all(name, "std::__1::", "std::");
     replace_all(name, "[abi:cxx11]", "");
     drop_default_arguments(name);
-    for (const std::string kind : {"string", "string_view", "ostream", "istream", "ostringstream", "istringstream", "stringstream", "streambuf"})
+    for (const std::string kind : {"string", "string_view", "ostream", "istream", "ostringstream",
+                                   "istringstream", "stringstream", "streambuf"})
         replace_all(name, "std::basic_" + kind + "<char>", "std::" + kind);
     replace_all(name, "std::", "");
     replace_all(name, " >", ">");
@@ -55,10 +59,13 @@ std::string demangle(const std::string& name, demangling mode, bool with_paramet
         return name;
     const size_t end = std::min(name.size(), name.find('@'));
     const std::unique_ptr<char, decltype(&std::free)> plain(
-        cplus_demangle(name.substr(start, end - start).c_str(), DMGL_AUTO | DMGL_ANSI | (with_parameters ? DMGL_PARAMS : 0)), std::free);
+        cplus_demangle(name.substr(start, end - start).c_str(),
+                       DMGL_AUTO | DMGL_ANSI | (with_parameters ? DMGL_PARAMS : 0)),
+        std::free);
     if (!plain)
         return name;
-    return name.substr(0, start) + (mode == demangling::smart ? shortened(plain.get()) : plain.get()) + name.substr(end);
+    return name.substr(0, start) + (mode == demangling::smart ? shortened(plain.get()) : plain.get()) +
+           name.substr(end);
 }
 
 strings split_symbol_list(std::string_view text)
@@ -77,8 +84,9 @@ strings split_symbol_list(std::string_view text)
 bool names_function(const std::string& pattern, const std::string& name, const strings& aliases)
 {
     // In "f(char*)" the star is no wildcard, unless the user's text is not a whole signature.
-    const bool is_signature = pattern.find('(') != std::string::npos && (pattern.ends_with(')') || pattern.ends_with(") const")) && !pattern.ends_with("(*)") &&
-                              pattern.find('*') > pattern.find('(');
+    const bool is_signature = pattern.find('(') != std::string::npos &&
+                              (pattern.ends_with(')') || pattern.ends_with(") const")) &&
+                              !pattern.ends_with("(*)") && pattern.find('*') > pattern.find('(');
     const auto fits = [&](const std::string& text) {
         const std::string wanted = pattern.starts_with('.') ? pattern.substr(1) : pattern;
         const std::string given = text.starts_with('.') ? text.substr(1) : text;
@@ -88,7 +96,8 @@ bool names_function(const std::string& pattern, const std::string& name, const s
         if (fits(raw))
             return true;
         const std::string plain = demangle(raw, demangling::normal);
-        return plain != raw && (fits(plain) || fits(demangle(raw, demangling::normal, false)) || fits(demangle(raw, demangling::smart)));
+        return plain != raw && (fits(plain) || fits(demangle(raw, demangling::normal, false)) ||
+                                fits(demangle(raw, demangling::smart)));
     };
     return matches(name) || std::any_of(aliases.begin(), aliases.end(), matches);
 }

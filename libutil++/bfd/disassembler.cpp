@@ -1,7 +1,10 @@
 #include "libutil++/bfd/disassembler.h"
+
 #include "libutil++/bfd/bfd_handle.h"
 #include "libutil++/bytes.h"
+
 #include <cstdarg>
+
 #include <dis-asm.h>
 
 namespace op {
@@ -15,9 +18,13 @@ struct architecture_names {
 };
 
 constexpr architecture_names known_architectures[] = {
-    {EM_X86_64, "i386:x64-32", "i386:x86-64", "elf64-x86-64"}, {EM_386, "i386", "i386", "elf32-i386"}, {EM_ARM, "arm", "arm", "elf32-littlearm"},
-    {EM_AARCH64, "aarch64", "aarch64", "elf64-littleaarch64"}, {EM_RISCV, "riscv:rv32", "riscv:rv64", "elf-riscv"},
-    {EM_PPC, "powerpc:common", "powerpc:common", "elf32-powerpc"}, {EM_PPC64, "powerpc:common64", "powerpc:common64", "elf64-powerpc"},
+    {EM_X86_64, "i386:x64-32", "i386:x86-64", "elf64-x86-64"},
+    {EM_386, "i386", "i386", "elf32-i386"},
+    {EM_ARM, "arm", "arm", "elf32-littlearm"},
+    {EM_AARCH64, "aarch64", "aarch64", "elf64-littleaarch64"},
+    {EM_RISCV, "riscv:rv32", "riscv:rv64", "elf-riscv"},
+    {EM_PPC, "powerpc:common", "powerpc:common", "elf32-powerpc"},
+    {EM_PPC64, "powerpc:common64", "powerpc:common64", "elf64-powerpc"},
     {EM_S390, "s390:31-bit", "s390:64-bit", "elf-s390"}};
 
 const architecture_names* names_of_machine(u16 machine)
@@ -41,7 +48,7 @@ struct instruction_sink {
     }
 };
 
-int print_plain(void* sink, const char* pattern, ...) // NOLINT(cert-dcl50-cpp): libopcodes wants a printf
+int print_plain(void* sink, const char* pattern, ...)
 {
     va_list arguments;
     va_start(arguments, pattern);
@@ -51,7 +58,7 @@ int print_plain(void* sink, const char* pattern, ...) // NOLINT(cert-dcl50-cpp):
 }
 
 #ifdef STYLED_DISASSEMBLY
-int print_styled(void* sink, disassembler_style, const char* pattern, ...) // NOLINT(cert-dcl50-cpp): as above
+int print_styled(void* sink, disassembler_style, const char* pattern, ...)
 {
     va_list arguments;
     va_start(arguments, pattern);
@@ -78,10 +85,13 @@ std::string format_name_of(u16 machine)
 std::vector<instruction> disassemble_code(const code_to_disassemble& code)
 {
     const architecture_names* names = names_of_machine(code.machine);
-    const bfd_arch_info_type* arch = names ? bfd_scan_arch(code.is_64_bit ? names->wide : names->narrow) : nullptr;
-    const disassembler_ftype decode = arch ? disassembler(arch->arch, code.big_endian, arch->mach, nullptr) : nullptr;
+    const bfd_arch_info_type* arch =
+        names ? bfd_scan_arch(code.is_64_bit ? names->wide : names->narrow) : nullptr;
+    const disassembler_ftype decode =
+        arch ? disassembler(arch->arch, code.big_endian, arch->mach, nullptr) : nullptr;
     if (!decode)
-        fail("this libbfd cannot disassemble {} code; build opsuite with binutils-multiarch-dev installed", names ? names->wide : strf("machine {}", code.machine));
+        fail("this libbfd cannot disassemble {} code; build opsuite with binutils-multiarch-dev installed",
+             names ? names->wide : strf("machine {}", code.machine));
 
     instruction_sink sink{code};
     disassemble_info info{};
@@ -106,13 +116,17 @@ std::vector<instruction> disassemble_code(const code_to_disassemble& code)
         sink.current = {code.start + at};
         const char kind = code.kind_at ? code.kind_at(sink.current.address) : '\0';
         // ARM's decoder forgets the options after each instruction, and remembers their effect.
-        const std::string options = code.machine != EM_ARM ? code.options : strf("{}force-thumb{}{}", kind == 't' ? "" : "no-", code.options.empty() ? "" : ",", code.options);
+        const std::string options = code.machine != EM_ARM
+                                        ? code.options
+                                        : strf("{}force-thumb{}{}", kind == 't' ? "" : "no-",
+                                               code.options.empty() ? "" : ",", code.options);
         info.disassembler_options = options.empty() ? nullptr : options.c_str();
         int size = kind == 'd' ? 0 : decode(sink.current.address.value, &info);
         if (size <= 0) {
             const bool word = kind == 'd' && sink.current.address.value % 4 == 0 && at + 4 <= buffer.size();
             byte_reader data(code.bytes.substr(at), code.big_endian ? std::endian::big : std::endian::little);
-            sink.current.text = word ? strf(".word\t{:#010x}", data.get<u32>()) : strf(".byte\t{:#04x}", data.get<u8>());
+            sink.current.text =
+                word ? strf(".word\t{:#010x}", data.get<u32>()) : strf(".byte\t{:#04x}", data.get<u8>());
             size = word ? 4 : 1;
         }
         sink.current.bytes = code.bytes.substr(at, static_cast<size_t>(size));

@@ -21,10 +21,15 @@ bool function_starts_between(const elf_file& elf, link_address after, link_addre
 {
     const elf_section* section = elf.section(".eh_frame_hdr");
     const std::string_view table = section ? elf.contents(*section) : "";
-    if (table.size() < 12 || table.substr(2, 2) != "\x03\x3b") // 32-bit offsets from the section, as all linkers write them
+    if (table.size() < 12 ||
+        table.substr(2, 2) != "\x03\x3b") // 32-bit offsets from the section, as all linkers write them
         return false;
     const auto start_of = [&](size_t i) {
-        return section->header.sh_addr + static_cast<u64>(i64{byte_reader(table, elf.big_endian() ? std::endian::big : std::endian::little).skip(12 + 8 * i).get<i32>()});
+        return section->header.sh_addr +
+               static_cast<u64>(
+                   i64{byte_reader(table, elf.big_endian() ? std::endian::big : std::endian::little)
+                           .skip(12 + 8 * i)
+                           .get<i32>()});
     };
     size_t low = 0;
     const size_t count = (table.size() - 12) / 8;
@@ -48,7 +53,8 @@ public:
             fail("it has no section {}", sources_.section);
         symbols_.add_file(sources_.binary.fd.get(), elf_, sources_.section);
         if (sources_.extra_symbols)
-            symbols_.add_file(sources_.extra_symbols.fd.get(), mapped_elf(sources_.extra_symbols), sources_.section);
+            symbols_.add_file(sources_.extra_symbols.fd.get(), mapped_elf(sources_.extra_symbols),
+                              sources_.section);
         sources_.extra_symbols = {};
         symbols_.finish();
         if (const elf_section* section = sources_.anchor.empty() ? nullptr : elf_.section(sources_.anchor))
@@ -73,7 +79,9 @@ public:
             return stub_at(address);
         const symbol* found = symbols_.find(address);
         // Without a size, a symbol might seem to cover the stripped functions behind it.
-        return found && !symbols_.has_size(*found) && function_starts_between(elf_, found->start, address) ? nullptr : found;
+        return found && !symbols_.has_size(*found) && function_starts_between(elf_, found->start, address)
+                   ? nullptr
+                   : found;
     }
 
     std::vector<source_frame> source_at(link_address address, bool with_inlines) override
@@ -89,14 +97,18 @@ public:
         const elf_section* section = section_at(function.start);
         const std::string_view bytes = section ? elf_.contents(*section) : "";
         const u64 at = section ? function.start.value - section->header.sh_addr : 0;
-        return at < bytes.size() ? std::string(bytes.substr(static_cast<size_t>(at), static_cast<size_t>(std::min<u64>(function.size, bytes.size())))) : "";
+        return at < bytes.size()
+                   ? std::string(bytes.substr(static_cast<size_t>(at), static_cast<size_t>(std::min<u64>(
+                                                                           function.size, bytes.size()))))
+                   : "";
     }
 
     std::vector<instruction> disassemble(const symbol& function, const std::string& options) override
     {
         const std::string bytes = code_of(function);
         if (bytes.empty())
-            fail("{} holds no code; add the folder of the binary itself with --image-path", sources_.binary.path);
+            fail("{} holds no code; add the folder of the binary itself with --image-path",
+                 sources_.binary.path);
         const auto kind_at = [&](link_address address) {
             const char kind = symbols_.code_kind_at(address, function.start);
             return kind != 0 ? kind : function.thumb ? 't' : 'a';
@@ -106,21 +118,30 @@ public:
             // In a module the linker has not yet filled in a call's target.
             const auto next = pending.lower_bound(from.value);
             const bool is_x86 = elf_.header().e_machine == EM_X86_64 || elf_.header().e_machine == EM_386;
-            if (next != pending.end() && (is_x86 ? next->first < target.value && target - from <= 15 && next->first + 8 >= target.value : next->first == from.value))
+            if (next != pending.end() &&
+                (is_x86 ? next->first < target.value && target - from <= 15 && next->first + 8 >= target.value
+                        : next->first == from.value))
                 return strf("<{}>", printable(next->second.symbol));
             const symbol* at = symbol_at(target);
-            return !at ? strf("{:x}", target.value) : strf("{:x} <{}{}>", target.value, printable(at->name), target == at->start ? "" : strf("+{:#x}", target - at->start));
+            return !at ? strf("{:x}", target.value)
+                       : strf("{:x} <{}{}>", target.value, printable(at->name),
+                              target == at->start ? "" : strf("+{:#x}", target - at->start));
         };
-        return disassemble_code({elf_.header().e_machine, elf_.is_64_bit(), elf_.big_endian(), function.start, bytes, options, kind_at, describe});
+        return disassemble_code({elf_.header().e_machine, elf_.is_64_bit(), elf_.big_endian(), function.start,
+                                 bytes, options, kind_at, describe});
     }
 
 private:
-    const elf_section* section_at(link_address address) const { return module_section_ ? module_section_ : elf_.code_section_at(address); }
+    const elf_section* section_at(link_address address) const
+    {
+        return module_section_ ? module_section_ : elf_.code_section_at(address);
+    }
 
     const symbol* stub_at(link_address address)
     {
         if (!stubs_)
-            stubs_ = find_plt_stubs(elf_, [&](link_address resolver) { return symbols_.name_of_ifunc(resolver); });
+            stubs_ =
+                find_plt_stubs(elf_, [&](link_address resolver) { return symbols_.name_of_ifunc(resolver); });
         auto after = stubs_->upper_bound(address.value);
         return after != stubs_->begin() && (--after)->second.contains(address) ? &after->second : nullptr;
     }
@@ -129,7 +150,9 @@ private:
     {
         std::map<u64, relocation> found;
         for (const elf_section& section : elf_.sections())
-            if (module_section_ && (section.header.sh_type == SHT_RELA || section.header.sh_type == SHT_REL) && section.header.sh_info == elf_ndxscn(module_section_->handle))
+            if (module_section_ &&
+                (section.header.sh_type == SHT_RELA || section.header.sh_type == SHT_REL) &&
+                section.header.sh_info == elf_ndxscn(module_section_->handle))
                 for (relocation& r : read_relocations(elf_, section))
                     found.emplace(r.offset, std::move(r));
         return found;

@@ -1,20 +1,30 @@
 #include "libutil++/bfd/elf_symbols.h"
+
 #include "libutil++/bfd/bfd_handle.h"
 #include "libutil++/error.h"
+
 #include <algorithm>
 
 namespace op {
 namespace {
 
-std::string_view bare_name(std::string_view name) { return name.substr(0, name.find('@')); }
+std::string_view bare_name(std::string_view name)
+{
+    return name.substr(0, name.find('@'));
+}
 
-bool is_old_version(std::string_view name) { return name.find('@') != std::string_view::npos && name.find("@@") == std::string_view::npos; }
+bool is_old_version(std::string_view name)
+{
+    return name.find('@') != std::string_view::npos && name.find("@@") == std::string_view::npos;
+}
 
 std::vector<asymbol*> read_bfd_symbols(bfd* file, bool dynamic)
 {
     const long room = dynamic ? bfd_get_dynamic_symtab_upper_bound(file) : bfd_get_symtab_upper_bound(file);
     std::vector<asymbol*> symbols(static_cast<size_t>(std::max(room, 0L)) / sizeof(void*) + 1);
-    const long count = room <= 0 ? 0 : dynamic ? bfd_canonicalize_dynamic_symtab(file, symbols.data()) : bfd_canonicalize_symtab(file, symbols.data());
+    const long count = room <= 0 ? 0
+                       : dynamic ? bfd_canonicalize_dynamic_symtab(file, symbols.data())
+                                 : bfd_canonicalize_symtab(file, symbols.data());
     symbols.resize(static_cast<size_t>(std::max(count, 0L)));
     return symbols;
 }
@@ -35,8 +45,9 @@ void elf_symbols::add_file(int fd, const elf_file& elf, const std::string& secti
             // libbfd keeps the file's order, and its public header gives no sizes.
             GElf_Sym raw{};
             const std::string_view name = s->name ? s->name : "";
-            if (!gelf_getsym(data, ++index, &raw) || (s->section->flags & SEC_CODE) == 0 || (s->flags & (BSF_SECTION_SYM | BSF_FILE | BSF_OBJECT)) != 0 ||
-                name.empty() || name.starts_with(".L") || (!section.empty() && section != s->section->name))
+            if (!gelf_getsym(data, ++index, &raw) || (s->section->flags & SEC_CODE) == 0 ||
+                (s->flags & (BSF_SECTION_SYM | BSF_FILE | BSF_OBJECT)) != 0 || name.empty() ||
+                name.starts_with(".L") || (!section.empty() && section != s->section->name))
                 continue;
             const int type = GELF_ST_TYPE(raw.st_info);
             const bool thumb = is_arm && type != STT_NOTYPE && (raw.st_value & 1) != 0;
@@ -45,15 +56,20 @@ void elf_symbols::add_file(int fd, const elf_file& elf, const std::string& secti
                 mapping_symbols_[start] = name[1];
                 continue;
             }
-            entries_.push_back({start, raw.st_size, s->section->vma + s->section->size, static_cast<u32>(names_.size()), (s->flags & BSF_LOCAL) != 0,
-                                (s->flags & BSF_WEAK) != 0, type == STT_GNU_IFUNC, thumb, type != STT_NOTYPE});
+            entries_.push_back({start, raw.st_size, s->section->vma + s->section->size,
+                                static_cast<u32>(names_.size()), (s->flags & BSF_LOCAL) != 0,
+                                (s->flags & BSF_WEAK) != 0, type == STT_GNU_IFUNC, thumb,
+                                type != STT_NOTYPE});
             names_ += name;
             bool hidden = false;
-            const char* version = dynamic && name.find('@') == std::string_view::npos ? bfd_get_symbol_version_string(file.get(), s, false, &hidden) : nullptr;
+            const char* version = dynamic && name.find('@') == std::string_view::npos
+                                      ? bfd_get_symbol_version_string(file.get(), s, false, &hidden)
+                                      : nullptr;
             if (version && *version)
                 names_.append(hidden ? "@" : "@@").append(version);
             names_ += '\0';
-            if (const std::string_view whole = name_of(entries_.back()); is_old_version(whole) || whole.find("@@") != std::string_view::npos)
+            if (const std::string_view whole = name_of(entries_.back());
+                is_old_version(whole) || whole.find("@@") != std::string_view::npos)
                 versions_.emplace(bare_name(whole), start);
         }
     }
@@ -61,7 +77,8 @@ void elf_symbols::add_file(int fd, const elf_file& elf, const std::string& secti
 
 void elf_symbols::finish()
 {
-    std::sort(entries_.begin(), entries_.end(), [](auto& a, auto& b) { return a.start != b.start ? a.start < b.start : a.size < b.size; });
+    std::sort(entries_.begin(), entries_.end(),
+              [](auto& a, auto& b) { return a.start != b.start ? a.start < b.start : a.size < b.size; });
     u64 reach = 0;
     for (const entry& e : entries_)
         reach_.push_back(reach = std::max(reach, e.start + e.size));
@@ -70,7 +87,8 @@ void elf_symbols::finish()
 bool elf_symbols::has_other_version(const entry& e) const
 {
     const auto [first, last] = versions_.equal_range(bare_name(name_of(e)));
-    return name_of(e).find('@') != std::string_view::npos && std::any_of(first, last, [&](auto& other) { return other.second != e.start; });
+    return name_of(e).find('@') != std::string_view::npos &&
+           std::any_of(first, last, [&](auto& other) { return other.second != e.start; });
 }
 
 const symbol& elf_symbols::build(size_t index, u64 size)
@@ -80,13 +98,16 @@ const symbol& elf_symbols::build(size_t index, u64 size)
     symbol& result = at->second;
     if (!fresh)
         return result;
-    const auto first = std::partition_point(entries_.begin(), entries_.end(), [&](auto& e) { return e.start < start; });
-    std::vector<entry> same(first, std::partition_point(first, entries_.end(), [&](auto& e) { return e.start == start; }));
+    const auto first =
+        std::partition_point(entries_.begin(), entries_.end(), [&](auto& e) { return e.start < start; });
+    std::vector<entry> same(
+        first, std::partition_point(first, entries_.end(), [&](auto& e) { return e.start == start; }));
     // The public name: the one that a programmer would have written in a call.
     const auto rank = [&](const entry& e) {
         const std::string_view name = name_of(e);
-        return std::tuple(!e.typed, e.indirect, name.find('@') == std::string_view::npos, e.local, name.find_first_not_of('_'), !has_other_version(e),
-                          is_old_version(name), e.weak, bare_name(name).size(), name);
+        return std::tuple(!e.typed, e.indirect, name.find('@') == std::string_view::npos, e.local,
+                          name.find_first_not_of('_'), !has_other_version(e), is_old_version(name), e.weak,
+                          bare_name(name).size(), name);
     };
     std::sort(same.begin(), same.end(), [&](auto& a, auto& b) { return rank(a) < rank(b); });
     const std::string_view best = name_of(same[0]);
@@ -97,7 +118,8 @@ const symbol& elf_symbols::build(size_t index, u64 size)
         if (const size_t mark = name.find("@@"); mark != std::string_view::npos)
             names.insert(names.end(), {std::string(bare_name(name)), std::string(name).erase(mark, 1)});
         for (std::string& alias : names)
-            if (alias != result.name && std::find(result.aliases.begin(), result.aliases.end(), alias) == result.aliases.end())
+            if (alias != result.name &&
+                std::find(result.aliases.begin(), result.aliases.end(), alias) == result.aliases.end())
                 result.aliases.push_back(std::move(alias));
         result.thumb = result.thumb || e.thumb;
         result.indirect = result.indirect || e.indirect;
@@ -107,7 +129,10 @@ const symbol& elf_symbols::build(size_t index, u64 size)
 
 const symbol* elf_symbols::find(link_address address)
 {
-    const auto after = static_cast<size_t>(std::partition_point(entries_.begin(), entries_.end(), [&](auto& e) { return e.start <= address.value; }) - entries_.begin());
+    const auto after =
+        static_cast<size_t>(std::partition_point(entries_.begin(), entries_.end(),
+                                                 [&](auto& e) { return e.start <= address.value; }) -
+                            entries_.begin());
     for (size_t i = after; i-- > 0 && reach_[i] > address.value;)
         if (address.value - entries_[i].start < entries_[i].size)
             return &build(i, entries_[i].size);
@@ -123,15 +148,19 @@ const symbol* elf_symbols::find(link_address address)
 
 bool elf_symbols::has_size(const symbol& function) const
 {
-    const auto after = std::partition_point(entries_.begin(), entries_.end(), [&](auto& e) { return e.start <= function.start.value; });
+    const auto after = std::partition_point(entries_.begin(), entries_.end(),
+                                            [&](auto& e) { return e.start <= function.start.value; });
     return after != entries_.begin() && (after - 1)->size != 0;
 }
 
 std::string elf_symbols::name_of_ifunc(link_address resolver) const
 {
-    const auto rank = [](std::string_view name) { return std::tuple(name.empty(), name.find_first_not_of('_'), name.size()); };
+    const auto rank = [](std::string_view name) {
+        return std::tuple(name.empty(), name.find_first_not_of('_'), name.size());
+    };
     std::string_view best;
-    for (auto at = std::partition_point(entries_.begin(), entries_.end(), [&](auto& e) { return e.start < resolver.value; });
+    for (auto at = std::partition_point(entries_.begin(), entries_.end(),
+                                        [&](auto& e) { return e.start < resolver.value; });
          at != entries_.end() && at->start == resolver.value; ++at)
         if (at->indirect && rank(bare_name(name_of(*at))) < rank(best))
             best = bare_name(name_of(*at));

@@ -2,6 +2,7 @@
 
 #include "libutil++/elf/elf_file.h"
 #include "libutil++/symbols/symbol.h"
+
 #include <map>
 
 namespace op {
@@ -9,7 +10,8 @@ namespace op {
 /// The functions of an ELF image, from .symtab and .dynsym of one or more files.
 class elf_symbols {
 public:
-    /// With `section`, only that one's symbols are taken, as is right for a module. Throws if the file is unreadable.
+    /// With `section`, only that one's symbols are taken, as is right for a module. Throws if the file is
+    /// unreadable.
     void add_file(int fd, const elf_file& elf, const std::string& section);
     /// Call once, after the last add_file().
     void finish();
@@ -43,7 +45,6 @@ private:
     std::multimap<std::string, u64, std::less<>> versions_; ///< addresses by bare name
     std::map<u64, char> mapping_symbols_;
     std::map<u64, symbol> built_;
-    
 };
 
 } // namespace op

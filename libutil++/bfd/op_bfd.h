@@ -2,6 +2,7 @@
 
 #include "libutil++/elf/debug_file.h"
 #include "libutil++/symbols/symbol.h"
+
 #include <map>
 
 namespace op {
@@ -32,7 +33,8 @@ public:
     virtual std::vector<source_frame> source_at(link_address address, bool with_inlines) = 0;
     /// Empty if the bytes are not at hand.
     virtual std::string code_of(const symbol& function) = 0;
-    /// `options` are those of objdump -M. Throws if there are no bytes, or this libbfd lacks the architecture.
+    /// `options` are those of objdump -M. Throws if there are no bytes, or this libbfd lacks the
+    /// architecture.
     virtual std::vector<instruction> disassemble(const symbol& function, const std::string& options) = 0;
 };
 
@@ -40,7 +42,8 @@ public:
 struct elf_sources {
     named_file binary;
     named_file extra_symbols; ///< a debug file or MiniDebugInfo, where the binary is stripped
-    /// Called when lines are first wanted. It gives the file with the DWARF, and the folders that may hold its dwz file.
+    /// Called when lines are first wanted. It gives the file with the DWARF, and the folders that may hold
+    /// its dwz file.
     std::function<std::pair<named_file, strings>()> find_dwarf;
     load_segments segments; ///< if empty, the binary's
     std::string section;    ///< of a module: offsets and addresses count from its start

@@ -2,6 +2,7 @@
 
 #include "libutil++/elf/elf_file.h"
 #include "libutil++/symbols/symbol.h"
+
 #include <functional>
 #include <map>
 
@@ -18,8 +19,9 @@ std::vector<relocation> read_relocations(const elf_file& elf, const elf_section&
 
 bool is_plt_section(const elf_section& section);
 
-/// `name@plt` for each stub, by start. Every linker lays its stubs out differently, so each is decoded to find the
-/// GOT slot that it jumps through. `name_of_resolver` names an IFUNC by its resolver's address.
-std::map<u64, symbol> find_plt_stubs(const elf_file& elf, const std::function<std::string(link_address)>& name_of_resolver);
+/// `name@plt` for each stub, by start. Every linker lays its stubs out differently, so each is decoded to
+/// find the GOT slot that it jumps through. `name_of_resolver` names an IFUNC by its resolver's address.
+std::map<u64, symbol> find_plt_stubs(const elf_file& elf,
+                                     const std::function<std::string(link_address)>& name_of_resolver);
 
 } // namespace op

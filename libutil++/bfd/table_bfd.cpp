@@ -7,7 +7,10 @@ namespace {
 
 class table_bfd final : public op_bfd {
 public:
-    table_bfd(std::map<u64, saved_symbol> symbols, u16 machine) : symbols_(std::move(symbols)), machine_(machine) {}
+    table_bfd(std::map<u64, saved_symbol> symbols, u16 machine)
+        : symbols_(std::move(symbols)), machine_(machine)
+    {
+    }
 
     u16 machine() const override { return machine_; }
 
@@ -25,7 +28,8 @@ public:
         if (!found || found->lines.empty())
             return {};
         const u64 distance = address - found->function.start;
-        const auto after = std::partition_point(found->lines.begin() + 1, found->lines.end(), [&](auto& row) { return row.first <= distance; });
+        const auto after = std::partition_point(found->lines.begin() + 1, found->lines.end(),
+                                                [&](auto& row) { return row.first <= distance; });
         return {{"", (after - 1)->second}};
     }
 
@@ -39,16 +43,27 @@ public:
     {
         const std::string bytes = code_of(function);
         if (bytes.empty())
-            fail("the session holds its names and not its code; give its vmlinux or .ko with --image-path, or have the JIT write a jitdump");
-        const auto describe = [](link_address target, link_address) { return strf("{:x}", target.value << 16 >> 16); }; // without the generation
-        return disassemble_code({machine_, machine_ != EM_ARM && machine_ != EM_386, false, function.start, bytes, options, {}, describe});
+            fail("the session holds its names and not its code; give its vmlinux or .ko with --image-path, "
+                 "or have the JIT write a jitdump");
+        const auto describe = [](link_address target, link_address) {
+            return strf("{:x}", target.value << 16 >> 16);
+        }; // without the generation
+        return disassemble_code({machine_,
+                                 machine_ != EM_ARM && machine_ != EM_386,
+                                 false,
+                                 function.start,
+                                 bytes,
+                                 options,
+                                 {},
+                                 describe});
     }
 
 private:
     const saved_symbol* entry_at(link_address address) const
     {
         auto after = symbols_.upper_bound(address.value);
-        return after != symbols_.begin() && (--after)->second.function.contains(address) ? &after->second : nullptr;
+        return after != symbols_.begin() && (--after)->second.function.contains(address) ? &after->second
+                                                                                         : nullptr;
     }
 
     std::map<u64, saved_symbol> symbols_;
@@ -65,8 +80,10 @@ std::unique_ptr<op_bfd> open_symbol_table(std::map<u64, saved_symbol> symbols, u
 std::map<u64, saved_symbol> vector_page_symbols()
 {
     std::map<u64, saved_symbol> symbols;
-    for (const symbol& helper : {symbol{link_address(0xf60), 0x40, "__kuser_cmpxchg64"}, symbol{link_address(0xfa0), 0x20, "__kuser_memory_barrier"},
-                                 symbol{link_address(0xfc0), 0x20, "__kuser_cmpxchg"}, symbol{link_address(0xfe0), 0x1c, "__kuser_get_tls"}})
+    for (const symbol& helper : {symbol{link_address(0xf60), 0x40, "__kuser_cmpxchg64"},
+                                 symbol{link_address(0xfa0), 0x20, "__kuser_memory_barrier"},
+                                 symbol{link_address(0xfc0), 0x20, "__kuser_cmpxchg"},
+                                 symbol{link_address(0xfe0), 0x1c, "__kuser_get_tls"}})
         symbols[helper.start.value] = {helper};
     return symbols;
 }

@@ -1,11 +1,14 @@
 #include "libutil++/debug/debuginfod.h"
+
 #include <cstdlib>
+
 #include <dlfcn.h>
 
 namespace op {
 namespace {
 
-/// The library is loaded only when it is wanted: with libcurl it would double the time that a report takes to start.
+/// The library is loaded only when it is wanted: with libcurl it would double the time that a report takes to
+/// start.
 template <typename Function>
 Function* debuginfod_function([[maybe_unused]] const char* name)
 {
@@ -25,7 +28,9 @@ named_file ask_debuginfod(const char* function, std::string_view build_id, Extra
     static void* const client = debuginfod_function<void*()>("debuginfod_begin")();
     const auto find = debuginfod_function<int(void*, const char*, int, Extra..., char**)>(function);
     char* path = nullptr;
-    named_file found{unique_fd(client && find ? find(client, build_id.data(), static_cast<int>(build_id.size()), extra..., &path) : -1)};
+    named_file found{unique_fd(
+        client && find ? find(client, build_id.data(), static_cast<int>(build_id.size()), extra..., &path)
+                       : -1)};
     found.path = path ? path : "";
     std::free(path);
     return found;

@@ -1,8 +1,11 @@
 #pragma once
 
 #include "libutil++/bfd/op_bfd.h"
+#include "libutil++/debug/line_program.h"
 #include "libutil++/range_map.h"
+
 #include <deque>
+
 #include <elfutils/libdwfl.h>
 
 namespace op {
@@ -19,8 +22,11 @@ public:
 
     std::vector<source_frame> find(link_address address, bool with_inlines);
 
-/// The path and build-id of the file that dwz moved shared data to; empty if there is none.
+    /// The path and build-id of the file that dwz moved shared data to; empty if there is none.
     const std::pair<std::string, std::string>& shared_part() const { return shared_part_; }
+
+    /// The relative names of its .dwo files, each with the path at which it was built.
+    std::map<std::string, std::string> split_parts();
 
 private:
     struct inlined_call {
@@ -30,6 +36,8 @@ private:
     struct unit {
         Dwarf_Die die;
         Dwarf_Die contents; ///< the same, or the split unit in a .dwo file
+        std::optional<line_program> lines;
+        Dwarf_Files* files = nullptr;
         bool indexed = false;
         std::vector<inlined_call> calls;
         range_map<i32> call_at;
@@ -45,6 +53,7 @@ private:
     };
     void open_module(const std::string& section);
     void open_shared_part(const std::string& path, const strings& folders);
+    line_program read_lines_of(unit& u) const;
     void index_calls(unit& u, Dwarf_Die* scope, i32 parent, int depth);
     const std::string& path_in(unit& u, const char* name);
 

@@ -1,6 +1,8 @@
 #include "libutil++/debug/expand.h"
+
 #include "libutil++/error.h"
 #include "libutil++/zstd.h"
+
 #include <lzma.h>
 #include <zlib.h>
 

@@ -1,6 +1,8 @@
 #include "libutil++/elf/compressed_section.h"
+
 #include "libutil++/error.h"
 #include "libutil++/zstd.h"
+
 #include <zlib.h>
 
 namespace op {
@@ -9,7 +11,8 @@ bool is_zstd_section(const elf_section& section)
 {
     constexpr u32 zstd_type = 2; // ELFCOMPRESS_ZSTD, which older headers lack
     GElf_Chdr header{};
-    return (section.header.sh_flags & SHF_COMPRESSED) != 0 && gelf_getchdr(section.handle, &header) && header.ch_type == zstd_type;
+    return (section.header.sh_flags & SHF_COMPRESSED) != 0 && gelf_getchdr(section.handle, &header) &&
+           header.ch_type == zstd_type;
 }
 
 std::string expanded_contents(const elf_file& elf, const elf_section& section, u64 limit)
@@ -32,7 +35,8 @@ std::string expanded_contents(const elf_file& elf, const elf_section& section, u
     }
     std::string bytes(static_cast<size_t>(header.ch_size), '\0');
     uLongf size = bytes.size();
-    const bool done = uncompress(reinterpret_cast<Bytef*>(bytes.data()), &size, reinterpret_cast<const Bytef*>(stored.data()), stored.size()) == Z_OK;
+    const bool done = uncompress(reinterpret_cast<Bytef*>(bytes.data()), &size,
+                                 reinterpret_cast<const Bytef*>(stored.data()), stored.size()) == Z_OK;
     return done ? bytes : std::string();
 }
 

@@ -1,5 +1,7 @@
 #include "libutil++/elf/debug_file.h"
+
 #include "libutil++/bytes.h"
+
 #include <zlib.h>
 
 namespace op {
@@ -10,7 +12,8 @@ constexpr u64 largest_checksummed_file = u64{2} << 30;
 std::string_view debug_link_bytes(const elf_file& binary)
 {
     const elf_section* link = binary.section(".gnu_debuglink");
-    return link && link->header.sh_size >= 8 && link->header.sh_size < 4096 ? binary.contents(*link) : std::string_view();
+    return link && link->header.sh_size >= 8 && link->header.sh_size < 4096 ? binary.contents(*link)
+                                                                            : std::string_view();
 }
 
 bool debug_link_checksum_holds(const elf_file& binary, int fd)
@@ -22,7 +25,9 @@ bool debug_link_checksum_holds(const elf_file& binary, int fd)
     u64 offset = 0;
     for (std::string piece; !(piece = read_at(fd, offset, 65536)).empty(); offset += piece.size())
         sum = crc32(sum, reinterpret_cast<const Bytef*>(piece.data()), static_cast<uInt>(piece.size()));
-    return byte_reader(link.substr(link.size() - 4), binary.big_endian() ? std::endian::big : std::endian::little).get<u32>() == sum;
+    return byte_reader(link.substr(link.size() - 4),
+                       binary.big_endian() ? std::endian::big : std::endian::little)
+               .get<u32>() == sum;
 }
 
 } // namespace
@@ -64,12 +69,14 @@ bool is_debug_file_of(const elf_file& binary, int fd)
         return false;
     for (const elf_section& section : binary.sections()) {
         const elf_section* twin = section.is_code() ? debug->section(section.name) : &section;
-        if (!twin || twin->header.sh_addr != section.header.sh_addr || twin->header.sh_size != section.header.sh_size)
+        if (!twin || twin->header.sh_addr != section.header.sh_addr ||
+            twin->header.sh_size != section.header.sh_size)
             return false;
     }
-    // Distributions rewrite debug files after linking them (dwz), so a stale checksum beside a long build-id proves
-    // nothing in their folder. Anywhere else the build-id may be one that several builds share.
-    const bool is_packaged = link_target(strf("/proc/self/fd/{}", fd)).find("/.build-id/") != std::string::npos;
+    // Distributions rewrite debug files after linking them (dwz), so a stale checksum beside a long build-id
+    // proves nothing in their folder. Anywhere else the build-id may be one that several builds share.
+    const bool is_packaged =
+        link_target(strf("/proc/self/fd/{}", fd)).find("/.build-id/") != std::string::npos;
     if (id.size() >= 8 && (is_packaged || debug_link_bytes(binary).empty()))
         return true;
     return debug_link_checksum_holds(binary, fd);

@@ -17,11 +17,12 @@ std::string build_id_path(std::string_view build_id);
 /// The file name in .gnu_debuglink; empty if there is none, or if it holds a slash.
 std::string debug_link_name(const elf_file& binary);
 
-/// Where a binary's separate debug file may be. `paths` are the binary's own, and `roots` are prefixes of /usr/lib/debug.
+/// Where a binary's separate debug file may be. `paths` are the binary's own, and `roots` are prefixes of
+/// /usr/lib/debug.
 strings debug_file_candidates(const elf_file& binary, const strings& paths, const strings& roots);
 
-/// Whether the file holds the debug data of exactly this binary. The debuglink's checksum decides where there is
-/// no build-id to trust; the code sections must lie alike in any case.
+/// Whether the file holds the debug data of exactly this binary. The debuglink's checksum decides where there
+/// is no build-id to trust; the code sections must lie alike in any case.
 bool is_debug_file_of(const elf_file& binary, int fd);
 
 } // namespace op

@@ -1,4 +1,5 @@
 #include "libutil++/elf/elf_file.h"
+
 #include "libutil++/bytes.h"
 
 namespace op {
@@ -76,7 +77,8 @@ std::optional<elf_file> elf_file::adopt(Elf* elf)
     if (elf_getshdrstrndx(elf, &names) != 0 || elf_getshdrnum(elf, &count) != 0 || count > most_elf_sections)
         return file;
     GElf_Shdr names_header{};
-    if (!gelf_getshdr(elf_getscn(elf, names), &names_header) || names_header.sh_size > most_elf_sections * 100)
+    if (!gelf_getshdr(elf_getscn(elf, names), &names_header) ||
+        names_header.sh_size > most_elf_sections * 100)
         return file;
     for (size_t index = 0; index < count; ++index) {
         elf_section& section = file.sections_.emplace_back();
@@ -102,22 +104,27 @@ load_segments elf_file::segments() const
     load_segments found;
     for (const GElf_Phdr& p : program_headers())
         if (p.p_type == PT_LOAD)
-            found.push_back({file_offset(p.p_offset), link_address(p.p_vaddr), p.p_filesz, (p.p_flags & PF_X) != 0});
+            found.push_back(
+                {file_offset(p.p_offset), link_address(p.p_vaddr), p.p_filesz, (p.p_flags & PF_X) != 0});
     return found;
 }
 
 std::string elf_file::build_id() const
 {
     for (const elf_section& s : sections_)
-        if (s.header.sh_type == SHT_NOTE && s.header.sh_size <= most_note_bytes && s.name.starts_with(".note"))
+        if (s.header.sh_type == SHT_NOTE && s.header.sh_size <= most_note_bytes &&
+            s.name.starts_with(".note"))
             if (std::string id = build_id_in_notes(contents(s), big_endian()); !id.empty())
                 return id;
     for (const GElf_Phdr& p : program_headers()) {
         if (p.p_type != PT_NOTE || p.p_filesz > most_note_bytes)
             continue;
-        const Elf_Data* data = elf_getdata_rawchunk(handle(), static_cast<i64>(p.p_offset), static_cast<size_t>(p.p_filesz), ELF_T_BYTE);
+        const Elf_Data* data = elf_getdata_rawchunk(handle(), static_cast<i64>(p.p_offset),
+                                                    static_cast<size_t>(p.p_filesz), ELF_T_BYTE);
         if (data)
-            if (std::string id = build_id_in_notes({static_cast<const char*>(data->d_buf), data->d_size}, big_endian()); !id.empty())
+            if (std::string id =
+                    build_id_in_notes({static_cast<const char*>(data->d_buf), data->d_size}, big_endian());
+                !id.empty())
                 return id;
     }
     return {};
@@ -150,7 +157,8 @@ const elf_section* elf_file::code_section_at(link_address address) const
 std::string_view elf_file::contents(const elf_section& section) const
 {
     const Elf_Data* data = elf_rawdata(section.handle, nullptr);
-    return data && data->d_buf ? std::string_view(static_cast<const char*>(data->d_buf), data->d_size) : std::string_view();
+    return data && data->d_buf ? std::string_view(static_cast<const char*>(data->d_buf), data->d_size)
+                               : std::string_view();
 }
 
 bool elf_file::has_contents(std::string_view section_name) const

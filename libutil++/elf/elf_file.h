@@ -1,7 +1,9 @@
 #pragma once
 
 #include "libutil++/text.h"
+
 #include <memory>
+
 #include <gelf.h>
 
 namespace op {

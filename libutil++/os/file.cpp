@@ -1,9 +1,12 @@
 #include "libutil++/os/file.h"
+
 #include "libutil++/error.h"
+
 #include <algorithm>
 #include <climits>
 #include <cstdio>
 #include <cstring>
+
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/mman.h>
@@ -81,7 +84,8 @@ std::string read_at(int fd, u64 offset, size_t size)
     std::string bytes(size, '\0');
     size_t filled = 0;
     while (filled < size) {
-        const ssize_t got = pread(fd, bytes.data() + filled, size - filled, static_cast<off_t>(offset + filled));
+        const ssize_t got =
+            pread(fd, bytes.data() + filled, size - filled, static_cast<off_t>(offset + filled));
         if (got <= 0)
             break;
         filled += static_cast<size_t>(got);
@@ -187,8 +191,10 @@ bool is_readable_by_all(const std::string& path)
 {
     mode_t needed = S_IRGRP | S_IROTH;
     struct stat status {};
-    for (std::string place = absolute_path(path); !place.empty(); place = folder_of(place), needed = S_IXGRP | S_IXOTH)
-        if (stat(place.c_str(), &status) != 0 || (status.st_mode & needed) != needed || getxattr(place.c_str(), "system.posix_acl_access", nullptr, 0) > 0)
+    for (std::string place = absolute_path(path); !place.empty();
+         place = folder_of(place), needed = S_IXGRP | S_IXOTH)
+        if (stat(place.c_str(), &status) != 0 || (status.st_mode & needed) != needed ||
+            getxattr(place.c_str(), "system.posix_acl_access", nullptr, 0) > 0)
             return false;
     return true;
 }

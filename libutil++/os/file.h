@@ -1,8 +1,10 @@
 #pragma once
 
 #include "libutil++/text.h"
+
 #include <functional>
 #include <utility>
+
 #include <sys/stat.h>
 
 namespace op {
@@ -37,8 +39,14 @@ unique_fd open_regular_at(int folder, const std::string& name);
 unique_fd temporary_file(std::string_view bytes);
 
 struct stat status_of(int fd);
-inline u64 size_of(int fd) { return static_cast<u64>(status_of(fd).st_size); }
-inline i64 nanoseconds(const timespec& time) { return i64{time.tv_sec} * 1'000'000'000 + time.tv_nsec; }
+inline u64 size_of(int fd)
+{
+    return static_cast<u64>(status_of(fd).st_size);
+}
+inline i64 nanoseconds(const timespec& time)
+{
+    return i64{time.tv_sec} * 1'000'000'000 + time.tv_nsec;
+}
 
 /// Up to `size` bytes; fewer at the end of the file or on an error.
 std::string read_at(int fd, u64 offset, size_t size);

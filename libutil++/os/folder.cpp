@@ -1,5 +1,7 @@
 #include "libutil++/os/folder.h"
+
 #include "libutil++/error.h"
+
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -59,7 +61,8 @@ folder folder::make(const std::string& name) const
 
 void folder::apply_policy(int fd, mode_t mode) const
 {
-    // A file system without owners, such as FAT, refuses both calls. Only a group that was asked for must hold.
+    // A file system without owners, such as FAT, refuses both calls. Only a group that was asked for must
+    // hold.
     if (fchown(fd, geteuid(), policy_.group.value_or(static_cast<gid_t>(-1))) != 0 && policy_.group)
         fail_errno("cannot set the group in", path_);
     fchmod(fd, mode);
@@ -70,6 +73,18 @@ void folder::protect() const
     apply_policy(fd(), folder_mode(policy_.file_mode));
 }
 
+void folder::protect_tree(const std::string& spared) const
+{
+    protect();
+    for (const std::string& name : base_name(path_) == spared ? strings() : list()) {
+        const unique_fd file = open_regular_at(fd(), name);
+        if (file && status_of(file.get()).st_nlink == 1)
+            apply_policy(file.get(), policy_.file_mode);
+        else if (const auto inner = !file && errno == EISDIR ? find(name) : std::nullopt)
+            inner->protect_tree(spared);
+    }
+}
+
 strings folder::list() const
 {
     return list_folder(strf("/proc/self/fd/{}", fd()));
@@ -78,7 +93,8 @@ strings folder::list() const
 std::optional<struct stat> folder::status(const std::string& name) const
 {
     struct stat found {};
-    return fstatat(fd(), name.c_str(), &found, AT_SYMLINK_NOFOLLOW) == 0 ? std::optional(found) : std::nullopt;
+    return fstatat(fd(), name.c_str(), &found, AT_SYMLINK_NOFOLLOW) == 0 ? std::optional(found)
+                                                                         : std::nullopt;
 }
 
 unique_fd folder::create_file(const std::string& name, mode_t allowed) const

@@ -29,6 +29,8 @@ public:
     folder make(const std::string& name) const;
     /// Applies the policy to this folder itself.
     void protect() const;
+    /// And to all below it, except for the files in the folder named `spared`.
+    void protect_tree(const std::string& spared) const;
     strings list() const;
     std::optional<struct stat> status(const std::string& name) const;
 
@@ -49,7 +51,10 @@ public:
     void sync() const;
 
 private:
-    folder(unique_fd fd, std::string path, access_policy policy) : fd_(std::move(fd)), path_(std::move(path)), policy_(policy) {}
+    folder(unique_fd fd, std::string path, access_policy policy)
+        : fd_(std::move(fd)), path_(std::move(path)), policy_(policy)
+    {
+    }
     void apply_policy(int fd, mode_t mode) const;
 
     unique_fd fd_;
@@ -57,6 +62,9 @@ private:
     access_policy policy_;
 };
 
-constexpr u64 in_whole_blocks(u64 bytes) { return (bytes + 4095) / 4096 * 4096; }
+constexpr u64 in_whole_blocks(u64 bytes)
+{
+    return (bytes + 4095) / 4096 * 4096;
+}
 
 } // namespace op

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libutil++/text.h"
+
 #include <functional>
 
 namespace op {
@@ -38,6 +39,7 @@ struct command_syntax {
 
 /// Applies the flags and returns the operands. One table gives parsing and --help.
 /// Returns nothing if --help, --usage or --version was answered.
-std::optional<strings> parse_options(const command_syntax& syntax, option_table table, int argc, const char** argv);
+std::optional<strings> parse_options(const command_syntax& syntax, option_table table, int argc,
+                                     const char** argv);
 
 } // namespace op

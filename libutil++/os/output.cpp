@@ -1,4 +1,5 @@
 #include "libutil++/os/output.h"
+
 #include "libutil++/error.h"
 
 namespace op {

@@ -1,6 +1,9 @@
 #include "libutil++/os/process.h"
+
 #include "libutil++/error.h"
+
 #include <ctime>
+
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
@@ -19,11 +22,20 @@ i64 read_clock(clockid_t clock)
 
 } // namespace
 
-i64 monotonic_now() { return read_clock(CLOCK_MONOTONIC); }
+i64 monotonic_now()
+{
+    return read_clock(CLOCK_MONOTONIC);
+}
 
-i64 wall_now() { return read_clock(CLOCK_REALTIME); }
+i64 wall_now()
+{
+    return read_clock(CLOCK_REALTIME);
+}
 
-i64 boot_time() { return wall_now() - read_clock(CLOCK_BOOTTIME); }
+i64 boot_time()
+{
+    return wall_now() - read_clock(CLOCK_BOOTTIME);
+}
 
 void sleep_for(i64 duration)
 {
@@ -99,7 +111,8 @@ void held_command::release()
     int cause = 0;
     send(channel_.get(), "", 1, MSG_NOSIGNAL);
     if (TEMP_FAILURE_RETRY(read(channel_.get(), &cause, sizeof cause)) == sizeof cause)
-        throw error(strf("cannot run {}: {}; check its name and permissions", name_, errno_text(cause)), cause == ENOENT ? 127 : 126);
+        throw error(strf("cannot run {}: {}; check its name and permissions", name_, errno_text(cause)),
+                    cause == ENOENT ? 127 : 126);
     channel_ = {};
 }
 

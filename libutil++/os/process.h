@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libutil++/os/file.h"
+
 #include <csignal>
 #include <initializer_list>
 

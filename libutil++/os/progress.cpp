@@ -1,8 +1,11 @@
 #include "libutil++/os/progress.h"
+
 #include "libutil++/format.h"
 #include "libutil++/os/process.h"
+
 #include <atomic>
 #include <cstdio>
+
 #include <unistd.h>
 
 namespace op {
@@ -11,7 +14,9 @@ std::atomic<bool> line_is_shown;
 }
 
 progress::progress(std::string activity)
-    : activity_(std::move(activity)), next_time_(isatty(STDERR_FILENO) ? monotonic_now() + second : 0) {}
+    : activity_(std::move(activity)), next_time_(isatty(STDERR_FILENO) ? monotonic_now() + second : 0)
+{
+}
 
 void progress::show(u64 done, u64 total)
 {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libutil++/address.h"
+
 #include <string>
 
 namespace op {

@@ -1,4 +1,5 @@
 #include "libutil++/proc/maps.h"
+
 #include <sys/sysmacros.h>
 
 namespace op {
@@ -22,7 +23,8 @@ std::vector<maps_entry> parse_maps(std::string_view text)
         for (size_t at = 0; (at = name.find("\\012", at)) != std::string::npos;)
             name.replace(at, 4, "\n");
         entries.push_back({runtime_address(*start), runtime_address(*end), file_offset(*offset),
-                           makedev(static_cast<unsigned>(*high), static_cast<unsigned>(*low)), *inode, permissions[2] == 'x', std::move(name)});
+                           makedev(static_cast<unsigned>(*high), static_cast<unsigned>(*low)), *inode,
+                           permissions[2] == 'x', std::move(name)});
     }
     return entries;
 }

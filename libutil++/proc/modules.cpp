@@ -1,4 +1,5 @@
 #include "libutil++/proc/modules.h"
+
 #include <algorithm>
 
 namespace op {
@@ -22,7 +23,8 @@ std::vector<module_entry> parse_modules(std::string_view text)
 
 bool is_module_file(std::string_view path)
 {
-    return path.ends_with(".ko") || path.ends_with(".ko.xz") || path.ends_with(".ko.zst") || path.ends_with(".ko.gz");
+    return path.ends_with(".ko") || path.ends_with(".ko.xz") || path.ends_with(".ko.zst") ||
+           path.ends_with(".ko.gz");
 }
 
 std::string module_name_of(std::string_view path)

@@ -1,7 +1,9 @@
 #include "libutil++/symbols/kallsyms.h"
+
 #include "libutil++/error.h"
 #include "libutil++/os/file.h"
 #include "libutil++/zstd.h"
+
 #include <algorithm>
 
 namespace op {
@@ -18,8 +20,9 @@ bool is_code_type(char type)
 /// Names that the linker script gives to the edges of sections.
 bool is_edge(std::string_view name)
 {
-    return name == "_text" || name == "_stext" || name == "_sinittext" || name.ends_with("text_start") || name.ends_with("text_end") ||
-           name.ends_with("text_begin") || name.starts_with("__start_") || name.starts_with("__stop_") || name == "__init_begin";
+    return name == "_text" || name == "_stext" || name == "_sinittext" || name.ends_with("text_start") ||
+           name.ends_with("text_end") || name.ends_with("text_begin") || name.starts_with("__start_") ||
+           name.starts_with("__stop_") || name == "__init_begin";
 }
 
 bool ends_code(std::string_view name)
@@ -27,13 +30,12 @@ bool ends_code(std::string_view name)
     return name == "_etext" || name == "_einittext";
 }
 
-/// Lower is better. `typed` is the type letter and the name.
+/// Lower is better; of equals, the last one listed wins. `typed` is the type letter and the name.
 auto kallsyms_rank(const std::string& typed)
 {
     const std::string_view name = std::string_view(typed).substr(1);
     const bool generic = name == "init_module" || name == "cleanup_module";
-    return std::tuple(is_edge(name), generic, typed[0] == 'w' || typed[0] == 'W', typed[0] == 't', name.find_first_not_of('_'),
-                      SIZE_MAX - name.size(), name);
+    return std::tuple(is_edge(name), generic, name.find_first_not_of('_'));
 }
 
 } // namespace
@@ -61,10 +63,13 @@ void kallsyms_table::add(const kallsyms_line& line)
     // Data matters only as the end of the code before it, so of a rising run of data the first is enough.
     const bool code = is_code_type(line.type);
     const bool was_code = std::exchange(after_code_, code);
-    if (!code && !was_code && line.owner.empty() && !entries_.empty() && entries_.back().address <= line.address)
+    if (!code && !was_code && line.owner.empty() && !entries_.empty() &&
+        entries_.back().address <= line.address)
         return;
     entries_.push_back({line.address, static_cast<u32>(entries_.size())});
-    open_block_.append(1, code && !ends_code(line.name) ? line.type : '-').append(code ? line.name : "").append(1, '\n');
+    open_block_.append(1, code && !ends_code(line.name) ? line.type : '-')
+        .append(code ? line.name : "")
+        .append(1, '\n');
     if (entries_.size() % names_per_block == 0)
         close_block();
 }
@@ -81,7 +86,7 @@ void kallsyms_table::finish()
     open_block_.shrink_to_fit();
     const auto by_address = [](const entry& a, const entry& b) { return a.address < b.address; };
     if (!std::is_sorted(entries_.begin(), entries_.end(), by_address))
-        std::sort(entries_.begin(), entries_.end(), by_address);
+        std::stable_sort(entries_.begin(), entries_.end(), by_address);
 }
 
 std::string_view kallsyms_table::typed_name(u32 number) const
@@ -99,7 +104,8 @@ std::string_view kallsyms_table::typed_name(u32 number) const
 
 std::optional<symbol> kallsyms_table::find(u64 address, u64 floor, u64 limit) const
 {
-    auto at = std::partition_point(entries_.begin(), entries_.end(), [&](const entry& e) { return e.address <= address; });
+    auto at = std::partition_point(entries_.begin(), entries_.end(),
+                                   [&](const entry& e) { return e.address <= address; });
     const u64 end = at == entries_.end() ? limit : std::min(limit, u64{at->address});
     if (at == entries_.begin() || (at - 1)->address < floor || address >= end || end == UINT64_MAX)
         return std::nullopt;
@@ -110,7 +116,8 @@ std::optional<symbol> kallsyms_table::find(u64 address, u64 floor, u64 limit) co
             typed.emplace_back(name);
     if (typed.empty())
         return std::nullopt;
-    std::sort(typed.begin(), typed.end(), [](auto& a, auto& b) { return kallsyms_rank(a) < kallsyms_rank(b); });
+    std::stable_sort(typed.begin(), typed.end(),
+                     [](auto& a, auto& b) { return kallsyms_rank(a) < kallsyms_rank(b); });
     symbol found{link_address(start), end - start, typed[0].substr(1)};
     for (size_t i = 1; i < typed.size(); ++i)
         found.aliases.push_back(typed[i].substr(1));
@@ -137,7 +144,8 @@ kallsyms read_kallsyms(int fd, std::string_view name)
             return;
         const auto line = parse_kallsyms_line(text);
         if (!line)
-            fail("{}: line {} is malformed; expected 'ADDRESS TYPE NAME [MODULE]', as in /proc/kallsyms", name, number);
+            fail("{}: line {} is malformed; expected 'ADDRESS TYPE NAME [MODULE]', as in /proc/kallsyms",
+                 name, number);
         if (line->owner.empty() && result.tagged.empty())
             result.kernel_bytes += length;
         if (line->address == 0)
@@ -150,7 +158,8 @@ kallsyms read_kallsyms(int fd, std::string_view name)
             table->second.add(*line);
             return;
         }
-        if (line->name[0] == '_' && (is_edge(line->name) || ends_code(line->name)) && line->name.find("text") != std::string_view::npos)
+        if (line->name[0] == '_' && (is_edge(line->name) || ends_code(line->name)) &&
+            line->name.find("text") != std::string_view::npos)
             result.landmarks.emplace(line->name, line->address);
         result.kernel.add(*line);
     });

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libutil++/symbols/symbol.h"
+
 #include <functional>
 #include <map>
 
@@ -24,13 +25,13 @@ public:
     /// Call once, after the last add().
     void finish();
 
-    /// The function that holds `address`. kallsyms has no sizes: a function ends where the next symbol starts,
-    /// and at `limit`. A symbol below `floor` is not used.
+    /// The function that holds `address`. kallsyms has no sizes: a function ends where the next symbol
+    /// starts, and at `limit`. A symbol below `floor` is not used.
     std::optional<symbol> find(u64 address, u64 floor = 0, u64 limit = UINT64_MAX) const;
     /// The lowest address, or 0 if the table is empty.
     u64 lowest() const { return entries_.empty() ? 0 : entries_.front().address; }
 
-u64 highest() const { return entries_.empty() ? 0 : entries_.back().address; }
+    u64 highest() const { return entries_.empty() ? 0 : entries_.back().address; }
 
 private:
     struct [[gnu::packed]] entry {

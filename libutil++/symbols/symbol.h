@@ -37,7 +37,8 @@ struct saved_symbol {
 /// ARM's $a, $t, $d and $x, which mark the kind of bytes that follow and name nothing.
 inline bool is_mapping_symbol(std::string_view name)
 {
-    return name.size() >= 2 && name[0] == '$' && std::string_view("atdx").find(name[1]) != std::string_view::npos &&
+    return name.size() >= 2 && name[0] == '$' &&
+           std::string_view("atdx").find(name[1]) != std::string_view::npos &&
            (name.size() == 2 || name[2] == '.');
 }
 

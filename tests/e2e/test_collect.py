@@ -27,8 +27,8 @@ def test_known_split_through_both_front_ends(daemon, flags):
 
 def test_kernel_symbols_agree_with_perf():
     profile(*DD)
-    run("perf", "record", "-e", "cpu-clock", "-c", "1000000", *DD)
-    theirs = re.findall(r"([\d.]+)% +\[k\] (\S+)", run("perf", "report", "--stdio", "--sort=sym").stdout)[:2]
+    run("perf", "record", "-o", "perf.data", "-e", "cpu-clock", "-c", "1000000", *DD)
+    theirs = re.findall(r"([\d.]+)% +\[k\] (\S+)", run("perf", "report", "-i", "perf.data", "--stdio", "--sort=sym").stdout)[:2]
     ours = shares()
     assert [name for name, _ in ours.most_common(2)] == [name for _, name in theirs]
     assert all(ours[name] == pytest.approx(float(share), abs=10) for share, name in theirs)

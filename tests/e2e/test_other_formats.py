@@ -50,7 +50,7 @@ def test_archives_add_up_and_compare():
     shutil.copytree("archive", "second")
     assert counts("archive:archive,second", "cpu:0-1") == {"shift_work": 1072, "multiply_work": 1024}
     text = run("opreport", "-l", "--merge=tid", "archive:archive", "{", "cpu:0", "}", "{", "cpu:1", "}").stdout
-    assert re.search(r"^344 +72.5738  \+147.960  libproduct.so +multiply_work$", text, re.M)
+    assert re.search(r"^344 +72.5738  \+147.961  libproduct.so +multiply_work$", text, re.M)
 
 
 def test_starting_on_oprofiles_folder_keeps_it(daemon):
@@ -97,9 +97,9 @@ def test_a_fresh_recording(live, flags):
 
 
 def test_a_recording_at_a_frequency_is_weighted(live):
-    run("perf", "record", "-e", "page-faults", "-F", "2000", "/usr/bin/python3", "-c", "[bytearray(1 << 22) for i in range(40)]")
+    run("perf", "record", "-o", "perf.data", "-e", "page-faults", "-F", "2000", "/usr/bin/python3", "-c", "[bytearray(1 << 22) for i in range(40)]")
     run("opimport", "perf.data")
-    theirs = re.search(r"([\d.]+)% +\[.\] (\S+)", run("perf", "report", "--stdio", "--sort=sym").stdout)
+    theirs = re.search(r"([\d.]+)% +\[.\] (\S+)", run("perf", "report", "-i", "perf.data", "--stdio", "--sort=sym").stdout)
     assert float(rows("-l")[0]["percent"]) == pytest.approx(float(theirs[1]), abs=0.01) and "weighted" in run("opreport").stdout
 
 

@@ -1,4 +1,5 @@
-/* Burns CPU in the function that expands it. The time is the thread's own, so shares hold on a busy machine. */
+/* Burns CPU in the function that expands it. The time is the thread's own, so shares hold on a busy machine.
+ */
 #pragma once
 #include <time.h>
 
@@ -11,7 +12,7 @@ static inline __attribute__((always_inline)) double cpu_seconds(void)
     return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
 }
 
-#define BURN(seconds) \
-    for (double end = cpu_seconds() + (seconds); cpu_seconds() < end;) \
-        for (volatile unsigned spin = 0; spin < 400000; spin = spin + 1) { \
+#define BURN(seconds)                                                                                        \
+    for (double end = cpu_seconds() + (seconds); cpu_seconds() < end;)                                       \
+        for (volatile unsigned spin = 0; spin < 400000; spin = spin + 1) {                                   \
         }

@@ -1,5 +1,7 @@
-/* chain SECONDS: known call chains, through libc, a signal handler, a thread, deep and wide frames, and noreturn. */
+/* chain SECONDS: known call chains, through libc, a signal handler, a thread, deep and wide frames, and
+ * noreturn. */
 #include "burn.h"
+
 #include <pthread.h>
 #include <signal.h>
 #include <stdlib.h>
@@ -55,7 +57,8 @@ KEEP void realigned(int size)
 {
     volatile char aligned[64] __attribute__((aligned(64)));
     volatile char wide[size];
-    aligned[0] = wide[0] = 1;
+    for (int i = 0; i < size; i += 256) /* the kernel copies a stack only as far as its pages exist */
+        aligned[0] = wide[i] = 1;
     leaf();
     sink = aligned[0] + wide[0];
 }

@@ -1,5 +1,7 @@
-/* jit map|dump|nothing anonymous|memfd: runs "first" for 0.2 s, and then "second" for 0.4 s at the same address. */
+/* jit map|dump|nothing anonymous|memfd: runs "first" for 0.2 s, and then "second" for 0.4 s at the same
+ * address. */
 #include "burn.h"
+
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -13,7 +15,13 @@ static void announce_in_dump(FILE* file, const char* name, void* code)
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     const uint64_t size = 56 + strlen(name) + 1 + sizeof loop;
-    const uint64_t fields[] = {size << 32, now.tv_sec * 1000000000ULL + now.tv_nsec, 0, (uintptr_t)code, (uintptr_t)code, sizeof loop, 0};
+    const uint64_t fields[] = {size << 32,
+                               now.tv_sec * 1000000000ULL + now.tv_nsec,
+                               0,
+                               (uintptr_t)code,
+                               (uintptr_t)code,
+                               sizeof loop,
+                               0};
     fwrite(fields, sizeof fields, 1, file);
     fwrite(name, strlen(name) + 1, 1, file);
     fwrite(loop, sizeof loop, 1, file); /* buffered until exit */
@@ -36,7 +44,8 @@ int main(int argc, char** argv)
     const int fd = strcmp(argv[2], "memfd") == 0 ? memfd_create("code", 0) : -1;
     if (fd >= 0 && ftruncate(fd, 4096) != 0)
         return 1;
-    void* code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC, MAP_SHARED | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
+    void* code = mmap(NULL, 4096, PROT_READ | PROT_WRITE | PROT_EXEC,
+                      MAP_SHARED | (fd < 0 ? MAP_ANONYMOUS : 0), fd, 0);
     memcpy(code, loop, sizeof loop);
     for (int round = 1; round <= 2; ++round) {
         const char* name = round == 1 ? "first" : "second";

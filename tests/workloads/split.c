@@ -1,5 +1,6 @@
 /* split [SECONDS [FIRST]]: spends 50%, 30% and 20% of its time in three functions. FIRST replaces the 50. */
 #include "burn.h"
+
 #include <stdlib.h>
 
 KEEP void half(double seconds)

@@ -1,0 +1,38 @@
+opannotate(1) "opsuite"
+
+# NAME
+
+opannotate - annotate source or assembly with samples
+
+# SYNOPSIS
+
+*opannotate* (--source | --assembly) [OPTION...] [PROFILE SPECIFICATION]
+
+# DESCRIPTION
+
+Prints every sampled source file, or function, with counts in the margin. What cannot be shown is
+summed up on standard error, with the cure. opreport(1) explains the specification.
+
+# OPTIONS
+
+*-s*, *--source*; *-a*, *--assembly*
+	What to annotate. Together they are interleaved.
+
+*-o*, *--output-dir*=DIR
+	Write one file for each source, at DIR plus the path where it was found.
+
+*-d*, *--search-dirs*=LIST
+	Folders in which ever shorter tails of each recorded path are tried.
+
+*-b*, *--base-dirs*=LIST
+	Prefixes to remove from recorded paths first.
+
+*--include-file*=LIST, *--exclude-file*=LIST
+	Keep, or leave out, sources that match these globs.
+
+*--objdump-params*=FLAGS
+	Of objdump's flags, *-M*, *-l* and *--show-raw-insn* are honoured.
+
+@filtering@
+@reading@
+@about@

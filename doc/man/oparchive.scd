@@ -1,0 +1,32 @@
+oparchive(1) "opsuite"
+
+# NAME
+
+oparchive - pack a session for another machine
+
+# SYNOPSIS
+
+*oparchive* -o DIR [OPTION...] [PROFILE SPECIFICATION]
+
+# DESCRIPTION
+
+Copies whole sessions, and the binaries, modules and debug files of the selected samples, into a
+tree that mirrors the root. The report tools read it as archive:DIR. opreport(1) explains the
+specification.
+
+# OPTIONS
+
+*-o*, *--output-directory*=DIR
+	Where the archive goes.
+
+*-l*, *--list-files*
+	Only name the files.
+
+*--sources*, *--search-dirs*=LIST
+	Also pack the sampled source files; where to seek them.
+
+*-x*, *--exclude-dependent*
+	Pack only each application's own image.
+
+@reading@
+@about@

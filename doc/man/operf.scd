@@ -1,0 +1,55 @@
+operf(1) "opsuite"
+
+# NAME
+
+operf - profile a command, a process or the system
+
+# SYNOPSIS
+
+*operf* [OPTION...] (COMMAND [ARGUMENT...] | -p PID | -s)
+
+# DESCRIPTION
+
+Samples until the command or process ends, or a signal comes, and exits with the command's status.
+The session before becomes session:previous. A plain user can profile their own programs where the
+kernel allows it.
+
+An event is NAME:COUNT[:UNITMASK[:KERNEL[:USER]]], with COUNT events between samples; cpu-clock
+counts nanoseconds. The default is about 1 kHz, on cycles where the PMU delivers samples, otherwise
+on cpu-clock.
+
+# OPTIONS
+
+*-s*, *--system-wide*
+	Sample every process; with a command, for as long as that runs.
+
+*-p*, *--pid*=PID
+	Sample a running process, with its threads and later children.
+
+*-e*, *--events*=LIST
+	The events to sample.
+
+*--probe*=IMAGE:SYMBOL
+	Count every call of a function; may be repeated. It needs root. With a probe and no event, only the
+	calls are counted.
+
+*-g*, *--callgraph*
+	Record whole stacks, of up to 4096 frames.
+
+*-c*, *--separate-cpu*; *-t*, *--separate-thread*; *--separate-cgroup*
+	Keep these apart. Libraries and the kernel always stand under their application.
+
+*-d*, *--session-dir*=DIR
+	Where samples go; the default is ./oprofile\_data.
+
+*-a*, *--append*
+	Add to the current session.
+
+*-k*, *--vmlinux*=FILE
+	The uncompressed kernel; the default is /proc/kallsyms.
+
+*-l*, *--lazy-conversion*; *-V*, *--verbose*=LIST
+	Accepted. Totals are always in samples/operf.log.
+
+@collecting@
+@about@

@@ -1,0 +1,25 @@
+opgprof(1) "opsuite"
+
+# NAME
+
+opgprof - write gprof's gmon.out
+
+# SYNOPSIS
+
+*opgprof* [OPTION...] IMAGE [PROFILE SPECIFICATION]
+
+# DESCRIPTION
+
+Writes one binary's histogram, and its calls if stacks were recorded. gprof's times and calls are
+then counts of samples. opreport(1) explains the specification.
+
+# OPTIONS
+
+*-o*, *--output-filename*=FILE
+	Where to write; the default is gmon.out.
+
+*-t*, *--threshold*=PERCENT
+	Leave out symbols below this share.
+
+@reading@
+@about@

@@ -1,0 +1,41 @@
+opimport(1) "opsuite"
+
+# NAME
+
+opimport - import a perf recording, or convert an OProfile sample file
+
+# SYNOPSIS
+
+*opimport* [OPTION...] FILE
+
+# DESCRIPTION
+
+Replays a perf.data, in file or pipe form, into a session; a hyphen reads standard input. The
+session before becomes session:previous. A recording whose writer was killed is salvaged. Hardware
+traces, big-endian recordings and perf's folder form are refused.
+
+# OPTIONS
+
+*--session-dir*=DIR
+	Where the session goes; the default is ./oprofile\_data.
+
+*--kallsyms*=FILE
+	The recording machine's /proc/kallsyms. It is not needed on that machine itself.
+
+*-R*, *--root*=DIR
+	The top of the recording machine's file system, whose binaries are needed to unwind stack copies.
+
+*--separate-cpu*, *--separate-thread*
+	Keep these apart.
+
+*-a*, *--abi*=FILE; *-o*, *--output*=FILE
+	Convert one of OProfile's sample files to the local layout instead. The report tools do not need
+	that.
+
+*-f*, *--force*
+	Convert even if the layouts agree; otherwise that exits with 1.
+
+*-V*, *--verbose*
+	Accepted.
+
+@about@

@@ -1,0 +1,47 @@
+oprofiled(1) "opsuite"
+
+# NAME
+
+oprofiled - the profiling daemon
+
+# SYNOPSIS
+
+*oprofiled* [OPTION...]
+
+# DESCRIPTION
+
+Samples all CPUs and counts the samples into a session. It is usually started by opcontrol, whose
+page explains the settings, or by the systemd unit oprofiled.service. It reads no daemonrc. SIGTERM
+and SIGINT end it, SIGUSR1 commits, and SIGHUP also reopens samples/oprofiled.log.
+
+# OPTIONS
+
+*--session-dir*=DIR; *-e*, *--events*=LIST; *--image*=LIST; *--callgraph*=N; *--pid*=LIST
+	As for opcontrol. An event may also have OProfile's seven fields.
+
+*-k*, *--vmlinux*=FILE; *--no-vmlinux*; *--use-kallsyms*=y|n; *-r*, *--kernel-range*=LO,HI
+	How kernel samples get their names.
+
+*--separate-lib*, *--separate-kernel*, *--separate-thread*, *--separate-cpu*, *--separate-cgroup*
+	What to keep apart; each takes 0 or 1.
+
+*--probe-at*=OFFSET:FILE, *--probe-name*=NAME
+	Count the executions of the instruction at this file offset, and name that count.
+
+*--setting*=KEY=VALUE
+	Apply one line of a daemonrc.
+
+*--paused*
+	Start with sampling off.
+
+*--foreground*
+	Do not detach, and log to standard error.
+
+*-V*, *--verbose*[=LIST]
+	Log totals every ten minutes.
+
+*--xen-image*; *--xen-range*; *-x*, *--ext-feature*
+	Refused.
+
+@collecting@
+@about@

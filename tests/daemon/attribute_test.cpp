@@ -1,0 +1,87 @@
+#include "tests/fixtures.h"
+
+#include <gmock/gmock.h>
+
+namespace op {
+namespace {
+
+struct attribution : testing::Test {
+    scratch root;
+    std::optional<converter> pipeline;
+
+    void feed(const strings& records)
+    {
+        const system_view system(root.path());
+        if (!pipeline)
+            pipeline.emplace(conversion{{}, test_info().events, "armv7l"}, system, kernel_space(system, {}));
+        pipeline->begin_pass(0);
+        for (const std::string& bytes : records)
+            pipeline->receive(record::from(bytes), {test_layout, 0, 0});
+    }
+
+    /// "APP IMAGE SECTION+OFFSET SYMBOL" for each place.
+    strings places()
+    {
+        strings found;
+        const sample_set samples = pipeline->take().samples;
+        for (const image_samples& one : samples.images) {
+            for (const auto& entry : one.counts.entries()) {
+                std::string name;
+                for (const auto& [start, saved] : one.symbols)
+                    name += saved.function.contains(link_address(entry.place)) ? saved.function.name : "";
+                found.push_back(strf("{} {} {}+{:x} {}", samples.contexts[entry.context].app, one.image.name,
+                                     one.image.section, entry.place, name));
+            }
+        }
+        return found;
+    }
+
+    void load_module(const std::string& name, int uevent)
+    {
+        root.write("proc/modules", name + " 4096 0 - Live 0xbf000000\n");
+        root.write("sys/kernel/uevent_seqnum", std::to_string(uevent));
+        root.write(strf("sys/module/{}/sections/.text", name), "0xbf000000");
+    }
+};
+
+TEST_F(attribution, follows_fork_exec_remapping_and_pid_reuse)
+{
+    feed({exec_bytes(5, "a"), mapping_bytes(5, 0x1000, 0x3000, 0x10000, "/a"),
+          mapping_bytes(5, 0x2000, 0x1000, 0, "/b.so"), task_bytes(PERF_RECORD_FORK, 6, 6, 5),
+          sample_bytes(6, 0x3004), sample_bytes(6, 0x2008), exec_bytes(6, "c"),
+          mapping_bytes(6, 0x1000, 0x1000, 0, "/c"), sample_bytes(6, 0x1001), sample_bytes(6, 0x3004),
+          task_bytes(PERF_RECORD_EXIT, 6, 6, 5), task_bytes(PERF_RECORD_FORK, 6, 6, 5),
+          sample_bytes(6, 0x1002), sample_bytes(5, 0xffff0fc4)});
+    EXPECT_THAT(places(),
+                testing::UnorderedElementsAre("/a /a +12004 ", "/a /b.so +8 ", "/c /c +1 ",
+                                              "/c (unknown) +0 ", "/a /a +10002 ", "/a [vectors] +fc4 "));
+}
+
+TEST_F(attribution, forgets_a_process_only_when_its_last_thread_has_gone)
+{
+    feed({exec_bytes(5, "a"), task_bytes(PERF_RECORD_FORK, 5, 7, 5), task_bytes(PERF_RECORD_EXIT, 5, 5, 1)});
+    for (const size_t left : {1U, 0U}) {
+        for (int pass = 0; pass < 5; ++pass)
+            feed({});
+        EXPECT_EQ(pipeline->processes().size(), left);
+        feed({task_bytes(PERF_RECORD_EXIT, 5, 7, 1)});
+    }
+}
+
+TEST_F(attribution, tells_modules_at_one_address_apart_and_guesses_nothing_between)
+{
+    root.write("proc/kallsyms", "c0000000 T _stext\nc0000100 T work\nc0000200 D _etext\nbf000000 t "
+                                "one\t[first]\nbf000000 t two\t[second]\n");
+    const auto in_kernel = [](u64 ip) { return sample_bytes(-1, ip, 0, PERF_RECORD_MISC_KERNEL); };
+    load_module("first", 1);
+    feed({in_kernel(0xc0000104), in_kernel(0xbf000010), in_kernel(0xbe000000)});
+    load_module("second", 3);
+    feed({in_kernel(0xbf000020)});
+    feed({in_kernel(0xbf000030)});
+    EXPECT_THAT(places(), testing::UnorderedElementsAre(" /proc/kallsyms _stext+104 work",
+                                                        " first .text+10 one", " (other kernel code) +0 ",
+                                                        " (changing module) +0 ", " second .text+30 two"));
+}
+
+} // namespace
+} // namespace op

@@ -1,0 +1,82 @@
+#include "daemon/unwind/arm_walk.h"
+#include "tests/fixtures.h"
+
+#include <gmock/gmock.h>
+
+namespace op {
+namespace {
+
+/// Code from 0x1000 up, all with one rule, except at 0x9000, where a thread starts.
+struct uniform_code final : code_map {
+    unwind_rule rule, last{unwind_rule::kind::outermost};
+    std::vector<u64> seen;
+
+    const unwind_rule* enter(const visit& frame) override
+    {
+        if (frame.address.value < 0x1000)
+            return nullptr;
+        seen.push_back(frame.address.value);
+        return frame.address.value == 0x9000 ? &last : &rule;
+    }
+};
+
+std::string words_of(std::initializer_list<u64> words)
+{
+    byte_writer out;
+    for (const u64 word : words)
+        out.put(word);
+    return out.data;
+}
+
+TEST(unwinder, says_why_a_stack_ends_and_invents_nothing)
+{
+    const auto walk = [](std::initializer_list<u64> stack, size_t depth) {
+        uniform_code code;
+        code.rule = entry_rule(cpu_type::x86_64);
+        const stack_end end = unwind({cpu_type::x86_64, 0x1000}, words_of(stack), true, code, depth);
+        return std::pair(end, code.seen);
+    };
+    using seen = std::vector<u64>;
+    EXPECT_EQ(walk({0x2001, 0x9001}, 9), std::pair(stack_end::whole, seen{0x1000, 0x2000, 0x9000}));
+    EXPECT_EQ(walk({0x2001}, 9), std::pair(stack_end::copy_too_short, seen{0x1000, 0x2000}));
+    EXPECT_EQ(walk({7, 0x9001}, 9), std::pair(stack_end::bad_frame, seen{0x1000}));
+    EXPECT_EQ(walk({0x2001, 0x9001}, 2), std::pair(stack_end::too_deep, seen{0x1000, 0x2000}));
+}
+
+TEST(unwinder, strips_pointer_authentication)
+{
+    uniform_code code;
+    code.rule = frame_pointer_rule(cpu_type::arm64);
+    EXPECT_EQ(unwind({cpu_type::arm64, 0x1000}, words_of({0, 0x0057'0000'0000'9001}), false, code, 9),
+              stack_end::whole);
+}
+
+TEST(arm_walk, is_right_at_every_instruction_of_a_thumb_function)
+{
+    // push {r4, lr}; sub sp, #8; bl; add sp, #8; pop {r4, pc}. At 0x20 its index entry: vsp += 8; pop {r4,
+    // lr}.
+    byte_writer image;
+    for (const int half : {0xb510, 0xb082, 0xf000, 0xf800, 0xb002, 0xbd10})
+        image.put(static_cast<u16>(half));
+    image.data.resize(0x20);
+    image.put<u32>(0x7fffffe0).put<u32>(0x8001a8b0);
+    const code_reader code = [&](link_address at, size_t size) {
+        return at.value < image.data.size() ? image.data.substr(at.value, size) : "";
+    };
+    for (const u64 index_size : {8U, 0U}) {
+        const exidx_table index{link_address(0x20), index_size};
+        for (const auto& [at, frame_size] : {std::pair(0U, 0), {2U, 8}, {4U, 16}, {8U, 16}, {10U, 8}}) {
+            const unwind_rule rule =
+                walk_arm_code({code, index, [](auto) { return false; }}, link_address(at), true)
+                    .value_or(unwind_rule());
+            ASSERT_EQ(rule.what, unwind_rule::kind::step) << at;
+            EXPECT_EQ(rule.offset, frame_size) << at;
+            const std::vector<register_rule> saved{{4, register_rule::kind::at_offset, -8},
+                                                   {14, register_rule::kind::at_offset, -4}};
+            EXPECT_TRUE(rule.saved == (at == 0 ? std::vector<register_rule>() : saved)) << at;
+        }
+    }
+}
+
+} // namespace
+} // namespace op

@@ -1,0 +1,106 @@
+#pragma once
+
+#include "daemon/attribute/converter.h"
+#include "libop/session/session_writer.h"
+#include "libutil++/os/process.h"
+
+#include <filesystem>
+
+#include <unistd.h>
+
+/// Hand-laid input for tests, fuzzers and benchmarks.
+namespace op {
+
+/// A folder that is removed with this object.
+class scratch {
+public:
+    scratch() : path_(std::filesystem::temp_directory_path() / "opsuite-XXXXXX")
+    {
+        if (!mkdtemp(path_.data()))
+            fail_errno("cannot create", path_);
+    }
+    scratch(const scratch&) = delete;
+    scratch& operator=(const scratch&) = delete;
+    ~scratch()
+    {
+        std::error_code ignored;
+        std::filesystem::remove_all(path_, ignored);
+    }
+
+    const std::string& path() const { return path_; }
+    folder open() const { return folder::open(path_); }
+    void write(const std::string& name, std::string_view bytes) const
+    {
+        write_all(open().create_below(name).get(), bytes, name);
+    }
+
+private:
+    std::string path_;
+};
+
+inline const record_layout test_layout{
+    PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME, 0, 0, 0, true, true};
+
+inline std::string laid_record(u32 type, u16 misc, std::string body)
+{
+    body.resize((body.size() + 7) / 8 * 8);
+    return byte_writer().put(type).put(misc).put(static_cast<u16>(body.size() + 8)).raw(body).data;
+}
+
+inline std::string sample_bytes(i32 pid, u64 ip, u64 time = 0, u16 mode = PERF_RECORD_MISC_USER)
+{
+    return laid_record(PERF_RECORD_SAMPLE, mode, byte_writer().put(ip).put(pid).put(pid).put(time).data);
+}
+
+inline std::string with_trailer(std::string body)
+{
+    body.resize((body.size() + 8) / 8 * 8 + 16);
+    return body;
+}
+
+inline std::string mapping_bytes(i32 pid, u64 start, u64 size, u64 offset, std::string_view name)
+{
+    return laid_record(
+        PERF_RECORD_MMAP, PERF_RECORD_MISC_USER,
+        with_trailer(byte_writer().put(pid).put(pid).put(start).put(size).put(offset).raw(name).data));
+}
+
+inline std::string exec_bytes(i32 pid, std::string_view name)
+{
+    return laid_record(PERF_RECORD_COMM, PERF_RECORD_MISC_COMM_EXEC,
+                       with_trailer(byte_writer().put(pid).put(pid).raw(name).data));
+}
+
+/// FORK or EXIT.
+inline std::string task_bytes(u32 type, i32 pid, i32 tid, i32 parent)
+{
+    return laid_record(type, 0, with_trailer(byte_writer().put(pid).put(parent).put(tid).put(parent).data));
+}
+
+inline recording_info test_info()
+{
+    return {.host = "board", .events = {{"cpu-clock", "time", 1'000'000}}, .callgraph_depth = 8};
+}
+
+/// Ten seconds in which each of `places` addresses, which depend on `number`, has two samples and a stack.
+inline interval test_interval(u64 number, u64 places, u64 images = 3)
+{
+    interval made{
+        {static_cast<i64>(number + 100) * 10 * second, static_cast<i64>(number + 101) * 10 * second}};
+    sample_set& s = made.samples;
+    s.events.add(test_info().events[0]);
+    const u32 where = s.contexts.add({.app = "/bin/app"});
+    for (u64 i = 0; i < places; ++i) {
+        const u32 holder = s.image_number({image_kind::module, strf("module{}", i % images)});
+        const u64 offset = hash_pair(number % 16, i) % 100'000;
+        s.images[holder].counts.add(where, offset, {2, 2});
+        s.images[holder].symbols[0] = {{link_address(0), 100'000, "work"}};
+        s.stack_counts.add(where,
+                           s.stacks.child(s.stacks.child(0, s.frame_number({0, file_offset(1)})),
+                                          s.frame_number({holder, file_offset(offset)})),
+                           {2, 2});
+    }
+    return made;
+}
+
+} // namespace op

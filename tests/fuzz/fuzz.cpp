@@ -1,0 +1,137 @@
+// A libFuzzer target for each of our parsers. FUZZ_TARGET names the one to run.
+#include "daemon/import/import.h"
+#include "daemon/jit/jit_table.h"
+#include "daemon/unwind/arm_walk.h"
+#include "daemon/unwind/expression.h"
+#include "libop/daemonrc.h"
+#include "libop/legacy/odb.h"
+#include "libop/legacy/oprofile_session.h"
+#include "libop/session/count_codec.h"
+#include "libpp/select/specification.h"
+#include "libpp/select/times.h"
+#include "libutil++/bfd/plt.h"
+#include "libutil++/debug/line_program.h"
+#include "libutil++/elf/compressed_section.h"
+#include "libutil++/proc/maps.h"
+#include "libutil++/quantity.h"
+#include "tests/fixtures.h"
+
+namespace op {
+namespace {
+
+/// Our one exception type is how bad input is meant to end.
+void attempt(const std::function<void()>& step)
+{
+    try {
+        step();
+    } catch (const error&) {
+    }
+}
+
+void fuzz_session(std::string_view bytes)
+{
+    sample_set samples;
+    count_table counts;
+    const auto number = [&](const context& c) { return samples.contexts.add(c); };
+    attempt([&] { split_blocks(bytes); });
+    // Checksums would keep a fuzzer out, so it is also given the payloads, with and without their blocks'
+    // framing.
+    for (const auto& decode : std::initializer_list<std::function<void()>>{
+             [&] { decode_manifest(bytes); }, [&] { decode_segment_header(bytes); },
+             [&] { decode_interval(bytes); }, [&] { decode_image(bytes); }, [&] { decode_symbols(bytes); },
+             [&] { decode_counts(bytes, number, counts); },
+             [&] {
+                 decode_stacks(
+                     bytes, number, [](u64) { return 0U; }, samples);
+             }})
+        attempt(decode);
+}
+
+void fuzz_perf(std::string_view bytes)
+{
+    static const scratch place;
+    place.write("perf.data", bytes);
+    place.write("kallsyms", "c0000000 T _text\nc0000100 T work\nbf000000 t one\t[first]\n");
+    attempt([&] {
+        import_perf_data({place.path() + "/perf.data", place.path() + "/session", place.path() + "/kallsyms",
+                          place.path()});
+    });
+}
+
+void fuzz_oprofile(std::string_view bytes)
+{
+    parse_sample_file_name(bytes);
+    attempt([&] { decode_odb(encode_odb(decode_odb(bytes))); });
+}
+
+void fuzz_jit(std::string_view bytes)
+{
+    std::vector<jit_function> functions;
+    attempt([&] { jitdump_parser().feed(bytes, functions); });
+    while (!bytes.empty())
+        if (const auto function = parse_perf_map_line(take_until(bytes, '\n')))
+            functions.push_back(*function);
+    jit_table table;
+    for (const jit_function& function : functions) {
+        table.sample(function.start, 1, true);
+        table.add(function, 0);
+    }
+    table.take_symbols([](u64, size_t) { return ""; });
+}
+
+void fuzz_text(std::string_view bytes)
+{
+    const std::string text(bytes);
+    parse_maps(text);
+    parse_modules(text);
+    printable(text);
+    for (const auto& parse : std::initializer_list<std::function<void()>>{
+             [&] { read_kallsyms(temporary_file(text).get(), "").kernel.find(0xc0000100); },
+             [&] { parse_daemonrc(text, ""); }, [&] { parse_event(text); },
+             [&] { parse_specification(split_list(text, ' ')); }, [&] { parse_time_range(text, "", 0); },
+             [&] { parse_size("", text); }})
+        attempt(parse);
+}
+
+void fuzz_code(std::string_view bytes)
+{
+    const code_reader code = [&](link_address at, size_t size) {
+        return at.value < bytes.size() ? std::string(bytes.substr(at.value, size)) : "";
+    };
+    const exidx_table index{link_address(0), bytes.size() % 32};
+    walk_arm_code({code, index, [](auto) { return false; }}, link_address(bytes.size() / 4 * 2), true);
+    run_exidx_instructions(bytes);
+    expression program;
+    for (size_t i = 0; i + 1 < bytes.size(); i += 2)
+        program.push_back({static_cast<u8>(bytes[i]), static_cast<u8>(bytes[i + 1]), 0});
+    evaluate(program, {}, 0, {0, bytes, 8});
+    line_program(byte_reader(bytes), false).find(100);
+}
+
+void fuzz_elf(std::string_view bytes)
+{
+    build_id_in_notes(bytes, false);
+    const unique_fd file = temporary_file(bytes);
+    const auto elf = elf_file::read(file.get());
+    if (!elf)
+        return;
+    take_fingerprint(file.get(), *elf);
+    find_plt_stubs(*elf, [](auto) { return "ifunc"; });
+    for (const elf_section& section : elf->sections())
+        expanded_contents(*elf, section, 1 << 20);
+}
+
+} // namespace
+} // namespace op
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size)
+{
+    using namespace op;
+    static const std::map<std::string, void (*)(std::string_view)> targets = {
+        {"session", fuzz_session}, {"perf", fuzz_perf}, {"oprofile", fuzz_oprofile},
+        {"jit", fuzz_jit},         {"text", fuzz_text}, {"code", fuzz_code},
+        {"elf", fuzz_elf}};
+    static const char* const chosen = std::getenv("FUZZ_TARGET");
+    targets.at(chosen ? chosen : "")({data, size});
+    return 0;
+}

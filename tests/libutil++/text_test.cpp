@@ -1,0 +1,52 @@
+#include "libutil++/proc/maps.h"
+#include "libutil++/quantity.h"
+#include "libutil++/range_map.h"
+#include "tests/fixtures.h"
+
+#include <gtest/gtest.h>
+#include <rapidcheck/gtest.h>
+
+namespace op {
+namespace {
+
+TEST(text, only_harmless_characters_are_printed_as_they_are)
+{
+    EXPECT_EQ(printable("caf\xc3\xa9 \x1b[0m\n\xff\xc2\x9b\xc0\x80"),
+              "caf\xc3\xa9 \\x1b[0m\\x0a\\xff\\xc2\\x9b\\xc0\\x80");
+}
+
+TEST(quantities, are_read_as_people_type_them)
+{
+    EXPECT_EQ(parse_duration(" 1h 30M"), 5400 * second);
+    EXPECT_EQ(parse_duration("ten"), std::nullopt);
+    EXPECT_EQ(parse_size("", "1.5 mb"), 1536U << 10);
+    EXPECT_EQ(parse_number_list("", "5, 0-2,1"), (std::vector<i32>{0, 1, 2, 5}));
+    EXPECT_THROW(parse_number_list("", "0-2000000000"), error);
+}
+
+TEST(maps, a_named_mapping_is_found_by_its_whole_name)
+{
+    const std::string text = "1000-2000 r-xp 00000000 08:01 7   /tmp/a [vectors]\nffff0000-ffff1000 r-xp "
+                             "00000000 00:00 0          [vectors]\n";
+    EXPECT_EQ(find_mapping(text, "[vectors]").value_or(maps_entry()).start.value, 0xffff0000);
+    EXPECT_FALSE(find_mapping(text, "[vdso]"));
+}
+
+RC_GTEST_PROP(address_map, agrees_with_an_array, (const std::vector<std::tuple<u8, u8, u8>>& changes))
+{
+    range_map<int> map;
+    std::array<int, 256> model{};
+    for (const auto& [start, end, value] : changes) {
+        if (value % 4 != 0)
+            map.assign(start, end, value);
+        else if (start < end)
+            map.erase(start, end);
+        for (size_t at = start; at < end; ++at)
+            model[at] = value % 4 != 0 ? value : 0;
+    }
+    for (size_t at = 0; at < model.size(); ++at)
+        RC_ASSERT((map.find(at) ? map.find(at)->value : 0) == model[at]);
+}
+
+} // namespace
+} // namespace op
