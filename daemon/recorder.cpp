@@ -41,7 +41,8 @@ recorder::recorder(const collection_request& request)
     : chosen_(request.chosen), collector_(request, [this](const live_image& sampled) {
           worker_.post([this, described = sampled.described, file = sampled.file] {
               try {
-                  store_->notice(described, file);
+                  if (store_)
+    store_->notice(described, file);
               } catch (const std::exception& e) {
                   warn(e.what());
               }
@@ -62,6 +63,19 @@ void recorder::write_to(const session_dir& place)
     place_ = &place;
     store_.emplace(place.open_current(), collector_.info(), chosen_.max_size,
                    std::min<size_t>(256, file_budget() / 4));
+}
+
+void recorder::write_soon_to(const session_dir& place, bool rotate)
+{
+    worker_.post([this, &place, rotate] {
+        try {
+            if (rotate)
+                place.rotate();
+            write_to(place);
+        } catch (const std::exception& e) {
+            open_problem_ = e.what();
+        }
+    });
 }
 
 void recorder::start()
@@ -97,6 +111,8 @@ void recorder::commit(bool force, std::function<void()> then, completion done)
                   starved = collector_.source().starved_events()] {
         std::string problem, other_problem;
         try {
+            if (!store_)
+                throw error(open_problem_);
             for (const std::string& name : starved)
                 store_->add_note(strf("{} had a counter for only part of the time, so its counts are too "
                                       "low; sample fewer events at once",

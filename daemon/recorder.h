@@ -20,6 +20,9 @@ public:
 
     /// Call once, before sampling. The folder must outlive the recorder.
     void write_to(const session_dir& place);
+    /// The same for a command that is already running, whose mappings cannot wait for a slow disk.
+    /// With `rotate`, the session that is there becomes `previous`. A failure shows in finish().
+    void write_soon_to(const session_dir& place, bool rotate);
     void start();
     void stop();
     bool is_sampling() const { return sampling_; }
@@ -55,6 +58,7 @@ private:
     std::atomic<int> commits_under_way_{0};
     std::mutex problem_mutex_;
     std::string problem_;
+    std::string open_problem_;           ///< the worker's
     std::optional<session_store> store_; ///< the worker's
     worker worker_;
 };

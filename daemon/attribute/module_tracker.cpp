@@ -103,11 +103,13 @@ void module_tracker::refresh()
         const std::string id = build_id_in_notes(notes, std::endian::native == std::endian::big);
         const auto known = std::find_if(modules_.begin(), modules_.end(), [&](auto& m) {
             // While a module unloads, its files under /sys go first.
-            return m->entry.name == entry.name && m->entry.base == entry.base &&
-                   (m->build_id == id || notes.empty()) &&
-                   !(m->entry.loading && m->sections[0].second.empty());
+            return m->entry.name == entry.name && m->entry.base == entry.base && (m->build_id == id || notes.empty());
         });
         const auto& module = current.emplace_back(known != modules_.end() ? *known : describe(entry, id));
+        if (known != modules_.end() && module->entry.loading) { // its files under /sys appear one by one
+            module->sections = describe(entry, id)->sections;
+            module->entry.loading = entry.loading;
+        }
         for (size_t i = 0; i < module->sections.size(); ++i) {
             const auto& [start, name] = module->sections[i];
             const u64 next = i + 1 < module->sections.size() ? module->sections[i + 1].first : UINT64_MAX;

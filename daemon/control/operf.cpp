@@ -20,9 +20,7 @@ int run_operf(operf_request request)
     rec.start();
     // The stored samples move aside only when it is certain that new ones follow.
     target.release();
-    if (!request.append)
-        place.rotate();
-    rec.write_to(place);
+    rec.write_soon_to(place, !request.append);
     warn(request.command.empty()
              ? strf("Profiler started; press Ctrl-C or run 'kill -INT {}' to stop", getpid())
              : "Profiler started");

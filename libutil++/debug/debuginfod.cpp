@@ -32,6 +32,8 @@ named_file ask_debuginfod(const char* function, std::string_view build_id, Extra
         client && find ? find(client, build_id.data(), static_cast<int>(build_id.size()), extra..., &path)
                        : -1)};
     found.path = path ? path : "";
+    if (found) // a fresh download comes open for writing, which libbfd refuses
+        found.fd = open_regular(found.path);
     std::free(path);
     return found;
 }

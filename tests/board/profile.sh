@@ -39,8 +39,8 @@ opcontrol --save=hotplug
 opcontrol --shutdown
 
 operf -d /tmp/default ./split-stripped 0.7 2> default.txt
-operf -d /tmp/stacks -g -e cpu-clock:2000000 ./chain 0.4
-if [ -e chain32 ]; then operf -d /tmp/stacks -a -g -e cpu-clock:2000000 ./chain32 0.4; fi
+operf -d /tmp/stacks -g --buffer-size=2048 -e cpu-clock:4000000 ./chain 0.6
+if [ -e chain32 ]; then operf -d /tmp/stacks -a -g --buffer-size=2048 -e cpu-clock:4000000 ./chain32 0.6; fi
 ocount -b --probe=./calls:counted ./calls 20 > calls.txt
 if [ -e calls32 ]; then ocount --probe=./calls32:counted ./calls32 20 2> thumb-probe.txt || true; fi
 

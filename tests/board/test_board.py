@@ -115,7 +115,8 @@ def test_the_default_event_is_cycles():
 def test_known_chains_through_libc(arch):
     for program in ["chain", "chain32"] if arch == "arm64" else ["chain"]:
         found = stacks("--session-dir=sessions/stacks", "--image-path=.", program)
-        assert_known_chains(found, 5)
+        # Debian's armhf libc has no unwind entry for the function that starts threads.
+        assert_known_chains(found, 5, thread_root="" if (arch, program) == ("arm64", "chain") else "[truncated];")
         assert sum(count for stack, count in found.items() if "sorter" in stack) > 0.25 * found.total()
 
 
@@ -130,7 +131,7 @@ def test_a_cpu_that_comes_back_is_sampled():
 
 def test_restricted_views_say_why():
     assert "Kernel time was not sampled" in run("opreport", "--session-dir=sessions/plain").stdout
-    done = run("opreport", "-l", "--session-dir=sessions/hidden", "kallsyms", "--format=csv")
+    done = run("opreport", "-l", "--session-dir=sessions/hidden", "kallsyms", "--merge=lib", "--format=csv")
     assert len(parse_csv(done.stdout)) == 1 and "kptr_restrict" in done.stderr
 
 

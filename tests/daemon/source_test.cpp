@@ -36,7 +36,8 @@ RC_GTEST_PROP(ordering, records_of_all_rings_come_out_once_and_in_order, (const 
     const auto drain = [&] {
         drain_in_order(rings, [&](size_t, const record& r) {
             const sample_record s = parse_sample(r, test_layout);
-            RC_ASSERT(s.time == ++seen && s.ip.value == ~seen);
+            ++seen;
+            RC_ASSERT(s.time == seen && s.ip.value == ~seen);
             if (written == seen && steps.size() % 2 == 1 && seen % 5 == 0) { // one arrives meanwhile
                 ++written;
                 cpus[seen % 3].write(sample_bytes(1, ~written, written));

@@ -86,7 +86,7 @@ TEST(session, merges_before_it_drops_and_accounts_for_every_sample)
     constexpr u64 limit = 256 << 10;
     session_writer writer(place.open(), test_info(), limit);
     for (u64 number = 0; number < 60; ++number) {
-        interval one = test_interval(number, 100);
+        interval one = test_interval(number, 1000);
         if (number >= 40) // a day apart, so that they cannot be merged
             one.span = {static_cast<i64>(number) * 90'000 * second,
                         static_cast<i64>(number) * 90'000 * second + second};
@@ -94,7 +94,7 @@ TEST(session, merges_before_it_drops_and_accounts_for_every_sample)
         writer.keep_within_size();
         ASSERT_LE(place.open().footprint("."), limit);
         ASSERT_TRUE(number >= 40 || writer.contents().dropped_samples == 0);
-        ASSERT_EQ(contents_of(place).samples.total() + writer.contents().dropped_samples, 200 * (number + 1));
+        ASSERT_EQ(contents_of(place).samples.total() + writer.contents().dropped_samples, 2000 * (number + 1));
     }
     EXPECT_THAT(contents_of(place).warnings, testing::ElementsAre(testing::HasSubstr("--max-size")));
 }

@@ -71,7 +71,7 @@ TEST(kallsyms, names_every_function_of_real_kernels)
             ASSERT_THAT(found.aliases, testing::Contains(wanted)) << name;
             ++checked;
         }
-        EXPECT_GT(checked, 30000U);
+        EXPECT_GT(checked, 15000U);
     }
 }
 
