@@ -21,7 +21,7 @@ struct tally {
 };
 
 /// Tallies by context and place. Additions are appended, and folded by sorting whenever the table has grown
-/// by half: that takes less memory than hashing, and leaves the order that the session format wants.
+/// by a quarter: that takes less memory than hashing, and leaves the order that the session format wants.
 class count_table {
 public:
     struct entry {
@@ -35,7 +35,7 @@ public:
     void add(u32 context, u64 place, tally amount)
     {
         entries_.push_back({context, place, amount});
-        if (entries_.size() > folded_ + folded_ / 2 + 512)
+        if (entries_.size() > folded_ + folded_ / 4 + 512)
             fold();
     }
     /// Sorted by context, then place, each pair once.

@@ -5,7 +5,8 @@
 
 namespace op {
 
-std::string zstd_compress(std::string_view bytes);
+/// A negative level is quicker, and packs less.
+std::string zstd_compress(std::string_view bytes, int level = 1);
 /// Throws unless the frame expands to exactly `size` bytes.
 std::string zstd_expand(std::string_view frame, size_t size);
 

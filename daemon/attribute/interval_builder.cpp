@@ -22,7 +22,7 @@ u32 interval_builder::number_of(live_image& image)
         images_.push_back(image.shared_from_this());
         samples_.images.emplace_back();
     }
-    if (std::has_single_bit(++image.file.hits) && image.file && image.described.kind == image_kind::file &&
+    if (std::exchange(image.last_sample, sample_count_) != sample_count_ && std::has_single_bit(++image.file.hits) && image.file && image.described.kind == image_kind::file &&
         on_first_sample_)
         on_first_sample_(image);
     return image.number;
@@ -37,17 +37,18 @@ void interval_builder::add(u32 context, tally amount, std::span<frame> stack, ji
     if (!with_stacks_)
         return;
     // Successive stacks mostly share their outer frames, whose nodes are then known.
+    auto& last_path = last_paths_[context % last_paths_.size()];
     size_t depth = 0;
-    while (depth < std::min(stack.size(), last_path_.size()) &&
-           last_path_[depth].first == stack[stack.size() - 1 - depth])
+    while (depth < std::min(stack.size(), last_path.size()) &&
+           last_path[depth].first == stack[stack.size() - 1 - depth])
         ++depth;
-    last_path_.resize(depth);
+    last_path.resize(depth);
     for (; depth < stack.size(); ++depth) {
         const frame next = stack[stack.size() - 1 - depth];
-        last_path_.emplace_back(next, samples_.stacks.child(depth == 0 ? 0 : last_path_.back().second,
+        last_path.emplace_back(next, samples_.stacks.child(depth == 0 ? 0 : last_path.back().second,
                                                             samples_.frame_number(next)));
     }
-    samples_.stack_counts.add(context, last_path_.back().second, amount);
+    samples_.stack_counts.add(context, last_path.back().second, amount);
 }
 
 void interval_builder::count(u32 context, tally amount, std::span<const code_place> stack, stack_end end,
@@ -55,6 +56,7 @@ void interval_builder::count(u32 context, tally amount, std::span<const code_pla
 {
     constexpr size_t most_waiting_frames = 200'000;
     scratch_.clear();
+    ++sample_count_;
     bool in_jit = false;
     for (const code_place& place : stack) {
         scratch_.push_back({number_of(*place.image), place.offset});
@@ -137,7 +139,7 @@ finished_samples interval_builder::take(u64 pass)
     for (const event& e : events_)
         samples_.events.add(e);
     images_.clear();
-    last_path_.clear();
+    last_paths_ = {};
     ++serial_;
     return done;
 }

@@ -56,7 +56,9 @@ private:
     sample_set samples_;
     std::vector<image_pointer> images_;
     std::vector<frame> scratch_;
-    std::vector<std::pair<frame, u32>> last_path_; ///< the last stack's frames and nodes, outermost first
+    u64 sample_count_ = 0;
+    /// By context: the last stack's frames and nodes, outermost first.
+    std::array<std::vector<std::pair<frame, u32>>, 64> last_paths_;
     image_pointer truncated_;
     std::map<std::shared_ptr<jit_source>, jit_samples>
         jits_; ///< every live process that had anonymous samples

@@ -13,7 +13,7 @@ class jit_source;
 struct file_reference {
     std::shared_ptr<const unique_fd> fd;
     struct stat opened {};
-    u64 hits = 0; ///< samples and stack frames in it so far
+    u64 hits = 0; ///< samples so far that had a frame in it
 
     explicit operator bool() const { return fd != nullptr; }
     static file_reference of(unique_fd file)
@@ -38,6 +38,7 @@ struct live_image : std::enable_shared_from_this<live_image> {
 
     u64 numbered_in = 0; ///< the interval for which `number` holds
     u32 number = 0;
+    u64 last_sample = 0;
     std::optional<bool> passes_filter;
 };
 using image_pointer = std::shared_ptr<live_image>;

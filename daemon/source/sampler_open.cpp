@@ -79,7 +79,7 @@ bool sampler::open_cpu(int cpu, const std::vector<i32>& threads)
 
 size_t sampler::ring_bytes_for(u32 event) const
 {
-    u64 bytes = plan_.small_machine ? 64 << 10 : 256 << 10;
+    u64 bytes = plan_.small_machine ? 64 << 10 : 128 << 10;
     u64 least = static_cast<u64>(getpagesize());
     if (event != side_band) {
         const encoded_event& e = plan_.events[event];

@@ -98,7 +98,7 @@ void image_keeper::keep(image& described, const file_reference& file, saved_file
     }
     const bool for_all = in_place && is_readable_by_all(described.name);
     const bool at_risk =
-        !in_place || is_recent(file) || (found.is_program && described.size <= small_program);
+        !in_place || (!is_at("/proc/self/exe", file) && (is_recent(file) || (found.is_program && described.size <= small_program)));
     // A link shares the original's mode without its folders, and would keep an old setuid program runnable.
     if (!at_risk && for_all && !is_privileged(file) && saved.link(key, file.fd->get()))
         return;

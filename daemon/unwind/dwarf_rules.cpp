@@ -103,7 +103,7 @@ dwarf_rules dwarf_rules::from_debug_frame(const elf_file& elf)
     return table;
 }
 
-std::optional<unwind_rule> dwarf_rules::find(link_address address, cpu_type cpu) const
+std::optional<unwind_rule> dwarf_rules::find(link_address address, cpu_type cpu, u64& reach) const
 {
     Dwarf_Frame* found = nullptr;
     if (!cfi_ || dwarf_cfi_addrframe(cfi_.get(), address.value, &found) != 0)
@@ -111,7 +111,8 @@ std::optional<unwind_rule> dwarf_rules::find(link_address address, cpu_type cpu)
     const std::unique_ptr<Dwarf_Frame, decltype(&std::free)> frame(found, std::free);
     const cpu_traits traits = traits_of(cpu);
     unwind_rule rule{unwind_rule::kind::step};
-    const int return_column = dwarf_frame_info(found, nullptr, nullptr, &rule.signal_frame);
+    Dwarf_Addr end = 0;
+    const int return_column = dwarf_frame_info(found, nullptr, &end, &rule.signal_frame);
     Dwarf_Op* ops = nullptr;
     size_t count = 0;
     if (return_column < 0 || return_column >= traits.register_count ||
@@ -136,6 +137,7 @@ std::optional<unwind_rule> dwarf_rules::find(link_address address, cpu_type cpu)
         if (reg != traits.sp || saved != register_rule{reg, register_rule::kind::is_offset})
             rule.saved.push_back(std::move(saved));
     }
+    reach = end > address.value ? end - address.value : 1;
     return rule;
 }
 

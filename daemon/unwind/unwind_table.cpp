@@ -58,7 +58,7 @@ bool unwind_table::is_plt(link_address address) const
     return section && (section->name.starts_with(".plt") || section->name == ".iplt");
 }
 
-std::optional<unwind_rule> unwind_table::find_in_debug_frame(link_address address)
+std::optional<unwind_rule> unwind_table::find_in_debug_frame(link_address address, u64& reach)
 {
     if (!debug_frame_) {
         debug_frame_ = dwarf_rules::from_debug_frame(*elf_);
@@ -72,10 +72,10 @@ std::optional<unwind_rule> unwind_table::find_in_debug_frame(link_address addres
                 debug_frame_ = dwarf_rules::from_debug_frame(*debug);
         }
     }
-    return debug_frame_->find(address, cpu_);
+    return debug_frame_->find(address, cpu_, reach);
 }
 
-unwind_rule unwind_table::derive(link_address address, bool interrupted)
+unwind_rule unwind_table::derive(link_address address, bool interrupted, u64& reach)
 {
     constexpr u64 longest_start_code = 96;
     const link_address resume = interrupted ? address : address + 1;
@@ -83,11 +83,11 @@ unwind_rule unwind_table::derive(link_address address, bool interrupted)
         return *rule;
     if (!interrupted && exits_thread(cpu_, resume, code_))
         return {unwind_rule::kind::outermost};
-    std::optional<unwind_rule> rule = eh_frame_.find(address, cpu_);
+    std::optional<unwind_rule> rule = eh_frame_.find(address, cpu_, reach);
     if (!rule && is_plt(address))
         rule = plt_rule(cpu_, address, code_);
     if (!rule)
-        rule = find_in_debug_frame(address);
+        rule = find_in_debug_frame(address, reach);
     const u64 entry = elf_->header().e_entry & ~u64{1};
     const bool near_entry = entry != 0 && address.value - entry < longest_start_code;
     if (!rule && cpu_ == cpu_type::arm && !interrupted)
@@ -105,13 +105,22 @@ unwind_rule unwind_table::derive(link_address address, bool interrupted)
 
 const unwind_rule* unwind_table::find(file_offset offset, bool interrupted, bool only_cached)
 {
-    const u64 key = offset.value << 1 | (interrupted ? 1 : 0);
-    if (const auto known = by_offset_.find(key); known != by_offset_.end())
+    if (interrupted) {
+        if (const auto* known = at_interrupts_.find(offset.value))
+            return known->value;
+    } else if (const auto known = at_calls_.find(offset.value); known != at_calls_.end()) {
         return known->second;
+    }
     if (only_cached)
         return nullptr;
     const auto address = to_link_address(segments_, offset);
-    return by_offset_[key] = &*rules_.insert(address ? derive(*address, interrupted) : unwind_rule()).first;
+    u64 reach = 1;
+    const unwind_rule* rule = &*rules_.insert(address ? derive(*address, interrupted, reach) : unwind_rule()).first;
+    if (interrupted)
+        at_interrupts_.assign(offset.value, offset.value + reach, rule);
+    else
+        at_calls_[offset.value] = rule;
+    return rule;
 }
 
 bool unwind_table::is_call_site(file_offset offset)
@@ -125,9 +134,10 @@ bool unwind_table::is_call_site(file_offset offset)
 void unwind_table::forget_rules()
 {
     constexpr size_t worth_keeping = 50'000;
-    if (by_offset_.size() + call_sites_.size() <= worth_keeping)
+    if (cached() <= worth_keeping)
         return;
-    by_offset_ = {};
+    at_calls_ = {};
+    at_interrupts_.clear();
     call_sites_ = {};
     rules_.clear();
 }
@@ -135,7 +145,7 @@ void unwind_table::forget_rules()
 u64 unwind_table::memory() const
 {
     return eh_frame_.size() + (debug_frame_ ? 2 * debug_frame_->size() : 0) +
-           96 * u64{by_offset_.size() + call_sites_.size()} + 400 * u64{rules_.size()};
+           96 * u64{cached()} + 400 * u64{rules_.size()};
 }
 
 } // namespace op

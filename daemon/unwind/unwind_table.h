@@ -5,6 +5,7 @@
 #include "libutil++/hash.h"
 #include "libutil++/os/file.h"
 
+#include "libutil++/range_map.h"
 #include <set>
 
 #include <tsl/robin_map.h>
@@ -26,10 +27,11 @@ public:
     u64 memory() const;
 
 private:
-    unwind_rule derive(link_address address, bool interrupted);
-    std::optional<unwind_rule> find_in_debug_frame(link_address address);
+    unwind_rule derive(link_address address, bool interrupted, u64& reach);
+    std::optional<unwind_rule> find_in_debug_frame(link_address address, u64& reach);
     std::string read(link_address address, size_t size);
     bool is_plt(link_address address) const;
+    size_t cached() const { return at_calls_.size() + at_interrupts_.size() + call_sites_.size(); }
 
     std::shared_ptr<const unique_fd> file_;
     std::string path_;
@@ -41,7 +43,9 @@ private:
     std::optional<dwarf_rules> debug_frame_;
     exidx_table exidx_;
     std::set<unwind_rule> rules_;
-    tsl::robin_map<u64, const unwind_rule*, number_hash> by_offset_;
+    // Calls are few and come again and again. Interrupts fall anywhere, so their rules are kept by range.
+    tsl::robin_map<u64, const unwind_rule*, number_hash> at_calls_;
+    range_map<const unwind_rule*> at_interrupts_;
     tsl::robin_map<u64, bool, number_hash> call_sites_;
     std::string window_;
     u64 window_start_ = 0;

@@ -24,9 +24,14 @@ bool restore_registers(const unwind_rule& rule, u64 cfa, const stack_memory& mem
     size_t count = 0;
     for (const register_rule& saved : rule.saved) {
         using enum register_rule::kind;
+        const u64 slot = cfa + static_cast<u64>(saved.offset);
+        if (const auto word = saved.how == at_offset && slot >= state.value[sp] ? memory.word_at(slot) : std::nullopt) {
+            values[count++] = *word; // nearly always
+            continue;
+        }
         std::optional<u64> value = saved.how == in_register ? state.value[static_cast<size_t>(saved.offset)]
                                    : saved.how == at_offset || saved.how == is_offset
-                                       ? cfa + static_cast<u64>(saved.offset)
+                                       ? slot
                                        : evaluate(saved.program, state, cfa, memory);
         // In an epilogue the tables still point at slots that have been popped. The register has its value
         // again.

@@ -27,7 +27,7 @@ void add_once(strings& lines, const std::string& line)
         lines.push_back(line);
 }
 
-int compare_rows(const profile& p, const symbol_row& a, const symbol_row& b, const std::string& key)
+int compare_rows(const profile& p, const symbol_row& a, const symbol_row& b, std::string_view key)
 {
     const function &f = p.functions[a.function], &g = p.functions[b.function];
     const auto order = [](const auto& x, const auto& y) { return x < y ? -1 : y < x ? 1 : 0; };

@@ -27,6 +27,10 @@ site_resolver::site_resolver(profile& p, const profile_options& options, image_o
     : profile_(p), options_(options), opener_(opener), binaries_(p.data.samples.images.size(), no_index),
       opened_(binaries_.size())
 {
+    size_t places = 0;
+    for (const image_samples& one : p.data.samples.images)
+        places += options.symbols ? one.counts.rough_size() : 0;
+    p.sites.reserve(std::max(places, p.data.samples.frames().size()));
 }
 
 u32 site_resolver::binary_of(u32 image)
@@ -71,14 +75,15 @@ bool site_resolver::is_selected(const std::string& name, const strings& aliases)
 
 u32 site_resolver::function_of(u32 image, const symbol* found)
 {
-    if (std::get<0>(last_function_) == image && std::get<1>(last_function_) == found)
-        return std::get<2>(last_function_);
+    const frame start{image, file_offset(found ? found->start.value : UINT64_MAX)};
+    if (const auto seen = functions_at_.find(start); seen != functions_at_.end())
+        return seen->second;
     const op::image& described = profile_.data.samples.images[image].image;
     const u32 owner = binary_of(image);
     const auto [known, fresh] = function_numbers_.try_emplace(
         {owner, found ? described.section : "", found ? found->start.value : 0, found != nullptr},
         static_cast<u32>(profile_.functions.size()));
-    last_function_ = {image, found, known->second};
+    functions_at_[start] = known->second;
     if (!fresh)
         return known->second;
     function made{owner, image, profile_.binaries[owner].path, profile_.binaries[owner].path};
@@ -121,9 +126,10 @@ u32 site_resolver::inlined_function(u32 outer, const std::string& name, const so
 
 u32 site_resolver::site_of(frame place)
 {
-    const auto [known, fresh] = site_numbers_.try_emplace(place, static_cast<u32>(profile_.sites.size()));
-    if (!fresh)
-        return known->second;
+    // A plain list of symbols does not care whether two contexts' samples share an address.
+    if (options_.stacks || options_.addresses || options_.lines || options_.inlines)
+        if (const auto [known, fresh] = site_numbers_.try_emplace(place, static_cast<u32>(profile_.sites.size())); !fresh)
+            return known->second;
     const image& described = profile_.data.samples.images[place.image].image;
     op_bfd* source = opened(place.image).source.get();
     const auto address =

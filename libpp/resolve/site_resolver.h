@@ -31,7 +31,7 @@ private:
         function_numbers_; ///< by binary, section, start, and whether named
     std::map<std::pair<u32, std::string>, u32> inlined_numbers_;
     tsl::robin_map<frame, u32, frame_hash> site_numbers_;
-    std::tuple<u32, const symbol*, u32> last_function_{no_index, nullptr, 0};
+    tsl::robin_map<frame, u32, frame_hash> functions_at_; ///< by image and start, which is quicker
 };
 
 /// The name that reports give an image.

@@ -41,6 +41,10 @@ void elf_symbols::add_file(int fd, const elf_file& elf, const std::string& secti
         const elf_section* table = elf.section_of_type(dynamic ? SHT_DYNSYM : SHT_SYMTAB);
         Elf_Data* data = table ? elf_getdata(table->handle, nullptr) : nullptr;
         int index = 0;
+        if (data && table->header.sh_link < elf.sections().size()) {
+            entries_.reserve(entries_.size() + data->d_size / sizeof(Elf32_Sym));
+            names_.reserve(names_.size() + elf.contents(elf.sections()[table->header.sh_link]).size());
+        }
         for (asymbol* s : data ? read_bfd_symbols(file.get(), dynamic) : std::vector<asymbol*>()) {
             // libbfd keeps the file's order, and its public header gives no sizes.
             GElf_Sym raw{};
@@ -68,9 +72,8 @@ void elf_symbols::add_file(int fd, const elf_file& elf, const std::string& secti
             if (version && *version)
                 names_.append(hidden ? "@" : "@@").append(version);
             names_ += '\0';
-            if (const std::string_view whole = name_of(entries_.back());
-                is_old_version(whole) || whole.find("@@") != std::string_view::npos)
-                versions_.emplace(bare_name(whole), start);
+            if ((version && *version) || name.find('@') != std::string_view::npos)
+                versions_.emplace(bare_name(name), start);
         }
     }
 }
@@ -102,6 +105,8 @@ const symbol& elf_symbols::build(size_t index, u64 size)
         std::partition_point(entries_.begin(), entries_.end(), [&](auto& e) { return e.start < start; });
     std::vector<entry> same(
         first, std::partition_point(first, entries_.end(), [&](auto& e) { return e.start == start; }));
+    if (same.size() == 1 && name_of(same[0]).find('@') == std::string_view::npos)
+        return result = {result.start, size, std::string(name_of(same[0])), {}, same[0].thumb, same[0].indirect};
     // The public name: the one that a programmer would have written in a call.
     const auto rank = [&](const entry& e) {
         const std::string_view name = name_of(e);

@@ -42,6 +42,12 @@ auto kallsyms_rank(const std::string& typed)
 
 std::optional<kallsyms_line> parse_kallsyms_line(std::string_view line)
 {
+    // As the kernel writes a line of its own, it can be cut at its two spaces without a look at each character.
+    const size_t gap = line.find(' ');
+    if (gap != std::string_view::npos && line.size() > gap + 3 && line[gap + 1] > ' ' && line[gap + 2] == ' ' && line.back() > ' ' &&
+        line.find(' ', gap + 3) == std::string_view::npos && line.find('\t') == std::string_view::npos)
+        if (const auto plain = parse_number(line.substr(0, gap), 16))
+            return kallsyms_line{*plain, line[gap + 1], line.substr(gap + 3)};
     const auto address = parse_number(take_word(line), 16);
     const std::string_view type = take_word(line);
     const std::string_view name = take_word(line);
@@ -76,7 +82,7 @@ void kallsyms_table::add(const kallsyms_line& line)
 
 void kallsyms_table::close_block()
 {
-    blocks_.push_back({zstd_compress(open_block_), open_block_.size()});
+    blocks_.push_back({zstd_compress(open_block_, -1), open_block_.size()});
     open_block_.clear();
 }
 
