@@ -172,14 +172,16 @@ void collector::count_losses(bool ask_kernel)
 void collector::drain()
 {
     converter_->begin_pass(wall_now() - monotonic_now());
-    sampler_->drain([&](const record& r, const record_origin& from) {
-        try {
-            converter_->receive(r, from);
-        } catch (const error&) { // nothing that one program does may stop the profile of all
-            ++converter_
-                  ->trouble()[r.type == PERF_RECORD_SAMPLE ? counter::shed_samples : counter::lost_records];
-        }
-    });
+    sampler_->drain(
+        [&](const record& r, const record_origin& from) {
+            try {
+                converter_->receive(r, from);
+            } catch (const error&) { // nothing that one program does may stop the profile of all
+                ++converter_->trouble()[r.type == PERF_RECORD_SAMPLE ? counter::shed_samples
+                                                                     : counter::lost_records];
+            }
+        },
+        [&] { converter_->processes().mark_stale(); });
     count_losses(false);
 }
 

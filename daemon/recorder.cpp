@@ -41,8 +41,7 @@ recorder::recorder(const collection_request& request)
     : chosen_(request.chosen), collector_(request, [this](const live_image& sampled) {
           worker_.post([this, described = sampled.described, file = sampled.file] {
               try {
-                  if (store_)
-    store_->notice(described, file);
+                  store_->notice(described, file);
               } catch (const std::exception& e) {
                   warn(e.what());
               }
@@ -60,22 +59,20 @@ recorder::recorder(const collection_request& request)
 
 void recorder::write_to(const session_dir& place)
 {
-    place_ = &place;
-    store_.emplace(place.open_current(), collector_.info(), chosen_.max_size,
-                   std::min<size_t>(256, file_budget() / 4));
+    write_soon_to(place, false);
+    store_->writer(); // the worker has nothing to do yet
 }
 
 void recorder::write_soon_to(const session_dir& place, bool rotate)
 {
-    worker_.post([this, &place, rotate] {
-        try {
-            if (rotate)
-                place.rotate();
-            write_to(place);
-        } catch (const std::exception& e) {
-            open_problem_ = e.what();
-        }
-    });
+    place_ = &place;
+    const auto open = [&place, rotate]() mutable {
+        if (rotate)
+            place.rotate();
+        rotate = false;
+        return place.open_current();
+    };
+    store_.emplace(open, collector_.info(), chosen_.max_size, std::min<size_t>(256, file_budget() / 4));
 }
 
 void recorder::start()
@@ -111,8 +108,7 @@ void recorder::commit(bool force, std::function<void()> then, completion done)
                   starved = collector_.source().starved_events()] {
         std::string problem, other_problem;
         try {
-            if (!store_)
-                throw error(open_problem_);
+
             for (const std::string& name : starved)
                 store_->add_note(strf("{} had a counter for only part of the time, so its counts are too "
                                       "low; sample fewer events at once",
@@ -168,7 +164,8 @@ void recorder::reset(completion done)
         false,
         [this] {
             place_->reset();
-            store_->restart(place_->open_current());
+            store_->close();
+            store_->writer();
         },
         std::move(done));
 }
@@ -180,7 +177,8 @@ void recorder::save(const std::string& name, completion done)
         [this, name] {
             store_->store({}, {}, true); // throws if samples are still held back
             place_->save(name);
-            store_->restart(place_->open_current());
+            store_->close();
+            store_->writer();
         },
         std::move(done));
 }

@@ -58,7 +58,7 @@ private:
     std::atomic<int> commits_under_way_{0};
     std::mutex problem_mutex_;
     std::string problem_;
-    std::string open_problem_;           ///< the worker's
+
     std::optional<session_store> store_; ///< the worker's
     worker worker_;
 };

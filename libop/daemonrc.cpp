@@ -85,7 +85,7 @@ settings parse_daemonrc(std::string_view text, std::string_view name)
         }
     }
     for (const auto& [index, spec] : events)
-        if (index < chosen.value_or(most_events) && !spec.empty() && lower(spec) != "default")
+        if (index < chosen.value_or(most_events) && !spec.empty())
             result.events.push_back(spec);
     result.separate_lib |= result.separate_kernel;
     return result;

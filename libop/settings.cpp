@@ -38,7 +38,7 @@ setting_key number_key(const char* key, T& number, u64 most)
 setting_key list_key(const char* key, strings& list)
 {
     return {key, [&](auto& v, auto) { list = means_everything(v) ? strings() : split_list(v); },
-            [&] { return join(list, ","); }};
+            [&] { return join_list(list); }};
 }
 
 setting_key optional_text_key(const char* key, std::string& text)

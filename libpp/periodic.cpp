@@ -1,3 +1,4 @@
+#include "libop/session/session_dir.h"
 #include "libpp/opreport.h"
 #include "libpp/output/writers.h"
 #include "libpp/resolve/explain.h"
@@ -79,6 +80,8 @@ void draw_top(opreport_request request, report_source& source, const std::vector
         request.how.most_rows = height - std::min(height - 1, header_lines(p).size() + 3);
         write_symbol_text(p, request.how, out);
     }
+    if (!p.data.warnings.empty())
+        out.print("\033[H\033[K{}", printable(p.data.warnings[0]));
     out.flush();
 }
 
@@ -115,17 +118,21 @@ int run_periodic_report(const opreport_request& request, report_source& source)
     bool first = true;
     const auto report = [&](const std::vector<time_span>& group) {
         const profile p = source.read({.only = group});
-        if (sum_of(p.totals).count == 0)
-            return;
-        write_report(p, request, out, true, std::exchange(first, false));
-        out.flush();
+        if (sum_of(p.totals).count != 0) {
+            write_report(p, request, out, true, std::exchange(first, false));
+            out.flush();
+        }
         warn_about(p);
     };
     const auto groups_of = [&](const std::vector<time_span>& intervals) {
         return group_into_periods(intervals, request.period != 0 ? request.period : 1);
     };
+    strings damage;
+    std::vector<time_span> all = source.intervals(&damage), waiting;
+    for (const std::string& text : damage)
+        warn(text);
     if (!request.follow) {
-        for (const auto& group : groups_of(source.intervals()))
+        for (const auto& group : groups_of(all))
             report(group);
         if (first && source.read_some().data.covered.empty())
             fail("these samples have no times, as OProfile stored none; leave out --interval");
@@ -133,7 +140,11 @@ int run_periodic_report(const opreport_request& request, report_source& source)
     }
 
     const signal_pipe signals({SIGINT, SIGTERM, SIGHUP});
-    std::vector<time_span> all = source.intervals(), waiting;
+    const auto is_being_recorded = [](const std::string& session) {
+        const std::string place = folder_of(folder_of(absolute_path(session)));
+        return access((place + "/lock").c_str(), R_OK) == 0 ? lock_holder(place).has_value()
+                                                            : errno == EACCES;
+    };
     // Without --since, it starts with the latest interval or period, as tail does.
     size_t seen =
         request.report.since.empty() && !all.empty() ? all.size() - groups_of(all).back().size() : 0;
@@ -148,7 +159,9 @@ int run_periodic_report(const opreport_request& request, report_source& source)
         }
         for (const auto& group : groups)
             report(group);
-        quit = wait_a_moment(signals, -1) == wake::quit || last_end >= source.range().until;
+        quit = wait_a_moment(signals, -1) == wake::quit || last_end >= source.range().until ||
+               (wall_now() > source.range().until &&
+                std::none_of(source.sessions().begin(), source.sessions().end(), is_being_recorded));
         all = intervals_now(source);
         // Merging keeps an interval's end. If that is gone, the session was reset or coarsened, and the clock
         // decides.
@@ -158,6 +171,7 @@ int run_periodic_report(const opreport_request& request, report_source& source)
             std::find_if(all.rbegin(), all.rend(), [&](auto& span) { return span.start < last_end; });
         seen = static_cast<size_t>(all.rend() - (old != all.rend() ? old : earlier));
     }
+    waiting.insert(waiting.end(), all.begin() + static_cast<std::ptrdiff_t>(seen), all.end());
     if (!waiting.empty())
         report(waiting);
     return 0;

@@ -100,13 +100,13 @@ report_source::report_source(const report_request& request, specification spec)
     raise_descriptor_limit();
 }
 
-std::vector<time_span> report_source::intervals() const
+std::vector<time_span> report_source::intervals(strings* damage) const
 {
     std::vector<time_span> all;
     for (const std::string& path : sessions_) {
         if (holds_oprofile_session(path))
             continue;
-        const std::vector<time_span> spans = list_intervals(path, range_);
+        const std::vector<time_span> spans = list_intervals(path, range_, damage);
         all.insert(all.end(), spans.begin(), spans.end());
     }
     if (sessions_.size() > 1)

@@ -31,7 +31,7 @@ public:
     const time_range& range() const { return range_; }
     image_opener& opener() { return opener_; }
     /// The selected intervals of all sessions.
-    std::vector<time_span> intervals() const;
+    std::vector<time_span> intervals(strings* damage = nullptr) const;
     /// May be empty.
     profile read(read_request request = {});
     /// Throws, with the likely cause, if nothing is selected.

@@ -95,6 +95,15 @@ strings split_list(std::string_view text, char separator)
     return items;
 }
 
+std::string join_list(const strings& items)
+{
+    strings escaped(items.size());
+    for (size_t i = 0; i < items.size(); ++i)
+        for (const char c : items[i])
+            escaped[i].append(c == ',' ? "\\" : "").append(1, c);
+    return join(escaped, ",");
+}
+
 void append_list(strings& list, std::string_view text)
 {
     for (std::string& item : split_list(text))

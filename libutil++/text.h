@@ -24,6 +24,8 @@ std::string_view take_until(std::string_view& text, char separator);
 std::string_view take_word(std::string_view& text);
 /// Trimmed, non-empty items. A backslash protects a separator.
 strings split_list(std::string_view text, char separator = ',');
+/// What split_list() takes apart again.
+std::string join_list(const strings& items);
 void append_list(strings& list, std::string_view text);
 std::string join(const strings& items, std::string_view separator);
 std::string_view base_name(std::string_view path);

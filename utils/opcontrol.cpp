@@ -12,10 +12,10 @@ std::string absolute_list(const std::string& list)
 {
     strings items = split_list(list);
     for (std::string& item : items)
-        item = item.find('/') != std::string::npos || (path_exists(item) && lower(item) != "all")
-                   ? absolute_path(item)
-                   : item;
-    return join(items, ",");
+        if (!item.starts_with('*') &&
+            (item.find('/') != std::string::npos || (path_exists(item) && lower(item) != "all")))
+            item = absolute_path(item);
+    return join_list(items);
 }
 
 /// The flags that depend on each other, or may be repeated.

@@ -58,7 +58,7 @@ void converter::receive(const record& r, const record_origin& from)
             return processes_.on_exit(pid, tid);
         // perf marks the forks that it makes up for running processes, whose mappings it then lists itself.
         const bool made_up = (r.misc & PERF_RECORD_MISC_FORK_EXEC) != 0;
-        return processes_.on_fork(pid, tid, made_up ? pid : parent, parent_tid);
+        return processes_.on_fork(pid, tid, made_up ? pid : parent, parent_tid, time_of(r, from.layout));
     }
     case PERF_RECORD_KSYMBOL: {
         const u64 address = in.get<u64>(), size = in.get<u32>();

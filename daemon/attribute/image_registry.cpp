@@ -138,7 +138,7 @@ image_pointer image_registry::image_for(const mapping_record& m, i64 mapped_at, 
         return special_image(m);
     const std::string_view name = without_deleted(m.name);
     const u64 device = m.build_id.empty() ? m.device : hash_bytes(m.build_id);
-    auto known = images_.find(std::tuple(device, m.inode, name));
+    auto known = images_.find({device, m.inode, std::string(name)});
     if (known != images_.end()) {
         live_image& old = *known->second;
         const bool same =

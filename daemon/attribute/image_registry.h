@@ -35,7 +35,7 @@ private:
     system_view system_;
     size_t most_open_files_;
     recorded_file_finder finder_;
-    std::map<std::tuple<u64, u64, std::string>, image_pointer, std::less<>> images_;
+    std::map<std::tuple<u64, u64, std::string>, image_pointer> images_;
     size_t open_files_ = 0; ///< an upper bound
 };
 

@@ -30,6 +30,9 @@ struct process {
     std::string name;
     range_map<mapping> code;
     std::shared_ptr<jit_source> jit;
+    i32 parent = 0;
+    std::shared_ptr<jit_source> parents_jit; ///< names the anonymous code that it inherited
+    u64 parents_functions = 0, fork_time = 0;
     bool awaits_executable = false; ///< the next file that it maps is its new program
     bool may_have_execed = false;   ///< an old kernel reported a new name, and did not say why
     bool is_stale = false;          ///< records about it may have been lost

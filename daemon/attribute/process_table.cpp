@@ -100,7 +100,7 @@ void process_table::add_mapping(process& p, const mapping_record& m, i64 mapped_
         added.bias = m.start.value; // old kernels give a special page's address as its offset
     if (!added.image) {
         if (!p.jit)
-            p.jit = std::make_shared<jit_source>(system_, p.pid, p.live_task(), monotonic_clock);
+            p.jit = std::make_shared<jit_source>(system_, p, monotonic_clock);
         if (is_dump)
             return p.jit->use_dump(open_mapped_file(system_, m).fd);
         if (p.anonymous_mappings++ < most_suspect_mappings && !system_.is_none()) {
@@ -130,7 +130,7 @@ void process_table::on_mapping(const mapping_record& m, i64 mapped_at)
     add_mapping(p, m, mapped_at);
 }
 
-void process_table::on_fork(i32 pid, i32 tid, i32 parent_pid, i32 parent_tid)
+void process_table::on_fork(i32 pid, i32 tid, i32 parent_pid, i32 parent_tid, u64 time)
 {
     const process& parent = find_or_scan(parent_pid);
     const auto thread = parent.threads.find(parent_tid);
@@ -143,6 +143,12 @@ void process_table::on_fork(i32 pid, i32 tid, i32 parent_pid, i32 parent_tid)
     child.app = parent.app;
     child.code = parent.code;
     child.is_stale = parent.is_stale;
+    child.parent = parent_pid;
+    child.fork_time = time;
+    if ((child.parents_jit = parent.jit)) {
+        parent.jit->catch_up(pass_);
+        child.parents_functions = parent.jit->functions_so_far();
+    }
     child.threads[tid] = child.name = name;
 }
 
@@ -157,9 +163,11 @@ void process_table::on_name(i32 pid, i32 tid, std::string_view name, bool is_exe
 {
     const process* before = find(pid);
     std::string old_app = before ? before->app : "";
+    const i32 parent = before ? before->parent : 0;
     process& p = is_exec ? start_afresh(pid) : find_or_scan(pid);
     if (is_exec) {
         p.app = std::move(old_app); // until the new program is mapped
+        p.parent = parent;
         p.awaits_executable = true;
     }
     p.may_have_execed = !exec_is_marked && pid == tid;
@@ -182,6 +190,8 @@ void process_table::refresh(process& p, runtime_address sampled)
         const std::string app = p.app;
         if (scan(p.pid).app == app && jit)
             p.jit = std::move(jit);
+        if (p.app.empty()) // it has ended
+            p.app = app;
     } else if (p.rechecks_due != 0 && p.scanned_in_pass != pass_) { // mremap() moves code without a record
         --p.rechecks_due;
         read_mappings(p, false);

@@ -17,7 +17,7 @@ public:
     process& scan(i32 pid);
     void scan_all();
 
-    void on_fork(i32 pid, i32 tid, i32 parent_pid, i32 parent_tid);
+    void on_fork(i32 pid, i32 tid, i32 parent_pid, i32 parent_tid, u64 time);
     void on_exit(i32 pid, i32 tid);
     void on_name(i32 pid, i32 tid, std::string_view name, bool is_exec, bool exec_is_marked);
     void on_mapping(const mapping_record& m, i64 mapped_at);

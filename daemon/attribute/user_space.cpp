@@ -96,7 +96,7 @@ code_place user_space::locate(process& p, runtime_address address)
         if (const code_place original = find_original(p, *range->value.copy, address); original.image)
             return original;
     if (!p.jit) // inherited by fork
-        p.jit = std::make_shared<jit_source>(system_, p.pid, p.live_task(), processes_.monotonic_clock);
+        p.jit = std::make_shared<jit_source>(system_, p, processes_.monotonic_clock);
     return {&p.jit->image_covering(start, end), file_offset(without_generation(address.value))};
 }
 

@@ -147,6 +147,12 @@ int run_control(const control_command& command)
     for (const auto& change : command.changes)
         change(wanted);
     wanted.session_dir = command.session_dir.value_or(wanted.session_dir);
+    if (const auto other =
+            starts && geteuid() == 0 && wanted.session_dir != active.session_dir && command.session_dir
+                ? lock_holder(active.session_dir)
+                : std::nullopt)
+        warn(strf("the collector with pid {} goes on in {}; reach it with --session-dir", *other,
+                  active.session_dir));
     if (command.session_dir && (starts || !configures))
         active.session_dir = *command.session_dir;
     const auto running = geteuid() == 0 || !configures ? lock_holder(active.session_dir) : std::nullopt;
@@ -159,6 +165,8 @@ int run_control(const control_command& command)
             stored.store_waiting(wanted);
             warn("the daemon is running, so the new settings apply at its next start; use opcontrol "
                  "--shutdown first");
+        } else {
+            stored.store_active(active); // a change that was waiting has been taken back
         }
         if (command.action == "start")
             ask_daemon(active.session_dir, *running, "start");

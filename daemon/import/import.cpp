@@ -116,7 +116,7 @@ private:
         converter_.emplace(std::move(how), system_view::none(),
                            kernel_space(kallsyms_image_name,
                                         "the recording does not say where its kernel was; record as root"));
-        store_.emplace(target_.make(import_draft), info, u64{1} << 40, 0);
+        store_.emplace([this] { return target_.make(import_draft); }, info, u64{1} << 40, 0);
     }
 
     void advance_to(u64 time)

@@ -26,17 +26,32 @@ i64 start_time_of(const system_view& system, i32 pid)
 
 } // namespace
 
-jit_source::jit_source(const system_view& system, i32 pid, i32 task, bool monotonic_clock)
-    : system_(system), task_(task),
+jit_source::jit_source(const system_view& system, const process& owner, bool monotonic_clock)
+    : system_(system), task_(owner.pid),
       image_(std::make_shared<live_image>(op::image{image_kind::anonymous, "anon"})),
-      map_name_(strf("perf-{}.map", pid)), started_(start_time_of(system, pid)),
-      tmp_(open(system.task_path(task, "root/tmp").c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC)),
+      map_name_(strf("perf-{}.map", owner.pid)), started_(start_time_of(system, owner.pid)),
       timed_(monotonic_clock)
 {
+    const i32 pid = owner.pid;
     image_->described.tgid = pid;
     image_->described.instance =
         hash_bytes(strf("{} {}", wall_now(), monotonic_now()), static_cast<u64>(pid));
+    // The thread that mapped the code may have gone. If the whole process has, its parent's /tmp and user
+    // stand in.
+    for (const i32 task : {pid, owner.live_task(), owner.parent})
+        if (!tmp_)
+            tmp_ = unique_fd(open(system.task_path(task_ = task, "root/tmp").c_str(),
+                                  O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    task_ = tmp_ ? task_ : owner.live_task();
     read_owner();
+    if (!owner.parents_jit)
+        return;
+    table_.inherit(owner.parents_jit->table_, owner.parents_functions);
+    for (jit_function function : owner.parents_jit->announced_) {
+        function.code_offset = 0;
+        if (function.time <= owner.fork_time)
+            table_.add(std::move(function), 0);
+    }
 }
 
 void jit_source::read_owner()
@@ -47,7 +62,8 @@ void jit_source::read_owner()
     if (const auto effective = parse_number(take_word(ids)))
         owner_ = static_cast<uid_t>(*effective);
     // Inside a container the process knows itself by the last of its pids.
-    if (const std::string_view pids = find_field(status, "NStgid"); !pids.empty())
+    const std::string_view pids = find_field(status, "NStgid");
+    if (!pids.empty() && parse_number(find_field(status, "Tgid")) == static_cast<u64>(image_->described.tgid))
         map_name_ = strf("perf-{}.map", pids.substr(pids.find_last_of(" \t") + 1));
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/attribute/live_image.h"
+#include "daemon/attribute/process.h"
 #include "daemon/jit/jit_table.h"
 #include "daemon/system_view.h"
 
@@ -15,7 +15,7 @@ constexpr u64 largest_jit_file = 256 << 20;
 class jit_source {
 public:
     /// Holds on to the process's /tmp, since a map may be written as the process exits.
-    jit_source(const system_view& system, i32 pid, i32 task, bool monotonic_clock);
+    jit_source(const system_view& system, const process& owner, bool monotonic_clock);
 
     live_image& image_covering(runtime_address start, runtime_address end);
     live_image& image() { return *image_; }
@@ -28,7 +28,7 @@ public:
     /// Calls must come in order of time.
     file_offset sample(runtime_address address, u64 time);
     std::vector<saved_symbol> take_symbols();
-    bool has_symbols() const { return table_.has_symbols(); }
+    u64 functions_so_far() const { return table_.functions_so_far(); }
 
 private:
     void read_owner();

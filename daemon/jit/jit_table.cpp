@@ -36,7 +36,7 @@ void jit_table::add(jit_function function, u64 unsure_until)
         if (old.start == function.start && old.size == function.size && old.name == function.name)
             return;
     }
-    auto added = std::make_shared<entry>(entry{std::move(function)});
+    auto added = std::make_shared<entry>(entry{std::move(function), added_++});
     current_.overlapping(start, end, [&](auto& range) {
         range.value->replaced = true;
         added->generation =
@@ -48,6 +48,16 @@ void jit_table::add(jit_function function, u64 unsure_until)
         mark(added);
     unnamed_.erase(first, last);
     current_.assign(start, end, std::move(added));
+}
+
+void jit_table::inherit(const jit_table& parent, u64 count)
+{
+    parent.current_.overlapping(0, UINT64_MAX, [&](auto& range) {
+        jit_function copy = range.value->function;
+        copy.code_offset = 0;
+        if (range.value->number < count && !range.value->replaced)
+            add(std::move(copy), 0);
+    });
 }
 
 file_offset jit_table::sample(runtime_address address, u64 time, bool may_be_announced)

@@ -20,12 +20,16 @@ public:
     /// The functions that were sampled since the last call, or named late.
     std::vector<saved_symbol>
     take_symbols(const std::function<std::string(u64 offset, size_t size)>& read_code);
-    bool has_symbols() const { return !sampled_.empty(); }
+    /// Takes over, without their bytes, those of the parent's first `count` functions that are still in
+    /// place.
+    void inherit(const jit_table& parent, u64 count);
+    u64 functions_so_far() const { return added_; }
     size_t size() const { return current_.size(); }
 
 private:
     struct entry {
         jit_function function;
+        u64 number = 0;
         u64 generation = 0;
         u64 unsure_until = 0;
         bool replaced = false, sampled = false;
@@ -35,6 +39,7 @@ private:
     range_map<std::shared_ptr<entry>> current_;
     std::vector<std::shared_ptr<entry>> sampled_;
     std::set<u64> unnamed_;
+    u64 added_ = 0;
 };
 
 } // namespace op

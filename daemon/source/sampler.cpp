@@ -50,8 +50,21 @@ void sampler::wait(std::span<const int> others, int milliseconds)
             --watched_;
 }
 
-void sampler::drain(const std::function<void(const record&, const record_origin&)>& receive)
+void sampler::drain(const std::function<void(const record&, const record_origin&)>& receive,
+                    const std::function<void()>& on_gap)
 {
+    // The kernel announces a loss only before the ring's next record, which may be long in coming.
+    constexpr double longest_record = 4300;
+    for (const auto& s : streams_) {
+        if (s->event == side_band &&
+            s->records->fill() >
+                std::max(0.75,
+                         1 - longest_record / static_cast<double>(s->memory.size() -
+                                                                  static_cast<size_t>(getpagesize())))) {
+            s->records->catch_up();
+            s->full_until = s->records->newest_time();
+        }
+    }
     drain_in_order(rings_, [&](size_t index, const record& r) {
         stream& from = *streams_[index];
         if (r.type == PERF_RECORD_LOST)
@@ -59,6 +72,10 @@ void sampler::drain(const std::function<void(const record&, const record_origin&
         else
             receive(r,
                     {rings_[index]->layout(), from.event, plan_.stack_size != 0 ? rings_[index]->fill() : 0});
+        if (from.full_until != 0 && time_of(r, rings_[index]->layout()) >= from.full_until) {
+            from.full_until = 0;
+            on_gap();
+        }
     });
 }
 

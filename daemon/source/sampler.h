@@ -47,7 +47,9 @@ public:
     void enable(bool on);
     /// Returns when a ring wants draining, one of `others` is readable, or the time is up.
     void wait(std::span<const int> others, int milliseconds);
-    void drain(const std::function<void(const record&, const record_origin&)>& receive);
+    /// `on_gap` is called at the point from which records of mappings and tasks may be missing.
+    void drain(const std::function<void(const record&, const record_origin&)>& receive,
+               const std::function<void()>& on_gap);
     /// Whether every task that was followed has ended.
     bool targets_ended() const { return !plan_.pids.empty() && watched_ == 0; }
     /// Reopens the events of CPUs that have come online.

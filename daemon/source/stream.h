@@ -17,6 +17,7 @@ struct sampler::stream {
     std::vector<unique_fd> fds; ///< the first owns the ring
     std::span<char> memory;
     std::optional<ring> records;
+    u64 full_until = 0; ///< the time of the last record that fitted, if the ring filled up
     u64 lost_announced = 0, lost_taken = 0;
 
     stream() = default;

@@ -69,7 +69,7 @@ const image_keeper::identity& image_keeper::identify(const file_reference& file)
     return found;
 }
 
-void image_keeper::keep(image& described, const file_reference& file, saved_files& saved, bool prominent)
+void image_keeper::keep(image& described, const file_reference& file, saved_files* saved, bool prominent)
 {
     constexpr u64 small_program = 4 << 20, always_copied = 256 << 10, bytes_earned_by_a_hit = 8 << 10;
     const identity& found = identify(file);
@@ -86,27 +86,29 @@ void image_keeper::keep(image& described, const file_reference& file, saved_file
         return;
     }
     const u64 key = described.content_key();
-    if (saved.holds(key) || !has_same_bytes(file))
+    if (!saved || saved->holds(key) || !has_same_bytes(file))
         return;
     const bool in_place = is_at(described.name, file);
     if (in_place && is_system_path(described.name)) {
         std::erase_if(watched_, [&](auto& w) { return w.key == key; });
-        watched_.push_back({key, described.name, file});
+        watched_.push_back({key, described.name, file, is_readable_by_all(described.name)});
         if (watched_.size() > most_watched_)
             watched_.pop_front();
         return;
     }
     const bool for_all = in_place && is_readable_by_all(described.name);
     const bool at_risk =
-        !in_place || (!is_at("/proc/self/exe", file) && (is_recent(file) || (found.is_program && described.size <= small_program)));
+        !in_place || (!is_at("/proc/self/exe", file) &&
+                      (is_recent(file) || (found.is_program && described.size <= small_program)));
     // A link shares the original's mode without its folders, and would keep an old setuid program runnable.
-    if (!at_risk && for_all && !is_privileged(file) && saved.link(key, file.fd->get()))
+    if (!at_risk && for_all && !is_privileged(file) && saved->link(key, file.fd->get()))
         return;
     try {
         if (!at_risk)
             described.problem = "the session keeps no copy of large files that look installed";
-        else if (prominent || described.size <= always_copied + file.hits * bytes_earned_by_a_hit)
-            saved.copy(key, file.fd->get(), for_all);
+        else if (prominent || (in_place && file.hits >= 16) ||
+                 described.size <= always_copied + file.hits * bytes_earned_by_a_hit)
+            saved->copy(key, file.fd->get(), for_all);
         else
             described.problem = "the session keeps no copy of large files with under 1% of the samples";
     } catch (const error& e) {
@@ -121,7 +123,7 @@ void image_keeper::rescue_vanished(saved_files& saved)
             return !has_same_bytes(w.file);
         try {
             if (!saved.holds(w.key) && has_same_bytes(w.file))
-                saved.copy(w.key, w.file.fd->get(), (w.file.opened.st_mode & S_IROTH) != 0);
+                saved.copy(w.key, w.file.fd->get(), w.is_public);
         } catch (const error& e) {
             warn(strf("{} has been removed or replaced, and {}", w.path, e.what()));
         }

@@ -15,8 +15,8 @@ public:
     explicit image_keeper(size_t most_watched) : most_watched_(most_watched) {}
 
     /// Fills in the image's content, or its problem. A large file is copied once its hits pay for its size,
-    /// or when it is `prominent` in an interval.
-    void keep(image& described, const file_reference& file, saved_files& saved, bool prominent);
+    /// or when it is `prominent` in an interval. One that could be overwritten needs only a few hits.
+    void keep(image& described, const file_reference& file, saved_files* saved, bool prominent);
     void rescue_vanished(saved_files& saved);
     /// After a reset: no sample needs the watched files.
     void forget_watched() { watched_.clear(); }
@@ -33,6 +33,7 @@ private:
         u64 key;
         std::string path;
         file_reference file;
+        bool is_public;
     };
     const identity& identify(const file_reference& file);
 

@@ -11,23 +11,37 @@ constexpr size_t most_waiting_entries = 100'000;
 
 } // namespace
 
-session_store::session_store(folder session, recording_info info, u64 max_size, size_t most_watched_files)
-    : info_(std::move(info)), max_size_(max_size), keeper_(most_watched_files)
+session_store::session_store(std::function<folder()> open, recording_info info, u64 max_size,
+                             size_t most_watched_files)
+    : open_(std::move(open)), info_(std::move(info)), max_size_(max_size), keeper_(most_watched_files)
 {
-    restart(std::move(session));
 }
 
-void session_store::restart(folder session)
+session_writer& session_store::writer()
+{
+    return writer_ ? *writer_ : writer_.emplace(open_(), info_, max_size_);
+}
+
+saved_files* session_store::saved_if_open()
+{
+    try {
+        return &writer().saved();
+    } catch (const error&) { // the next commit reports it
+        return nullptr;
+    }
+}
+
+void session_store::close()
 {
     waiting_.clear();
     keeper_.forget_watched();
     has_written_ = false;
-    writer_ = session_writer(std::move(session), info_, max_size_);
+    writer_.reset();
 }
 
 void session_store::notice(image described, const file_reference& file)
 {
-    keeper_.keep(described, file, writer_->saved(), false);
+    keeper_.keep(described, file, saved_if_open(), false);
 }
 
 /// Under 1% of one CPU at the default rate, which is what a machine does when it does nothing.
@@ -65,17 +79,19 @@ void session_store::hold(interval next, bool idle)
 
 void session_store::store(finished_samples finished, time_span span, bool force)
 {
+    saved_files* saved = saved_if_open();
     const u64 busy = finished.samples.total(false);
     for (size_t i = 0; i < finished.files.size(); ++i) {
         u64 own = 0;
         for (const auto& entry : finished.samples.images[i].counts.entries())
             own += entry.amount.count;
         if (finished.files[i])
-            keeper_.keep(finished.samples.images[i].image, finished.files[i], writer_->saved(),
+            keeper_.keep(finished.samples.images[i].image, finished.files[i], saved,
                          own * 100 >= busy && own >= 10);
     }
     finished.files.clear();
-    keeper_.rescue_vanished(writer_->saved());
+    if (saved)
+        keeper_.rescue_vanished(*saved);
 
     interval next{span, std::move(finished.samples)};
     const bool idle = is_idle(next);
@@ -84,7 +100,9 @@ void session_store::store(finished_samples finished, time_span span, bool force)
     if (waiting_.empty() || (!force && idle && has_written_ && waiting_.size() == 1 &&
                              last_waiting_is_idle_ && waiting_[0].span.length() < longest_idle_wait))
         return;
-    writer_->commit(waiting_);
+    for (const std::string& note : notes_)
+        writer().add_note(note);
+    writer().commit(waiting_);
     waiting_.clear();
     has_written_ = true;
     if (const u64 dropped = writer_->keep_within_size())

@@ -10,20 +10,27 @@ namespace op {
 /// back, in bounded memory, while the disk is full. One thread uses it.
 class session_store {
 public:
-    session_store(folder session, recording_info info, u64 max_size, size_t most_watched_files);
+    /// `open` gives the session's folder. It is called when that is first needed, and again until it works.
+    session_store(std::function<folder()> open, recording_info info, u64 max_size, size_t most_watched_files);
 
     /// Keeps a file as soon as it is sampled, before anything can overwrite it.
     void notice(image described, const file_reference& file);
     /// Unless `force` is set, an idle interval may wait. Throws if it cannot write; nothing is lost by that.
     void store(finished_samples finished, time_span span, bool force);
-    /// Carries on in another folder, forgetting what is waiting.
-    void restart(folder session);
-    void add_note(const std::string& note) { writer_->add_note(note); }
+    /// Lets go of the folder, and forgets what is waiting.
+    void close();
+    /// Throws if the session cannot be opened.
+    session_writer& writer();
+    void add_note(const std::string& note) { notes_.insert(note); }
 
 private:
     bool is_idle(const interval& one) const;
     void hold(interval next, bool idle);
 
+    saved_files* saved_if_open();
+
+    std::function<folder()> open_;
+    std::set<std::string> notes_;
     recording_info info_;
     u64 max_size_;
     std::optional<session_writer> writer_;

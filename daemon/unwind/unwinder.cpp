@@ -25,7 +25,8 @@ bool restore_registers(const unwind_rule& rule, u64 cfa, const stack_memory& mem
     for (const register_rule& saved : rule.saved) {
         using enum register_rule::kind;
         const u64 slot = cfa + static_cast<u64>(saved.offset);
-        if (const auto word = saved.how == at_offset && slot >= state.value[sp] ? memory.word_at(slot) : std::nullopt) {
+        if (const auto word =
+                saved.how == at_offset && slot >= state.value[sp] ? memory.word_at(slot) : std::nullopt) {
             values[count++] = *word; // nearly always
             continue;
         }
@@ -59,6 +60,10 @@ stack_end unwind(registers state, std::string_view stack, bool copy_is_full, cod
     const cpu_traits cpu = traits_of(state.cpu);
     const stack_memory memory{state.value[cpu.sp], stack, cpu.word_size};
     code_map::visit frame{{}, true, false};
+    // Another CPU wrote the copy, and the walk would wait for one cache line after another.
+    constexpr size_t cache_line = 64, usual_stack = 4096;
+    for (size_t at = 0; at < std::min(stack.size(), usual_stack); at += cache_line)
+        __builtin_prefetch(stack.data() + at);
     bool sp_is_unsure = false;
     for (size_t depth = 0; depth < most_frames; ++depth) {
         // A return address may lie past the end of a function that ends in a call, so look one byte back.

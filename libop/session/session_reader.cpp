@@ -85,20 +85,23 @@ void read_session(const std::string& path, const read_request& request, session_
         into.samples.add(samples);
 }
 
-std::vector<time_span> list_intervals(const std::string& path, const time_range& range)
+std::vector<time_span> list_intervals(const std::string& path, const time_range& range, strings* damage)
 {
     std::vector<time_span> spans;
-    read_steadily(path, [&](const folder& session, const manifest& contents, strings& damage) {
-        spans.clear();
-        for (const segment_entry& entry : contents.segments) {
-            if (!range.overlaps(entry.span))
-                continue;
-            const segment_reader reader(session, entry, contents.info, damage);
-            for (const auto& [number, record] : reader.intervals())
-                if (range.overlaps(record.span))
-                    spans.push_back(record.span);
-        }
-    });
+    const strings all_damage =
+        read_steadily(path, [&](const folder& session, const manifest& contents, strings& found) {
+            spans.clear();
+            for (const segment_entry& entry : contents.segments) {
+                if (!range.overlaps(entry.span))
+                    continue;
+                const segment_reader reader(session, entry, contents.info, found);
+                for (const auto& [number, record] : reader.intervals())
+                    if (range.overlaps(record.span))
+                        spans.push_back(record.span);
+            }
+        });
+    if (damage)
+        damage->insert(damage->end(), all_damage.begin(), all_damage.end());
     return spans;
 }
 

@@ -34,6 +34,7 @@ struct session_contents {
 void read_session(const std::string& path, const read_request& request, session_contents& into);
 
 /// The spans of the selected intervals, in the order of recording.
-std::vector<time_span> list_intervals(const std::string& path, const time_range& range);
+std::vector<time_span> list_intervals(const std::string& path, const time_range& range,
+                                      strings* damage = nullptr);
 
 } // namespace op

@@ -129,11 +129,11 @@ private:
         const auto [known, fresh] = destinations_.try_emplace(u64{context_number} << 32 | image);
         if (fresh && classes_[context_number] != no_index && is_selected(context_number, image)) {
             const op::image& holder = samples_.images[image].image;
-            const std::string& app = app_path(samples_.contexts[context_number], holder);
+            const std::string* app = p_.separating_app(samples_.contexts[context_number], holder);
             const u32 binary = resolver_.binary_of(image);
-            known.value() = {p_.apps.add(options_.merge_lib || app == holder.name ? p_.binaries[binary].path
-                                                                                  : printable(app)),
-                             classes_[context_number]};
+            known.value() = {
+                p_.apps.add(options_.merge_lib || !app ? p_.binaries[binary].path : printable(*app)),
+                classes_[context_number]};
         }
         return known->second;
     }

@@ -144,3 +144,11 @@ def test_a_stored_session_and_settings_of_format_1():
     os.mkdir(".oprofile")
     shutil.copy("daemonrc", ".oprofile")
     assert run("opcontrol", "--status").stdout == Path("expected.status").read_text()
+
+
+@pytest.mark.parametrize("name", ["intervals", "images/0-*"])
+def test_reports_by_period_name_damage_and_end(name):
+    shutil.copytree(TOP / "tests/fixtures/format-1", "oprofile_data")
+    os.truncate(next(Path("oprofile_data/samples/current/segments/1").glob(name)), 100)
+    for words in (["--interval=1s"], ["--follow", "--until=now"]):
+        assert "cut short" in run("opreport", *words, status=None).stderr

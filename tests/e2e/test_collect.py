@@ -194,3 +194,12 @@ def test_counting():
     lines = run("ocount", "-b", "-C", "0,1", "-c", "-e", "cpu-clock", "-i", "100:2").stdout.splitlines()
     assert [line.split(",")[0] for line in lines] == ["timestamp", "0", "1"] * 2
     assert "cpu-clock: (counter: all)" in run("opcontrol", "--list-events").stdout
+
+
+def test_stored_lists_and_a_change_that_is_taken_back(daemon):
+    app = build("KEEP void f(int, int) {}\nint main() { f(1, 2); }", compiler="g++")
+    run("opcontrol", "--event=default", "--event=page-faults:100", f"--probe={app}:f(int, int)", "--image=*/app")
+    for words in ("--start", "--separate=thread", "--separate=none", "--shutdown", "--start"):
+        run("opcontrol", words)
+    status = run("opcontrol", "--status").stdout
+    assert status.count("Sampling: ") == 3 and "Separate options: none" in status and "Image filter: */app" in status

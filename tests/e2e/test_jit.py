@@ -71,3 +71,26 @@ def test_bpf_programs():
         }""")
     profile(app)
     assert rows("-l")[0]["image"] == "[bpf]" and rows("-l")[0]["symbol"].endswith("_spinner")
+
+
+@pytest.mark.parametrize("then", ["pthread_t t; pthread_create(&t, 0, compile, 0); pthread_join(t, 0);", "compile(0); if (fork()) return !wait(0);"])
+def test_code_from_a_thread_that_has_gone_or_from_the_parent(then):
+    build("""#include <pthread.h>
+        #include <stdio.h>
+        #include <string.h>
+        #include <sys/mman.h>
+        #include <sys/wait.h>
+        #include <unistd.h>
+        static void (*code)(long);
+        static void* compile(void* p) {
+            char path[64];
+            code = memcpy(mmap(0, 4096, 7, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), "\\x48\\xff\\xcf\\x75\\xfb\\xc3", 6);
+            sprintf(path, "/tmp/perf-%d.map", getpid());
+            FILE* map = fopen(path, "w");
+            fprintf(map, "%p 6 compiled\\n", code);
+            fclose(map);
+            return p;
+        }
+        int main(void) { """ + then + " for (double end = cpu_seconds() + 0.3; cpu_seconds() < end;) code(1000000); }")
+    profile(*in_container("./app"))
+    assert shares()["compiled"] > 85

@@ -1,6 +1,7 @@
 """Binaries that are deleted, replaced, hidden or copied still get their own names."""
 import os
 import shutil
+import signal
 import subprocess
 from pathlib import Path
 
@@ -140,3 +141,41 @@ def test_a_system_file_that_an_upgrade_removes():
     run("unshare", "-m", "sh", "-ec", f"mount -t tmpfs none /usr/games; cp app /usr/games; rm app; "
         f"{BIN}/operf -e {CLOCK} --flush-interval=0.1 sh -c '/usr/games/app; sleep 0.4; rm /usr/games/app'")
     assert shares()["work"] > 90
+
+
+def test_lost_mappings_never_leave_an_old_name(daemon):
+    for name in ("aaaa", "bbbb"):
+        build(f"KEEP void {name}(void) {{ BURN(0.3); }}", f"{name}.so", "-shared", "-fPIC")
+    target = start(build("""#include <dlfcn.h>
+        #include <stdio.h>
+        #include <sys/mman.h>
+        int main(void) {
+            void* old = dlopen("./aaaa.so", RTLD_NOW);
+            puts("ready"), fflush(stdout), getchar();
+            for (int i = 0; i < 8000; i++) munmap(mmap(0, 4096, 5, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);
+            dlclose(old);
+            ((void (*)(void))dlsym(dlopen("./bbbb.so", RTLD_NOW), "bbbb"))();
+            puts("done"), fflush(stdout), getchar();
+        }"""), stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
+    os.sched_setaffinity(target.pid, {0})
+    target.stdout.readline()
+    run("opcontrol", "--start")
+    os.kill(daemon(), signal.SIGSTOP)
+    target.stdin.write(b"\n")
+    target.stdout.readline()
+    os.kill(daemon(), signal.SIGCONT)
+    run("opcontrol", "--dump")
+    target.communicate(b"\n")
+    assert counts()["aaaa"] == 0 and counts()["bbbb"] > 250 and "mappings were lost" in run("opreport").stderr
+
+
+def test_a_large_program_that_is_overwritten_at_once():
+    build("char big[8 << 20] = {1};\nKEEP void work(void) { BURN(0.4); }\nint main(void) { work(); }")
+    profile("sh", "-c", "./app; cp /bin/true app")
+    assert shares()["work"] > 85
+
+
+def test_equal_programs_at_two_paths_stay_two_applications():
+    burner("work", seconds=0.1)
+    profile("sh", "-c", "mkdir b; cp app b; ./app; b/app; b/app")
+    assert [int(row["samples"]) for row in rows("-l", "-f", "-i", "work")] == pytest.approx([200, 100], rel=0.1)
