@@ -122,8 +122,7 @@ collector::collector(const collection_request& request,
     const auto is_default = [](const std::string& spec) { return lower(spec) == "default"; };
     const auto fallback =
         static_cast<size_t>(std::find_if(s.events.begin(), s.events.end(), is_default) - s.events.begin());
-    if ((fallback < s.events.size() || s.events.empty()) && plan.events[fallback].is_clock())
-        warn("no usable PMU: sampling on cpu-clock, every millisecond");
+    fell_back_ = (fallback < s.events.size() || s.events.empty()) && plan.events[fallback].is_clock();
 
     conversion how{s};
     bool samples_kernel = false;
@@ -158,6 +157,12 @@ collector::collector(const collection_request& request,
         converter_->processes().scan_all();
     for (const i32 pid : request.starts_at_exec ? std::vector<i32>() : s.pids)
         converter_->processes().scan(pid);
+}
+
+void collector::tell_of_fallback() const
+{
+    if (fell_back_)
+        warn("no usable PMU: sampling on cpu-clock, every millisecond");
 }
 
 void collector::count_losses(bool ask_kernel)

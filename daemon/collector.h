@@ -20,6 +20,8 @@ public:
                        std::function<void(const live_image&)> on_first_sample = {});
 
     const recording_info& info() const { return info_; }
+    /// Warns if the default event could not be cycles.
+    void tell_of_fallback() const;
     sampler& source() { return *sampler_; }
     /// Waits for at most 40 ms, or until one of `others` is readable, and counts what has arrived.
     void step(std::span<const int> others);
@@ -35,6 +37,7 @@ private:
     std::optional<sampler> sampler_;
     std::optional<converter> converter_;
     i64 next_hotplug_check_ = 0;
+    bool fell_back_ = false;
 };
 
 /// How many descriptors the collector may spend on binaries.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libutil++/hash.h"
+
 #include <algorithm>
 #include <vector>
 
@@ -47,7 +48,8 @@ private:
             entry& e = index_[at & (index_.size() - 1)];
             if (e.number == 0)
                 e.hash = hash;
-            if (e.number == 0 || (e.hash == hash && nodes_[e.number].parent == parent && nodes_[e.number].label == label))
+            if (e.number == 0 ||
+                (e.hash == hash && nodes_[e.number].parent == parent && nodes_[e.number].label == label))
                 return e.number;
         }
     }

@@ -79,9 +79,9 @@ void image_registry::open_vdso(live_image& image, i32 task, runtime_address star
     const auto own = like_ours && (system_.is_own() || finder_)
                          ? find_mapping(read_file("/proc/self/maps").value_or(""), "[vdso]")
                          : std::nullopt;
-    if (own)
+    if (own) // NOLINTNEXTLINE(performance-no-int-to-ptr): the address comes from /proc
         bytes.assign(reinterpret_cast<const char*>(static_cast<uintptr_t>(own->start.value)),
-                     static_cast<size_t>(own->end - own->start)); // NOLINT(performance-no-int-to-ptr)
+                     static_cast<size_t>(own->end - own->start));
     else if (end - start <= 1 << 20)
         bytes = system_.memory(task, start, static_cast<size_t>(end - start));
     const auto elf = elf_file::from_memory(bytes);

@@ -22,7 +22,8 @@ u32 interval_builder::number_of(live_image& image)
         images_.push_back(image.shared_from_this());
         samples_.images.emplace_back();
     }
-    if (std::exchange(image.last_sample, sample_count_) != sample_count_ && std::has_single_bit(++image.file.hits) && image.file && image.described.kind == image_kind::file &&
+    if (std::exchange(image.last_sample, sample_count_) != sample_count_ &&
+        std::has_single_bit(++image.file.hits) && image.file && image.described.kind == image_kind::file &&
         on_first_sample_)
         on_first_sample_(image);
     return image.number;
@@ -46,7 +47,7 @@ void interval_builder::add(u32 context, tally amount, std::span<frame> stack, ji
     for (; depth < stack.size(); ++depth) {
         const frame next = stack[stack.size() - 1 - depth];
         last_path.emplace_back(next, samples_.stacks.child(depth == 0 ? 0 : last_path.back().second,
-                                                            samples_.frame_number(next)));
+                                                           samples_.frame_number(next)));
     }
     samples_.stack_counts.add(context, last_path.back().second, amount);
 }

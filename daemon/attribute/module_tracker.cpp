@@ -103,7 +103,8 @@ void module_tracker::refresh()
         const std::string id = build_id_in_notes(notes, std::endian::native == std::endian::big);
         const auto known = std::find_if(modules_.begin(), modules_.end(), [&](auto& m) {
             // While a module unloads, its files under /sys go first.
-            return m->entry.name == entry.name && m->entry.base == entry.base && (m->build_id == id || notes.empty());
+            return m->entry.name == entry.name && m->entry.base == entry.base &&
+                   (m->build_id == id || notes.empty());
         });
         const auto& module = current.emplace_back(known != modules_.end() ? *known : describe(entry, id));
         if (known != modules_.end() && module->entry.loading) { // its files under /sys appear one by one

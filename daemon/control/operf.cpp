@@ -21,6 +21,7 @@ int run_operf(operf_request request)
     // The stored samples move aside only when it is certain that new ones follow.
     target.release();
     rec.write_soon_to(place, !request.append);
+    rec.source().tell_of_fallback();
     warn(request.command.empty()
              ? strf("Profiler started; press Ctrl-C or run 'kill -INT {}' to stop", getpid())
              : "Profiler started");

@@ -69,9 +69,7 @@ unique_fd negotiate(perf_event_attr& attr, const event_target& target, const eve
             return event;
         }
         const perf_event_attr before = offer;
-        const auto unchanged = [&] {
-            return std::memcmp(&before, &offer, sizeof offer) == 0;
-        }; // NOLINT(bugprone-suspicious-memory-comparison): it has no padding
+        const auto unchanged = [&] { return std::memcmp(&before, &offer, sizeof offer) == 0; };
         while (is_about_features(cause) && next < std::size(concessions) && unchanged())
             concessions[next++](offer);
         if (unchanged()) {

@@ -71,7 +71,7 @@ std::optional<unwind_rule> signal_return_rule(cpu_type cpu, link_address address
         return saved_context_rule(cpu, siginfo_size + 176 + 8, 33);
     // sigreturn and rt_sigreturn. The machine context starts at 20, with three words before r0.
     const auto call = cpu == cpu_type::arm ? arm_system_call_at(address.value, code) : std::nullopt;
-    if (call == 119U || call == 173U)
+    if (const u32 number = call.value_or(0); number == 119 || number == 173)
         return saved_context_rule(cpu, (call == 173U ? siginfo_size : 0) + 20 + 12, 16);
     return std::nullopt;
 }

@@ -115,7 +115,8 @@ const unwind_rule* unwind_table::find(file_offset offset, bool interrupted, bool
         return nullptr;
     const auto address = to_link_address(segments_, offset);
     u64 reach = 1;
-    const unwind_rule* rule = &*rules_.insert(address ? derive(*address, interrupted, reach) : unwind_rule()).first;
+    const unwind_rule* rule =
+        &*rules_.insert(address ? derive(*address, interrupted, reach) : unwind_rule()).first;
     if (interrupted)
         at_interrupts_.assign(offset.value, offset.value + reach, rule);
     else
@@ -144,8 +145,8 @@ void unwind_table::forget_rules()
 
 u64 unwind_table::memory() const
 {
-    return eh_frame_.size() + (debug_frame_ ? 2 * debug_frame_->size() : 0) +
-           96 * u64{cached()} + 400 * u64{rules_.size()};
+    return eh_frame_.size() + (debug_frame_ ? 2 * debug_frame_->size() : 0) + 96 * u64{cached()} +
+           400 * u64{rules_.size()};
 }
 
 } // namespace op

@@ -4,8 +4,8 @@
 #include "daemon/unwind/dwarf_rules.h"
 #include "libutil++/hash.h"
 #include "libutil++/os/file.h"
-
 #include "libutil++/range_map.h"
+
 #include <set>
 
 #include <tsl/robin_map.h>

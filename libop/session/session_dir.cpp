@@ -1,6 +1,8 @@
 #include "libop/session/session_dir.h"
 
 #include "libutil++/error.h"
+#include "libutil++/os/process.h"
+#include "libutil++/proc/maps.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -29,15 +31,31 @@ struct flock whole_file_lock()
     return lock;
 }
 
+/// A holder that has just been killed needs a moment to let go, and is waited for.
+std::optional<pid_t> living_holder(int fd)
+{
+    for (const i64 end = monotonic_now() + 5 * second;; sleep_for(2 * millisecond)) {
+        struct flock lock = whole_file_lock();
+        if (fcntl(fd, F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK)
+            return std::nullopt;
+        const std::string status = read_setting(strf("/proc/{}/status", lock.l_pid));
+        const u64 pending = parse_number(find_field(status, "ShdPnd"), 16).value_or(0);
+        if ((pending >> (SIGKILL - 1) & 1) == 0 || monotonic_now() > end)
+            return std::max(lock.l_pid, 0);
+    }
+}
+
 /// The kernel releases the lock when its holder dies, so a file that is left behind means nothing.
 unique_fd take_lock(const folder& top)
 {
-    for (;;) {
+    for (int tries = 0;;) {
         unique_fd file = top.update_file("lock");
         struct flock lock = whole_file_lock();
         if (fcntl(file.get(), F_SETLK, &lock) != 0) {
             if (errno != EACCES && errno != EAGAIN)
                 fail_errno("cannot lock", top.path_of("lock"));
+            if (!living_holder(file.get()) && ++tries < 100)
+                continue;
             fail("{} is in use by the collector with pid {}; stop it, or choose another --session-dir",
                  top.path(), trim(read_at(file.get(), 0, 16)));
         }
@@ -63,10 +81,7 @@ std::optional<pid_t> lock_holder(const std::string& session_dir)
     const unique_fd file = open_regular_at(AT_FDCWD, session_dir + "/lock");
     if (!file && errno == EACCES)
         fail("cannot read {}/lock: {}; run as root", session_dir, errno_text());
-    struct flock lock = whole_file_lock();
-    if (!file || fcntl(file.get(), F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK)
-        return std::nullopt;
-    return std::max(lock.l_pid, 0);
+    return file ? living_holder(file.get()) : std::nullopt;
 }
 
 void check_session_name(const std::string& name)

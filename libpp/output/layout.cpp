@@ -4,6 +4,7 @@
 #include "libutil++/error.h"
 #include "libutil++/os/process.h"
 
+#include <cmath>
 #include <set>
 
 namespace op {
@@ -69,9 +70,9 @@ std::string format_percent(double percent, bool with_sign)
 strings header_lines(const profile& p)
 {
     const recording_info& first = p.data.recordings[0];
-    strings lines{strf(
-        "CPU: {}, speed {} MHz (estimated)", first.cpu_name.empty() ? "unknown" : first.cpu_name,
-        static_cast<double>(first.cpu_khz / 10) / 100)}; // NOLINT(bugprone-integer-division): to two decimals
+    strings lines{strf("CPU: {}, speed {} MHz (estimated)",
+                       first.cpu_name.empty() ? "unknown" : first.cpu_name,
+                       std::round(static_cast<double>(first.cpu_khz) / 10) / 100)};
     std::set<u32> events;
     for (const sample_class& c : p.classes)
         if (const event& e = p.event_of(c); events.insert(c.event).second)

@@ -128,7 +128,9 @@ u32 site_resolver::site_of(frame place)
 {
     // A plain list of symbols does not care whether two contexts' samples share an address.
     if (options_.stacks || options_.addresses || options_.lines || options_.inlines)
-        if (const auto [known, fresh] = site_numbers_.try_emplace(place, static_cast<u32>(profile_.sites.size())); !fresh)
+        if (const auto [known, fresh] =
+                site_numbers_.try_emplace(place, static_cast<u32>(profile_.sites.size()));
+            !fresh)
             return known->second;
     const image& described = profile_.data.samples.images[place.image].image;
     op_bfd* source = opened(place.image).source.get();

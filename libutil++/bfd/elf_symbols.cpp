@@ -106,7 +106,8 @@ const symbol& elf_symbols::build(size_t index, u64 size)
     std::vector<entry> same(
         first, std::partition_point(first, entries_.end(), [&](auto& e) { return e.start == start; }));
     if (same.size() == 1 && name_of(same[0]).find('@') == std::string_view::npos)
-        return result = {result.start, size, std::string(name_of(same[0])), {}, same[0].thumb, same[0].indirect};
+        return result = {result.start, size,          std::string(name_of(same[0])),
+                         {},           same[0].thumb, same[0].indirect};
     // The public name: the one that a programmer would have written in a call.
     const auto rank = [&](const entry& e) {
         const std::string_view name = name_of(e);

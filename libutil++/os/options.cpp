@@ -70,6 +70,8 @@ std::optional<strings> parse_options(const command_syntax& syntax, option_table 
     strings operands;
     while (const char* operand = poptGetArg(parser.get()))
         operands.emplace_back(operand);
+    if (syntax.flags_end_at_command) // the command's own words, without the rewriting above
+        operands.assign(argv + argc - operands.size(), argv + argc);
     return operands;
 }
 

@@ -42,10 +42,12 @@ auto kallsyms_rank(const std::string& typed)
 
 std::optional<kallsyms_line> parse_kallsyms_line(std::string_view line)
 {
-    // As the kernel writes a line of its own, it can be cut at its two spaces without a look at each character.
+    // As the kernel writes a line of its own, it can be cut at its two spaces without a look at each
+    // character.
     const size_t gap = line.find(' ');
-    if (gap != std::string_view::npos && line.size() > gap + 3 && line[gap + 1] > ' ' && line[gap + 2] == ' ' && line.back() > ' ' &&
-        line.find(' ', gap + 3) == std::string_view::npos && line.find('\t') == std::string_view::npos)
+    if (gap != std::string_view::npos && line.size() > gap + 3 && line[gap + 1] > ' ' &&
+        line[gap + 2] == ' ' && line.back() > ' ' && line.find(' ', gap + 3) == std::string_view::npos &&
+        line.find('\t') == std::string_view::npos)
         if (const auto plain = parse_number(line.substr(0, gap), 16))
             return kallsyms_line{*plain, line[gap + 1], line.substr(gap + 3)};
     const auto address = parse_number(take_word(line), 16);

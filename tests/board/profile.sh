@@ -48,5 +48,7 @@ echo 2 > /proc/sys/kernel/perf_event_paranoid
 su user -c 'operf -d /tmp/plain -e cpu-clock:1000000 /host/split-stripped 0.3'
 echo 2 > /proc/sys/kernel/kptr_restrict
 operf -d /tmp/hidden -e cpu-clock:1000000 dd if=/dev/urandom of=/dev/null bs=64k count=100
+echo 100 > /proc/sys/kernel/perf_event_max_sample_rate
+operf -d /tmp/throttled -e cpu-clock:500000 ./split-stripped 0.3
 mkdir sessions
-cp -r $current /tmp/default /tmp/stacks /tmp/plain /tmp/hidden sessions
+cp -r $current /tmp/throttled /tmp/default /tmp/stacks /tmp/plain /tmp/hidden sessions

@@ -135,6 +135,15 @@ def test_restricted_views_say_why():
     assert len(parse_csv(done.stdout)) == 1 and "kptr_restrict" in done.stderr
 
 
+def test_throttling_is_counted():
+    assert re.search(r"\d+ times the kernel throttled", run("opreport", "--session-dir=sessions/throttled").stderr)
+
+
+def test_the_tools_use_no_helper_in_the_vector_page(arch):
+    code = run(f"{TRIPLES[arch]}-objdump", "-d", TOP / f"build/{arch}/bin/oprofiled").stdout
+    assert "dmb" in code and not re.search(r"0xffff0f[6ace]0", code)
+
+
 def test_an_archive_stands_alone(tmp_path):
     run("oparchive", *MODULES, "hotmod", "--image-path=module", "--sources", SOURCES, "-o", tmp_path)
     assert "x = x * 33 + n" in run("opannotate", "--source", f"archive:{tmp_path}", "session:modules", "hotmod").stdout

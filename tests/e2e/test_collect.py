@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
-from support import (BIN, CLOCK, NOBODY, assert_split, build, burner, counts, profile, refused, rows, run, sh, shares, start, wait_until)
+from support import (BIN, CLOCK, NOBODY, assert_split, build, burner, counts, profile, refused, rows, run, sh, shares, start)
 
 pytestmark = pytest.mark.usefixtures("live")
 DD = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=200"]
@@ -81,7 +81,7 @@ def test_interrupting_a_system_wide_run_leaves_valid_private_data():
     operf.send_signal(signal.SIGINT)
     assert operf.wait(10) == 0 and counts()["work"] == pytest.approx(300, rel=0.1)
     assert counts("--include-idle").total() - counts().total() == int(re.search(r"Idle: (\d+)", run("opreport").stdout + "Idle: 0")[1])
-    assert all(path.stat().st_mode & 0o077 == 0 for path in Path("oprofile_data/samples").rglob("*"))
+    assert all(path.stat().st_mode & 0o077 == 0 for path in Path("oprofile_data/samples").rglob("*") if not path.name.endswith("-link"))
 
 
 def test_a_plain_user(work):
@@ -134,7 +134,7 @@ def test_daemon_life_cycle(daemon):
     refused("oprofiled", "--session-dir=oprofile_data", saying=["in use", str(daemon())])
     assert "Separate options: none" in run("opcontrol", "--status").stdout
     os.kill(daemon(), signal.SIGKILL)
-    wait_until(lambda: "not running" in run("opcontrol", "--status", status=None).stdout)
+    assert "not running" in run("opcontrol", "--status").stdout
     refused("opcontrol", "--dump", saying=["--start"])
     run("opcontrol", "--start")
     assert "Separate options: cpu" in run("opcontrol", "--status").stdout

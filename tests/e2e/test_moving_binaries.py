@@ -105,6 +105,27 @@ def test_text_on_anonymous_pages_is_named_only_if_it_matches(how, changed):
     assert shares()["moved"] == pytest.approx(0 if changed else 100, abs=8)
 
 
+def test_text_on_a_huge_page_in_a_process_that_is_older_than_the_collector(daemon):
+    target = start(build("""#include <stdio.h>
+        #include <string.h>
+        #include <sys/mman.h>
+        __asm__(".text\\n.balign 0x200000\\n.type moved,@function\\nmoved: dec %rdi\\njnz moved\\nret\\n.size moved,.-moved\\n.balign 0x200000");
+        void moved(long);
+        static char copy[2 << 20];
+        int main(void) {
+            memcpy(copy, moved, sizeof copy);
+            madvise(mmap(moved, sizeof copy, 7, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0), sizeof copy, MADV_HUGEPAGE);
+            memcpy(moved, copy, sizeof copy);
+            puts("ready"), fflush(stdout), getchar();
+            for (double end = cpu_seconds() + 0.3; cpu_seconds() < end;) moved(1000000);
+        }""", "app", "-no-pie"), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+    target.stdout.readline()
+    run("opcontrol", "--start")
+    target.communicate(b"\n")
+    run("opcontrol", "--dump")
+    assert counts()["moved"] > 250
+
+
 def test_hostile_names_stay_text():
     name = os.fsdecode(b"=a\x1b[31m\n<b>,\"\xff*;.. (deleted)x")
     build('#include <sys/prctl.h>\nKEEP void work(void) { prctl(PR_SET_NAME, "../\\033]0;\\377"); BURN(0.2); }\nint main(void) { work(); }')

@@ -94,7 +94,8 @@ TEST(session, merges_before_it_drops_and_accounts_for_every_sample)
         writer.keep_within_size();
         ASSERT_LE(place.open().footprint("."), limit);
         ASSERT_TRUE(number >= 40 || writer.contents().dropped_samples == 0);
-        ASSERT_EQ(contents_of(place).samples.total() + writer.contents().dropped_samples, 2000 * (number + 1));
+        ASSERT_EQ(contents_of(place).samples.total() + writer.contents().dropped_samples,
+                  2000 * (number + 1));
     }
     EXPECT_THAT(contents_of(place).warnings, testing::ElementsAre(testing::HasSubstr("--max-size")));
 }
