@@ -116,9 +116,10 @@ void module_tracker::refresh()
             const u64 next = i + 1 < module->sections.size() ? module->sections[i + 1].first : UINT64_MAX;
             const bool is_core = start - entry.base.value < entry.size && !name.starts_with(".init");
             const u64 end = std::min(next, (is_core ? entry.base.value : start) + entry.size);
-            // sysfs goes on listing init sections after they are freed.
+            // sysfs goes on listing init sections after they are freed, and ARM's unwind tables for them.
             const bool is_code =
-                name.empty() || name.find("text") != std::string::npos || name.ends_with(".plt");
+                name.empty() || ((name.find("text") != std::string::npos || name.ends_with(".plt")) &&
+                                 !name.starts_with(".ARM."));
             if (is_code && (entry.loading || !name.starts_with(".init")))
                 sections.push_back({module, name, start, end});
         }

@@ -4,6 +4,8 @@ set -e
 burn() { echo "$2" > "/sys/module/$1/parameters/burn"; }
 current=/var/lib/oprofile
 
+# Emulated interrupts are so slow that the kernel would lower the sample rate.
+echo 0 > /proc/sys/kernel/perf_cpu_time_max_percent
 opcontrol --check > check.txt
 opcontrol --no-vmlinux --use-kallsyms=y --event=cpu-clock:1000000
 opcontrol --start
@@ -20,7 +22,7 @@ insmod module/other-mod.ko
 burn other_mod 700
 grep other_mod /proc/modules > second-address.txt
 rmmod other_mod
-./split-stripped 1
+./split-stripped 1.5
 ./pages
 if [ -e pages32 ]; then ./pages32; fi
 opcontrol --dump
@@ -38,7 +40,7 @@ taskset 2 ./split-stripped 0.5
 opcontrol --save=hotplug
 opcontrol --shutdown
 
-operf -d /tmp/default ./split-stripped 0.7 2> default.txt
+operf -d /tmp/default ./split-stripped 1.5 2> default.txt
 operf -d /tmp/stacks -g --buffer-size=2048 -e cpu-clock:4000000 ./chain 0.6
 if [ -e chain32 ]; then operf -d /tmp/stacks -a -g --buffer-size=2048 -e cpu-clock:4000000 ./chain32 0.6; fi
 ocount -b --probe=./calls:counted ./calls 20 > calls.txt
@@ -48,6 +50,7 @@ echo 2 > /proc/sys/kernel/perf_event_paranoid
 su user -c 'operf -d /tmp/plain -e cpu-clock:1000000 /host/split-stripped 0.3'
 echo 2 > /proc/sys/kernel/kptr_restrict
 operf -d /tmp/hidden -e cpu-clock:1000000 dd if=/dev/urandom of=/dev/null bs=64k count=100
+echo 99 > /proc/sys/kernel/perf_cpu_time_max_percent
 echo 100 > /proc/sys/kernel/perf_event_max_sample_rate
 operf -d /tmp/throttled -e cpu-clock:500000 ./split-stripped 0.3
 mkdir sessions

@@ -9,6 +9,7 @@ from support import (TOP, assert_known_chains, assert_split, build, counts, pars
 
 TRIPLES = {"armhf": "arm-linux-gnueabihf", "arm64": "aarch64-linux-gnu"}
 MODULES = ["--session-dir=sessions/oprofile", "session:modules"]
+EMULATED = 9  # points; a guest's CPU time also runs while QEMU translates code or waits for the host
 SOURCES = f"--search-dirs={TOP}/tests/workloads/module"
 
 
@@ -84,7 +85,7 @@ def test_a_module_of_another_build_is_refused_by_name(arch):
 
 
 def test_a_stripped_program_is_paired_with_its_unstripped_twin():
-    assert_split(shares(*MODULES, "split-stripped", "--image-path=unstripped"), within=5)
+    assert_split(shares(*MODULES, "split-stripped", "--image-path=unstripped"), within=EMULATED)
     text = run("opannotate", "--source", *MODULES, "./unstripped/split-stripped").stdout
     assert max(re.findall(r"^ *(\d+) +[\d.]+ :(.*)", text, re.M), key=lambda line: int(line[0]))[1].count("the hottest line") == 1
 
@@ -109,7 +110,7 @@ def test_special_pages(arch):
 def test_the_default_event_is_cycles():
     assert re.search(r"PMU: +yes", Path("check.txt").read_text())
     assert set(counts("--session-dir=sessions/default", by="event")) == {"cycles"}
-    assert_split(shares("--session-dir=sessions/default", "-x", "--image-path=unstripped"), within=6)
+    assert_split(shares("--session-dir=sessions/default", "-x", "--image-path=unstripped"), within=EMULATED)
 
 
 def test_known_chains_through_libc(arch):
@@ -140,7 +141,7 @@ def test_throttling_is_counted():
 
 
 def test_the_tools_use_no_helper_in_the_vector_page(arch):
-    code = run(f"{TRIPLES[arch]}-objdump", "-d", TOP / f"build/{arch}/bin/oprofiled").stdout
+    code = run(f"{TRIPLES[arch]}-objdump", "-d", *(["-Mforce-thumb"] if arch == "armhf" else []), TOP / f"build/{arch}/bin/oprofiled").stdout
     assert "dmb" in code and not re.search(r"0xffff0f[6ace]0", code)
 
 

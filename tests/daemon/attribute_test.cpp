@@ -74,6 +74,10 @@ TEST_F(attribution, tells_modules_at_one_address_apart_and_guesses_nothing_betwe
                                 "one\t[first]\nbf000000 t two\t[second]\n");
     const auto in_kernel = [](u64 ip) { return sample_bytes(-1, ip, 0, PERF_RECORD_MISC_KERNEL); };
     load_module("first", 1);
+    for (const char* freed :
+         {".init.text", ".ARM.exidx.init.text"}) // of a module whose init code lay where this one is now
+        root.write(strf("sys/module/older/sections/{}", freed), "0xbf000008");
+    root.write("proc/modules", "first 4096 0 - Live 0xbf000000\nolder 4096 0 - Live 0xbf100000\n");
     feed({in_kernel(0xc0000104), in_kernel(0xbf000010), in_kernel(0xbe000000)});
     load_module("second", 3);
     feed({in_kernel(0xbf000020)});

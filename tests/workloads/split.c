@@ -21,8 +21,11 @@ KEEP void fifth(double seconds)
 int main(int argc, char** argv)
 {
     const double seconds = argc > 1 ? strtod(argv[1], NULL) : 1;
-    half(seconds * (argc > 2 ? strtod(argv[2], NULL) : 50) / 100);
-    three_tenths(seconds);
-    fifth(seconds);
+    const double first = argc > 2 ? strtod(argv[2], NULL) : 50;
+    for (int round = 0; round < 3; ++round) {
+        half(seconds / 3 * first / 100);
+        three_tenths(seconds / 3);
+        fifth(seconds / 3);
+    }
     return 0;
 }
