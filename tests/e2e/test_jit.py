@@ -46,7 +46,8 @@ def test_java_writes_its_map_at_exit():
 def test_addresses_reused_over_time(announce, memory):
     build("jit.c")
     profile(*in_container(f"./app {announce} {memory}"))
-    assert counts()["first"] == pytest.approx(200, abs=45) and counts()["second"] == pytest.approx(400, abs=45)
+    unsure = 70 if announce == "map" else 15  # a map has no times, so samples around the change get no name
+    assert 200 - unsure < counts()["first"] < 215 and 400 - unsure < counts()["second"] < 420
 
 
 @pytest.mark.parametrize("plant, reason", [("mkfifo $m", "regular"), ("ln -s /etc/passwd $m", "regular"), ("touch $m; chown 1 $m", "owner"), ("truncate -s 1G $m", "limit")])
