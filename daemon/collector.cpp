@@ -59,11 +59,15 @@ sampling_plan plan_sampling(const collection_request& request, const std::string
     plan.with_cgroup = s.separate_cgroup;
     plan.with_call_chain = s.callgraph_depth != 0;
     plan.small_machine = memory < 1024;
+    // Each copy takes its full size in the ring, so faster sampling gets smaller ones.
+    const bool is_fast = std::any_of(plan.events.begin(), plan.events.end(),
+                                     [](auto& e) { return e.described.count < 500'000; });
     if (plan.with_call_chain && !s.frame_pointers && (plan.user_registers = register_mask_for(machine)) != 0)
         plan.stack_size = s.stack_size != 0 ? s.stack_size
                           : memory < 512    ? 8 << 10
                           : memory < 1024   ? 16 << 10
-                                            : (32 << 10) - 512;
+                          : is_fast         ? (32 << 10) - 512
+                                            : 48 << 10;
     plan.ring_samples =
         s.cpu_buffer_size != 0 ? s.cpu_buffer_size : s.buffer_size / list_cpus(system, "online").size();
     return plan;
