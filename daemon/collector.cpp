@@ -194,15 +194,16 @@ void collector::drain()
     count_losses(false);
 }
 
-void collector::step(std::span<const int> others)
+bool collector::step(std::span<const int> others)
 {
     // Often enough to open a new mapping's file while a short-lived program still has it.
-    sampler_->wait(others, 40);
+    const bool is_wanted = sampler_->wait(others, 40);
     drain();
     if (const i64 now = monotonic_now(); now >= next_hotplug_check_) {
         next_hotplug_check_ = now + 500 * millisecond;
         sampler_->follow_hotplug();
     }
+    return is_wanted;
 }
 
 finished_samples collector::take()

@@ -24,7 +24,8 @@ public:
     void tell_of_fallback() const;
     sampler& source() { return *sampler_; }
     /// Waits for at most 40 ms, or until one of `others` is readable, and counts what has arrived.
-    void step(std::span<const int> others);
+    /// False if none of them needs a look.
+    bool step(std::span<const int> others);
     size_t rough_size() { return converter_->rough_size(); }
     /// Everything up to this moment.
     finished_samples take();

@@ -1,10 +1,10 @@
 #include "daemon/recorder.h"
 
+#include "libutil++/os/heap.h"
 #include "libutil++/os/process.h"
 
 #include <future>
 
-#include <malloc.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -48,22 +48,18 @@ recorder::recorder(const collection_request& request)
           });
       })
 {
-#ifdef __GLIBC__
-    // One heap for both threads, from which large blocks go straight back to the system.
-    mallopt(M_ARENA_MAX, 1);
-    mallopt(M_MMAP_THRESHOLD, 128 << 10);
-#endif
+    use_small_heap();
     // For this thread alone, and only where allowed: it must get to the rings before they fill.
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) - 10);
 }
 
 void recorder::write_to(const session_dir& place)
 {
-    write_soon_to(place, false);
+    write_lazily_to(place, false);
     store_->writer(); // the worker has nothing to do yet
 }
 
-void recorder::write_soon_to(const session_dir& place, bool rotate)
+void recorder::write_lazily_to(const session_dir& place, bool rotate)
 {
     place_ = &place;
     const auto open = [&place, rotate]() mutable {
@@ -124,9 +120,7 @@ void recorder::commit(bool force, std::function<void()> then, completion done)
             other_problem = e.what();
         }
         *finished = {};
-#ifdef __GLIBC__
-        malloc_trim(0);
-#endif
+        trim_heap();
         {
             const std::lock_guard lock(problem_mutex_);
             if (std::exchange(problem_, problem) != problem && !done)
@@ -139,10 +133,10 @@ void recorder::commit(bool force, std::function<void()> then, completion done)
     });
 }
 
-void recorder::step(std::span<const int> others)
+bool recorder::step(std::span<const int> others)
 {
     constexpr size_t largest_open_interval = 2'000'000;
-    collector_.step(others);
+    const bool is_wanted = collector_.step(others);
     const i64 now = monotonic_now();
     bool due = now - interval_start_ >= chosen_.flush_interval;
     if (now >= next_size_check_) {
@@ -151,6 +145,7 @@ void recorder::step(std::span<const int> others)
     }
     if (due && sampling_ && commits_under_way_ == 0)
         commit(false, {}, {});
+    return is_wanted;
 }
 
 void recorder::flush(completion done)

@@ -22,14 +22,14 @@ public:
     void write_to(const session_dir& place);
     /// The same for a command that is already running, whose mappings cannot wait for a slow disk.
     /// With `rotate`, the session that is there becomes `previous`. A failure shows in finish().
-    void write_soon_to(const session_dir& place, bool rotate);
+    void write_lazily_to(const session_dir& place, bool rotate);
     void start();
     void stop();
     bool is_sampling() const { return sampling_; }
     collector& source() { return collector_; }
 
-    /// Counts for a moment, and commits when an interval is over.
-    void step(std::span<const int> others);
+    /// Counts for a moment, and commits when an interval is over. False if none of `others` needs a look.
+    bool step(std::span<const int> others);
 
     /// Called on another thread, with an empty text on success.
     using completion = std::function<void(const std::string& problem)>;

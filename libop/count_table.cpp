@@ -4,8 +4,36 @@
 
 namespace op {
 
+void count_table::add(std::vector<entry> more)
+{
+    if (entries_.empty())
+        entries_ = std::move(more);
+    else
+        entries_.insert(entries_.end(), more.begin(), more.end());
+    if (is_due())
+        fold();
+}
+
+void count_table::unpack() const
+{
+    std::sort(packed_.begin(), packed_.end());
+    size_t distinct = 0;
+    for (size_t i = 0; i < packed_.size(); ++i)
+        distinct += i == 0 || packed_[i] != packed_[i - 1] ? 1 : 0;
+    entries_.reserve(entries_.size() + distinct);
+    for (size_t i = 0; i < packed_.size(); ++i) {
+        if (i == 0 || packed_[i] != packed_[i - 1])
+            entries_.push_back(
+                {static_cast<u32>(packed_[i] >> place_bits), packed_[i] % (u64{1} << place_bits)});
+        entries_.back().amount += {1, 1};
+    }
+    packed_ = std::vector<u64>();
+}
+
 void count_table::fold() const
 {
+    if (!packed_.empty())
+        unpack();
     if (folded_ == entries_.size())
         return;
     const auto before = [](const entry& a, const entry& b) {

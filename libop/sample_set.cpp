@@ -42,14 +42,6 @@ u32 sample_set::image_number(const image& wanted)
     return at->second;
 }
 
-u32 sample_set::frame_number(frame wanted)
-{
-    const auto [at, fresh] = frame_numbers_.try_emplace(wanted, static_cast<u32>(frames_.size()));
-    if (fresh)
-        frames_.push_back(wanted);
-    return at->second;
-}
-
 void sample_set::add(const sample_set& other, bool new_places)
 {
     trouble += other.trouble;
@@ -72,7 +64,7 @@ void sample_set::add(const sample_set& other, bool new_places)
     const auto moved = [&](frame f) { return frame{numbers[f.image], f.offset}; };
     for (u32 node = 1; node < other.stacks.size(); ++node)
         nodes.push_back(stacks.child(nodes[other.stacks[node].parent],
-                                     frame_number(moved(other.frames_[other.stacks[node].label]))));
+                                     frames.add(moved(other.frames[other.stacks[node].label]))));
     for (const auto& entry : other.stack_counts.entries())
         stack_counts.add(context_numbers[entry.context], nodes[static_cast<size_t>(entry.place)],
                          entry.amount);
@@ -123,7 +115,7 @@ u64 sample_set::total(bool with_idle) const
 
 size_t sample_set::rough_size() const
 {
-    size_t size = stacks.size() + stack_counts.rough_size() + frames_.size() + 8 * size_t{contexts.size()};
+    size_t size = stacks.size() + stack_counts.rough_size() + frames.size() + 8 * size_t{contexts.size()};
     for (const image_samples& one : images)
         size += 16 + one.counts.rough_size() + 8 * one.symbols.size();
     return size;

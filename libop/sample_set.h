@@ -2,6 +2,7 @@
 
 #include "libop/count_table.h"
 #include "libop/event.h"
+#include "libop/frame_table.h"
 #include "libop/image.h"
 #include "libutil++/interner.h"
 #include "libutil++/prefix_tree.h"
@@ -49,14 +50,6 @@ struct counters {
     strings complaints() const;
 };
 
-/// A place in an image. In a stack, every frame but the innermost lies inside a call instruction.
-struct frame {
-    u32 image = 0;
-    file_offset offset;
-
-    bool operator==(const frame&) const = default;
-};
-
 struct image_samples {
     op::image image;
     count_table counts;
@@ -76,6 +69,7 @@ public:
     interner<event> events;
     interner<context> contexts;
     std::vector<image_samples> images;
+    frame_table frames;
     prefix_tree stacks;       ///< labels are frame numbers; the outermost frame hangs on the root
     count_table stack_counts; ///< places are nodes of `stacks`
     std::vector<arc> arcs;
@@ -83,8 +77,6 @@ public:
 
     /// The number of the image with this key, which is added if it is new.
     u32 image_number(const image& wanted);
-    u32 frame_number(frame wanted);
-    const std::vector<frame>& frames() const { return frames_; }
 
     /// Adds another set. With `new_places` false, samples at places that this set lacks are only counted as
     /// unstored.
@@ -94,14 +86,9 @@ public:
     size_t rough_size() const;
 
 private:
-    struct frame_hash {
-        size_t operator()(const frame& f) const { return hash_pair(f.offset.value, f.image); }
-    };
     void add_to_known_places(const sample_set& other);
 
     std::map<u64, u32> image_numbers_;
-    std::vector<frame> frames_;
-    tsl::robin_map<frame, u32, frame_hash> frame_numbers_;
 };
 
 /// Wall-clock nanoseconds since 1970.

@@ -99,7 +99,7 @@ struct profile {
     interner<std::string> apps; ///< paths
     std::vector<binary> binaries;
     std::vector<function> functions;
-    std::vector<site> sites;
+    std::vector<site> sites; ///< if the options needed them
     std::vector<image_row> image_rows;
     std::vector<symbol_row> rows;
     prefix_tree stacks; ///< labels are sites
@@ -141,6 +141,9 @@ struct profile_options {
     demangling demangle = demangling::normal;
     bool symbols = false, addresses = false, lines = false, inlines = false, code = false, stacks = false;
     bool filter_keeps_stacks = false; ///< -i and -e then only mark functions
+
+    /// A plain list of symbols does not care where in a function its samples fell.
+    bool needs_sites() const { return stacks || addresses || lines || inlines; }
 };
 
 /// Sets the merge flags from a list such as "cpu,tid". Throws on an unknown word.

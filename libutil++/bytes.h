@@ -24,7 +24,7 @@ public:
     bool done() const { return rest_.empty(); }
     std::string_view rest() const { return rest_; }
 
-    std::string_view take(u64 size)
+    [[gnu::always_inline]] std::string_view take(u64 size)
     {
         if (size > rest_.size()) [[unlikely]]
             cut_short();
@@ -47,7 +47,7 @@ public:
     byte_reader part(u64 size) { return byte_reader(take(size), order_); }
 
     template <typename T>
-    T get()
+    [[gnu::always_inline]] T get()
     {
         T value;
         std::memcpy(&value, take(sizeof value).data(), sizeof value);
@@ -86,7 +86,7 @@ public:
     }
 
 private:
-    [[noreturn]] static void cut_short() { fail("the data is cut short"); }
+    [[noreturn, gnu::cold, gnu::noinline]] static void cut_short() { fail("the data is cut short"); }
 
     std::string_view rest_;
     std::endian order_;

@@ -1,9 +1,7 @@
 #pragma once
 
 #include "libutil++/hash.h"
-
-#include <algorithm>
-#include <vector>
+#include "libutil++/hash_index.h"
 
 namespace op {
 
@@ -15,60 +13,60 @@ public:
         u32 parent;
         u32 label;
         u32 first_child = 0;
+        u32 first_label = 0; ///< that child's, which spares a look at it
     };
 
     u32 child(u32 parent, u32 label)
     {
-        u32* slot = &nodes_[parent].first_child;
-        if (*slot != 0 && nodes_[*slot].label != label) {
-            if (indexed_ * 3 >= index_.size() * 2)
-                grow();
-            slot = &slot_of(parent, label);
-            indexed_ += *slot == 0 ? 1 : 0;
+        node& above = nodes_[parent];
+        const u32 fresh = size();
+        if (above.first_child == 0) {
+            above.first_child = fresh;
+            above.first_label = label;
         }
-        if (*slot != 0)
-            return *slot;
-        *slot = size();
+        const u32 number = above.first_label == label
+                               ? above.first_child
+                               : index_.find_or_add(hash_of(parent, label), fresh,
+                                                    [&](u32 other) { return is(other, parent, label); });
+        if (number == fresh)
+            nodes_.push_back({parent, label});
+        return number;
+    }
+    /// A new node, for a caller that knows its paths to be distinct. child() and find() will not see it.
+    u32 append(u32 parent, u32 label)
+    {
         nodes_.push_back({parent, label});
         return size() - 1;
     }
+    /// 0 if there is no such child.
+    u32 find(u32 parent, u32 label) const
+    {
+        const node& above = nodes_[parent];
+        if (above.first_child == 0 || above.first_label == label)
+            return above.first_child;
+        const u32 number =
+            index_.find(hash_of(parent, label), [&](u32 other) { return is(other, parent, label); });
+        return number == hash_index::vacant ? 0 : number;
+    }
+    /// Starts to load what child() and find() will read.
+    void prefetch(u32 parent, u32 label) const
+    {
+        op::prefetch(&nodes_[parent]);
+        index_.prefetch(hash_of(parent, label));
+    }
+    void reserve(size_t nodes) { nodes_.reserve(nodes); }
     const node& operator[](size_t number) const { return nodes_[number]; }
     u32 size() const { return static_cast<u32>(nodes_.size()); }
 
 private:
-    struct entry {
-        u32 number = 0;
-        u32 hash = 0; ///< spares a look at the node, which is rarely in the cache
-    };
-
-    u32& slot_of(u32 parent, u32 label)
+    bool is(u32 number, u32 parent, u32 label) const
     {
-        const auto hash = static_cast<u32>(hash_pair(parent, label));
-        for (size_t at = hash;; ++at) {
-            entry& e = index_[at & (index_.size() - 1)];
-            if (e.number == 0)
-                e.hash = hash;
-            if (e.number == 0 ||
-                (e.hash == hash && nodes_[e.number].parent == parent && nodes_[e.number].label == label))
-                return e.number;
-        }
+        return nodes_[number].parent == parent && nodes_[number].label == label;
     }
-    void grow()
-    {
-        std::vector<entry> larger(std::max<size_t>(64, index_.size() * 2));
-        for (const entry& e : index_) {
-            size_t at = e.hash;
-            while (e.number != 0 && larger[at & (larger.size() - 1)].number != 0)
-                ++at;
-            if (e.number != 0)
-                larger[at & (larger.size() - 1)] = e;
-        }
-        index_ = std::move(larger);
-    }
+    static u32 hash_of(u32 parent, u32 label) { return static_cast<u32>(hash_pair(parent, label)); }
 
     std::vector<node> nodes_{{0, 0}};
-    std::vector<entry> index_;
-    size_t indexed_ = 0;
+    hash_index index_;
 };
 
 } // namespace op

@@ -163,8 +163,10 @@ bool any_glob_matches(const strings& patterns, const std::string& text)
 
 std::string printable(std::string_view bytes)
 {
-    std::string result;
-    result.reserve(bytes.size());
+    const auto plain_end =
+        std::find_if(bytes.begin(), bytes.end(), [](char c) { return c < ' ' || c > '~'; });
+    std::string result(bytes.begin(), plain_end);
+    bytes.remove_prefix(result.size());
     while (!bytes.empty()) {
         const size_t length = harmless_length(bytes);
         if (length == 0)

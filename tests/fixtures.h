@@ -38,6 +38,12 @@ private:
     std::string path_;
 };
 
+inline std::string output_of(const std::string& command)
+{
+    const std::unique_ptr<FILE, decltype(&pclose)> pipe(popen(command.c_str(), "r"), pclose);
+    return read_all(fileno(pipe.get()), command, 1 << 28);
+}
+
 inline const record_layout test_layout{
     PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME, 0, 0, 0, true, true};
 
@@ -96,8 +102,8 @@ inline interval test_interval(u64 number, u64 places, u64 images = 3)
         s.images[holder].counts.add(where, offset, {2, 2});
         s.images[holder].symbols[0] = {{link_address(0), 100'000, "work"}};
         s.stack_counts.add(where,
-                           s.stacks.child(s.stacks.child(0, s.frame_number({0, file_offset(1)})),
-                                          s.frame_number({holder, file_offset(offset)})),
+                           s.stacks.child(s.stacks.child(0, s.frames.add({0, file_offset(1)})),
+                                          s.frames.add({holder, file_offset(offset)})),
                            {2, 2});
     }
     return made;

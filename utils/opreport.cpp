@@ -1,6 +1,7 @@
 #include "libpp/opreport.h"
 
 #include "libutil++/error.h"
+#include "libutil++/os/heap.h"
 #include "libutil++/quantity.h"
 
 namespace {
@@ -9,6 +10,7 @@ using namespace op;
 
 int run(int argc, const char** argv)
 {
+    use_fast_heap();
     opreport_request r;
     layout& how = r.how;
     option_table table = {

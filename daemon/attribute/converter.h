@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/attribute/cgroups.h"
+#include "daemon/attribute/context_cache.h"
 #include "daemon/attribute/interval_builder.h"
 #include "daemon/attribute/kernel_space.h"
 #include "daemon/attribute/user_space.h"
@@ -37,25 +37,10 @@ public:
     finished_samples take();
 
 private:
-    struct context_key {
-        u64 process, cgroup;
-        i32 tid, cpu;
-        u32 event;
-        bool idle;
-        bool operator==(const context_key&) const = default;
-    };
-    struct context_hash {
-        size_t operator()(const context_key& k) const
-        {
-            return hash_pair(k.process << 6 ^ k.event,
-                             k.cgroup ^ u64{static_cast<u32>(k.tid)} << 16 ^ static_cast<u32>(k.cpu));
-        }
-    };
     void on_sample(const record& r, const record_origin& from);
     stack_end add_callers(const sample_record& s, bool in_kernel, process* p, const record_origin& from);
     void add_call_chain(const sample_record& s, bool in_kernel, process* p, bool with_user_part,
                         stack_end& end);
-    u32 context_of(const sample_record& s, const process* p, u32 event, bool idle);
     bool passes_filter(live_image& image, const process* p) const;
 
     conversion how_;
@@ -64,10 +49,9 @@ private:
     process_table processes_;
     user_space user_;
     kernel_space kernel_;
-    cgroup_names cgroups_;
+    context_cache contexts_;
     interval_builder builder_;
     image_pointer guest_;
-    tsl::robin_map<context_key, u32, context_hash> contexts_;
     std::vector<code_place> frames_;
     i64 wall_offset_ = 0;
 };

@@ -200,7 +200,7 @@ void image_registry::forget_unmapped(const std::function<bool(const live_image&)
 void image_registry::trim_unwind_tables(u64 most_bytes)
 {
     std::vector<live_image*> loaded;
-    for (const auto& [key, image] : images_)
+    for (const auto& [file, image] : images_)
         if (image->unwind)
             loaded.push_back(image.get());
     std::sort(loaded.begin(), loaded.end(),

@@ -3,8 +3,9 @@
 #include "daemon/attribute/live_image.h"
 #include "daemon/source/records.h"
 #include "daemon/system_view.h"
+#include "libutil++/hash.h"
 
-#include <map>
+#include <unordered_map>
 
 namespace op {
 
@@ -28,6 +29,13 @@ public:
     void trim_unwind_tables(u64 most_bytes);
 
 private:
+    using key = std::tuple<u64, u64, std::string>; ///< device, inode and name
+    struct key_hash {
+        size_t operator()(const key& k) const
+        {
+            return static_cast<size_t>(hash_bytes(std::get<2>(k), std::get<0>(k) ^ std::get<1>(k)));
+        }
+    };
     image_pointer special_image(const mapping_record& m);
     void open_file(live_image& image, const mapping_record& m, i64 mapped_at);
     void open_vdso(live_image& image, i32 task, runtime_address start, runtime_address end) const;
@@ -35,7 +43,7 @@ private:
     system_view system_;
     size_t most_open_files_;
     recorded_file_finder finder_;
-    std::map<std::tuple<u64, u64, std::string>, image_pointer> images_;
+    std::unordered_map<key, image_pointer, key_hash> images_;
     size_t open_files_ = 0; ///< an upper bound
 };
 

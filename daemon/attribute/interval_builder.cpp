@@ -35,21 +35,8 @@ void interval_builder::add(u32 context, tally amount, std::span<frame> stack, ji
         if (jit && images_[f.image].get() == &jit->image())
             f.offset = jit->sample(runtime_address(f.offset.value), time);
     samples_.images[stack[0].image].counts.add(context, stack[0].offset.value, amount);
-    if (!with_stacks_)
-        return;
-    // Successive stacks mostly share their outer frames, whose nodes are then known.
-    auto& last_path = last_paths_[context % last_paths_.size()];
-    size_t depth = 0;
-    while (depth < std::min(stack.size(), last_path.size()) &&
-           last_path[depth].first == stack[stack.size() - 1 - depth])
-        ++depth;
-    last_path.resize(depth);
-    for (; depth < stack.size(); ++depth) {
-        const frame next = stack[stack.size() - 1 - depth];
-        last_path.emplace_back(next, samples_.stacks.child(depth == 0 ? 0 : last_path.back().second,
-                                                           samples_.frame_number(next)));
-    }
-    samples_.stack_counts.add(context, last_path.back().second, amount);
+    if (with_stacks_)
+        stacks_.add(samples_, context, amount, stack);
 }
 
 void interval_builder::count(u32 context, tally amount, std::span<const code_place> stack, stack_end end,
@@ -106,7 +93,7 @@ void interval_builder::settle(const std::shared_ptr<jit_source>& jit, u64 pass)
 void interval_builder::attach_kernel_names()
 {
     std::vector<std::vector<u64>> offsets(images_.size());
-    for (const frame& f : samples_.frames())
+    for (const frame& f : samples_.frames)
         if (images_[f.image]->name_at)
             offsets[f.image].push_back(f.offset.value);
     for (size_t i = 0; i < images_.size(); ++i) {
@@ -129,6 +116,7 @@ finished_samples interval_builder::take(u64 pass)
         keep_names(*jit, waiting, pass);
     std::erase_if(jits_,
                   [](auto& entry) { return entry.first.use_count() == 1; }); // its process has run exec
+    stacks_.finish(samples_);
     attach_kernel_names();
     finished_samples done;
     for (size_t i = 0; i < images_.size(); ++i) {
@@ -140,7 +128,6 @@ finished_samples interval_builder::take(u64 pass)
     for (const event& e : events_)
         samples_.events.add(e);
     images_.clear();
-    last_paths_ = {};
     ++serial_;
     return done;
 }

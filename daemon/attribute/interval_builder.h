@@ -1,11 +1,13 @@
 #pragma once
 
 #include "daemon/attribute/live_image.h"
-#include "libop/sample_set.h"
+#include "daemon/attribute/stack_counter.h"
 
 #include <span>
 
 namespace op {
+
+class jit_source;
 
 /// An interval's samples, with the open files that its images still have to be identified by.
 struct finished_samples {
@@ -57,8 +59,7 @@ private:
     std::vector<image_pointer> images_;
     std::vector<frame> scratch_;
     u64 sample_count_ = 0;
-    /// By context: the last stack's frames and nodes, outermost first.
-    std::array<std::vector<std::pair<frame, u32>>, 64> last_paths_;
+    stack_counter stacks_;
     image_pointer truncated_;
     std::map<std::shared_ptr<jit_source>, jit_samples>
         jits_; ///< every live process that had anonymous samples

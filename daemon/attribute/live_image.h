@@ -7,7 +7,6 @@
 namespace op {
 
 class unwind_table;
-class jit_source;
 
 /// An open binary, and how it looked when it was opened.
 struct file_reference {

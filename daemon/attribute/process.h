@@ -5,6 +5,8 @@
 
 namespace op {
 
+class jit_source;
+
 /// What is known about an anonymous mapping: whether it holds a copy of a file's code.
 struct copied_text {
     struct candidate {
@@ -40,6 +42,12 @@ struct process {
     u32 rechecks_due = 0;
     u64 scanned_in_pass = 0;
     u64 ended_in_pass = 0;
+
+    /// The number of its context for the first event, and when that holds.
+    struct {
+        u64 serial = 0, interval = 0;
+        u32 number = 0;
+    } last_context;
 
     /// A thread through which /proc still shows the process.
     i32 live_task() const { return threads.empty() ? pid : threads.rbegin()->first; }

@@ -111,7 +111,13 @@ public:
     {
         static const unwind_rule unknown, withheld{unwind_rule::kind::withheld},
             helper = entry_rule(cpu_type::arm);
-        const code_place place = space_.locate(process_, frame.address);
+        // Most callers lie in their callee's image.
+        if (!last_ || frame.address.value - last_->start >= last_->end - last_->start)
+            last_ = process_.code.find(frame.address.value);
+        const code_place place =
+            last_ && last_->value.image && !last_->value.image->awaits_open
+                ? code_place{last_->value.image.get(), file_offset(frame.address.value - last_->value.bias)}
+                : space_.locate(process_, frame.address);
         if (!place.image)
             return nullptr;
         live_image& image = *place.image;
@@ -142,6 +148,7 @@ private:
     cpu_type cpu_;
     bool pressure_;
     std::vector<code_place>& frames_;
+    const range_map<mapping>::range* last_ = nullptr;
 };
 
 stack_end user_space::unwind_into(process& p, const registers& state, const sample_record& s,

@@ -83,15 +83,15 @@ int serve_until_ended(const daemon_request& request, unique_fd readiness)
     const int others[] = {signals.fd(), server.fd()};
     std::optional<control_request> ending;
     for (i64 next_report = monotonic_now() + 600 * second; !ending;) {
-        rec.step(others);
-        const auto signal = signals.next();
+        const bool news = rec.step(others);
+        const auto signal = news ? signals.next() : std::nullopt;
         if (signal && (signal->number == SIGTERM || signal->number == SIGINT))
             break;
         if (signal)
             rec.flush({});
         if (signal && signal->number == SIGHUP && !request.foreground)
             open_log(place);
-        if (auto next = server.next(); next && next->text == "shutdown")
+        if (auto next = news ? server.next() : std::nullopt; next && next->text == "shutdown")
             ending = std::move(next);
         else if (next)
             serve(*next, rec);

@@ -20,15 +20,16 @@ int run_operf(operf_request request)
     rec.start();
     // The stored samples move aside only when it is certain that new ones follow.
     target.release();
-    rec.write_soon_to(place, !request.append);
+    rec.write_lazily_to(place, !request.append);
     rec.source().tell_of_fallback();
     warn(request.command.empty()
              ? strf("Profiler started; press Ctrl-C or run 'kill -INT {}' to stop", getpid())
              : "Profiler started");
 
     const int others[] = {target.fd()};
-    while (!target.is_over() && (!request.command.empty() || !rec.source().source().targets_ended()))
-        rec.step(others);
+    for (bool news = true;
+         !target.is_over(news) && (!request.command.empty() || !rec.source().source().targets_ended());)
+        news = rec.step(others);
     rec.finish();
 
     std::string log = strf("Samples: {}\n", rec.samples_taken());

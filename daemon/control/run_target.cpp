@@ -20,8 +20,10 @@ void run_target::release()
         command_->release();
 }
 
-bool run_target::is_over()
+bool run_target::is_over(bool may_have_news)
 {
+    if (!may_have_news && deadline_ == 0 && (command_ || pids_.empty()))
+        return false;
     while (const auto signal = signals_.next()) {
         if (signal->number == SIGCHLD)
             continue;

@@ -16,7 +16,8 @@ public:
     /// Readable when is_over() has something to look at.
     int fd() const { return signals_.fd(); }
     /// A signal is passed on to a command, which is killed if it has not ended two seconds later.
-    bool is_over();
+    /// If fd() is known not to be readable, `may_have_news` may be false, which spares the system calls.
+    bool is_over(bool may_have_news = true);
     /// The command's, or 0.
     int status();
 

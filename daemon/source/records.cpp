@@ -8,7 +8,10 @@ namespace {
 
 u64 words_in(u64 mask)
 {
-    return 8 * static_cast<u64>(std::popcount(mask));
+    u64 bytes = 0; // a loop, since masks have few bits, and std::popcount is a call on baseline CPUs
+    for (; mask != 0; mask &= mask - 1)
+        bytes += 8;
+    return bytes;
 }
 
 /// The word that stands `after` bytes before the end of a record's trailer.
@@ -31,7 +34,7 @@ void parse_user_state(byte_reader& in, const record_layout& layout, sample_recor
 {
     if ((layout.sample_type & PERF_SAMPLE_REGS_USER) != 0 &&
         (s.register_abi = in.get<u64>()) != PERF_SAMPLE_REGS_ABI_NONE)
-        s.registers = in.take(words_in(layout.user_registers));
+        s.registers = in.take(8 * static_cast<u64>(std::popcount(layout.user_registers)));
     if ((layout.sample_type & PERF_SAMPLE_STACK_USER) == 0)
         return;
     if (const std::string_view room = in.take(in.get<u64>()); !room.empty()) {

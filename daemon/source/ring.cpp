@@ -1,5 +1,7 @@
 #include "daemon/source/ring.h"
 
+#include "libutil++/prefetch.h"
+
 #include <queue>
 
 namespace op {
@@ -51,6 +53,13 @@ u32 ring::size_at(u64 position) const
                : 0;
 }
 
+void ring::prefetch(u64 position, u32 size) const
+{
+    constexpr u32 cache_line = 64;
+    for (u32 done = 0; done < size; done += cache_line)
+        op::prefetch(&data_[static_cast<size_t>((position + done) & (data_.size() - 1))]);
+}
+
 record ring::record_at(u64 position, u32 size)
 {
     const auto start = static_cast<size_t>(position & (data_.size() - 1));
@@ -63,8 +72,12 @@ record ring::record_at(u64 position, u32 size)
 u64 ring::newest_time()
 {
     u64 newest = 0;
-    for (u64 at = tail_, size = 0; at != head_ && (size = size_at(at)) != 0; at += size)
+    for (u64 at = tail_, size = 0; at != head_ && (size = size_at(at)) != 0; at += size) {
+        // Records of one ring are about equally long.
+        for (u64 ahead = 2; ahead <= 4 && size > 1024 && ahead * size < head_ - at; ++ahead)
+            prefetch(at + ahead * size, 1);
         newest = std::max(newest, time_of(record_at(at, static_cast<u32>(size)), layout_));
+    }
     return newest;
 }
 
@@ -72,8 +85,15 @@ std::optional<record> ring::front()
 {
     if (tail_ == head_)
         return std::nullopt;
-    if (const u32 size = size_at(tail_))
+    if (const u32 size = size_at(tail_)) {
+        // Another CPU wrote it. It has time to arrive while the other rings have their turn.
+        constexpr u32 registers_and_inner_frames = 1536;
+        if (size > registers_and_inner_frames) {
+            prefetch(tail_, registers_and_inner_frames);
+            prefetch(tail_ + size - 8, 1);
+        }
         return record_at(tail_, size);
+    }
     pop();
     return std::nullopt;
 }

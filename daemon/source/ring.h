@@ -29,6 +29,7 @@ public:
 private:
     u32 unread_in_kernel() const;
     u32 size_at(u64 position) const;
+    void prefetch(u64 position, u32 size) const;
     record record_at(u64 position, u32 size);
 
     perf_event_mmap_page* control_;

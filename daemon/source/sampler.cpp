@@ -33,7 +33,7 @@ void sampler::enable(bool on)
                 ioctl(fd.get(), on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
-void sampler::wait(std::span<const int> others, int milliseconds)
+bool sampler::wait(std::span<const int> others, int milliseconds)
 {
     for (const int fd : others) {
         epoll_event watch{EPOLLIN, {.fd = -1}};
@@ -48,6 +48,8 @@ void sampler::wait(std::span<const int> others, int milliseconds)
         if ((ready[i].events & (EPOLLHUP | EPOLLERR)) != 0 &&
             epoll_ctl(poller_.get(), EPOLL_CTL_DEL, ready[i].data.fd, &ready[i]) == 0 && watched_ != 0)
             --watched_;
+    return count == std::ssize(ready) || joined_.size() < others.size() ||
+           std::any_of(ready, ready + std::max(count, 0), [](auto& e) { return e.data.fd == -1; });
 }
 
 void sampler::drain(const std::function<void(const record&, const record_origin&)>& receive,

@@ -45,8 +45,9 @@ public:
     bool copies_stacks() const;
     bool has_monotonic_clock() const { return rings_.front()->layout().monotonic_clock; }
     void enable(bool on);
-    /// Returns when a ring wants draining, one of `others` is readable, or the time is up.
-    void wait(std::span<const int> others, int milliseconds);
+    /// Returns when a ring wants draining, one of `others` is readable, or the time is up. False if none of
+    /// `others` needs a look.
+    bool wait(std::span<const int> others, int milliseconds);
     /// `on_gap` is called at the point from which records of mappings and tasks may be missing.
     void drain(const std::function<void(const record&, const record_origin&)>& receive,
                const std::function<void()>& on_gap);

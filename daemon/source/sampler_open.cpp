@@ -122,7 +122,10 @@ perf_event_attr sampler::attr_for(u32 event, size_t ring_bytes) const
     attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST;
     attr.sample_id_all = attr.use_clockid = attr.watermark = 1;
     attr.clockid = CLOCK_MONOTONIC;
-    attr.wakeup_watermark = static_cast<u32>(ring_bytes / 8);
+    // The kernel wakes us after this many bytes, even if they have been read meanwhile, and each waking costs
+    // far more than a sample. A ring without stack copies is mostly emptied by the timer.
+    attr.wakeup_watermark =
+        static_cast<u32>(ring_bytes / (event == side_band || plan_.stack_size != 0 ? 4 : 2));
     return attr;
 }
 

@@ -21,7 +21,7 @@ expression to_expression(const Dwarf_Op* ops, size_t count)
     return program;
 }
 
-register_rule reduce_register(u8 reg, const Dwarf_Op* ops, size_t count)
+register_rule reduce_register(u8 reg, const Dwarf_Op* ops, size_t count, std::vector<expression>& programs)
 {
     using enum register_rule::kind;
     const bool is_value = ops[count - 1].atom == DW_OP_stack_value;
@@ -31,7 +31,30 @@ register_rule reduce_register(u8 reg, const Dwarf_Op* ops, size_t count)
     if (ops[0].atom == DW_OP_call_frame_cfa &&
         (count == 1 || (count == 2 && ops[1].atom == DW_OP_plus_uconst)))
         return {reg, is_value ? is_offset : at_offset, count == 1 ? 0 : static_cast<i64>(ops[1].number)};
-    return {reg, is_value ? is_expression : at_expression, 0, to_expression(ops, count)};
+    programs.push_back(to_expression(ops, count));
+    return {reg, is_value ? is_expression : at_expression, static_cast<i64>(programs.size() - 1)};
+}
+
+using dwarf_frame = std::unique_ptr<Dwarf_Frame, decltype(&std::free)>;
+
+dwarf_frame frame_at(Dwarf_CFI* cfi, u64 address)
+{
+    Dwarf_Frame* found = nullptr;
+    return {cfi && dwarf_cfi_addrframe(cfi, address, &found) == 0 ? found : nullptr, std::free};
+}
+
+/// A row's end is reliable, but after DW_CFA_restore_state libdw gives the start of the remembered row, which
+/// is usually an epilogue's. An earlier address is in the same row only if its row has the same end.
+u64 proven_start(Dwarf_CFI* cfi, u64 claimed, u64 address, u64 end)
+{
+    constexpr u64 long_epilogue = 32;
+    for (const u64 start : {claimed, claimed + long_epilogue}) {
+        Dwarf_Addr other_end = 0;
+        if (const dwarf_frame other = frame_at(start < address ? cfi : nullptr, start);
+            other && dwarf_frame_info(other.get(), nullptr, &other_end, nullptr) >= 0 && other_end == end)
+            return start;
+    }
+    return address;
 }
 
 /// libdw would read and expand every debug section of the real file, so it is given a file with this one
@@ -103,16 +126,17 @@ dwarf_rules dwarf_rules::from_debug_frame(const elf_file& elf)
     return table;
 }
 
-std::optional<unwind_rule> dwarf_rules::find(link_address address, cpu_type cpu, u64& reach) const
+std::optional<unwind_rule> dwarf_rules::find(link_address address, cpu_type cpu, row_extent& row) const
 {
-    Dwarf_Frame* found = nullptr;
-    if (!cfi_ || dwarf_cfi_addrframe(cfi_.get(), address.value, &found) != 0)
+    const dwarf_frame frame = frame_at(cfi_.get(), address.value);
+    Dwarf_Frame* found = frame.get();
+    if (!found)
         return std::nullopt;
-    const std::unique_ptr<Dwarf_Frame, decltype(&std::free)> frame(found, std::free);
     const cpu_traits traits = traits_of(cpu);
     unwind_rule rule{unwind_rule::kind::step};
-    Dwarf_Addr end = 0;
-    const int return_column = dwarf_frame_info(found, nullptr, &end, &rule.signal_frame);
+    rule.saved.reserve(8);
+    Dwarf_Addr start = 0, end = 0;
+    const int return_column = dwarf_frame_info(found, &start, &end, &rule.signal_frame);
     Dwarf_Op* ops = nullptr;
     size_t count = 0;
     if (return_column < 0 || return_column >= traits.register_count ||
@@ -123,7 +147,8 @@ std::optional<unwind_rule> dwarf_rules::find(link_address address, cpu_type cpu,
         rule.base = static_cast<u8>(ops[0].number);
         rule.offset = static_cast<i64>(ops[0].number2);
     } else {
-        rule.program = to_expression(ops, count);
+        rule.cfa_is_expression = true;
+        rule.programs.push_back(to_expression(ops, count));
     }
     for (u8 reg = 0; reg < traits.register_count; ++reg) {
         Dwarf_Op room[3];
@@ -133,11 +158,12 @@ std::optional<unwind_rule> dwarf_rules::find(link_address address, cpu_type cpu,
             return unwind_rule{unwind_rule::kind::outermost};
         if (count == 0)
             continue;
-        register_rule saved = reduce_register(reg, ops, count);
+        const register_rule saved = reduce_register(reg, ops, count, rule.programs);
         if (reg != traits.sp || saved != register_rule{reg, register_rule::kind::is_offset})
-            rule.saved.push_back(std::move(saved));
+            rule.saved.push_back(saved);
     }
-    reach = end > address.value ? end - address.value : 1;
+    if (end > address.value)
+        row = {address.value - proven_start(cfi_.get(), start, address.value, end), end - address.value};
     return rule;
 }
 

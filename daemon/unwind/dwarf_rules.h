@@ -17,8 +17,8 @@ public:
     static dwarf_rules from_debug_frame(const elf_file& elf);
 
     explicit operator bool() const { return cfi_ != nullptr; }
-    /// `reach` becomes the number of bytes, from the address on, for which the rule holds.
-    std::optional<unwind_rule> find(link_address address, cpu_type cpu, u64& reach) const;
+    /// `row` is set only if there is a rule.
+    std::optional<unwind_rule> find(link_address address, cpu_type cpu, row_extent& row) const;
     u64 size() const { return size_; }
 
 private:

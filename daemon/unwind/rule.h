@@ -46,7 +46,7 @@ struct operation {
     u8 code;
     u64 first, second;
 
-    auto operator<=>(const operation&) const = default;
+    bool operator==(const operation&) const = default;
 };
 using expression = std::vector<operation>;
 
@@ -56,18 +56,17 @@ struct register_rule {
         at_offset,     ///< reg = *(cfa + offset)
         is_offset,     ///< reg = cfa + offset
         in_register,   ///< reg = registers[offset]
-        at_expression, ///< reg = *program
-        is_expression, ///< reg = program
+        at_expression, ///< reg = *programs[offset]
+        is_expression, ///< reg = programs[offset]
     };
     u8 reg = 0;
     kind how = kind::at_offset;
     i64 offset = 0;
-    expression program;
 
-    auto operator<=>(const register_rule&) const = default;
+    bool operator==(const register_rule&) const = default;
 };
 
-/// How to get from a frame to its caller: cfa = registers[base] + offset, or `program`; sp = cfa;
+/// How to get from a frame to its caller: cfa = registers[base] + offset, or an expression; sp = cfa;
 /// pc = the new value of `return_column`. A register without a rule keeps its value.
 struct unwind_rule {
     enum class kind : u8 { unknown, step, outermost, withheld };
@@ -77,11 +76,17 @@ struct unwind_rule {
     bool signal_frame = false; ///< the caller was interrupted, and made no call
     bool guessed = false;      ///< from a frame pointer or from reading code: the result must follow a call
     bool by_frame_pointer = false;
+    bool cfa_is_expression = false; ///< cfa = programs[0]
     i64 offset = 0;
-    expression program;
     std::vector<register_rule> saved;
+    std::vector<expression> programs;
 
-    auto operator<=>(const unwind_rule&) const = default;
+    bool operator==(const unwind_rule&) const = default;
+};
+
+/// The bytes around an address for which its rule holds.
+struct row_extent {
+    u64 before = 0, from_here = 1;
 };
 
 /// For x86 and AArch64: cfa = fp + 2 words; fp = *(cfa - 2 words); return = *(cfa - 1 word). Unknown on

@@ -55,10 +55,10 @@ std::string unwind_table::read(link_address address, size_t size)
 bool unwind_table::is_plt(link_address address) const
 {
     const elf_section* section = elf_->code_section_at(address);
-    return section && (section->name.starts_with(".plt") || section->name == ".iplt");
+    return section && section->is_plt();
 }
 
-std::optional<unwind_rule> unwind_table::find_in_debug_frame(link_address address, u64& reach)
+std::optional<unwind_rule> unwind_table::find_in_debug_frame(link_address address, row_extent& row)
 {
     if (!debug_frame_) {
         debug_frame_ = dwarf_rules::from_debug_frame(*elf_);
@@ -72,10 +72,10 @@ std::optional<unwind_rule> unwind_table::find_in_debug_frame(link_address addres
                 debug_frame_ = dwarf_rules::from_debug_frame(*debug);
         }
     }
-    return debug_frame_->find(address, cpu_, reach);
+    return debug_frame_->find(address, cpu_, row);
 }
 
-unwind_rule unwind_table::derive(link_address address, bool interrupted, u64& reach)
+unwind_rule unwind_table::derive(link_address address, bool interrupted, row_extent& row)
 {
     constexpr u64 longest_start_code = 96;
     const link_address resume = interrupted ? address : address + 1;
@@ -83,11 +83,11 @@ unwind_rule unwind_table::derive(link_address address, bool interrupted, u64& re
         return *rule;
     if (!interrupted && exits_thread(cpu_, resume, code_))
         return {unwind_rule::kind::outermost};
-    std::optional<unwind_rule> rule = eh_frame_.find(address, cpu_, reach);
+    std::optional<unwind_rule> rule = eh_frame_.find(address, cpu_, row);
     if (!rule && is_plt(address))
         rule = plt_rule(cpu_, address, code_);
     if (!rule)
-        rule = find_in_debug_frame(address, reach);
+        rule = find_in_debug_frame(address, row);
     const u64 entry = elf_->header().e_entry & ~u64{1};
     const bool near_entry = entry != 0 && address.value - entry < longest_start_code;
     if (!rule && cpu_ == cpu_type::arm && !interrupted)
@@ -105,23 +105,14 @@ unwind_rule unwind_table::derive(link_address address, bool interrupted, u64& re
 
 const unwind_rule* unwind_table::find(file_offset offset, bool interrupted, bool only_cached)
 {
-    if (interrupted) {
-        if (const auto* known = at_interrupts_.find(offset.value))
-            return known->value;
-    } else if (const auto known = at_calls_.find(offset.value); known != at_calls_.end()) {
-        return known->second;
-    }
-    if (only_cached)
-        return nullptr;
+    const bool apart = !interrupted && keeps_calls_apart();
+    if (const unwind_rule* known = rules_.find(offset, apart); known || only_cached)
+        return known;
     const auto address = to_link_address(segments_, offset);
-    u64 reach = 1;
-    const unwind_rule* rule =
-        &*rules_.insert(address ? derive(*address, interrupted, reach) : unwind_rule()).first;
-    if (interrupted)
-        at_interrupts_.assign(offset.value, offset.value + reach, rule);
-    else
-        at_calls_[offset.value] = rule;
-    return rule;
+    row_extent row;
+    unwind_rule rule = address ? derive(*address, interrupted, row) : unwind_rule();
+    const bool holds_for_row = !apart && !rule.signal_frame;
+    return rules_.add(offset, apart, holds_for_row ? row : row_extent(), std::move(rule));
 }
 
 bool unwind_table::is_call_site(file_offset offset)
@@ -137,16 +128,14 @@ void unwind_table::forget_rules()
     constexpr size_t worth_keeping = 50'000;
     if (cached() <= worth_keeping)
         return;
-    at_calls_ = {};
-    at_interrupts_.clear();
+    rules_ = {};
     call_sites_ = {};
-    rules_.clear();
 }
 
 u64 unwind_table::memory() const
 {
-    return eh_frame_.size() + (debug_frame_ ? 2 * debug_frame_->size() : 0) + 96 * u64{cached()} +
-           400 * u64{rules_.size()};
+    return eh_frame_.size() + (debug_frame_ ? 2 * debug_frame_->size() : 0) + rules_.memory() +
+           48 * u64{call_sites_.size()};
 }
 
 } // namespace op

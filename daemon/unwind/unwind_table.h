@@ -2,13 +2,8 @@
 
 #include "daemon/unwind/arm_exidx.h"
 #include "daemon/unwind/dwarf_rules.h"
-#include "libutil++/hash.h"
+#include "daemon/unwind/rule_cache.h"
 #include "libutil++/os/file.h"
-#include "libutil++/range_map.h"
-
-#include <set>
-
-#include <tsl/robin_map.h>
 
 namespace op {
 
@@ -18,7 +13,7 @@ public:
     /// `path` leads to a separate debug file.
     unwind_table(std::shared_ptr<const unique_fd> file, std::string path);
 
-    /// Null if `only_cached`, and it is not.
+    /// Null if `only_cached`, and it is not. The rule is valid until the next call.
     const unwind_rule* find(file_offset offset, bool interrupted, bool only_cached);
     /// `offset` lies in the last byte of the supposed call.
     bool is_call_site(file_offset offset);
@@ -27,11 +22,13 @@ public:
     u64 memory() const;
 
 private:
-    unwind_rule derive(link_address address, bool interrupted, u64& reach);
-    std::optional<unwind_rule> find_in_debug_frame(link_address address, u64& reach);
+    unwind_rule derive(link_address address, bool interrupted, row_extent& row);
+    std::optional<unwind_rule> find_in_debug_frame(link_address address, row_extent& row);
     std::string read(link_address address, size_t size);
     bool is_plt(link_address address) const;
-    size_t cached() const { return at_calls_.size() + at_interrupts_.size() + call_sites_.size(); }
+    /// On ARM a call may have a rule of its own. Elsewhere it shares its row's.
+    bool keeps_calls_apart() const { return cpu_ == cpu_type::arm || cpu_ == cpu_type::arm64; }
+    size_t cached() const { return rules_.size() + call_sites_.size(); }
 
     std::shared_ptr<const unique_fd> file_;
     std::string path_;
@@ -42,10 +39,7 @@ private:
     dwarf_rules eh_frame_;
     std::optional<dwarf_rules> debug_frame_;
     exidx_table exidx_;
-    std::set<unwind_rule> rules_;
-    // Calls are few and come again and again. Interrupts fall anywhere, so their rules are kept by range.
-    tsl::robin_map<u64, const unwind_rule*, number_hash> at_calls_;
-    range_map<const unwind_rule*> at_interrupts_;
+    rule_cache rules_;
     tsl::robin_map<u64, bool, number_hash> call_sites_;
     std::string window_;
     u64 window_start_ = 0;

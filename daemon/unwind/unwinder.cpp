@@ -1,6 +1,7 @@
 #include "daemon/unwind/unwinder.h"
 
 #include "daemon/unwind/expression.h"
+#include "libutil++/prefetch.h"
 
 namespace op {
 namespace {
@@ -30,10 +31,11 @@ bool restore_registers(const unwind_rule& rule, u64 cfa, const stack_memory& mem
             values[count++] = *word; // nearly always
             continue;
         }
-        std::optional<u64> value = saved.how == in_register ? state.value[static_cast<size_t>(saved.offset)]
-                                   : saved.how == at_offset || saved.how == is_offset
-                                       ? slot
-                                       : evaluate(saved.program, state, cfa, memory);
+        std::optional<u64> value =
+            saved.how == in_register ? state.value[static_cast<size_t>(saved.offset)]
+            : saved.how == at_offset || saved.how == is_offset
+                ? slot
+                : evaluate(rule.programs[static_cast<size_t>(saved.offset)], state, cfa, memory);
         // In an epilogue the tables still point at slots that have been popped. The register has its value
         // again.
         if (value && (saved.how == at_offset || saved.how == at_expression))
@@ -60,12 +62,15 @@ stack_end unwind(registers state, std::string_view stack, bool copy_is_full, cod
     const cpu_traits cpu = traits_of(state.cpu);
     const stack_memory memory{state.value[cpu.sp], stack, cpu.word_size};
     code_map::visit frame{{}, true, false};
-    // Another CPU wrote the copy, and the walk would wait for one cache line after another.
-    constexpr size_t cache_line = 64, usual_stack = 4096;
-    for (size_t at = 0; at < std::min(stack.size(), usual_stack); at += cache_line)
-        __builtin_prefetch(stack.data() + at);
+    u64 fetched = 0;
     bool sp_is_unsure = false;
     for (size_t depth = 0; depth < most_frames; ++depth) {
+        // Another CPU wrote the copy, and the walk would wait for one cache line after another.
+        constexpr u64 cache_line = 64, window = 2048;
+        const u64 reached = std::min<u64>(state.value[cpu.sp] - memory.start, stack.size());
+        for (fetched = std::max(fetched, reached); fetched < std::min<u64>(reached + window, stack.size());
+             fetched += cache_line)
+            prefetch(stack.data() + fetched);
         // A return address may lie past the end of a function that ends in a call, so look one byte back.
         const u64 pc = state.cpu == cpu_type::arm ? state.pc & ~u64{1} : state.pc;
         frame.address = runtime_address(frame.interrupted ? pc : pc - 1);
@@ -79,8 +84,8 @@ stack_end unwind(registers state, std::string_view stack, bool copy_is_full, cod
 
         const u64 sp = state.value[cpu.sp];
         auto cfa = sp_is_unsure && rule->base == cpu.sp ? cfa_from_frame_record(*rule, state)
-                   : rule->program.empty() ? state.value[rule->base] + static_cast<u64>(rule->offset)
-                                           : evaluate(rule->program, state, 0, memory);
+                   : !rule->cfa_is_expression ? state.value[rule->base] + static_cast<u64>(rule->offset)
+                                              : evaluate(rule->programs[0], state, 0, memory);
         if (cfa && cpu.word_size == 4)
             *cfa &= UINT32_MAX;
         // Only an interrupted frame may be empty, and only a signal may change stacks.

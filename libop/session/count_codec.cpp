@@ -2,7 +2,6 @@
 
 #include "libutil++/bytes.h"
 
-#include <numeric>
 #include <span>
 
 namespace op {
@@ -42,6 +41,7 @@ void encode_group(byte_writer& out, const context& c, std::span<const count_tabl
 std::vector<count_table::entry> decode_groups(byte_reader in, const context_numbering& number_of)
 {
     std::vector<count_table::entry> entries;
+    entries.reserve(std::min<size_t>(in.left() / 2, 1 << 20));
     while (!in.done()) {
         context c;
         c.event = static_cast<u32>(in.varint());
@@ -82,31 +82,34 @@ std::string encode_counts(const count_table& counts, const sample_set& owner)
 u64 decode_counts(std::string_view payload, const context_numbering& number_of, count_table& counts)
 {
     u64 total = 0;
-    for (const auto& entry : decode_groups(byte_reader(payload), number_of)) {
-        counts.add(entry.context, entry.place, entry.amount);
+    std::vector<count_table::entry> entries = decode_groups(byte_reader(payload), number_of);
+    for (const auto& entry : entries)
         total += entry.amount.count;
-    }
+    counts.add(std::move(entries));
     return total;
 }
 
 std::string encode_stacks(const sample_set& samples, const std::vector<u32>& file_numbers)
 {
-    const std::vector<frame>& frames = samples.frames();
-    const auto place_of = [&](u32 label) {
-        return std::pair(file_numbers[frames[label].image], frames[label].offset.value);
+    struct stored_frame {
+        u64 offset;
+        u32 file, label;
     };
-    std::vector<u32> order(frames.size()), rank(frames.size());
-    std::iota(order.begin(), order.end(), 0);
-    std::sort(order.begin(), order.end(), [&](u32 a, u32 b) { return place_of(a) < place_of(b); });
+    std::vector<stored_frame> order;
+    order.reserve(samples.frames.size());
+    for (const frame& f : samples.frames)
+        order.push_back({f.offset.value, file_numbers[f.image], static_cast<u32>(order.size())});
+    std::sort(order.begin(), order.end(),
+              [](auto& a, auto& b) { return a.file != b.file ? a.file < b.file : a.offset < b.offset; });
 
     byte_writer out;
     out.varint(order.size());
-    std::pair<u32, u64> before;
+    std::vector<u32> rank(order.size());
+    stored_frame before{};
     for (u32 i = 0; i < order.size(); ++i) {
-        rank[order[i]] = i;
-        const auto now = place_of(order[i]);
-        out.varint(now.first - before.first)
-            .varint(now.second - (now.first == before.first ? before.second : 0));
+        const stored_frame& now = order[i];
+        rank[now.label] = i;
+        out.varint(now.file - before.file).varint(now.offset - (now.file == before.file ? before.offset : 0));
         before = now;
     }
     out.varint(samples.stacks.size() - 1);
@@ -122,15 +125,19 @@ void decode_stacks(std::string_view payload, const context_numbering& number_of,
 {
     byte_reader in(payload);
     std::vector<u32> labels(in.count());
+    if (samples.frames.size() == 0)
+        samples.frames.reserve(labels.size() + labels.size() / 8);
     u64 file = 0, offset = 0;
     for (u32& label : labels) {
         const u64 step = in.varint();
         file += step;
         offset = (step == 0 ? offset : 0) + in.varint();
-        label = samples.frame_number({image_of(file), file_offset(offset)});
+        label = samples.frames.add({image_of(file), file_offset(offset)});
     }
-    std::vector<u32> nodes(in.count() +
-                           1); // first each node's parent in the block, then its number in the set
+    // First each node's parent in the block, then its number in the set.
+    std::vector<u32> nodes(in.count() + 1);
+    if (samples.stacks.size() == 1)
+        samples.stacks.reserve(nodes.size() + nodes.size() / 8);
     for (size_t node = 1; node < nodes.size(); ++node) {
         const u64 distance = in.varint();
         if (distance == 0 || distance > node)
@@ -143,12 +150,13 @@ void decode_stacks(std::string_view payload, const context_numbering& number_of,
             fail("a stack has an impossible frame");
         nodes[node] = samples.stacks.child(nodes[nodes[node]], labels[static_cast<size_t>(label)]);
     }
-    const auto entries = decode_groups(in, number_of);
+    auto entries = decode_groups(in, number_of);
     if (std::any_of(entries.begin(), entries.end(),
                     [&](auto& e) { return e.place == 0 || e.place >= nodes.size(); }))
         fail("a count belongs to no stack");
-    for (const auto& entry : entries)
-        samples.stack_counts.add(entry.context, nodes[static_cast<size_t>(entry.place)], entry.amount);
+    for (auto& entry : entries)
+        entry.place = nodes[static_cast<size_t>(entry.place)];
+    samples.stack_counts.add(std::move(entries));
 }
 
 } // namespace op

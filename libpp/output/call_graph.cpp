@@ -2,13 +2,20 @@
 
 namespace op {
 
-function_stacks::function_stacks(const profile& p) : nodes(p.stacks.size())
+function_stacks::function_stacks(const profile& p, std::span<const u32> labels) : nodes(p.stacks.size())
 {
+    // The sites' labels, outermost first, packed so that they stay in the CPU's cache.
+    std::vector<u32> packed, starts{0};
+    for (const site& s : p.sites) {
+        for (auto level = s.frames.rbegin(); level != s.frames.rend(); ++level)
+            packed.push_back(labels.empty() ? level->function : labels[level->function]);
+        starts.push_back(static_cast<u32>(packed.size()));
+    }
     for (u32 node = 1; node < p.stacks.size(); ++node) {
         nodes[node] = nodes[p.stacks[node].parent];
-        const std::vector<site_frame>& frames = p.sites[p.stacks[node].label].frames;
-        for (auto level = frames.rbegin(); level != frames.rend(); ++level)
-            nodes[node] = tree.child(nodes[node], level->function);
+        const u32 site = p.stacks[node].label;
+        for (u32 at = starts[site]; at != starts[site + 1]; ++at)
+            nodes[node] = tree.child(nodes[node], packed[at]);
     }
 }
 

@@ -2,11 +2,14 @@
 
 #include "libpp/output/layout.h"
 
+#include <span>
+
 namespace op {
 
 /// Stacks by function instead of by address, with inlined functions as frames of their own.
 struct function_stacks {
-    explicit function_stacks(const profile& p);
+    /// With `labels`, each function's label stands in the tree instead of its number.
+    explicit function_stacks(const profile& p, std::span<const u32> labels = {});
 
     prefix_tree tree;       ///< labels are functions
     std::vector<u32> nodes; ///< for each node of `profile::stacks`

@@ -17,11 +17,8 @@ void write_folded(const profile& p, output& out)
     std::vector<u32> labels;
     for (u32 function = 0; function < p.functions.size(); ++function)
         labels.push_back(name_number(p.frame_name(function)));
-    const function_stacks stacks(p);
-    prefix_tree by_name;
-    std::vector<u32> nodes(stacks.tree.size());
-    for (u32 node = 1; node < stacks.tree.size(); ++node)
-        nodes[node] = by_name.child(nodes[stacks.tree[node].parent], labels[stacks.tree[node].label]);
+    const function_stacks stacks(p, labels);
+    const prefix_tree& by_name = stacks.tree;
 
     count_table lines;
     std::map<std::pair<u32, u32>, u32> processes;
@@ -29,7 +26,7 @@ void write_folded(const profile& p, output& out)
         const auto [process, fresh] = processes.try_emplace({row.context, row.app});
         if (fresh)
             process->second = name_number(p.process_name(row));
-        lines.add(process->second, nodes[stacks.nodes[row.node]], row.amount);
+        lines.add(process->second, stacks.nodes[row.node], row.amount);
     }
     std::vector<u32> path;
     std::string line;

@@ -28,28 +28,58 @@ void add_once(strings& lines, const std::string& line)
         lines.push_back(line);
 }
 
-int compare_rows(const profile& p, const symbol_row& a, const symbol_row& b, std::string_view key)
-{
-    const function &f = p.functions[a.function], &g = p.functions[b.function];
-    const auto order = [](const auto& x, const auto& y) { return x < y ? -1 : y < x ? 1 : 0; };
-    if (key == "sample")
-        return has_more_samples(a.counts, b.counts) ? -1 : has_more_samples(b.counts, a.counts) ? 1 : 0;
-    if (key == "image")
-        return order(std::tie(p.binaries[f.binary].name, p.binaries[f.binary].path),
-                     std::tie(p.binaries[g.binary].name, p.binaries[g.binary].path));
-    if (key == "app-name")
-        return order(base_name(p.apps[a.app]), base_name(p.apps[b.app]));
-    if (key == "symbol")
-        return f.name.compare(g.name);
-    return key == "debug"
-               ? order(std::tie(f.declared.file, f.declared.line), std::tie(g.declared.file, g.declared.line))
-               : order(f.start, g.start);
-}
+enum class sort_key : u8 { sample, image, app_name, symbol, debug, vma };
 
+/// In the order of sort_key.
 const strings& all_sort_keys()
 {
     static const strings keys{"sample", "image", "app-name", "symbol", "debug", "vma"};
     return keys;
+}
+
+/// For each of `count` items, how many sort before it by `key_of`.
+template <typename KeyOf>
+std::vector<u32> ranks_of(size_t count, KeyOf key_of)
+{
+    std::vector<decltype(key_of(0))> keys;
+    for (size_t i = 0; i < count; ++i)
+        keys.push_back(key_of(i));
+    std::sort(keys.begin(), keys.end());
+    std::vector<u32> ranks;
+    for (size_t i = 0; i < count; ++i)
+        ranks.push_back(
+            static_cast<u32>(std::lower_bound(keys.begin(), keys.end(), key_of(i)) - keys.begin()));
+    return ranks;
+}
+
+/// A row, with the keys that decide most comparisons.
+struct sortable_row {
+    const symbol_row* row;
+    u64 first_weight, all_weight;
+    u32 image_rank, app_rank;
+};
+
+std::strong_ordering compare_rows(const profile& p, const sortable_row& a, const sortable_row& b,
+                                  sort_key key)
+{
+    const auto function_of = [&](const sortable_row& r) -> const function& {
+        return p.functions[r.row->function];
+    };
+    switch (key) {
+    case sort_key::sample:
+        return std::tie(b.first_weight, b.all_weight) <=> std::tie(a.first_weight, a.all_weight);
+    case sort_key::image:
+        return a.image_rank <=> b.image_rank;
+    case sort_key::app_name:
+        return a.app_rank <=> b.app_rank;
+    case sort_key::symbol:
+        return function_of(a).name <=> function_of(b).name;
+    case sort_key::debug:
+        return std::tie(function_of(a).declared.file, function_of(a).declared.line) <=>
+               std::tie(function_of(b).declared.file, function_of(b).declared.line);
+    default:
+        return function_of(a).start.value <=> function_of(b).start.value;
+    }
 }
 
 } // namespace
@@ -160,19 +190,30 @@ void check_sort_keys(const strings& keys)
 std::vector<const symbol_row*> arrange_rows(const profile& p, const std::vector<symbol_row>& rows,
                                             const layout& how)
 {
-    std::vector<const symbol_row*> arranged;
+    const auto image_ranks = ranks_of(p.binaries.size(), [&](size_t i) {
+        return std::pair<std::string_view, std::string_view>(p.binaries[i].name, p.binaries[i].path);
+    });
+    const auto app_ranks = ranks_of(p.apps.size(), [&](size_t i) { return base_name(p.apps[i]); });
+    std::vector<sortable_row> chosen;
     for (const symbol_row& row : rows)
-        if (p.functions[row.function].selected && passes_threshold(row.counts, p.totals, how.threshold))
-            arranged.push_back(&row);
-    strings keys = how.sort;
-    keys.insert(keys.end(), all_sort_keys().begin(), all_sort_keys().end());
-    std::stable_sort(arranged.begin(), arranged.end(), [&](auto* a, auto* b) {
-        for (const std::string& key : keys)
-            if (const int order = compare_rows(p, *a, *b, key))
-                return how.reverse ? order > 0 : order < 0;
+        if (const function& f = p.functions[row.function];
+            f.selected && passes_threshold(row.counts, p.totals, how.threshold))
+            chosen.push_back({&row, row.counts[0].weight, sum_of(row.counts).weight, image_ranks[f.binary],
+                              app_ranks[row.app]});
+    const strings& all = all_sort_keys();
+    std::vector<sort_key> keys;
+    for (const strings* names : {&how.sort, &all})
+        for (const std::string& name : *names)
+            keys.push_back(static_cast<sort_key>(std::find(all.begin(), all.end(), name) - all.begin()));
+    std::stable_sort(chosen.begin(), chosen.end(), [&](auto& a, auto& b) {
+        for (const sort_key key : keys)
+            if (const auto order = compare_rows(p, a, b, key); std::is_neq(order))
+                return how.reverse ? std::is_gt(order) : std::is_lt(order);
         return false;
     });
-    arranged.resize(std::min(arranged.size(), how.most_rows));
+    std::vector<const symbol_row*> arranged(std::min(chosen.size(), how.most_rows));
+    for (size_t i = 0; i < arranged.size(); ++i)
+        arranged[i] = chosen[i].row;
     return arranged;
 }
 

@@ -151,8 +151,10 @@ private:
     /// False if -i or -e leaves the samples out.
     bool add_to_symbol(u32 image, const count_table::entry& entry, destination to)
     {
-        const u32 site = resolver_.site_of({image, file_offset(entry.place)});
-        const site_frame& innermost = p_.sites[site].frames[0];
+        const frame place{image, file_offset(entry.place)};
+        const u32 site = options_.needs_sites() ? resolver_.site_of(place) : no_index;
+        const site_frame bare{site == no_index ? resolver_.function_at(place) : no_index};
+        const site_frame& innermost = site == no_index ? bare : p_.sites[site].frames[0];
         const function& f = p_.functions[innermost.function];
         if (!f.selected && !options_.filter_keeps_stacks)
             return false;
@@ -189,13 +191,15 @@ private:
 
     void add_stacks()
     {
-        std::vector<u32> nodes(samples_.stacks.size(), no_index), sites(samples_.frames().size(), no_index),
+        std::vector<u32> nodes(samples_.stacks.size(), no_index), sites(samples_.frames.size(), no_index),
             path;
         nodes[0] = 0;
+        p_.stacks.reserve(p_.stacks.size() + nodes.size());
+        p_.stack_rows.reserve(p_.stack_rows.size() + samples_.stack_counts.entries().size());
         for (const auto& entry : samples_.stack_counts.entries()) {
             const auto leaf = static_cast<u32>(entry.place);
             const destination to =
-                destination_of(entry.context, samples_.frames()[samples_.stacks[leaf].label].image);
+                destination_of(entry.context, samples_.frames[samples_.stacks[leaf].label].image);
             if (to.app == no_index)
                 continue;
             for (u32 node = leaf; nodes[node] == no_index; node = samples_.stacks[node].parent)
@@ -203,10 +207,11 @@ private:
             for (; !path.empty(); path.pop_back()) {
                 const prefix_tree::node& node = samples_.stacks[path.back()];
                 if (sites[node.label] == no_index)
-                    sites[node.label] = resolver_.site_of(samples_.frames()[node.label]);
-                nodes[path.back()] = p_.stacks.child(nodes[node.parent], sites[node.label]);
+                    sites[node.label] = resolver_.site_of(samples_.frames[node.label]);
+                nodes[path.back()] = p_.stacks.append(nodes[node.parent], sites[node.label]);
             }
             if (options_.filter_keeps_stacks ||
+                (options_.include_symbols.empty() && options_.exclude_symbols.empty()) ||
                 p_.functions[p_.sites[p_.stacks[nodes[leaf]].label].frames[0].function].selected)
                 p_.stack_rows.push_back({nodes[leaf], to.app, to.klass, entry.context, entry.amount});
         }

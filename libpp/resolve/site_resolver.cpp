@@ -29,8 +29,10 @@ site_resolver::site_resolver(profile& p, const profile_options& options, image_o
 {
     size_t places = 0;
     for (const image_samples& one : p.data.samples.images)
-        places += options.symbols ? one.counts.rough_size() : 0;
-    p.sites.reserve(std::max(places, p.data.samples.frames().size()));
+        places += options.needs_sites() ? one.counts.rough_size() : 0;
+    places = std::max<size_t>(places, options.stacks ? p.data.samples.frames.size() : 0);
+    p.sites.reserve(places);
+    site_numbers_.reserve(places);
 }
 
 u32 site_resolver::binary_of(u32 image)
@@ -76,14 +78,14 @@ bool site_resolver::is_selected(const std::string& name, const strings& aliases)
 u32 site_resolver::function_of(u32 image, const symbol* found)
 {
     const frame start{image, file_offset(found ? found->start.value : UINT64_MAX)};
-    if (const auto seen = functions_at_.find(start); seen != functions_at_.end())
-        return seen->second;
+    if (const u32 seen = starts_.add(start); seen < functions_at_.size())
+        return functions_at_[seen];
     const op::image& described = profile_.data.samples.images[image].image;
     const u32 owner = binary_of(image);
     const auto [known, fresh] = function_numbers_.try_emplace(
         {owner, found ? described.section : "", found ? found->start.value : 0, found != nullptr},
         static_cast<u32>(profile_.functions.size()));
-    functions_at_[start] = known->second;
+    functions_at_.push_back(known->second);
     if (!fresh)
         return known->second;
     function made{owner, image, profile_.binaries[owner].path, profile_.binaries[owner].path};
@@ -124,19 +126,21 @@ u32 site_resolver::inlined_function(u32 outer, const std::string& name, const so
     return known->second;
 }
 
-u32 site_resolver::site_of(frame place)
+std::pair<std::optional<link_address>, const symbol*> site_resolver::look_up(frame place)
 {
-    // A plain list of symbols does not care whether two contexts' samples share an address.
-    if (options_.stacks || options_.addresses || options_.lines || options_.inlines)
-        if (const auto [known, fresh] =
-                site_numbers_.try_emplace(place, static_cast<u32>(profile_.sites.size()));
-            !fresh)
-            return known->second;
     const image& described = profile_.data.samples.images[place.image].image;
     op_bfd* source = opened(place.image).source.get();
     const auto address =
         source ? source->address_of(place.offset) : to_link_address(described.segments, place.offset);
-    const symbol* found = source && address ? source->symbol_at(*address) : nullptr;
+    return {address, source && address ? source->symbol_at(*address) : nullptr};
+}
+
+u32 site_resolver::site_of(frame place)
+{
+    if (const u32 number = site_numbers_.add(place); number < profile_.sites.size())
+        return number;
+    const auto [address, found] = look_up(place);
+    op_bfd* source = opened(place.image).source.get();
     site made{place.image,
               place.offset,
               address.value_or(link_address(place.offset.value)),

@@ -11,16 +11,15 @@ public:
 
     u32 binary_of(u32 image);
     u32 site_of(frame place);
+    u32 function_at(frame place) { return function_of(place.image, look_up(place).second); }
 
 private:
+    std::pair<std::optional<link_address>, const symbol*> look_up(frame place);
     opened_image& opened(u32 image);
     u32 function_of(u32 image, const symbol* found);
     u32 inlined_function(u32 outer, const std::string& name, const source_line& where);
     bool is_selected(const std::string& name, const strings& aliases) const;
 
-    struct frame_hash {
-        size_t operator()(const frame& f) const { return hash_pair(f.offset.value, f.image); }
-    };
     profile& profile_;
     const profile_options& options_;
     image_opener& opener_;
@@ -30,8 +29,9 @@ private:
     std::map<std::tuple<u32, std::string, u64, bool>, u32>
         function_numbers_; ///< by binary, section, start, and whether named
     std::map<std::pair<u32, std::string>, u32> inlined_numbers_;
-    tsl::robin_map<frame, u32, frame_hash> site_numbers_;
-    tsl::robin_map<frame, u32, frame_hash> functions_at_; ///< by image and start, which is quicker
+    frame_table site_numbers_;
+    frame_table starts_;            ///< of functions, by which they are found more quickly
+    std::vector<u32> functions_at_; ///< by start
 };
 
 /// The name that reports give an image.

@@ -75,13 +75,12 @@ public:
     const symbol* symbol_at(link_address address) override
     {
         const elf_section* section = section_at(address);
-        if (section && !module_section_ && is_plt_section(*section))
+        if (section && !module_section_ && section->is_plt())
             return stub_at(address);
-        const symbol* found = symbols_.find(address);
+        bool is_sized = false;
+        const symbol* found = symbols_.find(address, is_sized);
         // Without a size, a symbol might seem to cover the stripped functions behind it.
-        return found && !symbols_.has_size(*found) && function_starts_between(elf_, found->start, address)
-                   ? nullptr
-                   : found;
+        return found && !is_sized && function_starts_between(elf_, found->start, address) ? nullptr : found;
     }
 
     std::vector<source_frame> source_at(link_address address, bool with_inlines) override

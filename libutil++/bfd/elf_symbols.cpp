@@ -4,6 +4,7 @@
 #include "libutil++/error.h"
 
 #include <algorithm>
+#include <span>
 
 namespace op {
 namespace {
@@ -96,18 +97,21 @@ bool elf_symbols::has_other_version(const entry& e) const
 
 const symbol& elf_symbols::build(size_t index, u64 size)
 {
+    if (entries_[index].built != 0)
+        return built_[entries_[index].built - 1];
     const u64 start = entries_[index].start;
-    const auto [at, fresh] = built_.try_emplace(start, symbol{link_address(start), size});
-    symbol& result = at->second;
-    if (!fresh)
-        return result;
-    const auto first =
-        std::partition_point(entries_.begin(), entries_.end(), [&](auto& e) { return e.start < start; });
-    std::vector<entry> same(
-        first, std::partition_point(first, entries_.end(), [&](auto& e) { return e.start == start; }));
-    if (same.size() == 1 && name_of(same[0]).find('@') == std::string_view::npos)
-        return result = {result.start, size,          std::string(name_of(same[0])),
-                         {},           same[0].thumb, same[0].indirect};
+    symbol& result = built_.emplace_back(symbol{link_address(start), size});
+    const auto is_elsewhere = [&](const entry& e) { return e.start != start; };
+    const auto at = entries_.begin() + static_cast<std::ptrdiff_t>(index);
+    const std::span<entry> group(
+        std::find_if(std::reverse_iterator(at), entries_.rend(), is_elsewhere).base(),
+        std::find_if(at, entries_.end(), is_elsewhere));
+    for (entry& e : group)
+        e.built = static_cast<u32>(built_.size());
+    if (const std::string_view name = name_of(*at);
+        group.size() == 1 && name.find('@') == std::string_view::npos)
+        return result = {result.start, size, std::string(name), {}, at->thumb, at->indirect};
+    std::vector<entry> same(group.begin(), group.end());
     // The public name: the one that a programmer would have written in a call.
     const auto rank = [&](const entry& e) {
         const std::string_view name = name_of(e);
@@ -133,8 +137,9 @@ const symbol& elf_symbols::build(size_t index, u64 size)
     return result;
 }
 
-const symbol* elf_symbols::find(link_address address)
+const symbol* elf_symbols::find(link_address address, bool& is_sized)
 {
+    is_sized = true;
     const auto after =
         static_cast<size_t>(std::partition_point(entries_.begin(), entries_.end(),
                                                  [&](auto& e) { return e.start <= address.value; }) -
@@ -149,14 +154,8 @@ const symbol* elf_symbols::find(link_address address)
     // A label inside a function says nothing about what follows that function.
     if (last.size != 0 || address.value >= end || reach_[after - 1] > last.start)
         return nullptr;
+    is_sized = false;
     return &build(after - 1, end - last.start);
-}
-
-bool elf_symbols::has_size(const symbol& function) const
-{
-    const auto after = std::partition_point(entries_.begin(), entries_.end(),
-                                            [&](auto& e) { return e.start <= function.start.value; });
-    return after != entries_.begin() && (after - 1)->size != 0;
 }
 
 std::string elf_symbols::name_of_ifunc(link_address resolver) const

@@ -3,6 +3,7 @@
 #include "libutil++/elf/elf_file.h"
 #include "libutil++/symbols/symbol.h"
 
+#include <deque>
 #include <map>
 
 namespace op {
@@ -17,14 +18,14 @@ public:
     void finish();
 
     /// Sizes are honoured. A symbol without one reaches to the next, or to the end of its section.
-    const symbol* find(link_address address);
+    /// `is_sized` tells which it was.
+    const symbol* find(link_address address, bool& is_sized);
     /// Every function, for a search by name.
     std::vector<const symbol*> all();
     /// Any symbol of this name, function or not.
     std::optional<link_address> address_of_name(std::string_view name) const;
     /// 'a', 't', 'x' or 'd' by the last mapping symbol in [floor, address]; 0 if there is none.
     char code_kind_at(link_address address, link_address floor) const;
-    bool has_size(const symbol& function) const;
     /// The name that callers use for the IFUNC with this resolver; empty if there is none.
     std::string name_of_ifunc(link_address resolver) const;
 
@@ -33,7 +34,8 @@ private:
         u64 start, size;
         u64 section_end;
         u32 name; ///< its position in `names_`
-        bool local, weak, indirect, thumb, typed;
+        bool local : 1, weak : 1, indirect : 1, thumb : 1, typed : 1;
+        u32 built : 27 = 0; ///< 1 more than its place in `built_`
     };
     std::string_view name_of(const entry& e) const { return names_.c_str() + e.name; }
     const symbol& build(size_t index, u64 size);
@@ -44,7 +46,7 @@ private:
     std::string names_;
     std::multimap<std::string, u64, std::less<>> versions_; ///< addresses by bare name
     std::map<u64, char> mapping_symbols_;
-    std::map<u64, symbol> built_;
+    std::deque<symbol> built_;
 };
 
 } // namespace op

@@ -119,11 +119,6 @@ std::vector<relocation> read_relocations(const elf_file& elf, const elf_section&
     return found;
 }
 
-bool is_plt_section(const elf_section& section)
-{
-    return section.name.starts_with(".plt") || section.name == ".iplt";
-}
-
 std::map<u64, symbol> find_plt_stubs(const elf_file& elf,
                                      const std::function<std::string(link_address)>& name_of_resolver)
 {
@@ -132,11 +127,11 @@ std::map<u64, symbol> find_plt_stubs(const elf_file& elf,
     std::vector<relocation> lazy;
     const u16 machine = elf.header().e_machine;
     for (const elf_section& section : elf.sections()) {
-        if (is_plt_section(section) && (machine == EM_X86_64 || machine == EM_386))
+        if (section.is_plt() && (machine == EM_X86_64 || machine == EM_386))
             decode_x86_stubs(elf, section, stubs);
-        else if (is_plt_section(section) && machine == EM_AARCH64)
+        else if (section.is_plt() && machine == EM_AARCH64)
             decode_arm64_stubs(elf.contents(section), section.header.sh_addr, stubs);
-        else if (is_plt_section(section) && machine == EM_ARM)
+        else if (section.is_plt() && machine == EM_ARM)
             decode_arm_stubs(elf.contents(section), section.header.sh_addr, stubs);
     }
     for (const plt_stub& stub : stubs)

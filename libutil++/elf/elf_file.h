@@ -32,6 +32,7 @@ struct elf_section {
     std::string_view name;
 
     bool is_code() const { return (header.sh_flags & SHF_EXECINSTR) != 0; }
+    bool is_plt() const { return name.starts_with(".plt") || name == ".iplt"; }
     bool contains(link_address address) const { return address.value - header.sh_addr < header.sh_size; }
 };
 

@@ -25,7 +25,9 @@ public:
     void flush();
 
 private:
-    std::string path_;
+    void pass_on();
+
+    std::string path_, held_;
     FILE* stream_ = nullptr;
 };
 

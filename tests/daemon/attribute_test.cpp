@@ -57,6 +57,46 @@ TEST_F(attribution, follows_fork_exec_remapping_and_pid_reuse)
                                               "/c (unknown) +0 ", "/a /a +10002 ", "/a [vectors] +fc4 "));
 }
 
+TEST(overload, shortens_stacks_first_and_then_counts_what_it_drops)
+{
+    // Anonymous code, with a chain of 40 frame pointers.
+    constexpr u64 code = 0x1000, stack = 0x7000, depth = 40;
+    record_layout layout = test_layout;
+    layout.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    layout.user_registers = 0x1c0; // bp, sp, ip
+    byte_writer body;
+    body.put(code)
+        .put(5)
+        .put(5)
+        .put<u64>(0)
+        .put<u64>(PERF_SAMPLE_REGS_ABI_64)
+        .put(stack)
+        .put(stack)
+        .put(code);
+    body.put(16 * depth);
+    for (u64 level = 1; level <= depth; ++level)
+        body.put(stack + 16 * level).put(code + level);
+    const std::string sample =
+        laid_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER, body.put(16 * depth).data);
+
+    const auto outcome = [&](double fill) {
+        conversion how{{}, test_info().events, "x86_64"};
+        how.chosen.callgraph_depth = 100;
+        converter pipeline(how, system_view::none(), kernel_space("kernel", "none"));
+        for (const std::string& bytes : {exec_bytes(5, "a"), mapping_bytes(5, 0x100000, 0x1000, 0, "/a"),
+                                         mapping_bytes(5, code, 0x1000, 0, "//anon"), sample})
+            pipeline.receive(record::from(bytes), {layout, 0, fill});
+        const sample_set s = pipeline.take().samples;
+        const auto end = s.stacks.size() > 1
+                             ? static_cast<stack_end>(s.frames[s.stacks[1].label].offset.value)
+                             : stack_end::whole;
+        return std::tuple(s.stacks.size() - 1, end, s.total(), s.trouble[counter::shed_samples]);
+    };
+    EXPECT_EQ(outcome(0.3), std::tuple(depth + 2, stack_end::copy_too_short, 1U, 0U));
+    EXPECT_EQ(outcome(0.7), std::tuple(17U, stack_end::overloaded, 1U, 0U));
+    EXPECT_EQ(outcome(0.95), std::tuple(0U, stack_end::whole, 0U, 1U));
+}
+
 TEST_F(attribution, forgets_a_process_only_when_its_last_thread_has_gone)
 {
     feed({exec_bytes(5, "a"), task_bytes(PERF_RECORD_FORK, 5, 7, 5), task_bytes(PERF_RECORD_EXIT, 5, 5, 1)});

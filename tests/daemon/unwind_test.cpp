@@ -1,5 +1,8 @@
 #include "daemon/unwind/arm_walk.h"
+#include "daemon/unwind/unwind_table.h"
 #include "tests/fixtures.h"
+
+#include <random>
 
 #include <gmock/gmock.h>
 
@@ -49,6 +52,47 @@ TEST(unwinder, strips_pointer_authentication)
     code.rule = frame_pointer_rule(cpu_type::arm64);
     EXPECT_EQ(unwind({cpu_type::arm64, 0x1000}, words_of({0, 0x0057'0000'0000'9001}), false, code, 9),
               stack_end::whole);
+}
+
+/// A row that is cached too widely gives its neighbours a wrong frame, and only if it is asked for first.
+TEST(unwind_table, gives_readelfs_frame_for_every_row_of_libc_in_any_order)
+{
+    const std::string path(trim(output_of("cc -print-file-name=libc.so.6")));
+    const auto file = std::make_shared<const unique_fd>(open_regular(path));
+    const auto elf = elf_file::read(file->get());
+    ASSERT_TRUE(elf);
+    if (elf->header().e_machine != EM_X86_64)
+        GTEST_SKIP() << "the registers' names are those of x86-64";
+    const std::string listing = output_of("readelf -W --debug-dump=no-follow-links,frames-interp " + path);
+    std::vector<std::pair<u64, std::string_view>> wanted;
+    std::string_view cfa;
+    for (std::string_view rest = listing; !rest.empty();) {
+        std::string_view line = take_until(rest, '\n');
+        const std::string_view first = take_word(line);
+        const u64 start = first.size() == 16 ? parse_number(first, 16).value_or(0) : 0;
+        if (start != 0 && !cfa.empty() && start > wanted.back().first)
+            wanted.emplace_back(start - 1, cfa);
+        else if (start != 0 && !cfa.empty()) // the row before was empty
+            wanted.pop_back();
+        cfa = start != 0 ? take_word(line) : "";
+        if (start != 0)
+            wanted.emplace_back(start, cfa);
+    }
+    std::erase_if(
+        wanted, [](auto& row) { return !row.second.starts_with("rsp+") && !row.second.starts_with("rbp+"); });
+    ASSERT_GT(wanted.size(), 20'000U);
+    std::shuffle(wanted.begin(), wanted.end(), std::mt19937(4));
+    unwind_table table(file, path);
+    const load_segments segments = elf->segments();
+    for (const auto& [address, frame] : wanted) {
+        const file_offset offset = to_file_offset(segments, link_address(address)).value_or(file_offset());
+        const unwind_rule* rule = table.find(offset, address % 2 == 0, false);
+        if (rule->what == unwind_rule::kind::outermost)
+            continue;
+        ASSERT_EQ(strf("{}+{}", rule->base == 7 ? "rsp" : "rbp", rule->offset), frame)
+            << strf("{:#x}", address);
+        ASSERT_NE(table.find(offset, true, true), nullptr);
+    }
 }
 
 TEST(arm_walk, is_right_at_every_instruction_of_a_thumb_function)

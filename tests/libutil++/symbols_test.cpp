@@ -4,7 +4,7 @@
 #include "libutil++/symbols/kallsyms.h"
 #include "tests/fixtures.h"
 
-#include <set>
+#include <random>
 
 #include <gmock/gmock.h>
 
@@ -19,12 +19,6 @@ kallsyms kallsyms_of(std::string_view text)
 std::string name_in(const kallsyms_table& table, u64 address)
 {
     return table.find(address).value_or(symbol()).name;
-}
-
-std::string output_of(const std::string& command)
-{
-    const std::unique_ptr<FILE, decltype(&pclose)> pipe(popen(command.c_str(), "r"), pclose);
-    return read_all(fileno(pipe.get()), command, 1 << 28);
 }
 
 TEST(kallsyms, takes_any_order_aliases_tags_and_line_ends)
@@ -43,6 +37,28 @@ TEST(kallsyms, takes_any_order_aliases_tags_and_line_ends)
     EXPECT_TRUE(all.tagged.contains("bpf"));
     EXPECT_THAT([] { kallsyms_of("c0 T a\n\nc1 T\n"); },
                 testing::ThrowsMessage<error>(testing::HasSubstr("line 3")));
+}
+
+TEST(kallsyms, packs_preambles_and_shared_beginnings_in_any_order)
+{
+    std::mt19937 random(3);
+    std::vector<symbol> listed;
+    strings lines;
+    std::string stem;
+    for (u64 at = 0xffff'ffff'8100'0000; listed.size() < 2000; at += listed.back().size) {
+        stem.resize(random() % (stem.size() + 1));
+        stem.append(random() % 3 * 20 + (stem.empty() ? 1 : 0), static_cast<char>('a' + random() % 3));
+        const char* preamble = std::array{"", "", "__cfi_", "__pfx_", "__"}[random() % 5];
+        listed.push_back({link_address(at), 1 + random() % 300, preamble + stem});
+        lines.push_back(strf("{:x} t {}", at, listed.back().name));
+    }
+    listed.pop_back(); // it has no end
+    for (int round = 0; round < 2; ++round, std::shuffle(lines.begin(), lines.end(), random)) {
+        const kallsyms all = kallsyms_of(join(lines, "\n"));
+        for (const symbol& s : listed)
+            for (const u64 address : {s.start.value, s.start.value + s.size - 1})
+                ASSERT_EQ(all.kernel.find(address), s);
+    }
 }
 
 TEST(kallsyms, names_every_function_of_real_kernels)

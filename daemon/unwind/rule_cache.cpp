@@ -1,0 +1,90 @@
+#include "daemon/unwind/rule_cache.h"
+
+#include "libutil++/hash.h"
+
+#include <utility>
+
+namespace op {
+namespace {
+
+constexpr u64 granule = 256;
+constexpr u64 farthest_entered = 2048; // of a row, on either side
+constexpr u64 highest_cached = (u64{UINT32_MAX} / 2 - 1) * granule - farthest_entered;
+
+u32 range_key(u64 offset, bool plane)
+{
+    return static_cast<u32>((offset / granule + 1) * 2 + (plane ? 1 : 0));
+}
+
+u32 hash_of_shape(const unwind_rule& rule)
+{
+    u64 sum = rule.base;
+    for (const register_rule& saved : rule.saved)
+        sum = sum * 8191 + (static_cast<u64>(saved.offset) << 8 | saved.reg);
+    for (const expression& program : rule.programs)
+        for (const operation& o : program)
+            sum = sum * 8191 + (o.first << 8 | o.code) + (o.second << 32);
+    return static_cast<u32>(hash_pair(sum, 0));
+}
+
+} // namespace
+
+const unwind_rule* rule_cache::find(file_offset offset, bool plane)
+{
+    if (offset.value > highest_cached)
+        return nullptr;
+    const u32 key = range_key(offset.value, plane);
+    const auto within = static_cast<u8>(offset.value);
+    for (size_t at = hash_pair(key, 0);; ++at) {
+        const range& r = slots_[at & (slots_.size() - 1)];
+        if (r.key == key && r.first <= within && within <= r.last) {
+            shapes_[r.shape].offset = r.cfa_offset;
+            return &shapes_[r.shape];
+        }
+        if (r.key == 0)
+            return nullptr;
+    }
+}
+
+const unwind_rule* rule_cache::add(file_offset offset, bool plane, row_extent row, unwind_rule rule)
+{
+    if (offset.value > highest_cached || !std::in_range<i32>(rule.offset) || shapes_.size() > UINT16_MAX)
+        return &(unheld_ = std::move(rule));
+    const auto cfa_offset = static_cast<i32>(rule.offset);
+    const u32 shape =
+        shape_numbers_.find_or_add(hash_of_shape(rule), static_cast<u32>(shapes_.size()), [&](u32 other) {
+            shapes_[other].offset = cfa_offset;
+            return shapes_[other] == rule;
+        });
+    if (shape == shapes_.size())
+        shapes_.push_back(std::move(rule));
+    const u64 start = offset.value - std::min({row.before, offset.value, farthest_entered});
+    const u64 end = offset.value + std::min(row.from_here, farthest_entered);
+    for (u64 at = start; at < end; at = (at / granule + 1) * granule)
+        prefetch(&slots_[hash_pair(range_key(at, plane), 0) & (slots_.size() - 1)]);
+    for (u64 at = start, next = 0; at < end; at = next) {
+        next = std::min(end, (at / granule + 1) * granule);
+        if (++used_ * 2 > slots_.size())
+            grow();
+        insert({range_key(at, plane), static_cast<u8>(at), static_cast<u8>(next - 1), static_cast<u16>(shape),
+                cfa_offset});
+    }
+    return &shapes_[shape];
+}
+
+void rule_cache::insert(const range& fresh)
+{
+    size_t at = hash_pair(fresh.key, 0);
+    while (slots_[at & (slots_.size() - 1)].key != 0)
+        ++at;
+    slots_[at & (slots_.size() - 1)] = fresh;
+}
+
+void rule_cache::grow()
+{
+    for (const range& r : std::exchange(slots_, std::vector<range>(2 * slots_.size())))
+        if (r.key != 0)
+            insert(r);
+}
+
+} // namespace op

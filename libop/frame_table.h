@@ -1,0 +1,52 @@
+#pragma once
+
+#include "libutil++/hash.h"
+#include "libutil++/hash_index.h"
+
+namespace op {
+
+/// A place in an image. In a stack, every frame but the innermost lies inside a call instruction.
+struct frame {
+    u32 image = 0;
+    file_offset offset;
+
+    bool operator==(const frame&) const = default;
+};
+
+/// Numbers distinct frames from 0, in order of arrival.
+class frame_table {
+public:
+    u32 add(frame wanted)
+    {
+        const u32 number =
+            index_.find_or_add(hash_of(wanted), size(), [&](u32 other) { return frames_[other] == wanted; });
+        if (number == size())
+            frames_.push_back(wanted);
+        return number;
+    }
+    /// These start to load what add() will read. The second needs what the first has loaded.
+    void prefetch_slot(frame wanted) const { index_.prefetch(hash_of(wanted)); }
+    void prefetch_frame(frame wanted) const
+    {
+        if (const u32 likely = index_.find(hash_of(wanted), [](u32) { return true; });
+            likely != hash_index::vacant)
+            prefetch(&frames_[likely]);
+    }
+    void reserve(size_t count)
+    {
+        frames_.reserve(count);
+        index_.reserve(count);
+    }
+    const frame& operator[](size_t number) const { return frames_[number]; }
+    u32 size() const { return static_cast<u32>(frames_.size()); }
+    auto begin() const { return frames_.begin(); }
+    auto end() const { return frames_.end(); }
+
+private:
+    static u32 hash_of(frame f) { return static_cast<u32>(hash_pair(f.offset.value, f.image)); }
+
+    std::vector<frame> frames_;
+    hash_index index_;
+};
+
+} // namespace op

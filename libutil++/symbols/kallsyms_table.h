@@ -1,0 +1,54 @@
+#pragma once
+
+#include "libutil++/bytes.h"
+#include "libutil++/symbols/symbol.h"
+
+namespace op {
+
+struct kallsyms_line {
+    u64 address = 0;
+    char type = 0;
+    std::string_view name;
+    std::string_view owner; ///< the tag without its brackets; empty for the kernel proper
+};
+
+/// Names that the linker script gives to the edges of sections.
+bool is_section_edge(std::string_view name);
+/// _etext or _einittext.
+bool ends_kernel_code(std::string_view name);
+
+/// The symbols of the kernel proper or of one module, at their run-time addresses.
+/// Few of them are ever needed, so they are packed: each as its difference from the one before.
+class kallsyms_table {
+public:
+    void add(const kallsyms_line& line);
+    /// Call once, after the last add().
+    void finish();
+
+    /// The function that holds `address`. kallsyms has no sizes: a function ends where the next symbol
+    /// starts, and at `limit`. A symbol below `floor` is not used.
+    std::optional<symbol> find(u64 address, u64 floor = 0, u64 limit = UINT64_MAX) const;
+    /// These are 0 if the table is empty.
+    u64 lowest() const { return blocks_.empty() ? 0 : blocks_.front().first; }
+    u64 highest() const { return last_address_; }
+
+private:
+    /// Some dozens of symbols. All that share an address are in one block.
+    struct block {
+        u64 first;
+        std::string bytes;
+    };
+    /// An empty name marks where code ends.
+    void append(u64 address, std::string_view name);
+    void close_block();
+
+    std::vector<block> blocks_;
+    byte_writer open_block_;
+    size_t in_open_block_ = 0;
+    u64 last_address_ = 0;
+    std::string last_stem_;
+    bool after_code_ = false;
+    bool is_sorted_ = true;
+};
+
+} // namespace op
