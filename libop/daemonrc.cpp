@@ -56,9 +56,7 @@ settings parse_daemonrc(std::string_view text, std::string_view name)
     if (text.starts_with("\xef\xbb\xbf"))
         text.remove_prefix(3);
     for (int number = 1; !text.empty(); ++number) {
-        const size_t end = std::min(text.size(), text.find_first_of("\r\n"));
-        std::string_view line = trim(text.substr(0, end));
-        text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
+        std::string_view line = trim(take_line(text));
         if (line.empty() || line[0] == '#')
             continue;
         if (line.starts_with("export ") || line.starts_with("export\t"))

@@ -18,6 +18,7 @@ enum class image_kind : u8 {
 };
 
 constexpr unsigned generation_shift = 48;
+constexpr u64 nameless_generation = 0xffff;
 constexpr u64 without_generation(u64 offset)
 {
     return offset & ((u64{1} << generation_shift) - 1);

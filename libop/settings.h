@@ -1,7 +1,8 @@
 #pragma once
 
 #include "libop/event.h"
-#include "libutil++/os/options.h"
+#include "libop/session/defaults.h"
+#include "libutil++/text.h"
 
 #include <map>
 
@@ -24,10 +25,10 @@ struct settings {
     std::string vmlinux; ///< a path, "none", or empty if never given
     yes_no use_kallsyms = yes_no::unset;
     std::string kernel_range;
-    std::string session_dir = "/var/lib/oprofile";
+    std::string session_dir = system_session_dir;
     u64 buffer_size = 0, cpu_buffer_size = 0, buffer_watershed = 0; ///< in samples; 0 for our choice
     i64 flush_interval = 10'000'000'000;
-    u64 max_size = 256 << 20;
+    u64 max_size = default_max_size;
     std::vector<i32> pids, cpus;
     std::string cgroup;
     std::string group;
@@ -49,10 +50,5 @@ bool apply_setting(settings& s, std::string_view key, const std::string& value, 
 std::vector<std::pair<std::string, std::string>> list_settings(const settings& s);
 /// Replaces all five flags from "lib,kernel", "all" or "none".
 void apply_separate(settings& s, const std::string& list);
-
-/// The flags that opcontrol, oprofiled and operf have in common. Each calls `set` with its key, value and
-/// name.
-using setting_receiver = std::function<void(const char* key, const std::string& value, const char* flag)>;
-option_table collection_options(const setting_receiver& set);
 
 } // namespace op

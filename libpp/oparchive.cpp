@@ -148,9 +148,8 @@ int run_oparchive(archive_request request)
         if (!names.insert(base_name(path)).second)
             fail("two of the sessions are named {}; archive them one at a time", base_name(path));
     archive_plan plan;
-    const strings roots = source.opener().finder().debug_roots();
-    plan_binaries(p, roots, plan);
-    request.search.roots.assign(roots.begin(), roots.end() - 1);
+    plan_binaries(p, source.opener().finder().debug_roots(), plan);
+    request.search.roots = source.opener().finder().named_roots();
     if (request.sources)
         plan_sources(p, request.search, plan);
 

@@ -149,8 +149,7 @@ int run_opreport(opreport_request request)
     report_source source(request.report, spec.main);
     if (request.period != 0 || request.follow || request.top)
         return run_periodic_report(request, source);
-    request.search.roots = source.opener().finder().debug_roots();
-    request.search.roots.pop_back();
+    request.search.roots = source.opener().finder().named_roots();
     output out(request.output_file);
     if (spec.baseline)
         return run_differential(request, source, *spec.baseline, out);

@@ -64,6 +64,14 @@ std::string_view take_until(std::string_view& text, char separator)
     return taken;
 }
 
+std::string_view take_line(std::string_view& text)
+{
+    const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
+    text.remove_prefix(
+        std::min(text.size(), line.size() + (text.substr(line.size()).starts_with("\r\n") ? 2 : 1)));
+    return line;
+}
+
 std::string_view take_word(std::string_view& text)
 {
     size_t start = 0;

@@ -20,6 +20,8 @@ std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 /// Removes and returns the text before the first `separator`.
 std::string_view take_until(std::string_view& text, char separator);
+/// Removes and returns the first line, which ends at LF, CRLF or CR.
+std::string_view take_line(std::string_view& text);
 /// Removes and returns the next run of non-blank characters.
 std::string_view take_word(std::string_view& text);
 /// Trimmed, non-empty items. A backslash protects a separator.

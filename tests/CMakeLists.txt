@@ -11,9 +11,11 @@ target_link_libraries(unit_tests PRIVATE collector pp ${BFD_LIBRARIES} GTest::gt
 add_test(NAME unit_tests COMMAND unit_tests)
 set_tests_properties(unit_tests PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 
-add_executable(replay bench/replay.cpp)
-target_link_libraries(replay PRIVATE collector)
-set_target_properties(unit_tests replay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+foreach(name replay throughput)
+    add_executable(${name} bench/${name}.cpp)
+    target_link_libraries(${name} PRIVATE collector)
+endforeach()
+set_target_properties(unit_tests replay throughput PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 if(OPSUITE_FUZZERS)
     add_executable(fuzz fuzz/fuzz.cpp)

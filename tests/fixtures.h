@@ -47,6 +47,33 @@ inline std::string output_of(const std::string& command)
 inline const record_layout test_layout{
     PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME, 0, 0, 0, true, true};
 
+/// The kernel's side of a ring. Like a 32-bit kernel's, its head restarts after 4 GB.
+struct laid_ring {
+    static constexpr size_t page = 4096;
+    std::vector<u64> memory;
+    std::span<char> all{reinterpret_cast<char*>(memory.data()), 8 * memory.size()};
+    perf_event_mmap_page* control = reinterpret_cast<perf_event_mmap_page*>(memory.data());
+    ring reader;
+
+    laid_ring() : laid_ring(page, test_layout) {}
+    laid_ring(size_t size, const record_layout& layout)
+        : memory((page + size) / 8), reader(started(), page, layout)
+    {
+    }
+    std::span<char> started()
+    {
+        control->data_head = control->data_tail = UINT32_MAX - 47;
+        return all;
+    }
+    void write(std::string_view bytes)
+    {
+        const std::span<char> data = all.subspan(page);
+        const auto at = static_cast<size_t>(control->data_head % data.size());
+        bytes.substr(bytes.copy(&data[at], data.size() - at)).copy(data.data(), data.size());
+        control->data_head = (control->data_head + bytes.size()) & UINT32_MAX;
+    }
+};
+
 inline std::string laid_record(u32 type, u16 misc, std::string body)
 {
     body.resize((body.size() + 7) / 8 * 8);

@@ -1,6 +1,7 @@
 #include "daemon/control/actions.h"
 #include "daemon/control/check.h"
 #include "daemon/events/encoding.h"
+#include "libop/collection_options.h"
 #include "utils/resolve_probe.h"
 
 namespace {
@@ -66,9 +67,7 @@ int run(int argc, const char** argv)
     const auto set = [&](const char* key, const std::string& value, const char* flag) {
         command.changes.emplace_back([=](settings& s) { apply_setting(s, key, value, flag); });
     };
-    const auto to = [&](const char* key, const char* flag) {
-        return [=](const std::string& value) { set(key, value, flag); };
-    };
+    const setting_binder to{set};
     const auto refuse = [](const char* flag, const char* what) {
         return [=](auto&) { fail("{} cannot be honoured: {} is not supported; leave it out", flag, what); };
     };
@@ -113,7 +112,7 @@ int run(int argc, const char** argv)
          [&](auto& v) { command.session_dir = absolute_path(required("--session-dir", v)); }},
         {"cpu-buffer-size", 0, "N", "samples that each CPU's ring buffer holds",
          to("CPU_BUF_SIZE", "--cpu-buffer-size")},
-        {"buffer-watershed", 0, "N", "accepted; the daemon wakes when a ring is an eighth full",
+        {"buffer-watershed", 0, "N", "accepted; the daemon chooses when to wake",
          to("BUF_WATERSHED", "--buffer-watershed")},
         {"xen", 0, "FILE", "refused", refuse("--xen", "Xen")},
         {"active-domains", 0, "LIST", "refused", refuse("--active-domains", "Xen")},

@@ -1,5 +1,6 @@
 #include "daemon/control/operf.h"
 
+#include "libop/collection_options.h"
 #include "libop/session/session_dir.h"
 #include "libutil++/quantity.h"
 #include "utils/resolve_probe.h"

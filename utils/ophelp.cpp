@@ -1,6 +1,7 @@
 #include "daemon/collector.h"
 #include "daemon/events/pfm.h"
 #include "libpp/event_help.h"
+#include "libutil++/os/options.h"
 
 #include <unistd.h>
 

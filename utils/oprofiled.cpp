@@ -1,4 +1,5 @@
 #include "daemon/control/daemon.h"
+#include "libop/collection_options.h"
 #include "libutil++/quantity.h"
 
 namespace {
@@ -23,9 +24,7 @@ int run(int argc, const char** argv)
     const auto set = [&](const char* key, const std::string& value, const char* flag) {
         apply_setting(s, key, value, flag);
     };
-    const auto to = [&](const char* key, const char* flag) {
-        return [=](const std::string& value) { set(key, value, flag); };
-    };
+    const setting_binder to{set};
     const auto refuse = [](const char* flag) {
         return [=](auto&) { fail("{} is not supported; leave it out", flag); };
     };

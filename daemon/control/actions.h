@@ -2,6 +2,8 @@
 
 #include "libop/settings.h"
 
+#include <functional>
+
 namespace op {
 
 /// Turns IMAGE:SYMBOL into a file and an offset. Front ends pass it in, since the daemon has no libbfd.

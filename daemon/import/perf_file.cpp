@@ -134,7 +134,7 @@ void perf_file::dispatch(std::string_view whole, const std::function<void(std::s
     } else if (r.type == record_build_id) {
         header_.add_build_id(r);
     } else if (r.type == record_trace_info || r.type == record_trace) {
-        header_.add_feature(18, "hardware trace");
+        refuse_hardware_trace();
     }
 }
 

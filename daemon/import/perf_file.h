@@ -29,6 +29,8 @@ struct perf_header {
     void add_build_id(const record& r);
 };
 
+[[noreturn]] void refuse_hardware_trace();
+
 /// Reads perf.data, in file or pipe form, compressed or not. Throws, with the cause, on anything else.
 class perf_file {
 public:

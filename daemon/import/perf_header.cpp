@@ -24,6 +24,12 @@ std::string counted_string(byte_reader& in)
 
 } // namespace
 
+void refuse_hardware_trace()
+{
+    fail("it holds a hardware trace (Intel PT, CoreSight or SPE), which is not supported; turn that into "
+         "samples with perf inject --itrace --strip");
+}
+
 void perf_header::add_event(byte_reader attr, std::string_view ids)
 {
     constexpr size_t most_recorded_events = 1024;
@@ -89,8 +95,7 @@ void perf_header::add_feature(u64 number, std::string_view bytes)
         break;
     }
     case feature_hardware_trace:
-        fail("it holds a hardware trace (Intel PT, CoreSight or SPE), which is not supported; turn that into "
-             "samples with perf inject --itrace --strip");
+        refuse_hardware_trace();
     case feature_directory:
         fail("it was recorded with --threads, whose folder form is not supported; record without that flag");
     default:

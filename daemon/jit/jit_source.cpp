@@ -176,7 +176,7 @@ file_offset jit_source::sample(runtime_address address, u64 time)
         table_.add(std::move(announced_.front()), 0);
     // Once the file can no longer be followed, any function in the table may have been replaced.
     if (refused_ && announced_.empty())
-        return file_offset(address.value | u64{0xffff} << generation_shift);
+        return file_offset(address.value | nameless_generation << generation_shift);
     return table_.sample(address, time, announced_.empty());
 }
 

@@ -5,7 +5,6 @@
 namespace op {
 namespace {
 
-constexpr u64 nameless_generation = 0xffff;
 constexpr size_t most_unnamed_addresses = 65536;
 constexpr u64 largest_saved_code = 256 << 10;
 

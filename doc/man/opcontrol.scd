@@ -92,7 +92,7 @@ on cpu-clock.
 	How many samples each CPU's ring buffer holds.
 
 *--buffer-watershed*=N
-	Accepted and stored. The daemon wakes when a ring is an eighth full.
+	Accepted and stored. The daemon empties the rings every 40 ms, and sooner if they fill quickly.
 
 *--xen*, *--active-domains*, *--s390hwsampbufsize*
 	Refused.

@@ -1,10 +1,10 @@
 #pragma once
 
+#include "libop/session/defaults.h"
 #include "libutil++/os/folder.h"
 
 namespace op {
 
-inline constexpr const char* system_session_dir = "/var/lib/oprofile";
 inline constexpr const char* local_session_dir = "oprofile_data";
 
 /// Whether a folder under samples/ was written by OProfile.

@@ -1,13 +1,12 @@
 #pragma once
 
+#include "libop/session/defaults.h"
 #include "libop/session/saved_files.h"
 #include "libop/session/segment_writer.h"
 
 #include <span>
 
 namespace op {
-
-constexpr u64 default_max_size = 256 << 20;
 
 /// Adds intervals to a session, new or existing, and keeps it within a size. The caller holds the lock.
 class session_writer {

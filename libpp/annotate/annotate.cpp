@@ -65,8 +65,7 @@ int run_opannotate(annotate_request request)
     options.lines = request.source;
     options.merge_lib = false;
     report_source source(request.report, single_specification(request.report.terms));
-    request.search.roots = source.opener().finder().debug_roots();
-    request.search.roots.pop_back();
+    request.search.roots = source.opener().finder().named_roots();
     const profile p = source.read_some();
     class_labels(p); // refuses classes that text cannot show
     warn_about(p);

@@ -33,11 +33,8 @@ strings source_candidates(const std::string& recorded, const source_search& sear
 strings split_source_lines(std::string_view text)
 {
     strings lines;
-    while (!text.empty()) {
-        const size_t end = std::min(text.size(), text.find_first_of("\r\n"));
-        lines.emplace_back(text.substr(0, end));
-        text.remove_prefix(std::min(text.size(), end + (text.substr(end).starts_with("\r\n") ? 2 : 1)));
-    }
+    while (!text.empty())
+        lines.emplace_back(take_line(text));
     return lines;
 }
 

@@ -1,40 +1,23 @@
 #include "libpp/output/call_graph.h"
 #include "libpp/output/writers.h"
+#include "libpp/output/xml_classes.h"
 
 #include <sstream>
-
-#include <pugixml.hpp>
 
 namespace op {
 namespace {
 
-using pugi::xml_node;
-
-void set(xml_node node, const char* name, const std::string& value)
-{
-    node.append_attribute(name) = value.c_str();
-}
-
-void set(xml_node node, const char* name, u64 value)
-{
-    set(node, name, std::to_string(value));
-}
-
 class xml_report {
 public:
-    xml_report(const profile& p, const layout& how, bool with_calls) : p_(p), how_(how)
+    xml_report(const profile& p, const layout& how, bool with_calls) : p_(p), how_(how), classes_(p)
     {
         if (with_calls)
             graph_.emplace(p);
-        for (const sample_class& c : p.classes) {
-            events_.add(c.event);
-            columns_.add({c.event, c.cpu, c.cgroup});
-        }
     }
 
     void build(xml_node root, const report_request& request)
     {
-        add_setup(root, request);
+        classes_.describe(root, how_, request);
         rows_ = arrange_rows(p_, graph_ ? graph_->rows : p_.rows, {.threshold = how_.threshold});
         if (std::any_of(p_.classes.begin(), p_.classes.end(), [](auto& c) { return c.tgid >= 0; }))
             add_processes(root);
@@ -46,77 +29,11 @@ public:
 private:
     using class_filter = std::function<bool(const sample_class&)>;
 
-    void add_setup(xml_node root, const report_request& request)
-    {
-        const recording_info& info = p_.data.recordings[0];
-        set(root, "schemaversion", "3.1");
-        set(root, "cputype", printable(info.architecture));
-        set(root, "processor", printable(info.cpu_name));
-        interner<i32> cpus;
-        for (const sample_class& c : p_.classes)
-            cpus.add(c.cpu);
-        if (cpus[0] >= 0)
-            set(root, "separatedcpus", cpus.size());
-        set(root, "mhz", strf("{}", static_cast<double>(info.cpu_khz) / 1000));
-        set(root, "title", request.command_line);
-        const xml_node options = root.append_child("options");
-        const profile_options& o = request.options;
-        strings merged;
-        for (const auto& [on, word] : {std::pair(o.merge_cpu, "cpu"),
-                                       {o.merge_lib, "lib"},
-                                       {o.merge_tid, "tid"},
-                                       {o.merge_tgid, "tgid"},
-                                       {o.merge_unit_mask, "unitmask"}})
-            if (on)
-                merged.emplace_back(word);
-        const auto flag = [](bool on) { return std::string(on ? "true" : ""); };
-        for (const auto& [name, value] : {std::pair("session", join(request.terms, " ")),
-                                          {"debuginfo", flag(how_.debug_info)},
-                                          {"details", flag(how_.details)},
-                                          {"excludedependent", flag(o.exclude_dependent)},
-                                          {"excludesymbols", join(o.exclude_symbols, ",")},
-                                          {"includesymbols", join(o.include_symbols, ",")},
-                                          {"imagepath", join(request.image_path, ",")},
-                                          {"merge", join(merged, ",")}})
-            if (!value.empty())
-                set(options, name, printable(value));
-        xml_node setup = root.append_child("setup");
-        for (u32 id = 0; id < events_.size(); ++id) {
-            const event& e = p_.data.samples.events[events_[id]];
-            const xml_node node = setup.append_child("eventsetup");
-            set(node, "id", id);
-            set(node, "eventname", printable(e.name));
-            set(node, "unitmask", e.unit_mask);
-            set(node, "setupcount", e.count);
-        }
-        xml_node classes = columns_.size() > 1 ? root.append_child("classes") : xml_node();
-        for (u32 id = 0; classes && id < columns_.size(); ++id) {
-            const auto& [event, cpu, cgroup] = columns_[id];
-            const xml_node node = classes.append_child("class");
-            set(node, "name", strf("c{}", id));
-            if (cpu >= 0)
-                set(node, "cpu", static_cast<u64>(cpu));
-            if (events_.size() > 1)
-                set(node, "event", events_.add(event));
-            if (!cgroup.empty())
-                set(node, "cgroup", cgroup);
-        }
-    }
-
-    void add_count(xml_node parent, size_t klass, u64 count)
-    {
-        xml_node node = parent.append_child("count");
-        const sample_class& c = p_.classes[klass];
-        if (columns_.size() > 1)
-            set(node, "class", strf("c{}", columns_.add({c.event, c.cpu, c.cgroup})));
-        node.text() = strf("\n{}", count).c_str();
-    }
-
     void add_counts(xml_node parent, const tallies& counts, const class_filter& wanted)
     {
         for (size_t klass = 0; klass < counts.size(); ++klass)
             if (counts[klass].count != 0 && wanted(p_.classes[klass]))
-                add_count(parent, klass, counts[klass].count);
+                classes_.add_count(parent, klass, counts[klass].count);
     }
 
     bool has_any(const tallies& counts, const class_filter& wanted) const
@@ -268,7 +185,7 @@ private:
                 set(data, "id", detail_id++);
                 set(data, "vmaoffset", strf("{:08x}", p_.shown_address(p_.sites[address->site])));
                 add_location(data, p_.sites[address->site].frames[0].where, f.declared.file);
-                add_count(data, klass, address->counts[klass].count);
+                classes_.add_count(data, klass, address->counts[klass].count);
             }
             if (std::string code = f.found ? to_hex(f.source->code_of(*f.found)) : ""; !code.empty()) {
                 std::transform(code.begin(), code.end(), code.begin(),
@@ -284,8 +201,8 @@ private:
     const layout& how_;
     std::optional<call_graph> graph_;
     std::vector<const symbol_row*> rows_;
-    interner<u32> events_, symbols_;
-    interner<std::tuple<u32, i32, std::string>> columns_; ///< XML's classes: threads are elements instead
+    xml_classes classes_;
+    interner<u32> symbols_;
     std::map<u32, std::vector<std::pair<const address_row*, size_t>>> details_;
 };
 

@@ -20,18 +20,6 @@ std::string lookup_name(std::string_view path)
     return name.starts_with("vmlinux") ? "vmlinux" : name.substr(0, name.find('.', 1));
 }
 
-/// Old perf pads build-ids to 20 bytes.
-bool same_build_id(std::string_view recorded, std::string_view found)
-{
-    return recorded == found || (recorded.size() == 20 && !found.empty() && recorded.starts_with(found) &&
-                                 recorded.find_first_not_of('\0', found.size()) == std::string_view::npos);
-}
-
-bool is_unverifiable(const image& wanted)
-{
-    return wanted.content.code == 0 && wanted.content.build_id.empty();
-}
-
 int richness_of(const elf_file& elf)
 {
     return (elf.has_contents(".text") || elf.sections().size() <= 1 ? 4 : 0) +
@@ -39,30 +27,6 @@ int richness_of(const elf_file& elf)
 }
 
 } // namespace
-
-std::string mismatch_of(const image& wanted, int fd, const elf_file& elf)
-{
-    const struct stat status = status_of(fd);
-    if (wanted.content.code != 0 && status.st_ino == wanted.inode &&
-        static_cast<u64>(status.st_size) == wanted.size && nanoseconds(status.st_mtim) == wanted.mtime &&
-        nanoseconds(status.st_ctim) == wanted.ctime && elf.build_id() == wanted.content.build_id)
-        return {};
-    const std::string id = elf.build_id();
-    if (!is_unverifiable(wanted) && !same_build_id(wanted.content.build_id, id) &&
-        !(wanted.kind == image_kind::kernel && id.empty() && wanted.name != kallsyms_image_name))
-        return strf("is another build (build-id {})", id.empty() ? "none" : to_hex(id));
-    if (wanted.content.code == 0)
-        return {};
-    if (elf.has_contents(".text") || elf.sections().size() <= 1)
-        return wanted.content.same_build(take_fingerprint(fd, elf))
-                   ? ""
-                   : "is another build (its content differs)";
-    // A debug file has no code to compare, but it does have the names.
-    const u64 names = take_fingerprint(fd, elf).names;
-    return wanted.content.has_strong_id() && (wanted.content.names == 0 || wanted.content.names == names)
-               ? ""
-               : "cannot be shown to be this build";
-}
 
 const std::multimap<std::string, std::string>& binary_finder::index_of(const std::string& folder)
 {
@@ -81,11 +45,17 @@ void binary_finder::add_indexed(const std::string& folder, const std::string& na
         candidates.push_back(at->second);
 }
 
-strings binary_finder::debug_roots() const
+strings binary_finder::named_roots() const
 {
     strings roots = places_.archives;
     if (!places_.root.empty())
         roots.push_back(places_.root);
+    return roots;
+}
+
+strings binary_finder::debug_roots() const
+{
+    strings roots = named_roots();
     roots.emplace_back();
     return roots;
 }
@@ -106,9 +76,8 @@ strings binary_finder::candidates_for(const image& wanted, const std::string& re
             for (const char* place : {"/boot/vmlinux-", "/usr/lib/debug/boot/vmlinux-"})
                 candidates.push_back(strf("{}{}{}", root, place, release));
     };
-    for (const std::string& root : debug_roots())
-        if (!root.empty())
-            add_under(root);
+    for (const std::string& root : named_roots())
+        add_under(root);
     for (const std::string& archive : places_.archives)
         add_indexed(archive + other_builds_folder, name, candidates);
     for (const std::string& path : places_.named_files)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libop/image.h"
+#include "libpp/resolve/image_match.h"
 #include "libutil++/elf/debug_file.h"
 
 namespace op {
@@ -34,7 +34,9 @@ public:
     /// Of several matching files, the one with the most to say: DWARF, then a symbol table.
     search_result find_binary(const image& wanted, const std::string& kernel_release);
     search_result find_debug_file(const image& wanted, const named_file& binary);
-    /// The prefixes under which debug data is sought.
+    /// The archives and the sysroot.
+    strings named_roots() const;
+    /// The prefixes under which debug data is sought: those, and this machine's own.
     strings debug_roots() const;
 
 private:
@@ -46,8 +48,5 @@ private:
     std::map<std::string, std::multimap<std::string, std::string>>
         indexes_; ///< paths by lookup name, by folder
 };
-
-/// Empty if the file is the build that was sampled; otherwise how it differs.
-std::string mismatch_of(const image& wanted, int fd, const elf_file& elf);
 
 } // namespace op

@@ -1,6 +1,7 @@
 #include "libpp/resolve/build_profile.h"
 
 #include "libop/legacy/oprofile_session.h"
+#include "libpp/resolve/sample_selection.h"
 #include "libpp/resolve/site_resolver.h"
 #include "libutil++/os/progress.h"
 
@@ -32,13 +33,13 @@ class profile_builder {
 public:
     profile_builder(profile& p, const specification& spec, const profile_options& options,
                     image_opener& opener)
-        : p_(p), samples_(p.data.samples), spec_(spec), options_(options), resolver_(p, options, opener)
+        : p_(p), samples_(p.data.samples), options_(options), selection_(p, spec, options),
+          resolver_(p, options, opener)
     {
     }
 
     void build()
     {
-        find_classes();
         progress resolving("resolving images");
         for (u32 image = 0; image < samples_.images.size(); ++image) {
             resolving.show(image, samples_.images.size());
@@ -61,79 +62,16 @@ private:
         u32 klass = 0;
     };
 
-    sample_class class_of(const context& c) const
-    {
-        const event& e = samples_.events[c.event];
-        u32 first_alike = 0;
-        for (; first_alike < c.event; ++first_alike)
-            if (const event& other = samples_.events[first_alike];
-                folded_event_name(other.name) == folded_event_name(e.name) && other.count == e.count &&
-                other.weighted == e.weighted &&
-                (options_.merge_unit_mask ||
-                 (other.unit_mask == e.unit_mask && other.mask_name == e.mask_name)) &&
-                other.kernel == e.kernel && other.user == e.user)
-                break;
-        return {first_alike, options_.merge_tgid ? -1 : c.tgid, options_.merge_tid ? -1 : c.tid,
-                options_.merge_cpu ? -1 : c.cpu, options_.merge_cgroup ? "" : printable(c.cgroup)};
-    }
-
-    /// The application that samples stand under: their process's, or else the image itself.
-    const std::string& app_path(const context& c, const image& holder) const
-    {
-        const std::string* app = p_.separating_app(c, holder);
-        return app ? *app : holder.name;
-    }
-
-    bool is_selected(u32 context_number, u32 image)
-    {
-        const context& c = samples_.contexts[context_number];
-        const op::image& holder = samples_.images[image].image;
-        // Stacks belong to a process, so its name selects all of them, however its libraries are shown.
-        const std::string& app =
-            options_.stacks && !c.app.empty() && p_.data.recordings[c.recording].callgraph_depth != 0
-                ? c.app
-                : app_path(c, holder);
-        return spec_.selects(c, samples_.events[c.event]) && spec_.selects(app, holder) &&
-               (!options_.exclude_dependent || app_path(c, holder) == holder.name);
-    }
-
-    void find_classes()
-    {
-        std::map<sample_class, u32> numbers;
-        for (u32 image = 0; image < samples_.images.size(); ++image) {
-            u32 last = no_index;
-            bool selected = false;
-            for (const auto& entry : samples_.images[image].counts.entries()) {
-                const context& c = samples_.contexts[entry.context];
-                if (std::exchange(last, entry.context) != entry.context &&
-                    (selected = is_selected(entry.context, image)) && (!c.idle || options_.include_idle))
-                    numbers.try_emplace(class_of(c));
-                if (selected && c.idle && !options_.include_idle)
-                    p_.idle_samples += entry.amount.count;
-            }
-        }
-        for (auto& [klass, number] : numbers) {
-            number = static_cast<u32>(p_.classes.size());
-            p_.classes.push_back(klass);
-        }
-        p_.totals.resize(p_.classes.size());
-        for (const context& c : samples_.contexts) {
-            const auto found = numbers.find(class_of(c));
-            classes_.push_back(found == numbers.end() || (c.idle && !options_.include_idle) ? no_index
-                                                                                            : found->second);
-        }
-    }
-
     destination destination_of(u32 context_number, u32 image)
     {
         const auto [known, fresh] = destinations_.try_emplace(u64{context_number} << 32 | image);
-        if (fresh && classes_[context_number] != no_index && is_selected(context_number, image)) {
+        if (const u32 klass = fresh ? selection_.class_in(context_number, image) : no_index;
+            klass != no_index) {
             const op::image& holder = samples_.images[image].image;
             const std::string* app = p_.separating_app(samples_.contexts[context_number], holder);
             const u32 binary = resolver_.binary_of(image);
             known.value() = {
-                p_.apps.add(options_.merge_lib || !app ? p_.binaries[binary].path : printable(*app)),
-                classes_[context_number]};
+                p_.apps.add(options_.merge_lib || !app ? p_.binaries[binary].path : printable(*app)), klass};
         }
         return known->second;
     }
@@ -246,10 +184,9 @@ private:
 
     profile& p_;
     const sample_set& samples_;
-    const specification& spec_;
     const profile_options& options_;
+    sample_selection selection_;
     site_resolver resolver_;
-    std::vector<u32> classes_; ///< by context
     tsl::robin_map<u64, destination, number_hash> destinations_;
     tsl::robin_map<u64, u32, number_hash> image_rows_, symbol_rows_, address_rows_;
 };

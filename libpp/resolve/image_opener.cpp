@@ -125,9 +125,9 @@ void image_opener::open_file(opened_image& opened, const image& wanted, const st
 /// OProfile stored offsets from _stext, and read the names at report time.
 void image_opener::open_kallsyms_text(opened_image& opened, const image_samples& sampled)
 {
-    for (const std::string& root : finder_.debug_roots()) {
+    for (const std::string& root : finder_.named_roots()) {
         const std::string path = root + kallsyms_image_name;
-        const unique_fd file = root.empty() ? unique_fd() : open_regular(path);
+        const unique_fd file = open_regular(path);
         if (!file)
             continue;
         const kallsyms all = read_kallsyms(file.get(), path);

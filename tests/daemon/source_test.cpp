@@ -7,27 +7,6 @@
 namespace op {
 namespace {
 
-/// The kernel's side of a ring. Like a 32-bit kernel's, its head restarts after 4 GB.
-struct laid_ring {
-    static constexpr size_t page = 4096;
-    std::vector<u64> memory = std::vector<u64>(2 * page / 8);
-    perf_event_mmap_page* control = reinterpret_cast<perf_event_mmap_page*>(memory.data());
-    ring reader = started();
-
-    ring started()
-    {
-        control->data_head = control->data_tail = UINT32_MAX - 47;
-        return {{reinterpret_cast<char*>(memory.data()), 2 * page}, page, test_layout};
-    }
-    void write(std::string_view bytes)
-    {
-        for (const char byte : bytes) {
-            reinterpret_cast<char*>(memory.data())[page + control->data_head % page] = byte;
-            control->data_head = (control->data_head + 1) & UINT32_MAX;
-        }
-    }
-};
-
 RC_GTEST_PROP(ordering, records_of_all_rings_come_out_once_and_in_order, (const std::vector<u8>& steps))
 {
     std::array<laid_ring, 3> cpus;

@@ -1,0 +1,26 @@
+#include "libop/collection_options.h"
+
+namespace op {
+
+option_table collection_options(const setting_receiver& set)
+{
+    const setting_binder to{set};
+    return {
+        {"stack-size", 0, "BYTES", "how much of each user stack to copy for unwinding",
+         to("STACK_SIZE", "--stack-size")},
+        {"unwind", 0, "auto|fp", "unwind by tables, or cheaply by frame pointers", to("UNWIND", "--unwind")},
+        {"flush-interval", 0, "SECONDS", "how often samples are committed (default 10)",
+         to("FLUSH_INTERVAL", "--flush-interval")},
+        {"max-size", 0, "SIZE", "the most that the session may take on disk (default 256M)",
+         to("MAX_SIZE", "--max-size")},
+        {"cpu", 0, "LIST", "sample only these CPUs, or all", to("CPUS", "--cpu")},
+        {"cgroup", 0, "PATH", "sample only this cgroup and those below it, or all", to("CGROUP", "--cgroup")},
+        {"group", 0, "NAME", "let this group read a system-wide session, or none", to("GROUP", "--group")},
+        {"buffer-size", 0, "N", "samples that the ring buffers hold together",
+         to("BUF_SIZE", "--buffer-size")},
+        {"include-idle", 0, "[y|n]", "count idle time as rows",
+         [set](const std::string& v) { set("INCLUDE_IDLE", v.empty() ? "y" : v, "--include-idle"); }},
+    };
+}
+
+} // namespace op

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "libutil++/os/options.h"
+
+namespace op {
+
+/// Gets a flag's daemonrc key, its value and its name.
+using setting_receiver = std::function<void(const char* key, const std::string& value, const char* flag)>;
+
+/// Makes the handlers of flags that each stand for one key.
+struct setting_binder {
+    setting_receiver set;
+
+    auto operator()(const char* key, const char* flag) const
+    {
+        return [receiver = set, key, flag](const std::string& value) { receiver(key, value, flag); };
+    }
+};
+
+/// The flags that opcontrol, oprofiled and operf have in common.
+option_table collection_options(const setting_receiver& set);
+
+} // namespace op

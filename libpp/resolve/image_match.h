@@ -1,0 +1,13 @@
+#pragma once
+
+#include "libop/image.h"
+#include "libutil++/elf/elf_file.h"
+
+namespace op {
+
+/// Whether neither its build-id nor its content is known.
+bool is_unverifiable(const image& wanted);
+/// Empty if the file is the build that was sampled; otherwise how it differs.
+std::string mismatch_of(const image& wanted, int fd, const elf_file& elf);
+
+} // namespace op
