@@ -108,6 +108,18 @@ TEST_F(attribution, forgets_a_process_only_when_its_last_thread_has_gone)
     }
 }
 
+TEST_F(attribution, places_kernel_samples_by_a_given_range_where_kallsyms_is_hidden)
+{
+    root.write("proc/kallsyms", "00000000 T _stext\n00000000 T work\n");
+    settings chosen{.vmlinux = "/boot/vmlinux", .kernel_range = "c0008000,c0800000"};
+    const system_view system(root.path());
+    pipeline.emplace(conversion{chosen, test_info().events, "armv7l"}, system, kernel_space(system, chosen));
+    feed({sample_bytes(-1, 0xc0008104, 0, PERF_RECORD_MISC_KERNEL),
+          sample_bytes(-1, 0xbf000010, 0, PERF_RECORD_MISC_KERNEL)});
+    EXPECT_THAT(places(),
+                testing::UnorderedElementsAre(" /boot/vmlinux .text+104 ", " (other kernel code) +0 "));
+}
+
 TEST_F(attribution, tells_modules_at_one_address_apart_and_guesses_nothing_between)
 {
     root.write("proc/kallsyms", "c0000000 T _stext\nc0000100 T work\nc0000200 D _etext\nbf000000 t "

@@ -196,6 +196,20 @@ def test_counting():
     assert "cpu-clock: (counter: all)" in run("opcontrol", "--list-events").stdout
 
 
+def test_counting_what_already_runs():
+    busy = start(burner("work", seconds=20))
+    try:
+        for target, unit in ((["-p", busy.pid], []), (["-r", busy.pid, "-t"], [str(busy.pid)])):
+            run("ocount", "-b", "-e", "task-clock", "-i", "300:1", "-f", "counts", *target)
+            *label, event, count, _ = Path("counts").read_text().splitlines()[-1].split(",")
+            assert (label, event) == (unit, "task-clock") and int(count) == pytest.approx(3e8, rel=0.3)
+    finally:
+        busy.kill()
+        busy.wait()
+    count = run("ocount", "-b", "-s", "-e", "cpu-clock", "-i", "300:1").stdout.splitlines()[-1].split(",")[1]
+    assert int(count) == pytest.approx(3e8 * os.cpu_count(), rel=0.3)
+
+
 def test_stored_lists_and_a_change_that_is_taken_back(daemon):
     app = build("KEEP void f(int, int) {}\nint main() { f(1, 2); }", compiler="g++")
     run("opcontrol", "--event=default", "--event=page-faults:100", f"--probe={app}:f(int, int)", "--image=*/app")

@@ -1,6 +1,7 @@
 """Flags, layouts, manual pages and the package."""
 import json
 import re
+import xml.etree.ElementTree as xml
 from pathlib import Path
 
 import pytest
@@ -65,3 +66,21 @@ def test_the_package_does_the_main_job(live, work):
         timeout --preserve-status 1 {re.search("ExecStart=(.*)", unit)[1]} --session-dir=service""")
     assert "the hottest line" in text and text.endswith("--significant\n")
     assert_split(shares("app"))
+
+
+def test_flags_of_the_other_report_tools(live):
+    profile(build("split.c"), 0.3)
+    details = [[line.split() for line in run("opreport", "-d", "-n", "-x", *flags).stdout.splitlines() if line.startswith(" ")] for flags in ([], ["-%"])]
+    assert sum(float(row[2]) for row in details[0]) > 299 and sum(float(row[2]) for row in details[1]) == pytest.approx(100, abs=0.1)
+    listings = [run("opannotate", "-a", "-i", "half", *flags).stdout for flags in ([], ["--objdump-params=-Mintel"])]
+    assert "%r" in listings[0] and "%r" not in listings[1] and "rsp" in listings[1]
+    listed = run("oparchive", "-l").stdout.splitlines()
+    assert str(Path("app").absolute()) in listed and all(Path(path).exists() for path in listed)
+
+
+def test_ophelp(live):
+    assert run("ophelp", "-e", "cpu-clock:1000000", "page-faults:100").stdout == "0 1\n"
+    assert (run("ophelp", "page_faults").stdout, run("ophelp", "-u", "cpu-clock").stdout) == ("2\n", "0\n")
+    assert "cpu-clock" in {event.get("event_name") for event in xml.fromstring(run("ophelp", "-X").stdout).iter("event")}
+    assert "BR_INST_RETIRED" in run("ophelp", "-c", "skl").stdout
+    refused("ophelp", "-e", "no-such-event:1000", saying=["no-such-event"])

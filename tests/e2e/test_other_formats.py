@@ -126,3 +126,39 @@ def test_bad_input_changes_nothing():
     Path("kallsyms").write_text("c0000000 T _text\r\n\r\nnonsense\r\n")
     refused("opimport", good, "--kallsyms=kallsyms", saying=["line 3"])
     assert counts(by="image") == before
+
+
+def test_oprofiles_kernel_module_and_anonymous_samples():
+    board = shared("armhf-recording")
+
+    def sample_file(app, image, is_kernel, entries, mtime=0, anon_start=0):
+        path = Path(f"oprofile_data/samples/current/{app}/{{dep}}/{image}/CPU_CYCLES.100000.0.all.all.all")
+        path.parent.mkdir(parents=True)
+        nodes = b"".join(struct.pack("<QII", key, count, 0) for key, count in [(0, 0), *entries.items()])
+        path.write_bytes(struct.pack("<4s6I4xdQI4xQQII24x", b"DAE\n", 0x13, 4, 0, 0, 100000, is_kernel, 1000, mtime, 0, anon_start, 0, 128, len(entries) + 1)
+                         + nodes.ljust(20 * 128, b"\0"))
+
+    sh(f"mkdir -p root/proc root/lib/modules/6.1/extra; xzcat {board}/kallsyms.xz > root/proc/kallsyms; cp {board}/hotmod.ko root/lib/modules/6.1/extra")
+    kernel = {line.split()[2]: int(line.split()[0], 16) for line in Path("root/proc/kallsyms").read_text().splitlines()}
+    spins = [int(start, 16) & ~1 for start in re.findall(r"(\w+) +\d+ FUNC .* spin$", sh(f"readelf -sW {board}/hotmod.ko"), re.M)]
+    sample_file("{root}/proc/kallsyms", "{root}/proc/kallsyms", 1, {kernel["vfs_read"] - kernel["_stext"] + 8: 5})
+    sample_file("{kern}/hotmod", "{kern}/hotmod", 1, {spins[0] + 4: 7, spins[1] + 4: 2})
+    sample_file("{kern}/no-vmlinux", "{kern}/no-vmlinux", 1, {0xc0001000: 1})
+    sample_file("{root}/bin/jit", "{anon:anon}/77.0x10000.0x20000", 0, {0x10: 3}, anon_start=0x10000)
+    found = [(row["symbol"], row["samples"]) for row in rows("-l", "--root=root")]
+    assert found == [("spin", "7"), ("vfs_read", "5"), ("anon (tgid:77 range:0x10000-0x20000)", "3"), ("spin", "2"), ("no-vmlinux", "1")]
+    assert {row["file"] for row in rows("-l", "-g", "--root=root", "-i", "spin")} == {"alpha.c", "beta.c"}
+    assert "kallsyms" in run("opreport", "-l").stderr and "vfs_read" not in counts()
+
+
+def test_a_hardware_trace_is_refused():
+    header = b"PERFILE2" + struct.pack("<Q", 16)
+    Path("trace").write_bytes(header + struct.pack("<IHHII", 70, 0, 16, 1, 0))  # what announces Intel PT
+    refused("opimport", "trace", saying=["hardware trace", "perf inject"])
+
+
+def test_a_recording_from_standard_input(live):
+    sh(f"{' '.join(PERF)} -o - {build('split.c')} 0.3 | tee piped | {BIN}/opimport -")
+    direct = counts()
+    run("opimport", "piped")
+    assert direct == counts() and direct.most_common(1)[0][0] == "half"

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import TOP, assert_known_chains, build, counts, profile, rows, run, stacks
+from support import TOP, assert_known_chains, build, counts, profile, rows, run, shares, stacks
 
 pytestmark = pytest.mark.usefixtures("live")
 
@@ -98,3 +98,27 @@ def test_the_html_report():
     assert result["all"] == counts().total() and result["zoomed"] == evil and float(result["byTotal"][:-1]) > 80
     assert float(result["matched"].split("%")[0]) == pytest.approx(37.5, abs=4)
     assert 0 < result["early"][0] < result["all"] / 2 and not result["early"][1]
+
+
+def test_the_differential_flame_graph():
+    app = build("split.c")
+    profile("-g", app, 0.4)
+    profile("-g", app, 0.4, 150)
+    run("opreport", "--format=html", "-o", "report.html", "{", "session:previous", "}", "{", "}")
+    result = in_chromium("report.html", """
+        result = {};
+        for (const row of $("table").tBodies[0].rows) {
+          const name = row.cells[5].textContent, at = boxes.find((b) => b.box !== root && data.frames[b.box.label][0] === name);
+          if (at) result[name] = [+row.cells[3].textContent, ...$("flame").getContext("2d").getImageData(at.x + at.width - 4, at.depth * ROW + 1, 1, 1).data];
+        }""")
+    before, after = shares("session:previous"), shares()
+    for name in ("half", "three_tenths", "fifth"):
+        change, red, _, blue, _ = result[name]
+        assert change == pytest.approx(after[name] - before[name], abs=0.01) and (change > 0) == (red > blue) == (name == "half")
+
+
+def test_gprofs_call_graph():
+    profile("-g", build("chain.c"), 0.3)
+    run("opgprof", "./app")
+    calls = sum(count for stack, count in stacks().items() if ";realigned;leaf" in stack)
+    assert re.search(rf"\s{calls}/\d+ +realigned ", run("gprof", "-b", "-q", "app").stdout)

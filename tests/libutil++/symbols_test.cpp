@@ -91,6 +91,30 @@ TEST(kallsyms, names_every_function_of_real_kernels)
     }
 }
 
+TEST(plt, stubs_of_an_arm_program_have_the_names_that_objdump_gives)
+{
+    const char* data = std::getenv("OPSUITE_DATA");
+    if (!data)
+        GTEST_SKIP() << "OPSUITE_DATA does not name the folder of outside recordings";
+    const std::string path = strf("{}/armhf-recording/work", data);
+    const auto ours = open_elf({{open_regular(path), path}});
+    const std::string labels =
+        output_of("arm-linux-gnueabihf-objdump -d -j .plt " + path + " | grep '@plt>:$'");
+    ASSERT_GE(std::count(labels.begin(), labels.end(), '\n'), 3);
+    for (std::string_view rest = labels; !rest.empty();) {
+        const symbol* stub = ours->symbol_at(link_address(parse_number(take_word(rest), 16).value_or(0) + 4));
+        ASSERT_NE(stub, nullptr);
+        EXPECT_EQ(strf("<{}>:", stub->name), trim(take_line(rest)));
+    }
+}
+
+TEST(disassembler, says_when_libbfd_lacks_the_architecture)
+{
+    const auto code = open_symbol_table({{0, {{link_address(0), 4, "f"}, "\1\2\3\4"}}}, 0xfe01);
+    EXPECT_THAT([&] { code->disassemble(*code->symbol_at(link_address(0)), ""); },
+                testing::ThrowsMessage<error>(testing::HasSubstr("libbfd")));
+}
+
 TEST(demangle, knows_cpp_and_both_rust_manglings)
 {
     EXPECT_EQ(demangle("_ZN1a1fEi@@V2", demangling::normal), "a::f(int)@@V2");
