@@ -42,7 +42,8 @@ bool sampler::wait(std::span<const int> others, int milliseconds)
             joined_.push_back(fd);
     }
     epoll_event ready[64];
-    const int count = epoll_wait(poller_.get(), ready, std::size(ready), milliseconds);
+    const int count =
+        epoll_wait(poller_.get(), ready, std::size(ready), std::min(milliseconds, longest_wait_));
     // An event whose tasks have all gone reports that for ever.
     for (int i = 0; i < count; ++i)
         if ((ready[i].events & (EPOLLHUP | EPOLLERR)) != 0 &&

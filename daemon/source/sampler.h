@@ -71,6 +71,7 @@ private:
     bool open_stream(u32 event, int cpu, const std::vector<i32>& threads);
     perf_event_attr attr_for(u32 event, size_t ring_bytes) const;
     size_t ring_bytes_for(u32 event) const;
+    std::optional<int> timer_for(u32 event, size_t ring_bytes) const;
     unique_fd open_one(u32 event, perf_event_attr& attr, const event_target& target);
     void index_rings();
 
@@ -83,7 +84,8 @@ private:
     std::vector<ring*> rings_;
     std::vector<int> joined_; ///< the caller's descriptors in the poller
     size_t watched_ = 0;
-    unsigned shrink_ = 0; ///< halvings of the rings that the limit on locked memory forced
+    int longest_wait_ = INT32_MAX; ///< in milliseconds, for the rings that are not in the poller
+    unsigned shrink_ = 0;          ///< halvings of the rings that the limit on locked memory forced
     bool enabled_ = false;
     std::string hotplug_state_;
 };

@@ -96,6 +96,21 @@ size_t sampler::ring_bytes_for(u32 event) const
     return static_cast<size_t>(std::max(least, std::bit_ceil(bytes) >> shrink_));
 }
 
+/// A waking costs far more than a sample, and each ring's watermark would wake us by itself, even if the ring
+/// had just been read. A clock's rate is known, so one timer can serve the rings of all CPUs instead.
+/// This gives the milliseconds in which a quarter of the ring can fill.
+std::optional<int> sampler::timer_for(u32 event, size_t ring_bytes) const
+{
+    constexpr u64 longest_chain = 1100, registers = 300, shortest_timer = 8;
+    if (event == side_band || !plan_.events[event].is_clock())
+        return std::nullopt;
+    const u64 longest_record =
+        64 + (plan_.with_call_chain ? longest_chain + registers : 0) + plan_.stack_size;
+    const u64 period = std::min<u64>(plan_.events[event].described.count, 1'000'000'000);
+    const u64 time = std::min<u64>(ring_bytes / 4 / longest_record * period / 1'000'000, 1000);
+    return time >= shortest_timer ? std::optional(static_cast<int>(time)) : std::nullopt;
+}
+
 perf_event_attr sampler::attr_for(u32 event, size_t ring_bytes) const
 {
     perf_event_attr attr{};
@@ -122,10 +137,7 @@ perf_event_attr sampler::attr_for(u32 event, size_t ring_bytes) const
     attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST;
     attr.sample_id_all = attr.use_clockid = attr.watermark = 1;
     attr.clockid = CLOCK_MONOTONIC;
-    // The kernel wakes us after this many bytes, even if they have been read meanwhile, and each waking costs
-    // far more than a sample. A ring without stack copies is mostly emptied by the timer.
-    attr.wakeup_watermark =
-        static_cast<u32>(ring_bytes / (event == side_band || plan_.stack_size != 0 ? 4 : 2));
+    attr.wakeup_watermark = static_cast<u32>(timer_for(event, ring_bytes) ? ring_bytes : ring_bytes / 4);
     return attr;
 }
 
@@ -180,9 +192,13 @@ bool sampler::open_stream(u32 event, int cpu, const std::vector<i32>& threads)
         } else if (ioctl(fd.get(), PERF_EVENT_IOC_SET_OUTPUT, made->fds[0].get()) != 0) {
             fail_errno("cannot share a ring buffer between threads");
         }
-        epoll_event watch{EPOLLIN, {.fd = fd.get()}};
-        epoll_ctl(poller_.get(), EPOLL_CTL_ADD, fd.get(), &watch);
-        watched_ += per_task ? 1 : 0;
+        if (const auto timer = timer_for(event, bytes)) {
+            longest_wait_ = std::min(longest_wait_, *timer);
+        } else {
+            epoll_event watch{EPOLLIN, {.fd = fd.get()}};
+            epoll_ctl(poller_.get(), EPOLL_CTL_ADD, fd.get(), &watch);
+            watched_ += per_task ? 1 : 0;
+        }
         if (!attr.enable_on_exec && (event == side_band || enabled_))
             ioctl(fd.get(), PERF_EVENT_IOC_ENABLE, 0);
         made->fds.push_back(std::move(fd));
