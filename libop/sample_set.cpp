@@ -113,6 +113,13 @@ u64 sample_set::total(bool with_idle) const
     return sum;
 }
 
+void sample_set::compact() const
+{
+    stack_counts.entries();
+    for (const image_samples& one : images)
+        one.counts.entries();
+}
+
 size_t sample_set::rough_size() const
 {
     size_t size = stacks.size() + stack_counts.rough_size() + frames.size() + 8 * size_t{contexts.size()};

@@ -82,7 +82,9 @@ public:
     /// unstored.
     void add(const sample_set& other, bool new_places = true);
     u64 total(bool with_idle = true) const;
-    /// How many entries are held, as a measure of memory.
+    /// Folds equal entries, which makes rough_size() exact.
+    void compact() const;
+    /// At least as many entries as are held, as a measure of memory.
     size_t rough_size() const;
 
 private:

@@ -64,8 +64,10 @@ bool session_store::is_idle(const interval& one) const
 void session_store::hold(interval next, bool idle)
 {
     size_t entries = 0;
-    for (const interval& one : waiting_)
+    for (const interval& one : waiting_) {
+        one.samples.compact();
         entries += one.samples.rough_size();
+    }
     const bool crowded = waiting_.size() >= most_waiting_intervals || entries > most_waiting_entries;
     const bool follows_on =
         !waiting_.empty() && std::abs(next.span.start - waiting_.back().span.end) < second;

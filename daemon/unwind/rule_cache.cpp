@@ -8,12 +8,18 @@ namespace op {
 namespace {
 
 constexpr u64 granule = 256;
+constexpr u64 point_granule = 8;       // for rules of one address, of which a granule could hold a hundred
 constexpr u64 farthest_entered = 2048; // of a row, on either side
-constexpr u64 highest_cached = (u64{UINT32_MAX} / 2 - 1) * granule - farthest_entered;
+constexpr u64 highest_cached = UINT32_MAX;
 
-u32 range_key(u64 offset, bool plane)
+u32 row_key(u64 offset)
 {
-    return static_cast<u32>((offset / granule + 1) * 2 + (plane ? 1 : 0));
+    return static_cast<u32>(offset / granule * 4 + 1);
+}
+
+u32 point_key(u64 offset, bool apart)
+{
+    return static_cast<u32>(offset / point_granule * 4 + (apart ? 3 : 2));
 }
 
 u32 hash_of_shape(const unwind_rule& rule)
@@ -29,12 +35,17 @@ u32 hash_of_shape(const unwind_rule& rule)
 
 } // namespace
 
-const unwind_rule* rule_cache::find(file_offset offset, bool plane)
+const unwind_rule* rule_cache::find(file_offset offset, bool apart)
 {
     if (offset.value > highest_cached)
         return nullptr;
-    const u32 key = range_key(offset.value, plane);
     const auto within = static_cast<u8>(offset.value);
+    const unwind_rule* of_row = apart ? nullptr : find_under(row_key(offset.value), within);
+    return of_row ? of_row : find_under(point_key(offset.value, apart), within);
+}
+
+const unwind_rule* rule_cache::find_under(u32 key, u8 within)
+{
     for (size_t at = hash_pair(key, 0);; ++at) {
         const range& r = slots_[at & (slots_.size() - 1)];
         if (r.key == key && r.first <= within && within <= r.last) {
@@ -46,7 +57,7 @@ const unwind_rule* rule_cache::find(file_offset offset, bool plane)
     }
 }
 
-const unwind_rule* rule_cache::add(file_offset offset, bool plane, row_extent row, unwind_rule rule)
+const unwind_rule* rule_cache::add(file_offset offset, bool apart, row_extent row, unwind_rule rule)
 {
     if (offset.value > highest_cached || !std::in_range<i32>(rule.offset) || shapes_.size() > UINT16_MAX)
         return &(unheld_ = std::move(rule));
@@ -58,16 +69,21 @@ const unwind_rule* rule_cache::add(file_offset offset, bool plane, row_extent ro
         });
     if (shape == shapes_.size())
         shapes_.push_back(std::move(rule));
-    const u64 start = offset.value - std::min({row.before, offset.value, farthest_entered});
-    const u64 end = offset.value + std::min(row.from_here, farthest_entered);
-    for (u64 at = start; at < end; at = (at / granule + 1) * granule)
-        prefetch(&slots_[hash_pair(range_key(at, plane), 0) & (slots_.size() - 1)]);
-    for (u64 at = start, next = 0; at < end; at = next) {
-        next = std::min(end, (at / granule + 1) * granule);
+    const auto enter = [&](u32 key, u64 first, u64 last) {
         if (++used_ * 2 > slots_.size())
             grow();
-        insert({range_key(at, plane), static_cast<u8>(at), static_cast<u8>(next - 1), static_cast<u16>(shape),
-                cfa_offset});
+        insert({key, static_cast<u8>(first), static_cast<u8>(last), static_cast<u16>(shape), cfa_offset});
+    };
+    const u64 start = offset.value - std::min({row.before, offset.value, farthest_entered});
+    const u64 end = offset.value + std::min(row.from_here, farthest_entered);
+    const auto next_granule = [](u64 at) { return (at / granule + 1) * granule; };
+    if (apart || end - start == 1) {
+        enter(point_key(offset.value, apart), offset.value, offset.value);
+    } else {
+        for (u64 at = start; at < end; at = next_granule(at))
+            prefetch(&slots_[hash_pair(row_key(at), 0) & (slots_.size() - 1)]);
+        for (u64 at = start; at < end; at = next_granule(at))
+            enter(row_key(at), at, std::min(end, next_granule(at)) - 1);
     }
     return &shapes_[shape];
 }

@@ -11,21 +11,22 @@ namespace op {
 /// call.
 class rule_cache {
 public:
-    /// `plane` keeps two sets of ranges apart. Null if no rule is known.
-    const unwind_rule* find(file_offset offset, bool plane);
+    /// Null if no rule is known. Rules that are kept `apart` are a second set, and hold for one address each.
+    const unwind_rule* find(file_offset offset, bool apart);
     /// Enters a rule for `offset` and for the nearer part of its row.
-    const unwind_rule* add(file_offset offset, bool plane, row_extent row, unwind_rule rule);
+    const unwind_rule* add(file_offset offset, bool apart, row_extent row, unwind_rule rule);
     size_t size() const { return used_; }
     /// An estimate, in bytes.
     u64 memory() const { return sizeof(range) * u64{slots_.size()} + 256 * u64{shapes_.size()}; }
 
 private:
     struct range {
-        u32 key = 0; ///< from the granule and the plane; 0 if the slot is vacant
+        u32 key = 0; ///< from the granule and the kind of range; 0 if the slot is vacant
         u8 first = 0, last = 0;
         u16 shape = 0;
         i32 cfa_offset = 0;
     };
+    const unwind_rule* find_under(u32 key, u8 within);
     void insert(const range& fresh);
     void grow();
 

@@ -111,7 +111,11 @@ const unwind_rule* unwind_table::find(file_offset offset, bool interrupted, bool
     const auto address = to_link_address(segments_, offset);
     row_extent row;
     unwind_rule rule = address ? derive(*address, interrupted, row) : unwind_rule();
-    const bool holds_for_row = !apart && !rule.signal_frame;
+    // On ARM, signal return code is known by its instructions, and may lie in a short row that says nothing
+    // of it.
+    constexpr u64 longest_signal_return = 32;
+    const bool holds_for_row =
+        !rule.signal_frame && (!keeps_calls_apart() || row.before + row.from_here > longest_signal_return);
     return rules_.add(offset, apart, holds_for_row ? row : row_extent(), std::move(rule));
 }
 

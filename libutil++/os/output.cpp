@@ -17,8 +17,12 @@ void output::write(std::string_view text)
         fail("cannot write {}: {}; choose another output file", path_, errno_text());
     // stdio would write a page at a time, which makes the kernel's part twice as dear.
     constexpr size_t piece = 256 << 10;
-    if (held_.append(text).size() >= piece)
+    if (held_.size() + text.size() > piece)
         pass_on();
+    if (text.size() > piece)
+        std::fwrite(text.data(), 1, text.size(), stream_);
+    else
+        held_.append(text);
 }
 
 void output::pass_on()

@@ -1,4 +1,7 @@
 #include "daemon/attribute/stack_counter.h"
+#include "daemon/store/session_store.h"
+#include "libop/session/session_reader.h"
+#include "tests/fixtures.h"
 
 #include <random>
 
@@ -62,6 +65,32 @@ TEST(stack_counter, holds_each_stack_once_with_its_count)
     }
     EXPECT_TRUE(found == wanted);
     EXPECT_EQ(samples.frames.size(), 6U);
+}
+
+TEST(session_store, does_not_take_repeated_samples_for_a_lack_of_room)
+{
+    const scratch place;
+    bool is_writable = false;
+    session_store store([&] { return is_writable ? place.open() : throw error("the disk is full"); },
+                        test_info(), default_max_size, 0);
+    u64 total = 0;
+    for (u64 number = 0; number < 8; ++number) {
+        interval one = test_interval(number, 1000);
+        const count_table::entry flat = one.samples.images[0].counts.entries()[0],
+                                 stack = one.samples.stack_counts.entries()[0];
+        for (int i = 0; i < 18'000; ++i) {
+            one.samples.images[0].counts.add(flat.context, flat.place, {1, 1});
+            one.samples.stack_counts.add(stack.context, stack.place, {1, 1});
+        }
+        total += one.samples.total();
+        EXPECT_THROW(store.store({std::move(one.samples), std::vector<file_reference>(3)}, one.span, true),
+                     error);
+    }
+    is_writable = true;
+    store.store({}, {}, true);
+    session_contents stored;
+    read_session(place.path(), {}, stored);
+    EXPECT_EQ(stored.samples.total(), total);
 }
 
 } // namespace
