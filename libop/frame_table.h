@@ -24,13 +24,23 @@ public:
             frames_.push_back(wanted);
         return number;
     }
-    /// These start to load what add() will read. The second needs what the first has loaded.
-    void prefetch_slot(frame wanted) const { index_.prefetch(hash_of(wanted)); }
-    void prefetch_frame(frame wanted) const
+    /// Starts to load what add() will read.
+    void expect(frame wanted) const { index_.prefetch(hash_of(wanted)); }
+    /// add() for `frame_at(i)`, with the result passed to `take(i, number)`, while later ones are loaded.
+    template <typename FrameAt, typename Take>
+    void add_all(size_t count, FrameAt frame_at, Take take)
     {
-        if (const u32 likely = index_.find(hash_of(wanted), [](u32) { return true; });
-            likely != hash_index::vacant)
-            prefetch(&frames_[likely]);
+        constexpr size_t ahead = 24;
+        for (size_t i = 0; i < count + 2 * ahead; ++i) {
+            if (i < count)
+                expect(frame_at(i));
+            if (i - ahead < count)
+                if (const u32 likely = index_.find(hash_of(frame_at(i - ahead)), [](u32) { return true; });
+                    likely != hash_index::vacant)
+                    prefetch(&frames_[likely]);
+            if (i >= 2 * ahead)
+                take(i - 2 * ahead, add(frame_at(i - 2 * ahead)));
+        }
     }
     void reserve(size_t count)
     {

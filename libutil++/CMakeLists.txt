@@ -32,11 +32,12 @@ add_component(util_bfd bfd debug)
 target_compile_definitions(util_bfd PRIVATE PACKAGE="opsuite" $<$<BOOL:${OPSUITE_STATIC}>:OPSUITE_STATIC>)
 target_link_libraries(util_bfd PUBLIC util_core)
 
-# Commands choose their libbfd. One that only finds a probe's symbol takes the native archive where there is one,
-# since merely loading the multiarch library takes megabytes.
+# Commands choose their libbfd. One that never disassembles takes the native archives where there are any: they read
+# every machine's symbols, and merely loading the multiarch pair takes megabytes and milliseconds.
 find_library(SMALL_BFD NAMES libbfd.a bfd)
+find_library(SMALL_OPCODES NAMES libopcodes.a opcodes)
 set(BFD_LIBRARIES util_bfd ${OPCODES} ${BFD} ${bfd_support} PARENT_SCOPE)
-set(SMALL_BFD_LIBRARIES ${SMALL_BFD} ${bfd_support} PARENT_SCOPE)
+set(SMALL_BFD_LIBRARIES util_bfd ${SMALL_OPCODES} ${SMALL_BFD} ${bfd_support} PARENT_SCOPE)
 file(STRINGS ${OPCODES_INCLUDE}/dis-asm.h styled REGEX fprintf_styled_ftype)
 if(styled)
     target_compile_definitions(util_bfd PRIVATE STYLED_DISASSEMBLY)

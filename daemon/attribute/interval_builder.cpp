@@ -24,7 +24,7 @@ u32 interval_builder::number_of(live_image& image)
     }
     if (std::exchange(image.last_sample, sample_count_) != sample_count_ &&
         std::has_single_bit(++image.file.hits) && image.file && image.described.kind == image_kind::file &&
-        on_first_sample_)
+        on_first_sample_ && (image.file.hits == 1 || !is_system_path(image.described.name)))
         on_first_sample_(image);
     return image.number;
 }

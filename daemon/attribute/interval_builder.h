@@ -18,8 +18,8 @@ struct finished_samples {
 /// Counts the samples of the open interval.
 class interval_builder {
 public:
-    /// `on_first_sample` hears of each file as soon as it is sampled, and again whenever its hits have
-    /// doubled.
+    /// `on_first_sample` hears of each file as soon as it is sampled. Unless it is the system's, which is not
+    /// overwritten in place, it does so again whenever the file's hits have doubled.
     interval_builder(std::vector<event> events, bool with_stacks,
                      std::function<void(const live_image&)> on_first_sample);
 

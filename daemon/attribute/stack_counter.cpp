@@ -22,18 +22,6 @@ void stack_counter::add(sample_set& samples, u32 context, tally amount, std::spa
         finish(samples);
 }
 
-void stack_counter::number_frames(frame_table& frames)
-{
-    for (size_t i = 1; i < steps_.size() + 2 * ahead; ++i) {
-        if (i < steps_.size())
-            frames.prefetch_slot(steps_[i].place);
-        if (i - ahead - 1 < steps_.size() - 1)
-            frames.prefetch_frame(steps_[i - ahead].place);
-        if (i > 2 * ahead)
-            steps_[i - 2 * ahead].label = frames.add(steps_[i - 2 * ahead].place);
-    }
-}
-
 /// Level by level, since the steps of one level do not wait for each other.
 void stack_counter::find_old_nodes(const prefix_tree& tree)
 {
@@ -56,7 +44,9 @@ void stack_counter::find_old_nodes(const prefix_tree& tree)
 
 void stack_counter::finish(sample_set& samples)
 {
-    number_frames(samples.frames);
+    samples.frames.add_all(
+        steps_.size() - 1, [&](size_t i) { return steps_[i + 1].place; },
+        [&](size_t i, u32 label) { steps_[i + 1].label = label; });
     find_old_nodes(samples.stacks);
     // In order of arrival, which puts most new nodes right behind their parents, as the format likes it.
     for (step& s : std::span(steps_).subspan(1))

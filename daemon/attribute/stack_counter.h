@@ -30,8 +30,6 @@ private:
         tally amount;
     };
 
-    static constexpr size_t ahead = 24; ///< steps between a prefetch and its use
-    void number_frames(frame_table& frames);
     void find_old_nodes(const prefix_tree& tree);
 
     std::vector<step> steps_{step()}; ///< the first stands for the root

@@ -69,15 +69,18 @@ record record::from(std::string_view bytes)
     return r;
 }
 
+u64 bytes_before_time(const record_layout& layout)
+{
+    return words_in(layout.sample_type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID));
+}
+
 u64 time_of(const record& r, const record_layout& layout)
 {
     const u64 type = layout.sample_type;
     if ((type & PERF_SAMPLE_TIME) == 0)
         return 0;
     if (r.type == PERF_RECORD_SAMPLE)
-        return native_reader(r.body)
-            .skip(words_in(type & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID)))
-            .get<u64>();
+        return native_reader(r.body).skip(bytes_before_time(layout)).get<u64>();
     return layout.sample_id_all ? trailer_word(r, words_in(type & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID |
                                                                    PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)))
                                 : 0;

@@ -32,6 +32,8 @@ struct record {
     u16 cpu_mode() const { return misc & PERF_RECORD_MISC_CPUMODE_MASK; }
 };
 
+/// In the body of a sample that has a time.
+u64 bytes_before_time(const record_layout& layout);
 /// 0 if the record carries none.
 u64 time_of(const record& r, const record_layout& layout);
 /// The id of the event that wrote it, if it carries one.

@@ -23,6 +23,8 @@ ring::ring(std::span<char> memory, size_t page_size, const record_layout& layout
     : control_(reinterpret_cast<perf_event_mmap_page*>(memory.data())), data_(memory.subspan(page_size)),
       layout_(layout), tail_(control_->data_tail), head_(tail_)
 {
+    if ((layout.sample_type & PERF_SAMPLE_TIME) != 0)
+        sample_time_at_ = sizeof(perf_event_header) + bytes_before_time(layout);
 }
 
 u32 ring::unread_in_kernel() const
@@ -69,39 +71,51 @@ record ring::record_at(u64 position, u32 size)
     return record::from(joined_);
 }
 
+u64 ring::time_at(u64 position, u32 size)
+{
+    const auto word_at = [&](u64 offset, auto word) {
+        std::memcpy(&word, &data_[static_cast<size_t>((position + offset) & (data_.size() - 1) & ~u64{7})],
+                    sizeof word);
+        return word;
+    };
+    // Samples are nearly all of the records, and have their time in one place.
+    if (sample_time_at_ && word_at(0, u32()) == PERF_RECORD_SAMPLE && *sample_time_at_ + 8 <= size)
+        return word_at(*sample_time_at_, u64());
+    return time_of(record_at(position, size), layout_);
+}
+
 u64 ring::newest_time()
 {
     u64 newest = 0;
     for (u64 at = tail_, size = 0; at != head_ && (size = size_at(at)) != 0; at += size) {
         // Records of one ring are about equally long.
-        for (u64 ahead = 2; ahead <= 4 && size > 1024 && ahead * size < head_ - at; ++ahead)
-            prefetch(at + ahead * size, 1);
-        newest = std::max(newest, time_of(record_at(at, static_cast<u32>(size)), layout_));
+        if (const u64 ahead = size > 1024 ? 4 * size : 1024; ahead < head_ - at)
+            prefetch(at + ahead, 1);
+        newest = std::max(newest, time_at(at, static_cast<u32>(size)));
     }
     return newest;
 }
 
-std::optional<record> ring::front()
+std::optional<u64> ring::next_time()
 {
     if (tail_ == head_)
         return std::nullopt;
-    if (const u32 size = size_at(tail_)) {
-        // Another CPU wrote it. It has time to arrive while the other rings have their turn.
-        constexpr u32 registers_and_inner_frames = 1536;
-        if (size > registers_and_inner_frames) {
-            prefetch(tail_, registers_and_inner_frames);
-            prefetch(tail_ + size - 8, 1);
-        }
-        return record_at(tail_, size);
+    if ((front_size_ = size_at(tail_)) == 0) {
+        pop();
+        return std::nullopt;
     }
-    pop();
-    return std::nullopt;
+    // Another CPU wrote it. It has time to arrive while the other rings have their turn.
+    constexpr u32 registers_and_inner_frames = 1536;
+    if (front_size_ > registers_and_inner_frames) {
+        prefetch(tail_, registers_and_inner_frames);
+        prefetch(tail_ + front_size_ - 8, 1);
+    }
+    return time_at(tail_, front_size_);
 }
 
 void ring::pop()
 {
-    const u32 size = size_at(tail_);
-    tail_ = size != 0 ? tail_ + size : head_;
+    tail_ = front_size_ != 0 ? tail_ + front_size_ : head_;
     halves_of(control_->data_tail)[1 - low_half] = static_cast<u32>(tail_ >> 32);
     // Release: the kernel may overwrite the record only after we have finished with it.
     __atomic_store_n(&halves_of(control_->data_tail)[low_half], static_cast<u32>(tail_), __ATOMIC_RELEASE);
@@ -118,13 +132,9 @@ void drain_in_order(std::span<ring* const> rings, const std::function<void(size_
     }
     using place = std::pair<u64, size_t>;
     std::priority_queue<place, std::vector<place>, std::greater<>> queue;
-    std::vector<record> fronts(rings.size());
     const auto enqueue = [&](size_t index) {
-        if (const auto next = rings[index]->front()) {
-            fronts[index] = *next;
-            if (const u64 time = time_of(*next, rings[index]->layout()); time <= horizon)
-                queue.emplace(time, index);
-        }
+        if (const auto time = rings[index]->next_time(); time && *time <= horizon)
+            queue.emplace(*time, index);
     };
     for (size_t index = 0; index < rings.size(); ++index) {
         rings[index]->catch_up();
@@ -133,7 +143,7 @@ void drain_in_order(std::span<ring* const> rings, const std::function<void(size_
     while (!queue.empty()) {
         const size_t index = queue.top().second;
         queue.pop();
-        receive(index, fronts[index]);
+        receive(index, rings[index]->front());
         rings[index]->pop();
         enqueue(index);
     }

@@ -18,8 +18,10 @@ public:
     void catch_up();
     /// The latest time among the records noted.
     u64 newest_time();
-    /// The oldest unread record. It stays valid until pop().
-    std::optional<record> front();
+    /// Moves to the oldest unread record, if there is one, and gives its time.
+    std::optional<u64> next_time();
+    /// That record. It stays valid until pop().
+    record front() { return record_at(tail_, front_size_); }
     /// Hands the front record's room back to the kernel.
     void pop();
     /// How full it is right now, from 0 to 1.
@@ -30,6 +32,7 @@ private:
     u32 unread_in_kernel() const;
     u32 size_at(u64 position) const;
     void prefetch(u64 position, u32 size) const;
+    u64 time_at(u64 position, u32 size);
     record record_at(u64 position, u32 size);
 
     perf_event_mmap_page* control_;
@@ -37,6 +40,8 @@ private:
     record_layout layout_;
     u64 tail_ = 0;
     u64 head_ = 0;
+    u32 front_size_ = 0;
+    std::optional<u64> sample_time_at_;
     std::string joined_; ///< a record that straddles the end
 };
 

@@ -116,11 +116,6 @@ void image_keeper::keep(image& described, const file_reference& file, saved_file
     }
 }
 
-bool image_keeper::watches(const file_reference& file) const
-{
-    return std::any_of(watched_.begin(), watched_.end(), [&](auto& w) { return w.file.fd == file.fd; });
-}
-
 void image_keeper::rescue_vanished(saved_files& saved)
 {
     std::erase_if(watched_, [&](const watched_file& w) {

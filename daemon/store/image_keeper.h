@@ -17,7 +17,6 @@ public:
     /// Fills in the image's content, or its problem. A large file is copied once its hits pay for its size,
     /// or when it is `prominent` in an interval. One that could be overwritten needs only a few hits.
     void keep(image& described, const file_reference& file, saved_files* saved, bool prominent);
-    bool watches(const file_reference& file) const;
     void rescue_vanished(saved_files& saved);
     /// After a reset: no sample needs the watched files.
     void forget_watched() { watched_.clear(); }

@@ -41,8 +41,7 @@ void session_store::close()
 
 void session_store::notice(image described, const file_reference& file)
 {
-    if (!keeper_.watches(file)) // the next commit has another look at it
-        keeper_.keep(described, file, saved_if_open(), false);
+    keeper_.keep(described, file, saved_if_open(), false);
 }
 
 /// Under 1% of one CPU at the default rate, which is what a machine does when it does nothing.

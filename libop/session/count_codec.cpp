@@ -124,16 +124,19 @@ void decode_stacks(std::string_view payload, const context_numbering& number_of,
                    const std::function<u32(u64)>& image_of, sample_set& samples)
 {
     byte_reader in(payload);
-    std::vector<u32> labels(in.count());
-    if (samples.frames.size() == 0)
-        samples.frames.reserve(labels.size() + labels.size() / 8);
+    std::vector<frame> frames(in.count());
     u64 file = 0, offset = 0;
-    for (u32& label : labels) {
+    for (frame& f : frames) {
         const u64 step = in.varint();
         file += step;
         offset = (step == 0 ? offset : 0) + in.varint();
-        label = samples.frames.add({image_of(file), file_offset(offset)});
+        f = {image_of(file), file_offset(offset)};
     }
+    std::vector<u32> labels(frames.size());
+    if (samples.frames.size() == 0)
+        samples.frames.reserve(labels.size() + labels.size() / 8);
+    samples.frames.add_all(
+        frames.size(), [&](size_t i) { return frames[i]; }, [&](size_t i, u32 label) { labels[i] = label; });
     // First each node's parent in the block, then its number in the set.
     std::vector<u32> nodes(in.count() + 1);
     if (samples.stacks.size() == 1)
@@ -144,11 +147,17 @@ void decode_stacks(std::string_view payload, const context_numbering& number_of,
             fail("a stack has an impossible parent");
         nodes[node] = static_cast<u32>(node - distance);
     }
-    for (size_t node = 1; node < nodes.size(); ++node) {
-        const u64 label = in.varint();
-        if (label >= labels.size())
+    std::vector<u32> node_labels(nodes.size());
+    for (u32& label : std::span(node_labels).subspan(1)) {
+        const u64 number = in.varint();
+        if (number >= labels.size())
             fail("a stack has an impossible frame");
-        nodes[node] = samples.stacks.child(nodes[nodes[node]], labels[static_cast<size_t>(label)]);
+        label = labels[static_cast<size_t>(number)];
+    }
+    for (size_t node = 1; node < nodes.size(); ++node) {
+        if (const size_t later = node + 24; later < nodes.size() && nodes[later] < node)
+            samples.stacks.prefetch(nodes[nodes[later]], node_labels[later]);
+        nodes[node] = samples.stacks.child(nodes[nodes[node]], node_labels[node]);
     }
     auto entries = decode_groups(in, number_of);
     if (std::any_of(entries.begin(), entries.end(),

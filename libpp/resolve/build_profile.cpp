@@ -56,6 +56,8 @@ public:
     }
 
 private:
+    static constexpr size_t ahead = 8; ///< entries between a prefetch and its use
+
     /// Where samples of one context in one image go; `app` is no_index if they are not selected.
     struct destination {
         u32 app = no_index;
@@ -116,7 +118,11 @@ private:
 
     void add_image(u32 image)
     {
-        for (const auto& entry : samples_.images[image].counts.entries()) {
+        const auto& entries = samples_.images[image].counts.entries();
+        for (size_t i = 0; i < entries.size(); ++i) {
+            const count_table::entry& entry = entries[i];
+            if (i + ahead < entries.size())
+                resolver_.expect({image, file_offset(entries[i + ahead].place)});
             const destination to = destination_of(entry.context, image);
             if (to.app == no_index || (options_.symbols && !add_to_symbol(image, entry, to)))
                 continue;
@@ -134,7 +140,12 @@ private:
         nodes[0] = 0;
         p_.stacks.reserve(p_.stacks.size() + nodes.size());
         p_.stack_rows.reserve(p_.stack_rows.size() + samples_.stack_counts.entries().size());
-        for (const auto& entry : samples_.stack_counts.entries()) {
+        const auto& entries = samples_.stack_counts.entries();
+        for (size_t i = 0; i < entries.size(); ++i) {
+            const count_table::entry& entry = entries[i];
+            if (i + ahead < entries.size())
+                resolver_.expect(
+                    samples_.frames[samples_.stacks[static_cast<u32>(entries[i + ahead].place)].label]);
             const auto leaf = static_cast<u32>(entry.place);
             const destination to =
                 destination_of(entry.context, samples_.frames[samples_.stacks[leaf].label].image);

@@ -11,6 +11,8 @@ public:
 
     u32 binary_of(u32 image);
     u32 site_of(frame place);
+    /// Starts to load what site_of() will read.
+    void expect(frame place) const { site_numbers_.expect(place); }
     u32 function_at(frame place) { return function_of(place.image, look_up(place).second); }
 
 private:

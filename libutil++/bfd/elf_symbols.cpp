@@ -42,35 +42,55 @@ void elf_symbols::add_file(int fd, const elf_file& elf, const std::string& secti
         const elf_section* table = elf.section_of_type(dynamic ? SHT_DYNSYM : SHT_SYMTAB);
         Elf_Data* data = table ? elf_getdata(table->handle, nullptr) : nullptr;
         int index = 0;
-        if (data && table->header.sh_link < elf.sections().size()) {
-            entries_.reserve(entries_.size() + data->d_size / sizeof(Elf32_Sym));
-            names_.reserve(names_.size() + elf.contents(elf.sections()[table->header.sh_link]).size());
+        const std::string_view file_names = data && table->header.sh_link < elf.sections().size()
+                                                ? elf.contents(elf.sections()[table->header.sh_link])
+                                                : "";
+        // Few names are ever wanted, so exported ones, of which there can be megabytes, stay in the mapped
+        // file.
+        const bool lends_names = dynamic && !lender_ && file_names.ends_with('\0');
+        if (lends_names) {
+            lender_ = elf;
+            lent_names_ = file_names;
         }
+        entries_.reserve(entries_.size() + (data ? data->d_size / sizeof(Elf32_Sym) : 0));
+        names_.reserve(names_.size() + (lends_names ? 0 : file_names.size()));
         for (asymbol* s : data ? read_bfd_symbols(file.get(), dynamic) : std::vector<asymbol*>()) {
             // libbfd keeps the file's order, and its public header gives no sizes.
             GElf_Sym raw{};
-            const std::string_view name = s->name ? s->name : "";
             if (!gelf_getsym(data, ++index, &raw) || (s->section->flags & SEC_CODE) == 0 ||
-                (s->flags & (BSF_SECTION_SYM | BSF_FILE | BSF_OBJECT)) != 0 || name.empty() ||
-                name.starts_with(".L") || (!section.empty() && section != s->section->name))
+                (s->flags & (BSF_SECTION_SYM | BSF_FILE | BSF_OBJECT)) != 0 ||
+                (!section.empty() && section != s->section->name))
                 continue;
             const int type = GELF_ST_TYPE(raw.st_info);
             const bool thumb = is_arm && type != STT_NOTYPE && (raw.st_value & 1) != 0;
             const u64 start = raw.st_value - (thumb ? 1 : 0);
-            if (is_mapping_symbol(name)) {
-                mapping_symbols_[start] = name[1];
+            entry e{start,
+                    raw.st_size,
+                    s->section->vma + s->section->size,
+                    raw.st_name,
+                    (s->flags & BSF_LOCAL) != 0,
+                    (s->flags & BSF_WEAK) != 0,
+                    type == STT_GNU_IFUNC,
+                    thumb,
+                    type != STT_NOTYPE};
+            bool hidden = false;
+            const char* version =
+                dynamic ? bfd_get_symbol_version_string(file.get(), s, false, &hidden) : nullptr;
+            if (lends_names && e.typed && !(version && *version) && raw.st_name != 0 &&
+                raw.st_name < file_names.size()) {
+                e.is_lent = true;
+                entries_.push_back(e);
                 continue;
             }
-            entries_.push_back({start, raw.st_size, s->section->vma + s->section->size,
-                                static_cast<u32>(names_.size()), (s->flags & BSF_LOCAL) != 0,
-                                (s->flags & BSF_WEAK) != 0, type == STT_GNU_IFUNC, thumb,
-                                type != STT_NOTYPE});
+            const std::string_view name = s->name ? s->name : "";
+            if (is_mapping_symbol(name))
+                mapping_symbols_[start] = name[1];
+            if (is_mapping_symbol(name) || name.empty() || name.starts_with(".L"))
+                continue;
+            e.name = static_cast<u32>(names_.size());
+            entries_.push_back(e);
             names_ += name;
-            bool hidden = false;
-            const char* version = dynamic && name.find('@') == std::string_view::npos
-                                      ? bfd_get_symbol_version_string(file.get(), s, false, &hidden)
-                                      : nullptr;
-            if (version && *version)
+            if (version && *version && name.find('@') == std::string_view::npos)
                 names_.append(hidden ? "@" : "@@").append(version);
             names_ += '\0';
             if ((version && *version) || name.find('@') != std::string_view::npos)

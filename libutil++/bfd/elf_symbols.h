@@ -33,17 +33,23 @@ private:
     struct entry {
         u64 start, size;
         u64 section_end;
-        u32 name; ///< its position in `names_`
+        u32 name; ///< its position in `names_` or `lent_names_`
         bool local : 1, weak : 1, indirect : 1, thumb : 1, typed : 1;
-        u32 built : 27 = 0; ///< 1 more than its place in `built_`
+        bool is_lent : 1 = false;
+        u32 built : 26 = 0; ///< 1 more than its place in `built_`
     };
-    std::string_view name_of(const entry& e) const { return names_.c_str() + e.name; }
+    std::string_view name_of(const entry& e) const
+    {
+        return (e.is_lent ? lent_names_.data() : names_.c_str()) + e.name;
+    }
     const symbol& build(size_t index, u64 size);
     bool has_other_version(const entry& e) const;
 
     std::vector<entry> entries_;
     std::vector<u64> reach_; ///< the highest end among the entries so far
     std::string names_;
+    std::optional<elf_file> lender_; ///< keeps `lent_names_` alive
+    std::string_view lent_names_;
     std::multimap<std::string, u64, std::less<>> versions_; ///< addresses by bare name
     std::map<u64, char> mapping_symbols_;
     std::deque<symbol> built_;
