@@ -148,7 +148,7 @@ def test_oprofiles_kernel_module_and_anonymous_samples():
     found = [(row["symbol"], row["samples"]) for row in rows("-l", "--root=root")]
     assert found == [("spin", "7"), ("vfs_read", "5"), ("anon (tgid:77 range:0x10000-0x20000)", "3"), ("spin", "2"), ("no-vmlinux", "1")]
     assert {row["file"] for row in rows("-l", "-g", "--root=root", "-i", "spin")} == {"alpha.c", "beta.c"}
-    assert "kallsyms" in run("opreport", "-l").stderr and "vfs_read" not in counts()
+    assert "proc/kallsyms under --root" in run("opreport", "--explain").stdout and "vfs_read" not in counts()
 
 
 def test_a_hardware_trace_is_refused():
