@@ -16,10 +16,10 @@ size_t zstd_checked(size_t result)
 
 } // namespace
 
-std::string zstd_compress(std::string_view bytes, int level)
+std::string zstd_compress(std::string_view bytes)
 {
     std::string frame(ZSTD_compressBound(bytes.size()), '\0');
-    frame.resize(zstd_checked(ZSTD_compress(frame.data(), frame.size(), bytes.data(), bytes.size(), level)));
+    frame.resize(zstd_checked(ZSTD_compress(frame.data(), frame.size(), bytes.data(), bytes.size(), 1)));
     frame.shrink_to_fit();
     return frame;
 }

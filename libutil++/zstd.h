@@ -5,8 +5,7 @@
 
 namespace op {
 
-/// A negative level is quicker, and packs less.
-std::string zstd_compress(std::string_view bytes, int level = 1);
+std::string zstd_compress(std::string_view bytes);
 /// Throws unless the frame expands to exactly `size` bytes.
 std::string zstd_expand(std::string_view frame, size_t size);
 
