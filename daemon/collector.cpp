@@ -142,6 +142,7 @@ collector::collector(const collection_request& request,
     }
     if (plan.stack_size != 0 && !sampler_->copies_stacks())
         info_.notes.emplace_back("This kernel cannot copy stacks, so they were walked by frame pointers");
+    info_.recorded_by = request.tool;
     info_.separate_lib = s.separate_lib;
     info_.separate_kernel = s.separate_kernel;
     info_.callgraph_depth = s.callgraph_depth;

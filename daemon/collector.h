@@ -10,6 +10,7 @@ struct collection_request {
     settings chosen;
     std::vector<probe> probes;
     bool starts_at_exec = false; ///< `chosen.pids` is a command that has not run yet
+    recording_tool tool = recording_tool::oprofiled;
 };
 
 /// Live sampling, from the rings to counts in memory.

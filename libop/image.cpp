@@ -41,25 +41,4 @@ bool is_system_path(std::string_view path)
     return false;
 }
 
-std::string_view describe(stack_end reason)
-{
-    switch (reason) {
-    case stack_end::whole:
-        return "whole";
-    case stack_end::copy_too_short:
-        return "the stack is larger than its copy; raise --stack-size";
-    case stack_end::no_unwind_data:
-        return "code without unwind tables; build with -funwind-tables or install its debug file";
-    case stack_end::bad_frame:
-        return "a frame leads to no known code";
-    case stack_end::too_deep:
-        return "deeper than the limit; raise --callgraph";
-    case stack_end::overloaded:
-        return "the collector was overloaded; sample less often";
-    case stack_end::no_user_stack:
-        return "the process was in exec or exit, or a page of its stack was untouched or swapped out";
-    }
-    return "a reason that this version does not know";
-}
-
 } // namespace op

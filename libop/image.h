@@ -67,12 +67,11 @@ enum class stack_end : u8 {
     copy_too_short = 1,
     no_unwind_data = 2,
     bad_frame = 3,
-    too_deep = 4,
+    too_deep = 4, ///< for the depth that was asked for
     overloaded = 5,
-    no_user_stack = 6
+    no_user_stack = 6,
+    kernel_walk_limit = 7,      ///< too deep for the kernel's own walk
+    largest_copy_too_short = 8, ///< no larger copy can be asked for
 };
-
-/// The cause, and the cure where there is one.
-std::string_view describe(stack_end reason);
 
 } // namespace op

@@ -1,36 +1,6 @@
 #include "libop/sample_set.h"
 
-#include "libutil++/format.h"
-
 namespace op {
-
-counters& counters::operator+=(const counters& other)
-{
-    for (size_t i = 0; i < values.size(); ++i)
-        values[i] += other.values[i];
-    return *this;
-}
-
-strings counters::complaints() const
-{
-    static constexpr std::pair<counter, const char*> texts[] = {
-        {counter::lost_samples,
-         "samples were lost because a ring buffer was full; raise the event's count or --buffer-size"},
-        {counter::lost_records, "records of processes and mappings were lost, so short-lived programs may be "
-                                "unnamed; raise --buffer-size"},
-        {counter::throttles,
-         "times the kernel throttled sampling, and took no samples; raise the event's count"},
-        {counter::shed_samples, "samples were dropped because the collector was overloaded; raise the "
-                                "event's count or lower --stack-size"},
-        {counter::unstored_samples,
-         "samples were not stored because the session could not be written; free some disk space"},
-    };
-    strings found;
-    for (const auto& [which, text] : texts)
-        if ((*this)[which] != 0)
-            found.push_back(strf("{} {}", (*this)[which], text));
-    return found;
-}
 
 u32 sample_set::image_number(const image& wanted)
 {

@@ -4,11 +4,10 @@
 #include "libop/event.h"
 #include "libop/frame_table.h"
 #include "libop/image.h"
+#include "libop/trouble.h"
 #include "libutil++/interner.h"
 #include "libutil++/prefix_tree.h"
 #include "libutil++/symbols/symbol.h"
-
-#include <array>
 
 #include <tsl/robin_map.h>
 
@@ -27,27 +26,6 @@ struct context {
     u32 period = 0;    ///< the slot in a timeline
 
     auto operator<=>(const context&) const = default;
-};
-
-/// Samples that are in no row, and other trouble. The values are stored in sessions.
-enum class counter : u8 {
-    lost_samples,
-    lost_records,
-    throttles,
-    shed_samples,
-    unstored_samples,
-    filtered_samples,
-    end
-};
-
-struct counters {
-    std::array<u64, static_cast<size_t>(counter::end)> values{};
-
-    u64& operator[](counter which) { return values[static_cast<size_t>(which)]; }
-    u64 operator[](counter which) const { return values[static_cast<size_t>(which)]; }
-    counters& operator+=(const counters& other);
-    /// A sentence with cause and cure for each counter that means trouble.
-    strings complaints() const;
 };
 
 struct image_samples {

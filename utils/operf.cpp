@@ -46,6 +46,7 @@ int run(int argc, const char** argv)
     if (system_wide ? !s.pids.empty() : command->empty() == s.pids.empty())
         fail_usage("give one of a command, --pid and --system-wide; see operf --help");
     request.command = *command;
+    request.collection.tool = recording_tool::operf;
     request.collection.starts_at_exec = !command->empty() && !system_wide;
     s.session_dir = absolute_path(s.session_dir);
     return run_operf(std::move(request));

@@ -32,7 +32,7 @@ void converter::receive(const record& r, const record_origin& from)
     byte_reader in = native_reader(r.body);
     switch (r.type) {
     case PERF_RECORD_SAMPLE:
-        return on_sample(r, from);
+        return count_sample(parse_sample(r, from.layout), r.cpu_mode(), from);
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2: {
         processes_.monotonic_clock = from.layout.monotonic_clock;
@@ -69,8 +69,10 @@ void converter::receive(const record& r, const record_origin& from)
         return contexts_.cgroups().add(id, in.c_string());
     }
     case PERF_RECORD_LOST:
+        trouble()[counter::lost_samples] += in.skip(8).get<u64>();
+        return;
     case PERF_RECORD_LOST_SAMPLES:
-        trouble()[counter::lost_samples] += in.skip(r.type == PERF_RECORD_LOST ? 8 : 0).get<u64>();
+        trouble()[counter::hardware_drops] += in.get<u64>();
         return;
     case PERF_RECORD_THROTTLE:
         ++trouble()[counter::throttles];
@@ -93,10 +95,9 @@ bool converter::passes_filter(live_image& image, const process* p) const
     return *image.passes_filter || (follows_app && p && matches(p->app));
 }
 
-void converter::on_sample(const record& r, const record_origin& from)
+void converter::count_sample(const sample_record& s, u16 cpu_mode, const record_origin& from)
 {
-    const sample_record s = parse_sample(r, from.layout);
-    const bool in_kernel = r.cpu_mode() == PERF_RECORD_MISC_KERNEL;
+    const bool in_kernel = cpu_mode == PERF_RECORD_MISC_KERNEL;
     process* p = s.pid > 0 ? processes_.find(s.pid) : nullptr;
     if (!p && how_.known_only[from.event])
         return;
@@ -112,7 +113,7 @@ void converter::on_sample(const record& r, const record_origin& from)
     code_place place{guest_.get(), {}};
     if (in_kernel)
         place = kernel_.locate(s.ip);
-    else if (r.cpu_mode() == PERF_RECORD_MISC_USER && (!p || !(place = user_.locate(*p, s.ip)).image))
+    else if (cpu_mode == PERF_RECORD_MISC_USER && (!p || !(place = user_.locate(*p, s.ip)).image))
         place = user_.unmapped();
     if (!how_.chosen.image_filter.empty() && !passes_filter(*place.image, p)) {
         ++trouble()[counter::filtered_samples];

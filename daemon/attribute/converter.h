@@ -34,10 +34,11 @@ public:
     void begin_pass(i64 wall_offset);
     /// Throws if the record is malformed.
     void receive(const record& r, const record_origin& from);
+    /// What receive() does with a sample's record, for a caller that has parsed it.
+    void count_sample(const sample_record& s, u16 cpu_mode, const record_origin& from);
     finished_samples take();
 
 private:
-    void on_sample(const record& r, const record_origin& from);
     stack_end add_callers(const sample_record& s, bool in_kernel, process* p, const record_origin& from);
     void add_call_chain(const sample_record& s, bool in_kernel, process* p, bool with_user_part,
                         stack_end& end);

@@ -104,6 +104,7 @@ private:
         info.events = how.events = events.values();
         if (!info.events[0].kernel)
             info.notes.emplace_back("Kernel time was not sampled in this recording");
+        info.recorded_by = recording_tool::perf;
         info.separate_lib = info.separate_kernel = true;
         how.chosen.separate_cpu = request_.separate_cpu;
         how.chosen.separate_thread = request_.separate_thread;

@@ -14,10 +14,10 @@ namespace {
 using concession = void (*)(perf_event_attr&);
 
 constexpr concession concessions[] = {
-    [](perf_event_attr& a) { a.read_format &= ~u64{PERF_FORMAT_LOST}; }, // 6.0
-    [](perf_event_attr& a) { a.cgroup = 0; },                            // 5.7
-    [](perf_event_attr& a) { a.ksymbol = 0; },                           // 5.1
-    [](perf_event_attr& a) {                                             // 4.1
+    [](perf_event_attr& a) { a.read_format &= ~read_format_lost; }, // 6.0
+    [](perf_event_attr& a) { a.cgroup = 0; },                       // 5.7
+    [](perf_event_attr& a) { a.ksymbol = 0; },                      // 5.1
+    [](perf_event_attr& a) {                                        // 4.1
         a.use_clockid = 0;
         a.clockid = 0;
     },

@@ -1,8 +1,7 @@
 #pragma once
 
+#include "daemon/source/perf_abi.h"
 #include "daemon/system_view.h"
-
-#include <linux/perf_event.h>
 
 namespace op {
 

@@ -25,7 +25,7 @@ u64 trailer_word(const record& r, u64 after)
 void skip_read_values(byte_reader& in, u64 format)
 {
     const u64 times = words_in(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
-    const u64 each = 8 + words_in(format & (PERF_FORMAT_ID | PERF_FORMAT_LOST));
+    const u64 each = 8 + words_in(format & (PERF_FORMAT_ID | read_format_lost));
     const u64 count = (format & PERF_FORMAT_GROUP) != 0 ? in.get<u64>() : 1;
     in.skip(times).take_array(count, each);
 }

@@ -1,10 +1,9 @@
 #pragma once
 
+#include "daemon/source/perf_abi.h"
 #include "libutil++/bytes.h"
 
 #include <optional>
-
-#include <linux/perf_event.h>
 
 /// The kernel's records, live or from a perf.data file. Views point into the record's bytes.
 namespace op {

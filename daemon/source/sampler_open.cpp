@@ -134,7 +134,7 @@ perf_event_attr sampler::attr_for(u32 event, size_t ring_bytes) const
         }
     }
     attr.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-    attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | PERF_FORMAT_LOST;
+    attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | read_format_lost;
     attr.sample_id_all = attr.use_clockid = attr.watermark = 1;
     attr.clockid = CLOCK_MONOTONIC;
     attr.wakeup_watermark = static_cast<u32>(timer_for(event, ring_bytes) ? ring_bytes : ring_bytes / 4);

@@ -17,6 +17,7 @@ void fields(auto& io, maybe_const<recording_info> auto& r)
 {
     io(r.host, r.kernel_release, r.architecture, r.cpu_name, r.cpu_khz, r.cpu_count, r.events, r.separate_lib,
        r.separate_kernel, r.callgraph_depth, r.notes);
+    io.appended(r.recorded_by);
 }
 void fields(auto& io, maybe_const<segment_entry> auto& s)
 {
@@ -40,8 +41,9 @@ void fields(auto& io, maybe_const<interval_record> auto& r)
 }
 void fields(auto& io, maybe_const<counters> auto& c)
 {
-    for (auto& value : c.values)
-        io(value);
+    io(c[counter::lost_samples], c[counter::lost_records], c[counter::throttles], c[counter::shed_samples],
+       c[counter::unstored_samples], c[counter::filtered_samples]);
+    io.appended(c[counter::hardware_drops]);
 }
 void fields(auto& io, maybe_const<load_segment> auto& s)
 {
@@ -75,6 +77,15 @@ struct packer {
 
     void operator()(const auto&... values) { (one(values), ...); }
 
+    /// Fields that the first release lacks. They are left out while they say nothing, so that its records
+    /// encode to the same bytes again, which segments' signatures rely on.
+    template <typename... Values>
+    void appended(const Values&... values)
+    {
+        if (((values != Values()) || ...))
+            (one(values), ...);
+    }
+
     template <typename T>
     void one(const T& value)
     {
@@ -100,6 +111,8 @@ struct unpacker {
     byte_reader in;
 
     void operator()(auto&... values) { (one(values), ...); }
+
+    void appended(auto&... values) { ((in.done() ? void() : one(values)), ...); }
 
     template <typename T>
     void one(T& value)

@@ -22,6 +22,12 @@ double share_of_all(const profile& p, u64 samples)
            static_cast<double>(std::max<u64>(1, sum_of(p.totals).count));
 }
 
+/// Trouble is summed over all recordings, so advice is worded for one of them: the latest.
+recording_info recording_for_advice(const profile& p)
+{
+    return p.data.recordings.size() == 0 ? recording_info() : p.data.recordings.values().back();
+}
+
 /// Samples by the reason that their stack ends early.
 std::map<stack_end, u64> truncations_of(const profile& p)
 {
@@ -41,7 +47,7 @@ void warn_about(const profile& p)
 {
     for (const std::string& text : p.data.warnings)
         warn(text);
-    for (const std::string& text : p.data.samples.trouble.complaints())
+    for (const std::string& text : p.data.samples.trouble.complaints(recording_for_advice(p).recorded_by))
         warn(text);
     const auto unnamed = binaries_by(p, &binary::unnamed);
     u64 total = 0;
@@ -54,7 +60,7 @@ void warn_about(const profile& p)
     for (const auto& [reason, count] : truncations_of(p))
         if (share_of_all(p, count) > 1)
             warn(strf("{} stacks ({:.1f}%) are truncated: {}", count, share_of_all(p, count),
-                      describe(reason)));
+                      describe(reason, recording_for_advice(p))));
     if (p.arcs_left_out != 0)
         warn(strf("{} calls to or from binaries that were not found are left out; add their folders with "
                   "--image-path",
@@ -99,7 +105,7 @@ void write_explanation(const profile& p, output& out)
                 line("searched:", place);
     }
     for (const auto& [reason, count] : truncations_of(p))
-        out.print("[truncated]: {} stacks: {}\n", count, describe(reason));
+        out.print("[truncated]: {} stacks: {}\n", count, describe(reason, recording_for_advice(p)));
     if (const u64 filtered = p.data.samples.trouble[counter::filtered_samples])
         out.print("Not recorded: {} samples outside the --image filter\n", filtered);
 }

@@ -38,7 +38,7 @@ RC_GTEST_PROP(ordering, records_of_all_rings_come_out_once_and_in_order, (const 
 event_opener kernel_of_version(int version)
 {
     return [version](const perf_event_attr& a, const event_target&) {
-        const std::pair<bool, int> needs[] = {{(a.read_format & PERF_FORMAT_LOST) != 0, 600},
+        const std::pair<bool, int> needs[] = {{(a.read_format & read_format_lost) != 0, 600},
                                               {a.cgroup != 0, 507},
                                               {a.ksymbol != 0, 501},
                                               {a.use_clockid != 0, 401},
@@ -57,7 +57,7 @@ TEST(negotiation, drops_only_what_an_old_kernel_lacks)
 {
     for (const int version : {601, 510, 504, 419, 318, 314, 310, 302}) {
         perf_event_attr a{
-            .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .read_format = PERF_FORMAT_LOST};
+            .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .read_format = read_format_lost};
         a.cgroup = a.ksymbol = a.use_clockid = a.mmap2 = a.comm_exec = a.mmap = 1;
         a.sample_stack_user = 64;
         ASSERT_TRUE(negotiate(a, {}, kernel_of_version(version))) << version;

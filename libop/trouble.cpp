@@ -1,0 +1,89 @@
+#include "libop/trouble.h"
+
+#include "libop/settings.h"
+#include "libutil++/format.h"
+
+namespace op {
+namespace {
+
+struct complaint {
+    counter which;
+    const char* cause;
+    const char* cure;
+    const char* cure_for_perf;
+};
+
+constexpr complaint complaint_table[] = {
+    {counter::lost_samples, "samples were lost because a ring buffer was full",
+     "raise the event's count or --buffer-size", "record with a larger perf record -m, or a lower rate"},
+    {counter::lost_records,
+     "records of processes and mappings were lost, so samples around those moments have no names",
+     "raise --buffer-size", "record with a larger perf record -m"},
+    {counter::throttles, "times the kernel throttled sampling, and took no samples",
+     "raise the event's count", "record at a lower rate"},
+    {counter::shed_samples, "samples were dropped because the collector was overloaded",
+     "raise the event's count", "record at a lower rate"},
+    {counter::unstored_samples, "samples were not stored because the session could not be written",
+     "free some disk space", "free some disk space"},
+    {counter::hardware_drops, "samples were dropped by the CPU's own sampling hardware",
+     "sample fewer events at once, or raise their counts", "record fewer precise events at once"},
+};
+
+std::string too_deep_text(const recording_info& recording)
+{
+    // Only the daemon takes a depth. The other tools always ask for the most.
+    if (recording.callgraph_depth >= deepest_stack)
+        return strf("deeper than the limit of {} frames, or than kernel.perf_event_max_stack", deepest_stack);
+    return strf("deeper than {} frames; raise the daemon's --callgraph", recording.callgraph_depth);
+}
+
+} // namespace
+
+counters& counters::operator+=(const counters& other)
+{
+    for (size_t i = 0; i < values.size(); ++i)
+        values[i] += other.values[i];
+    return *this;
+}
+
+strings counters::complaints(recording_tool tool) const
+{
+    strings found;
+    for (const complaint& one : complaint_table) {
+        const char* cure = tool == recording_tool::perf ? one.cure_for_perf : one.cure;
+        if (const u64 number = (*this)[one.which]; number != 0)
+            found.push_back(strf("{} {}; {}", number, one.cause, cure));
+    }
+    return found;
+}
+
+std::string describe(stack_end reason, const recording_info& recording)
+{
+    const bool by_perf = recording.recorded_by == recording_tool::perf;
+    switch (reason) {
+    case stack_end::whole:
+        return "whole";
+    case stack_end::copy_too_short:
+        return strf("the stack is larger than its copy; {}",
+                    by_perf ? "record with perf record --call-graph dwarf,65528" : "raise --stack-size");
+    case stack_end::largest_copy_too_short:
+        return strf("the stack is larger than 64 KB, the most that the kernel copies; build with "
+                    "-fno-omit-frame-pointer, and record with {}",
+                    by_perf ? "perf record --call-graph fp" : "--unwind=fp");
+    case stack_end::no_unwind_data:
+        return "code without unwind tables; build with -funwind-tables or install its debug file";
+    case stack_end::bad_frame:
+        return "a frame leads to no known code";
+    case stack_end::too_deep:
+        return too_deep_text(recording);
+    case stack_end::kernel_walk_limit:
+        return "deeper than the kernel follows frame pointers; raise the sysctl kernel.perf_event_max_stack";
+    case stack_end::overloaded:
+        return "the collector was overloaded; sample less often";
+    case stack_end::no_user_stack:
+        return "the process was in exec or exit, or a page of its stack was untouched or swapped out";
+    }
+    return "a reason that this version does not know";
+}
+
+} // namespace op

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "libop/image.h"
+#include "libop/recording_info.h"
+
+#include <array>
+
+/// What went wrong during a recording, and the advice that fits the tool which made it.
+namespace op {
+
+/// Samples that are in no row, and other trouble. The values are stored in sessions.
+enum class counter : u8 {
+    lost_samples,
+    lost_records,
+    throttles,
+    shed_samples,
+    unstored_samples,
+    filtered_samples,
+    hardware_drops, ///< samples that the PMU took and could not deliver: PERF_RECORD_LOST_SAMPLES
+    end
+};
+
+struct counters {
+    std::array<u64, static_cast<size_t>(counter::end)> values{};
+
+    u64& operator[](counter which) { return values[static_cast<size_t>(which)]; }
+    const u64& operator[](counter which) const { return values[static_cast<size_t>(which)]; }
+    counters& operator+=(const counters& other);
+    /// A sentence with cause and cure for each counter that means trouble.
+    strings complaints(recording_tool tool = recording_tool::unknown) const;
+};
+
+/// Why a stack ends early, and the cure where there is one.
+std::string describe(stack_end reason, const recording_info& recording);
+
+} // namespace op
