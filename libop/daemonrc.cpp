@@ -108,11 +108,19 @@ stored_settings::stored_settings()
     folder_ = strf("{}/.oprofile", home && *home ? home : "/root");
 }
 
+bool stored_settings::can_be_written() const
+{
+    std::string nearest = folder_;
+    while (!nearest.empty() && !path_exists(nearest))
+        nearest = folder_of(nearest);
+    return access((nearest + "/").c_str(), W_OK) == 0;
+}
+
 std::optional<settings> stored_settings::load(const char* name) const
 {
     const std::string path = strf("{}/{}", folder_, name);
     const unique_fd file = open_regular(path);
-    if (!file && errno != ENOENT)
+    if (!file && errno != ENOENT && errno != ENOTDIR)
         fail_errno("cannot read", path);
     return file ? std::optional(parse_daemonrc(read_all(file.get(), path, 1 << 20), path)) : std::nullopt;
 }

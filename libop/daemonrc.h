@@ -16,6 +16,8 @@ public:
     stored_settings();
 
     const std::string& folder_path() const { return folder_; }
+    /// False where that folder cannot be made or written, as on a read-only root.
+    bool can_be_written() const;
     /// What a running daemon was started with.
     settings active() const;
     /// What the next start will use.

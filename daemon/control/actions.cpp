@@ -1,6 +1,7 @@
 #include "daemon/control/actions.h"
 
 #include "daemon/control/channel.h"
+#include "daemon/control/daemon_arguments.h"
 #include "daemon/events/encoding.h"
 #include "daemon/recorder.h"
 #include "libop/daemonrc.h"
@@ -52,11 +53,7 @@ void print_status(const settings& s)
 
 int launch_daemon(const settings& s, const control_command& command)
 {
-    strings arguments;
-    for (const auto& [key, value] : list_settings(s))
-        arguments.push_back(strf("--setting={}={}", key, value));
-    if (!s.events.empty())
-        arguments.push_back("--events=" + join(s.events, ","));
+    strings arguments = daemon_arguments(s);
     for (const std::string& text : s.probes) {
         const probe found = command.resolve_probe(text);
         arguments.insert(arguments.end(), {strf("--probe-at={}:{}", found.offset.value, found.path),
@@ -113,6 +110,79 @@ void act(const control_command& command, const settings& s)
     }
 }
 
+/// What a call of opcontrol starts from.
+struct situation {
+    settings active; ///< of the daemon, if one runs
+    settings wanted; ///< with the command's changes
+    std::optional<pid_t> daemon;
+};
+
+/// Where settings cannot be saved, the stored ones do not tell which folder the daemon has.
+std::string session_dir_without_settings(const std::string& stored_dir)
+{
+    const strings places = session_dirs_of_running_daemons();
+    if (places.empty() || std::find(places.begin(), places.end(), stored_dir) != places.end())
+        return stored_dir;
+    if (places.size() > 1)
+        fail("daemons run in {}; choose one with --session-dir", join(places, " and "));
+    return places[0];
+}
+
+situation assess(const control_command& command, const stored_settings& stored)
+{
+    const bool is_root = geteuid() == 0;
+    const bool is_unsaved = is_root && !stored.can_be_written();
+    situation now{stored.active(), stored.latest()};
+    const std::string stored_dir = now.active.session_dir;
+    if (command.session_dir && (command.starts() || !command.configures()))
+        now.active.session_dir = *command.session_dir;
+    else if (is_unsaved)
+        now.active.session_dir = session_dir_without_settings(stored_dir);
+    if (is_root || !command.configures())
+        now.daemon = lock_holder(now.active.session_dir);
+    if (const auto started_with = is_unsaved && now.daemon ? settings_of_daemon(*now.daemon) : std::nullopt)
+        now.active = now.wanted = *started_with;
+
+    for (const auto& change : command.changes)
+        change(now.wanted);
+    now.wanted.session_dir = command.session_dir.value_or(now.wanted.session_dir);
+    const bool starts_elsewhere = is_root && command.starts() && now.active.session_dir != stored_dir;
+    if (const auto other = starts_elsewhere ? lock_holder(stored_dir) : std::nullopt)
+        warn(
+            strf("the collector with pid {} goes on in {}; reach it with --session-dir", *other, stored_dir));
+    return now;
+}
+
+/// Settings that stand alone are useless unless they are saved. A start is not.
+bool save_settings(const control_command& command, const std::function<void()>& store)
+{
+    try {
+        store();
+        return true;
+    } catch (const error& e) {
+        if (!command.starts())
+            fail("the settings were not saved: {}; give them together with --start, or set HOME to a "
+                 "writable folder",
+                 e.what());
+        warn(strf("the settings were not saved: {}; give them again at the next start", e.what()));
+        return false;
+    }
+}
+
+void configure_running_daemon(const control_command& command, const situation& now,
+                              const stored_settings& stored)
+{
+    if (format_daemonrc(now.wanted) != format_daemonrc(now.active)) {
+        const bool is_saved = save_settings(command, [&] { stored.store_waiting(now.wanted); });
+        warn(strf("the daemon is running, so {}; use opcontrol --shutdown first",
+                  is_saved ? "the new settings apply at its next start" : "it keeps its settings"));
+    } else if (stored.can_be_written()) { // a change that was waiting has been taken back
+        save_settings(command, [&] { stored.store_active(now.active); });
+    }
+    if (command.action == "start")
+        ask_daemon(now.active.session_dir, now.daemon.value_or(0), "start");
+}
+
 } // namespace
 
 int run_sibling(const std::string& name, const strings& arguments)
@@ -132,57 +202,32 @@ int run_sibling(const std::string& name, const strings& arguments)
 
 int run_control(const control_command& command)
 {
-    const stored_settings stored;
-    const bool starts = command.action == "start" || command.action == "start-daemon";
-    const bool configures =
-        starts || (command.action.empty() &&
-                   (!command.changes.empty() || (command.session_dir && !command.show_status)));
-    if (!configures && !command.changes.empty())
+    if (!command.configures() && !command.changes.empty())
         fail_usage("--{} takes no settings; give them alone, or with --start", command.action);
-    if (geteuid() != 0 && !command.action.empty() && !starts && command.action != "init")
+    if (geteuid() != 0 && !command.action.empty() && !command.starts() && command.action != "init")
         fail("--{} needs root; use sudo, or profile your own program with operf", command.action);
+    const stored_settings stored;
+    const situation now = assess(command, stored);
+    const settings& in_force = now.daemon ? now.active : now.wanted;
 
-    settings active = stored.active();
-    settings wanted = stored.latest();
-    for (const auto& change : command.changes)
-        change(wanted);
-    wanted.session_dir = command.session_dir.value_or(wanted.session_dir);
-    if (const auto other =
-            starts && geteuid() == 0 && wanted.session_dir != active.session_dir && command.session_dir
-                ? lock_holder(active.session_dir)
-                : std::nullopt)
-        warn(strf("the collector with pid {} goes on in {}; reach it with --session-dir", *other,
-                  active.session_dir));
-    if (command.session_dir && (starts || !configures))
-        active.session_dir = *command.session_dir;
-    const auto running = geteuid() == 0 || !configures ? lock_holder(active.session_dir) : std::nullopt;
-
-    if (!configures) {
+    if (!command.configures()) {
         if (!command.action.empty())
-            act(command, running ? active : wanted);
-    } else if (running) {
-        if (format_daemonrc(wanted) != format_daemonrc(active)) {
-            stored.store_waiting(wanted);
-            warn("the daemon is running, so the new settings apply at its next start; use opcontrol "
-                 "--shutdown first");
-        } else {
-            stored.store_active(active); // a change that was waiting has been taken back
-        }
-        if (command.action == "start")
-            ask_daemon(active.session_dir, *running, "start");
+            act(command, in_force);
+    } else if (now.daemon) {
+        configure_running_daemon(command, now, stored);
     } else {
-        if (const int status = starts ? launch_daemon(wanted, command) : 0)
+        if (const int status = command.starts() ? launch_daemon(now.wanted, command) : 0)
             return status;
-        stored.store_active(wanted);
-        if (starts) {
-            say(strf("Using log file {}/samples/oprofiled.log", wanted.session_dir));
+        save_settings(command, [&] { stored.store_active(now.wanted); });
+        if (command.starts()) {
+            say(strf("Using log file {}/samples/oprofiled.log", now.wanted.session_dir));
             say("Daemon started.");
         }
     }
     if (command.action == "start")
         say("Profiler running.");
     if (command.show_status)
-        print_status(running ? active : wanted);
+        print_status(in_force);
     return 0;
 }
 

@@ -18,6 +18,14 @@ struct control_command {
     bool show_status = false;
     bool verbose = false;
     probe_resolver resolve_probe;
+
+    bool starts() const { return action == "start" || action == "start-daemon"; }
+    /// Whether its settings are to be saved. Beside other actions, --session-dir only says where to look.
+    bool configures() const
+    {
+        const bool has_settings = !changes.empty() || (session_dir && !show_status);
+        return starts() || (action.empty() && has_settings);
+    }
 };
 
 int run_control(const control_command& command);

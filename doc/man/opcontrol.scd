@@ -14,6 +14,9 @@ Starts and commands oprofiled, as root. Settings persist in $HOME/.oprofile/daem
 alone or accompany a start; those given while the daemon runs wait in daemonrc\_new for its next
 start.
 
+Where $HOME cannot be written, give the settings together with the start. The daemon then starts,
+opcontrol says that they were not saved, and later calls find the daemon among the running processes.
+
 An event is NAME:COUNT[:UNITMASK[:KERNEL[:USER]]], with COUNT events between samples; cpu-clock
 counts nanoseconds. The default is about 1 kHz, on cycles where the PMU delivers samples, otherwise
 on cpu-clock.
