@@ -13,7 +13,12 @@ std::string format_arguments(fmt::string_view pattern, fmt::format_args argument
 template <typename... Args>
 std::string strf(fmt::format_string<Args...> pattern, Args&&... arguments)
 {
-    return format_arguments(pattern, fmt::make_format_args(arguments...));
+#if FMT_VERSION >= 100000
+    const fmt::string_view text = pattern.get();
+#else
+    const fmt::string_view text = pattern;
+#endif
+    return format_arguments(text, fmt::make_format_args(arguments...));
 }
 
 } // namespace op
