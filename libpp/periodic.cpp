@@ -51,7 +51,7 @@ wake wait_a_moment(const signal_pipe& signals, int keys)
     if (watched[1].revents != 0 && (read(keys, &key, 1) != 1 || key == 'q' || key == 'Q'))
         return wake::quit;
     const auto signal = signals.next();
-    return !signal ? wake::timeout : signal->number == SIGWINCH ? wake::resize : wake::quit;
+    return !signal ? wake::timeout : *signal == SIGWINCH ? wake::resize : wake::quit;
 }
 
 /// None for the moment in which --reset has taken the session away.

@@ -85,11 +85,11 @@ int serve_until_ended(const daemon_request& request, unique_fd readiness)
     for (i64 next_report = monotonic_now() + 600 * second; !ending;) {
         const bool news = rec.step(others);
         const auto signal = news ? signals.next() : std::nullopt;
-        if (signal && (signal->number == SIGTERM || signal->number == SIGINT))
+        if (signal == SIGTERM || signal == SIGINT)
             break;
         if (signal)
             rec.flush({});
-        if (signal && signal->number == SIGHUP && !request.foreground)
+        if (signal == SIGHUP && !request.foreground)
             open_log(place);
         if (auto next = news ? server.next() : std::nullopt; next && next->text == "shutdown")
             ending = std::move(next);

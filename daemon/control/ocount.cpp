@@ -131,11 +131,11 @@ int run_ocount(const count_request& r)
             add_calls(calls->take().samples, r, rows);
         print_counts(out, r, rows, now - std::exchange(start, now));
         if (over)
-            return target.status();
+            return target.wait();
         ++round;
     }
     if (!r.command.empty())
-        kill(target.pid(), SIGTERM);
+        warn(strf("counting has ended; {} (pid {}) goes on", r.command[0], target.pid()));
     return 0;
 }
 

@@ -39,7 +39,7 @@ int run_operf(operf_request request)
     }
     write_all(place.samples().create_file("operf.log").get(), log, place.samples().path_of("operf.log"));
     warn(strf("Profiling done: {} samples in {}", rec.samples_taken(), s.session_dir));
-    return target.status();
+    return target.wait();
 }
 
 } // namespace op

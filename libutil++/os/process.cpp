@@ -20,6 +20,11 @@ i64 read_clock(clockid_t clock)
     return nanoseconds(now);
 }
 
+i64 nanoseconds_in(const timeval& time)
+{
+    return i64{time.tv_sec} * second + i64{time.tv_usec} * 1000;
+}
+
 } // namespace
 
 i64 monotonic_now()
@@ -51,7 +56,7 @@ u64 raise_descriptor_limit()
     return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
 }
 
-signal_pipe::signal_pipe(std::initializer_list<int> signals)
+signal_pipe::signal_pipe(const std::vector<int>& signals)
 {
     sigset_t set;
     sigemptyset(&set);
@@ -63,12 +68,12 @@ signal_pipe::signal_pipe(std::initializer_list<int> signals)
         fail_errno("cannot receive signals");
 }
 
-std::optional<signal_pipe::arrival> signal_pipe::next() const
+std::optional<int> signal_pipe::next() const
 {
     signalfd_siginfo info{};
     if (read(fd(), &info, sizeof info) != sizeof info)
         return std::nullopt;
-    return arrival{static_cast<int>(info.ssi_signo), info.ssi_code == SI_KERNEL};
+    return static_cast<int>(info.ssi_signo);
 }
 
 held_command::held_command(const strings& arguments) : name_(arguments.at(0))
@@ -119,8 +124,11 @@ void held_command::release()
 std::optional<int> held_command::status()
 {
     int raw = 0;
-    if (!status_ && waitpid(pid_, &raw, WNOHANG) == pid_)
+    rusage used{};
+    if (!status_ && wait4(pid_, &raw, WNOHANG, &used) == pid_) {
         status_ = WIFEXITED(raw) ? WEXITSTATUS(raw) : 128 + WTERMSIG(raw);
+        usage_ = {nanoseconds_in(used.ru_utime), nanoseconds_in(used.ru_stime)};
+    }
     return status_;
 }
 

@@ -3,7 +3,6 @@
 #include "libutil++/os/file.h"
 
 #include <csignal>
-#include <initializer_list>
 
 namespace op {
 
@@ -22,16 +21,18 @@ u64 raise_descriptor_limit();
 /// Blocks the signals in this thread and its later threads, and delivers them through a descriptor.
 class signal_pipe {
 public:
-    signal_pipe(std::initializer_list<int> signals);
+    explicit signal_pipe(const std::vector<int>& signals);
     int fd() const { return fd_.get(); }
-    struct arrival {
-        int number;
-        bool from_terminal;
-    };
-    std::optional<arrival> next() const;
+    /// The number of the next signal that has arrived.
+    std::optional<int> next() const;
 
 private:
     unique_fd fd_;
+};
+
+/// CPU time, in nanoseconds.
+struct cpu_usage {
+    i64 user = 0, kernel = 0;
 };
 
 /// A command that is forked at once, and runs only when released, so that events can be attached first.
@@ -47,12 +48,15 @@ public:
     void release();
     /// The status as a shell gives it, once the command has ended.
     std::optional<int> status();
+    /// Of the command and the children that it waited for. It is known once status() is.
+    const cpu_usage& usage() const { return usage_; }
 
 private:
     std::string name_;
     pid_t pid_ = -1;
     unique_fd channel_;
     std::optional<int> status_;
+    cpu_usage usage_;
 };
 
 } // namespace op
