@@ -29,6 +29,34 @@ constexpr complaint complaint_table[] = {
      "sample fewer events at once, or raise their counts", "record fewer precise events at once"},
 };
 
+struct unsampled_time {
+    counter which;
+    const char* text;
+};
+
+constexpr unsampled_time unsampled_table[] = {
+    {counter::time_in_short_tasks,
+     "it was spent in short-lived threads and processes, which get no sample in "
+     "their first period; record as root, or lower the event's count"},
+    {counter::time_in_set_id_programs, "the kernel stops sampling a set-user-ID or set-group-ID program, and "
+                                       "all that it starts; record as root"},
+    {counter::time_otherwise_unsampled, "it was spent in children older than the recording, or while the "
+                                        "timer's interrupts were held up"},
+};
+
+/// Switching between tasks costs an event a little of its time, so only more than 2% counts.
+void add_multiplexing(const counter_time& time, strings& found)
+{
+    const u64 missed = time.wanted - std::min(time.wanted, time.counted);
+    if (missed <= time.wanted / 50)
+        return;
+    found.push_back(
+        strf("{} had no counter for {:.2f} s of CPU time ({:.0f}%), so its counts are too low; sample "
+             "fewer hardware events at once, and stop other users of the PMU",
+             time.event, static_cast<double>(missed) / 1e9,
+             100 * static_cast<double>(missed) / static_cast<double>(time.wanted)));
+}
+
 std::string too_deep_text(const recording_info& recording)
 {
     // Only the daemon takes a depth. The other tools always ask for the most.
@@ -43,7 +71,27 @@ counters& counters::operator+=(const counters& other)
 {
     for (size_t i = 0; i < values.size(); ++i)
         values[i] += other.values[i];
+    for (const counter_time& time : other.counter_times)
+        add(time);
     return *this;
+}
+
+void counters::add(const counter_time& more)
+{
+    for (counter_time& time : counter_times) {
+        if (time.event == more.event) {
+            time.wanted += more.wanted;
+            time.counted += more.counted;
+            return;
+        }
+    }
+    counter_times.push_back(more);
+}
+
+bool counters::has_losses() const
+{
+    return std::any_of(std::begin(complaint_table), std::end(complaint_table),
+                       [&](const complaint& one) { return (*this)[one.which] != 0; });
 }
 
 strings counters::complaints(recording_tool tool) const
@@ -54,6 +102,12 @@ strings counters::complaints(recording_tool tool) const
         if (const u64 number = (*this)[one.which]; number != 0)
             found.push_back(strf("{} {}; {}", number, one.cause, cure));
     }
+    for (const unsampled_time& one : unsampled_table)
+        if (const u64 time = (*this)[one.which]; time != 0)
+            found.push_back(strf("{} ms of the job's {} ms of CPU time went unsampled: {}", time,
+                                 (*this)[counter::job_time], one.text));
+    for (const counter_time& time : counter_times)
+        add_multiplexing(time, found);
     return found;
 }
 

@@ -17,15 +17,33 @@ enum class counter : u8 {
     unstored_samples,
     filtered_samples,
     hardware_drops, ///< samples that the PMU took and could not deliver: PERF_RECORD_LOST_SAMPLES
+    // Milliseconds of a job's CPU time: all that it used, and what no sample stands for, by cause.
+    job_time,
+    time_in_short_tasks,
+    time_in_set_id_programs,
+    time_otherwise_unsampled,
     end
+};
+
+/// How long a hardware event should have been counted, and how long it had a counter. In nanoseconds, summed
+/// over CPUs.
+struct counter_time {
+    std::string event;
+    u64 wanted = 0, counted = 0;
+
+    bool operator==(const counter_time&) const = default;
 };
 
 struct counters {
     std::array<u64, static_cast<size_t>(counter::end)> values{};
+    std::vector<counter_time> counter_times;
 
     u64& operator[](counter which) { return values[static_cast<size_t>(which)]; }
     const u64& operator[](counter which) const { return values[static_cast<size_t>(which)]; }
     counters& operator+=(const counters& other);
+    void add(const counter_time& more);
+    /// Whether any sample or record was lost.
+    bool has_losses() const;
     /// A sentence with cause and cure for each counter that means trouble.
     strings complaints(recording_tool tool = recording_tool::unknown) const;
 };
