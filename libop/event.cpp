@@ -27,15 +27,15 @@ event parse_event(std::string_view text, bool with_count)
     if (with_count) {
         const std::string_view count = trim(take_until(rest, ':'));
         if (folded_event_name(result.name) == "timer" && (count.empty() || count == "0"))
-            result.count = 1'000'000;
+            result.count = default_clock_period;
         else if (count.empty())
-            fail_usage("{} has no count; write NAME:COUNT, such as cpu-clock:1000000", what);
+            fail_usage("{} has no count; write NAME:COUNT, such as cpu-clock:{}", what, default_clock_period);
         else
             result.count = parse_in_range("the count of " + what, count, 1, u64{1} << 62);
     }
     const std::string_view mask = trim(take_until(rest, ':'));
-    if (!mask.empty() && std::isdigit(static_cast<u8>(mask[0])))
-        result.unit_mask = static_cast<u32>(parse_in_range("the unit mask of " + what, mask, 0, UINT32_MAX));
+    if (const auto number = parse_number(mask)) // a name may start with a digit too
+        result.unit_mask = *number;
     else
         result.mask_name = mask;
     for (bool* side : {&result.kernel, &result.user})
@@ -47,6 +47,18 @@ event parse_event(std::string_view text, bool with_count)
     if (!result.kernel && !result.user)
         fail_usage("{} excludes both kernel and user code; set one of its last two fields to 1", what);
     return result;
+}
+
+void append_events(strings& specs, std::string_view list)
+{
+    bool is_inside_terms = false;
+    for (const std::string& item : split_list(list)) {
+        if (is_inside_terms)
+            specs.back() += "," + item;
+        else
+            specs.push_back(item);
+        is_inside_terms = std::count(specs.back().begin(), specs.back().end(), '/') == 1;
+    }
 }
 
 std::string five_fields(const event& e)

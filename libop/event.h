@@ -6,12 +6,16 @@ namespace op {
 
 constexpr size_t most_events = 24;
 
+/// In nanoseconds. A sampler whose period is a round time falls into step with any loop that runs by the
+/// clock, and always meets it in one phase. This one spreads its samples evenly over loops of 0.1 to 20 ms.
+constexpr u64 default_clock_period = 1'019'835;
+
 /// What was sampled.
 struct event {
     std::string name;
     std::string description;
     u64 count = 0; ///< events between samples; for a weighted event, samples a second
-    u32 unit_mask = 0;
+    u64 unit_mask = 0;
     std::string mask_name;
     bool kernel = true;
     bool user = true;
@@ -23,6 +27,8 @@ struct event {
 /// Parses NAME:COUNT[:UNITMASK[:KERNEL[:USER]]], without COUNT if `with_count` is false.
 /// The name is not looked up here.
 event parse_event(std::string_view text, bool with_count = true);
+/// Adds the events of a list. The commas in PMU/FIELD=1,FIELD=2/ do not separate events.
+void append_events(strings& specs, std::string_view list);
 std::string five_fields(const event& e);
 
 /// Event names ignore case, and '-' equals '_'.

@@ -92,7 +92,7 @@ int run(int argc, const char** argv)
         {"verbose", 'V', "[LIST]", "make the daemon log its totals", set_flag(command.verbose)},
         {"setup", 0, nullptr, "optional mark before settings", set_flag(given.setup)},
         {"event", 'e', "SPEC", "NAME:COUNT[:UNITMASK[:KERNEL[:USER]]], or default; may be repeated",
-         [&](auto& v) { append_list(given.events, required("--event", v)); }},
+         [&](auto& v) { append_events(given.events, required("--event", v)); }},
         {"probe", 0, "IMAGE:SYMBOL", "count the calls of a function, or none; may be repeated",
          [&](auto& v) { given.probes.push_back(v); }},
         {"separate", 'p', "LIST", "keep apart lib, kernel, thread, cpu, cgroup, all or none",

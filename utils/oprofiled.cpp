@@ -32,7 +32,9 @@ int run(int argc, const char** argv)
         {"session-dir", 0, "DIR", "where samples go", to("SESSION_DIR", "--session-dir")},
         {"events", 'e', "LIST", "events to sample",
          [&](auto& v) {
-             for (const std::string& spec : split_list(v))
+             strings specs;
+             append_events(specs, v);
+             for (const std::string& spec : specs)
                  s.events.push_back(without_code_and_counter(spec));
          }},
         {"vmlinux", 'k', "FILE", "the uncompressed kernel", [&](auto& v) { s.vmlinux = absolute_path(v); }},
