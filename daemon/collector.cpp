@@ -111,8 +111,7 @@ recording_info describe_machine(const system_view& system)
     return info;
 }
 
-collector::collector(const collection_request& request,
-                     std::function<void(const live_image&)> on_first_sample)
+collector::collector(const collection_request& request, file_listener on_file_sampled)
 {
     const system_view system;
     const settings& s = request.chosen;
@@ -151,7 +150,7 @@ collector::collector(const collection_request& request,
     how.separate_idle = !s.include_idle;
     how.most_open_files = file_budget();
     how.unwind_cache_bytes = plan.small_machine ? 6 << 20 : 24 << 20;
-    how.on_first_sample = std::move(on_first_sample);
+    how.on_file_sampled = std::move(on_file_sampled);
     converter_.emplace(
         std::move(how), system,
         samples_kernel ? kernel_space(system, s)
@@ -192,6 +191,7 @@ void collector::drain()
             }
         },
         [&] { converter_->processes().mark_stale(); });
+    converter_->end_pass();
     count_losses(false);
 }
 

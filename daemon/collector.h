@@ -17,8 +17,7 @@ struct collection_request {
 class collector {
 public:
     /// Opens the events, and reads the running processes. Sampling is off. Throws if the kernel refuses.
-    explicit collector(const collection_request& request,
-                       std::function<void(const live_image&)> on_first_sample = {});
+    explicit collector(const collection_request& request, file_listener on_file_sampled = {});
 
     const recording_info& info() const { return info_; }
     /// Warns if the default event could not be cycles.

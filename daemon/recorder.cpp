@@ -38,10 +38,10 @@ access_policy policy_for(const settings& s, bool system_wide)
 }
 
 recorder::recorder(const collection_request& request)
-    : chosen_(request.chosen), collector_(request, [this](const live_image& sampled) {
-          worker_.post([this, described = sampled.described, file = sampled.file] {
+    : chosen_(request.chosen), collector_(request, [this](const live_image& sampled, bool prominent) {
+          worker_.post([this, prominent, described = sampled.described, file = sampled.file.for_keeper()] {
               try {
-                  store_->notice(described, file);
+                  store_->notice(described, file, prominent);
               } catch (const std::exception& e) {
                   warn(e.what());
               }

@@ -8,10 +8,12 @@ constexpr double fill_that_sheds = 0.92; // of a ring
 } // namespace
 
 converter::converter(conversion how, const system_view& system, kernel_space kernel)
-    : how_(std::move(how)), system_(system), images_(system, how_.most_open_files, how_.finder),
+    : how_(std::move(how)), system_(system),
+      images_(system, {how_.most_open_files, how_.chosen.callgraph_depth != 0, how_.chosen.session_dir},
+              how_.finder),
       processes_(system, images_), user_(system, images_, processes_), kernel_(std::move(kernel)),
       contexts_(how_.chosen, system),
-      builder_(how_.events, how_.chosen.callgraph_depth != 0, how_.on_first_sample),
+      builder_(how_.events, how_.chosen.callgraph_depth != 0, how_.on_file_sampled),
       guest_(unknown_image("(guest)", "it ran in a virtual machine or a hypervisor; profile from inside"))
 {
     how_.known_only.resize(how_.events.size());
@@ -140,6 +142,7 @@ finished_samples converter::take()
     images_.forget_unmapped([&](const live_image& image) {
         return builder_.was_in_last_interval(image) && is_system_path(image.described.name);
     });
+    images_.begin_interval();
     return done;
 }
 

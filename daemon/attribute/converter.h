@@ -17,7 +17,7 @@ struct conversion {
     size_t most_open_files = 512;
     u64 unwind_cache_bytes = 24 << 20;
     recorded_file_finder finder;
-    std::function<void(const live_image&)> on_first_sample;
+    file_listener on_file_sampled;
 };
 
 /// Turns ordered records, live or recorded, into counts.
@@ -32,6 +32,8 @@ public:
 
     /// `wall_offset` turns a record's CLOCK_MONOTONIC time into wall-clock time; it is 0 for a recording.
     void begin_pass(i64 wall_offset);
+    /// Lets go of the files that may not stay open.
+    void end_pass() { images_.end_pass(); }
     /// Throws if the record is malformed.
     void receive(const record& r, const record_origin& from);
     /// What receive() does with a sample's record, for a caller that has parsed it.

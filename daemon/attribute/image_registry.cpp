@@ -1,6 +1,5 @@
 #include "daemon/attribute/image_registry.h"
 
-#include "daemon/attribute/mapped_file.h"
 #include "daemon/unwind/unwind_table.h"
 #include "libutil++/os/process.h"
 #include "libutil++/proc/maps.h"
@@ -16,19 +15,20 @@ bool is_anonymous_name(std::string_view name)
            name.starts_with("[anon");
 }
 
-bool is_unchanged(const file_reference& file)
+/// Unlike the modification time, the change time cannot be set back. Deleting the file moves it too.
+bool is_unchanged(const file_reference& file, int fd)
 {
-    const struct stat now = status_of(file.fd->get());
-    return now.st_size == file.opened.st_size &&
-           nanoseconds(now.st_mtim) == nanoseconds(file.opened.st_mtim) &&
+    const struct stat now = status_of(fd);
+    return file.has_bytes_of(fd) &&
            (now.st_nlink == 0 || nanoseconds(now.st_ctim) == nanoseconds(file.opened.st_ctim));
 }
 
 /// Whether the inode has been written, or reused for a new file, since it was mapped.
-bool changed_since(const file_reference& file, i64 mapped_at)
+bool changed_since(int fd, i64 mapped_at)
 {
-    const i64 changed = nanoseconds(file.opened.st_ctim);
-    return mapped_at != 0 && file.opened.st_nlink != 0 && changed > mapped_at && changed <= wall_now();
+    const struct stat now = status_of(fd);
+    const i64 changed = nanoseconds(now.st_ctim);
+    return mapped_at != 0 && now.st_nlink != 0 && changed > mapped_at && changed <= wall_now();
 }
 
 std::string why_not_opened(int cause)
@@ -49,8 +49,9 @@ std::string why_not_opened(int cause)
 
 } // namespace
 
-image_registry::image_registry(system_view system, size_t most_open_files, recorded_file_finder finder)
-    : system_(std::move(system)), most_open_files_(most_open_files), finder_(std::move(finder))
+image_registry::image_registry(system_view system, const file_holder::policy& holding,
+                               recorded_file_finder finder)
+    : system_(std::move(system)), files_(system_, holding), finder_(std::move(finder))
 {
 }
 
@@ -107,27 +108,47 @@ void image_registry::open_vdso(live_image& image, i32 task, runtime_address star
     }
 }
 
+opened_mapping image_registry::find_file(live_image& image, const mapping_record& m)
+{
+    if (files_.is_full())
+        forget_unmapped([](auto&) { return false; });
+    // An import reads its files only at the end of an interval, so none can be closed before.
+    if (files_.is_full() && (finder_ || !files_.make_room()))
+        return {.cause = EMFILE};
+    return finder_ ? opened_mapping{finder_(m, image.described), true} : open_mapped_file(system_, m);
+}
+
 void image_registry::open_file(live_image& image, const mapping_record& m, i64 mapped_at)
 {
+    opened_mapping opened = find_file(image, m);
     image.awaits_open = false;
-    if (open_files_ >= most_open_files_)
-        forget_unmapped([](auto&) { return false; });
-    opened_mapping opened{.cause = EMFILE};
-    if (open_files_ < most_open_files_)
-        opened = finder_ ? opened_mapping{finder_(m, image.described), true} : open_mapped_file(system_, m);
-    if (opened.fd) {
-        file_reference file = file_reference::of(std::move(opened.fd));
-        if (opened.still_mapped || !changed_since(file, mapped_at)) {
-            image.file = std::move(file);
-            image.described.content = {};
-            ++open_files_;
-            return;
-        }
+    if (image.file.notes) {
+        if (!opened.fd || !files_.resume(image, std::move(opened.fd)))
+            files_.postpone(image);
+        return;
+    }
+    if (opened.fd && (opened.still_mapped || !changed_since(opened.fd.get(), mapped_at))) {
+        files_.hold(image, std::move(opened.fd), m.tid);
+        image.described = {image_kind::file, image.described.name}; // the keeper fills in the rest
+        return;
     }
     if (finder_)
         return;
     image.described.instance = hash_pair(m.device, m.inode) | 1;
     image.described.problem = why_not_opened(opened.cause);
+    if (opened.cause == EMFILE)
+        files_.postpone(image);
+}
+
+/// Whether a new mapping of the image's inode and name holds the same bytes.
+bool image_registry::is_still(live_image& image, const mapping_record& m)
+{
+    if (!image.file.notes)
+        return image.awaits_open;
+    if (image.file && !image.file.is_parked)
+        return is_unchanged(image.file, image.file.fd->get());
+    const opened_mapping opened = open_mapped_file(system_, m);
+    return opened.fd && is_unchanged(image.file, opened.fd.get());
 }
 
 image_pointer image_registry::image_for(const mapping_record& m, i64 mapped_at, u64 pass)
@@ -141,8 +162,7 @@ image_pointer image_registry::image_for(const mapping_record& m, i64 mapped_at, 
     auto known = images_.find({device, m.inode, std::string(name)});
     if (known != images_.end()) {
         live_image& old = *known->second;
-        const bool same =
-            finder_ || old.awaits_open || old.checked_in_pass == pass || (old.file && is_unchanged(old.file));
+        const bool same = finder_ || old.checked_in_pass == pass || is_still(old, m);
         old.checked_in_pass = pass;
         if (!same)
             known = images_.end();
@@ -158,7 +178,9 @@ image_pointer image_registry::image_for(const mapping_record& m, i64 mapped_at, 
     }
     image_pointer found = known->second;
     const bool is_memfd = name.starts_with("/memfd:");
-    if (found->awaits_open && (is_memfd || (mapped_at != 0 && open_files_ < most_open_files_ / 2))) {
+    const bool is_opened_early = mapped_at != 0 && !found->file.notes && !files_.is_half_full();
+    if ((is_memfd && !found->file && found->file.notes) ||
+        (found->awaits_open && (is_memfd || is_opened_early))) {
         open_file(*found, m, mapped_at);
         if (!found->file) // a later mapping of the same inode may fare better
             found->checked_in_pass = 0;
@@ -193,8 +215,6 @@ void image_registry::forget_unmapped(const std::function<bool(const live_image&)
         return entry.second.use_count() == 1 && entry.second->described.kind == image_kind::file &&
                !keep(*entry.second);
     });
-    open_files_ = static_cast<size_t>(
-        std::count_if(images_.begin(), images_.end(), [](auto& entry) { return bool(entry.second->file); }));
 }
 
 void image_registry::trim_unwind_tables(u64 most_bytes)

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "daemon/attribute/live_image.h"
-#include "daemon/source/records.h"
+#include "daemon/attribute/file_holder.h"
+#include "daemon/attribute/mapped_file.h"
 #include "daemon/system_view.h"
 #include "libutil++/hash.h"
 
@@ -16,7 +16,7 @@ using recorded_file_finder = std::function<unique_fd(const mapping_record&, imag
 /// Turns mappings into images, so that each version of each file is opened once.
 class image_registry {
 public:
-    image_registry(system_view system, size_t most_open_files, recorded_file_finder finder = {});
+    image_registry(system_view system, const file_holder::policy& holding, recorded_file_finder finder = {});
 
     /// Null for anonymous memory. `mapped_at` is the wall-clock time of the mapping; the file is then opened
     /// at once, since its program may be short-lived. With 0 it is opened only if it is sampled.
@@ -25,6 +25,8 @@ public:
     void open_late(live_image& image, i32 task, runtime_address start, runtime_address end);
     /// Closes files that nothing maps any more, except those that `keep` wants.
     void forget_unmapped(const std::function<bool(const live_image&)>& keep);
+    void end_pass() { files_.end_pass(); }
+    void begin_interval() { files_.begin_interval(); }
     /// Drops the unwind tables that were used longest ago, until the rest fit.
     void trim_unwind_tables(u64 most_bytes);
 
@@ -37,14 +39,15 @@ private:
         }
     };
     image_pointer special_image(const mapping_record& m);
+    opened_mapping find_file(live_image& image, const mapping_record& m);
+    bool is_still(live_image& image, const mapping_record& m);
     void open_file(live_image& image, const mapping_record& m, i64 mapped_at);
     void open_vdso(live_image& image, i32 task, runtime_address start, runtime_address end) const;
 
     system_view system_;
-    size_t most_open_files_;
+    file_holder files_;
     recorded_file_finder finder_;
     std::unordered_map<key, image_pointer, key_hash> images_;
-    size_t open_files_ = 0; ///< an upper bound
 };
 
 } // namespace op

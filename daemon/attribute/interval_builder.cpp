@@ -6,13 +6,32 @@
 
 namespace op {
 
-interval_builder::interval_builder(std::vector<event> events, bool with_stacks,
-                                   std::function<void(const live_image&)> on_first_sample)
-    : events_(std::move(events)), with_stacks_(with_stacks), on_first_sample_(std::move(on_first_sample)),
+interval_builder::interval_builder(std::vector<event> events, bool with_stacks, file_listener listener)
+    : events_(std::move(events)), with_stacks_(with_stacks), listener_(std::move(listener)),
       truncated_(std::make_shared<live_image>(image{image_kind::truncated, "[truncated]"}))
 {
     for (const event& e : events_)
         samples_.events.add(e);
+}
+
+/// The keeper copies a large file only once its hits pay for that, so it hears of the file again whenever
+/// they have doubled. The system's own files are not overwritten in place, and can wait for the end of the
+/// interval.
+void interval_builder::note_hit(live_image& image)
+{
+    ++image.file.hits;
+    ++image.hits_in_interval;
+    if (!listener_ || !image.file.notes)
+        return;
+    if (image.may_be_closed) {           // it will not be at hand when the interval ends
+        if (image.hits_in_interval == 1) // a reset may have deleted its copy
+            image.file.notes->is_needed = true;
+        if (image.file.notes->is_needed && std::has_single_bit(image.hits_in_interval))
+            listener_(image, is_prominent(image.hits_in_interval, busy_samples_in_interval_));
+    } else if (std::has_single_bit(image.file.hits)) {
+        if (image.file.hits == 1 || !is_system_path(image.described.name))
+            listener_(image, false);
+    }
 }
 
 u32 interval_builder::number_of(live_image& image)
@@ -21,11 +40,11 @@ u32 interval_builder::number_of(live_image& image)
         image.number = static_cast<u32>(images_.size());
         images_.push_back(image.shared_from_this());
         samples_.images.emplace_back();
+        image.hits_in_interval = 0;
     }
-    if (std::exchange(image.last_sample, sample_count_) != sample_count_ &&
-        std::has_single_bit(++image.file.hits) && image.file && image.described.kind == image_kind::file &&
-        on_first_sample_ && (image.file.hits == 1 || !is_system_path(image.described.name)))
-        on_first_sample_(image);
+    const bool is_first_frame_in_it = std::exchange(image.last_sample, sample_count_) != sample_count_;
+    if (is_first_frame_in_it && image.described.kind == image_kind::file)
+        note_hit(image);
     return image.number;
 }
 
@@ -45,6 +64,7 @@ void interval_builder::count(u32 context, tally amount, std::span<const code_pla
     constexpr size_t most_waiting_frames = 200'000;
     scratch_.clear();
     ++sample_count_;
+    busy_samples_in_interval_ += samples_.contexts[context].idle ? 0 : 1;
     bool in_jit = false;
     for (const code_place& place : stack) {
         scratch_.push_back({number_of(*place.image), place.offset});
@@ -84,10 +104,12 @@ void interval_builder::keep_names(jit_source& jit, jit_samples& waiting, u64 pas
 
 void interval_builder::settle(const std::shared_ptr<jit_source>& jit, u64 pass)
 {
+    jit->note_writer_ended();
     if (const auto found = jits_.find(jit); found != jits_.end()) {
         keep_names(*jit, found->second, pass);
         jits_.erase(found);
     }
+    jit->close_files();
 }
 
 void interval_builder::attach_kernel_names()
@@ -114,20 +136,19 @@ finished_samples interval_builder::take(u64 pass)
 {
     for (auto& [jit, waiting] : jits_)
         keep_names(*jit, waiting, pass);
-    std::erase_if(jits_,
-                  [](auto& entry) { return entry.first.use_count() == 1; }); // its process has run exec
     stacks_.finish(samples_);
     attach_kernel_names();
     finished_samples done;
     for (size_t i = 0; i < images_.size(); ++i) {
         samples_.images[i].image = images_[i]->described;
-        done.files.push_back(images_[i]->described.kind == image_kind::file ? images_[i]->file
+        done.files.push_back(images_[i]->described.kind == image_kind::file ? images_[i]->file.for_keeper()
                                                                             : file_reference());
     }
     done.samples = std::exchange(samples_, {});
     for (const event& e : events_)
         samples_.events.add(e);
     images_.clear();
+    busy_samples_in_interval_ = 0;
     ++serial_;
     return done;
 }

@@ -15,13 +15,19 @@ struct finished_samples {
     std::vector<file_reference> files; ///< one for each image
 };
 
+/// Whether an image has enough of an interval's samples to be worth a copy, however large it is.
+inline bool is_prominent(u64 own_samples, u64 all_samples)
+{
+    return own_samples >= 8 && own_samples * 100 >= all_samples;
+}
+
+/// Hears of a sampled file before its interval ends, while it can still be read.
+using file_listener = std::function<void(const live_image&, bool is_prominent)>;
+
 /// Counts the samples of the open interval.
 class interval_builder {
 public:
-    /// `on_first_sample` hears of each file as soon as it is sampled. Unless it is the system's, which is not
-    /// overwritten in place, it does so again whenever the file's hits have doubled.
-    interval_builder(std::vector<event> events, bool with_stacks,
-                     std::function<void(const live_image&)> on_first_sample);
+    interval_builder(std::vector<event> events, bool with_stacks, file_listener listener);
 
     sample_set& samples() { return samples_; }
     /// `stack` is innermost first. Frames in `jit`'s image get their generation here.
@@ -46,6 +52,7 @@ private:
         std::vector<frame> frames;
     };
     u32 number_of(live_image& image);
+    void note_hit(live_image& image);
     void add(u32 context, tally amount, std::span<frame> stack, jit_source* jit, u64 time);
     void release(jit_source& jit, jit_samples& waiting, u64 pass);
     void keep_names(jit_source& jit, jit_samples& waiting, u64 pass);
@@ -53,12 +60,12 @@ private:
 
     std::vector<event> events_;
     bool with_stacks_;
-    std::function<void(const live_image&)> on_first_sample_;
+    file_listener listener_;
     u64 serial_ = 1;
     sample_set samples_;
     std::vector<image_pointer> images_;
     std::vector<frame> scratch_;
-    u64 sample_count_ = 0;
+    u64 sample_count_ = 0, busy_samples_in_interval_ = 0;
     stack_counter stacks_;
     image_pointer truncated_;
     std::map<std::shared_ptr<jit_source>, jit_samples>

@@ -1,26 +1,12 @@
 #pragma once
 
+#include "daemon/attribute/file_reference.h"
 #include "libop/image.h"
-#include "libutil++/os/file.h"
 #include "libutil++/symbols/symbol.h"
 
 namespace op {
 
 class unwind_table;
-
-/// An open binary, and how it looked when it was opened.
-struct file_reference {
-    std::shared_ptr<const unique_fd> fd;
-    struct stat opened {};
-    u64 hits = 0; ///< samples so far that had a frame in it
-
-    explicit operator bool() const { return fd != nullptr; }
-    static file_reference of(unique_fd file)
-    {
-        const struct stat status = status_of(file.get());
-        return {std::make_shared<const unique_fd>(std::move(file)), status};
-    }
-};
 
 /// An image while it can be sampled. A file's content is hashed later, off the thread that drains the rings.
 struct live_image : std::enable_shared_from_this<live_image> {
@@ -28,16 +14,19 @@ struct live_image : std::enable_shared_from_this<live_image> {
 
     image described;
     file_reference file;
-    bool awaits_open = false;  ///< a file that is opened when it is first sampled
-    u64 device = 0, inode = 0; ///< as the mapping gave them
+    bool awaits_open = false;   ///< a file that is opened when it is first sampled
+    bool may_be_closed = false; ///< its file is not open all the time; see file_holder
+    u64 device = 0, inode = 0;  ///< as the mapping gave them
     u64 checked_in_pass = 0;
     std::function<std::optional<symbol>(file_offset)> name_at; ///< for kernel code
     std::shared_ptr<unwind_table> unwind;
     u64 unwound_in_pass = 0;
+    bool unwound_without_file = false; ///< `unwind` may have cached rules that it could not read the code for
 
     u64 numbered_in = 0; ///< the interval for which `number` holds
     u32 number = 0;
     u64 last_sample = 0;
+    u64 hits_in_interval = 0;
     std::optional<bool> passes_filter;
 };
 using image_pointer = std::shared_ptr<live_image>;

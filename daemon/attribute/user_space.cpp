@@ -68,7 +68,9 @@ code_place user_space::find_original(process& p, copied_text& copy, runtime_addr
             const u64 from = std::max(page, start);
             const auto size = static_cast<size_t>(std::min(page + compared_page, start + s.size) - from);
             const std::string running = system_.memory(p.live_task(), runtime_address(from), size);
-            if (!running.empty() &&
+            if (!c.image->file || c.image->file.is_parked)
+                images_.open_late(*c.image, p.live_task(), {}, {});
+            if (!running.empty() && c.image->file &&
                 running == read_at(c.image->file.fd->get(), s.offset.value + (from - start), size))
                 verdict->second = {c.image.get(), s.offset + (page - start)};
         }

@@ -4,6 +4,7 @@
 #include "libutil++/hash.h"
 #include "libutil++/os/process.h"
 #include "libutil++/proc/maps.h"
+#include "libutil++/proc/task_stat.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -16,12 +17,8 @@ constexpr size_t most_jit_functions = 500'000;
 /// The wall-clock time at which a process started; 0 if it is not known.
 i64 start_time_of(const system_view& system, i32 pid)
 {
-    const std::string stat = system.task_text(pid, "stat");
-    std::string_view fields = std::string_view(stat).substr(stat.rfind(')') + 1);
-    for (int field = 3; field < 22; ++field)
-        take_word(fields);
-    const auto ticks = parse_number(take_word(fields));
-    return ticks ? boot_time() + static_cast<i64>(*ticks) * (second / sysconf(_SC_CLK_TCK)) : 0;
+    const std::optional<task_stat> now = parse_task_stat(system.task_text(pid, "stat"));
+    return now ? boot_time() + now->start_time : 0;
 }
 
 } // namespace
@@ -42,6 +39,8 @@ jit_source::jit_source(const system_view& system, const process& owner, bool mon
         if (!tmp_)
             tmp_ = unique_fd(open(system.task_path(task_ = task, "root/tmp").c_str(),
                                   O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    if (!tmp_ && errno == EMFILE)
+        image_->described.problem = "the collector ran out of descriptors; raise the limit with ulimit -n";
     task_ = tmp_ ? task_ : owner.live_task();
     read_owner();
     if (!owner.parents_jit)
@@ -105,7 +104,8 @@ void jit_source::read_map()
     const unique_fd file = tmp_ ? open_regular_at(tmp_.get(), map_name_) : unique_fd();
     if (!file && tmp_ && errno != ENOENT)
         image_->described.problem =
-            strf("/tmp/{} was not read: it is not a readable regular file", map_name_);
+            strf("/tmp/{} was not read: {}", map_name_,
+                 errno == EMFILE ? errno_text() : "it is not a readable regular file");
     if (!file)
         return;
     if (!accept(file.get(), "/tmp/" + map_name_)) {
@@ -122,7 +122,9 @@ void jit_source::read_map()
         constexpr size_t piece_size = 256 << 10;
         const std::string piece = read_at(
             file.get(), map_position_, static_cast<size_t>(std::min<u64>(piece_size, size - map_position_)));
-        std::string_view lines = std::string_view(piece).substr(0, piece.rfind('\n') + 1);
+        const bool is_the_end = writer_ended_ && map_position_ + piece.size() == size;
+        std::string_view lines =
+            std::string_view(piece).substr(0, is_the_end ? piece.size() : piece.rfind('\n') + 1);
         const size_t used = lines.empty() && piece.size() == piece_size ? piece_size : lines.size();
         if (used == 0)
             break;
@@ -158,6 +160,18 @@ void jit_source::read_dump()
         else
             table_.add(std::move(function), 0);
     }
+}
+
+void jit_source::note_writer_ended()
+{
+    writer_ended_ = true;
+    last_pass_ = 0;
+}
+
+void jit_source::close_files()
+{
+    tmp_ = {};
+    dump_ = {};
 }
 
 void jit_source::catch_up(u64 pass)

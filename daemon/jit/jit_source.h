@@ -23,6 +23,10 @@ public:
     /// A dump has times, and its writer may buffer. Its samples should wait as long as they can.
     bool prefers_delay() const { return dump_ && timed_; }
 
+    /// The process will write no more, so a map's last line counts even without its newline.
+    void note_writer_ended();
+    /// After the last take_symbols(). An open file would keep its file system from being unmounted.
+    void close_files();
     /// Reads what the file has gained, once in each pass.
     void catch_up(u64 pass);
     /// Calls must come in order of time.
@@ -45,6 +49,7 @@ private:
     unique_fd tmp_, dump_;
     bool timed_;
     bool refused_ = false;
+    bool writer_ended_ = false;
     u64 map_position_ = 0;
     std::string map_tail_; ///< the bytes before that position, to notice a map that was written anew
     jitdump_parser parser_;

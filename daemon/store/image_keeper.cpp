@@ -12,8 +12,7 @@ namespace {
 
 bool has_same_bytes(const file_reference& file)
 {
-    const struct stat now = status_of(file.fd->get());
-    return now.st_size == file.opened.st_size && nanoseconds(now.st_mtim) == nanoseconds(file.opened.st_mtim);
+    return file.has_bytes_of(file.fd->get());
 }
 
 bool is_at(const std::string& path, const file_reference& file)
@@ -42,7 +41,7 @@ bool is_recent(const file_reference& file)
 
 } // namespace
 
-const image_keeper::identity& image_keeper::identify(const file_reference& file)
+const file_identity& image_keeper::identify(const file_reference& file)
 {
     constexpr size_t most_identities = 2048;
     const struct stat& s = file.opened;
@@ -51,7 +50,7 @@ const image_keeper::identity& image_keeper::identify(const file_reference& file)
     const auto [known, fresh] =
         identities_.try_emplace({static_cast<i64>(s.st_dev), static_cast<i64>(s.st_ino), s.st_size,
                                  nanoseconds(s.st_mtim), nanoseconds(s.st_ctim)});
-    identity& found = known->second;
+    file_identity& found = known->second;
     if (!fresh)
         return found;
     if (const auto elf = elf_file::read(file.fd->get())) {
@@ -69,10 +68,73 @@ const image_keeper::identity& image_keeper::identify(const file_reference& file)
     return found;
 }
 
-void image_keeper::keep(image& described, const file_reference& file, saved_files* saved, bool prominent)
+void image_keeper::hold(held_file next)
+{
+    std::erase_if(held_, [&](auto& one) { return one.key == next.key; });
+    held_.push_back(std::move(next));
+    if (held_.size() <= most_held_)
+        return;
+    // A file that is only watched is most likely still there for the report.
+    const auto watched = std::find_if(held_.begin(), held_.end(), [](auto& one) { return !one.is_due; });
+    held_.erase(watched != held_.end() ? watched : held_.begin());
+}
+
+/// Copies, links or holds an open file, and notes whether that has settled it.
+void image_keeper::save(const image& described, const file_reference& file, saved_files* saved,
+                        bool prominent)
 {
     constexpr u64 small_program = 4 << 20, always_copied = 256 << 10, bytes_earned_by_a_hit = 8 << 10;
-    const identity& found = identify(file);
+    constexpr u64 hits_that_earn_a_copy_in_place = 16;
+    file_notes& notes = *file.notes;
+    const u64 key = described.content_key();
+    const bool in_place = is_at(described.name, file);
+    const bool for_all = in_place && is_readable_by_all(described.name);
+    notes.is_needed = false;
+    if (in_place && is_system_path(described.name) && !file.is_removable)
+        return hold({key, described.name, file, for_all, false});
+
+    const bool is_small_program =
+        notes.identity && notes.identity->is_program && described.size <= small_program;
+    const bool may_be_overwritten = !is_at("/proc/self/exe", file) && (is_recent(file) || is_small_program);
+    if (in_place && !may_be_overwritten) {
+        // A link shares the original's mode without its folders, and would keep an old setuid program
+        // runnable.
+        const bool is_linked = saved && for_all && !is_privileged(file) && saved->link(key, file.fd->get());
+        notes.why_not_kept = is_linked ? "" : "the session keeps no copy of large files that look installed";
+        return;
+    }
+    const bool has_earned_a_copy = prominent || (in_place && file.hits >= hits_that_earn_a_copy_in_place) ||
+                                   described.size <= always_copied + file.hits * bytes_earned_by_a_hit;
+    if (!has_earned_a_copy) {
+        notes.why_not_kept = "the session keeps no copy of large files with under 1% of the samples";
+        notes.is_needed = true;
+        return;
+    }
+    try {
+        if (!saved)
+            fail("the session keeps no copy, since it could not be written");
+        saved->copy(key, file.fd->get(), for_all);
+        notes.why_not_kept.clear();
+    } catch (const error& e) {
+        notes.why_not_kept = e.what();
+        notes.is_needed = true;
+        if (!file.is_removable)
+            hold({key, described.name, file, for_all, true});
+    }
+}
+
+void image_keeper::keep(image& described, file_reference file, saved_files* saved, bool prominent)
+{
+    file_notes& notes = *file.notes;
+    const bool needs_bytes = !notes.identity || (prominent && notes.is_needed);
+    if (unique_fd again = !file && needs_bytes ? open_regular(described.name) : unique_fd();
+        again && file.has_bytes_of(again.get()))
+        file.fd = hold_file(std::move(again));
+    if (file && !notes.identity)
+        notes.identity = identify(file);
+
+    const file_identity found = notes.identity.value_or(file_identity{
+        .problem = "it was removed, and its process had ended, before the collector could read it"});
     described.content = found.content;
     described.machine = found.machine;
     described.segments = found.segments;
@@ -83,52 +145,33 @@ void image_keeper::keep(image& described, const file_reference& file, saved_file
     described.inode = file.opened.st_ino;
     if (!found.problem.empty()) {
         described.instance = hash_pair(described.inode, static_cast<u64>(described.ctime)) | 1;
+        notes.is_needed = !notes.identity;
         return;
     }
-    const u64 key = described.content_key();
-    if (!saved || saved->holds(key) || !has_same_bytes(file))
-        return;
-    const bool in_place = is_at(described.name, file);
-    if (in_place && is_system_path(described.name)) {
-        std::erase_if(watched_, [&](auto& w) { return w.key == key; });
-        watched_.push_back({key, described.name, file, is_readable_by_all(described.name)});
-        if (watched_.size() > most_watched_)
-            watched_.pop_front();
-        return;
+    if (saved && saved->holds(described.content_key())) {
+        notes.why_not_kept.clear();
+        notes.is_needed = false;
+    } else if (file && has_same_bytes(file)) {
+        save(described, file, saved, prominent);
     }
-    const bool for_all = in_place && is_readable_by_all(described.name);
-    const bool at_risk =
-        !in_place || (!is_at("/proc/self/exe", file) &&
-                      (is_recent(file) || (found.is_program && described.size <= small_program)));
-    // A link shares the original's mode without its folders, and would keep an old setuid program runnable.
-    if (!at_risk && for_all && !is_privileged(file) && saved->link(key, file.fd->get()))
-        return;
-    try {
-        if (!at_risk)
-            described.problem = "the session keeps no copy of large files that look installed";
-        else if (prominent || (in_place && file.hits >= 16) ||
-                 described.size <= always_copied + file.hits * bytes_earned_by_a_hit)
-            saved->copy(key, file.fd->get(), for_all);
-        else
-            described.problem = "the session keeps no copy of large files with under 1% of the samples";
-    } catch (const error& e) {
-        described.problem = e.what();
-    }
+    described.problem = notes.why_not_kept;
 }
 
-void image_keeper::rescue_vanished(saved_files& saved)
+void image_keeper::copy_held(saved_files& saved)
 {
-    std::erase_if(watched_, [&](const watched_file& w) {
-        if (is_at(w.path, w.file))
-            return !has_same_bytes(w.file);
+    for (auto one = held_.begin(); one != held_.end();) {
+        bool is_done = saved.holds(one->key) || !has_same_bytes(one->file);
         try {
-            if (!saved.holds(w.key) && has_same_bytes(w.file))
-                saved.copy(w.key, w.file.fd->get(), w.is_public);
+            if (!is_done && (one->is_due || !is_at(one->path, one->file))) {
+                saved.copy(one->key, one->file.fd->get(), one->is_public);
+                is_done = true;
+            }
         } catch (const error& e) {
-            warn(strf("{} has been removed or replaced, and {}", w.path, e.what()));
+            if (!std::exchange(one->is_due, true))
+                warn(strf("{} has been removed or replaced, and {}", one->path, e.what()));
         }
-        return true;
-    });
+        one = is_done ? held_.erase(one) : std::next(one);
+    }
 }
 
 } // namespace op

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/attribute/live_image.h"
+#include "daemon/attribute/file_reference.h"
 #include "libop/session/saved_files.h"
 
 #include <deque>
@@ -10,36 +10,34 @@ namespace op {
 /// Identifies sampled files by their content, and keeps those that may not be there for the report.
 class image_keeper {
 public:
-    /// The system's own files are not copied, but up to `most_watched` are held open, and copied if they
-    /// vanish.
-    explicit image_keeper(size_t most_watched) : most_watched_(most_watched) {}
+    /// It holds up to `most_held` files open: the system's own, which are copied only if they vanish, and
+    /// those that wait for room on the disk.
+    explicit image_keeper(size_t most_held) : most_held_(most_held) {}
 
     /// Fills in the image's content, or its problem. A large file is copied once its hits pay for its size,
     /// or when it is `prominent` in an interval. One that could be overwritten needs only a few hits.
-    void keep(image& described, const file_reference& file, saved_files* saved, bool prominent);
-    void rescue_vanished(saved_files& saved);
-    /// After a reset: no sample needs the watched files.
-    void forget_watched() { watched_.clear(); }
+    /// `saved` is null while the session cannot be opened.
+    void keep(image& described, file_reference file, saved_files* saved, bool prominent);
+    /// Copies the held files that have vanished, or that there was no room for.
+    void copy_held(saved_files& saved);
+    /// After a reset: no sample needs them.
+    void forget_held() { held_.clear(); }
 
 private:
-    struct identity {
-        fingerprint content;
-        u16 machine = 0;
-        load_segments segments;
-        bool is_program = false;
-        std::string problem;
-    };
-    struct watched_file {
+    struct held_file {
         u64 key;
         std::string path;
         file_reference file;
         bool is_public;
+        bool is_due; ///< its copy has failed, and is to be tried again
     };
-    const identity& identify(const file_reference& file);
+    const file_identity& identify(const file_reference& file);
+    void save(const image& described, const file_reference& file, saved_files* saved, bool prominent);
+    void hold(held_file next);
 
-    size_t most_watched_;
-    std::map<std::array<i64, 5>, identity> identities_; ///< by device, inode, size and times
-    std::deque<watched_file> watched_;
+    size_t most_held_;
+    std::map<std::array<i64, 5>, file_identity> identities_; ///< by device, inode, size and times
+    std::deque<held_file> held_;
 };
 
 } // namespace op

@@ -34,14 +34,14 @@ saved_files* session_store::saved_if_open()
 void session_store::close()
 {
     waiting_.clear();
-    keeper_.forget_watched();
+    keeper_.forget_held();
     has_written_ = false;
     writer_.reset();
 }
 
-void session_store::notice(image described, const file_reference& file)
+void session_store::notice(image described, const file_reference& file, bool prominent)
 {
-    keeper_.keep(described, file, saved_if_open(), false);
+    keeper_.keep(described, file, saved_if_open(), prominent);
 }
 
 /// Under 1% of one CPU at the default rate, which is what a machine does when it does nothing.
@@ -56,8 +56,7 @@ bool session_store::is_idle(const interval& one) const
         allowed += 0.01 * static_cast<double>(one.span.length()) /
                    static_cast<double>(is_clock ? e.count : std::max<u64>(e.count, 10'000'000));
     }
-    return static_cast<double>(one.samples.total(false)) <= allowed &&
-           one.samples.trouble.complaints().empty();
+    return static_cast<double>(one.samples.total(false)) <= allowed && !one.samples.trouble.has_losses();
 }
 
 void session_store::hold(interval next, bool idle)
@@ -87,13 +86,12 @@ void session_store::store(finished_samples finished, time_span span, bool force)
         u64 own = 0;
         for (const auto& entry : finished.samples.images[i].counts.entries())
             own += entry.amount.count;
-        if (finished.files[i])
-            keeper_.keep(finished.samples.images[i].image, finished.files[i], saved,
-                         own * 100 >= busy && own >= 10);
+        if (finished.files[i].notes)
+            keeper_.keep(finished.samples.images[i].image, finished.files[i], saved, is_prominent(own, busy));
     }
     finished.files.clear();
     if (saved)
-        keeper_.rescue_vanished(*saved);
+        keeper_.copy_held(*saved);
 
     interval next{span, std::move(finished.samples)};
     const bool idle = is_idle(next);

@@ -14,7 +14,7 @@ public:
     session_store(std::function<folder()> open, recording_info info, u64 max_size, size_t most_watched_files);
 
     /// Keeps a file as soon as it is sampled, before anything can overwrite it.
-    void notice(image described, const file_reference& file);
+    void notice(image described, const file_reference& file, bool prominent);
     /// Unless `force` is set, an idle interval may wait. Throws if it cannot write; nothing is lost by that.
     void store(finished_samples finished, time_span span, bool force);
     /// Lets go of the folder, and forgets what is waiting.

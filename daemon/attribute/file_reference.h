@@ -1,0 +1,50 @@
+#pragma once
+
+#include "libutil++/elf/fingerprint.h"
+#include "libutil++/os/file.h"
+
+#include <atomic>
+
+namespace op {
+
+/// What a binary's bytes say about it.
+struct file_identity {
+    fingerprint content;
+    u16 machine = 0;
+    load_segments segments;
+    bool is_program = false;
+    std::string problem;
+};
+
+/// What the image keeper has found out about a file. It outlasts the file's descriptor.
+struct file_notes {
+    /// Whether the keeper may still want to read the file. Both threads use this.
+    std::atomic<bool> is_needed{true};
+    // Only the keeper's thread uses the rest.
+    std::optional<file_identity> identity;
+    std::string why_not_kept;
+};
+
+/// A binary that was opened, and how it looked then.
+struct file_reference {
+    std::shared_ptr<const unique_fd> fd; ///< null while it is closed
+    struct stat opened {};
+    std::shared_ptr<file_notes> notes; ///< null if it was never opened
+    u64 hits = 0;                      ///< samples so far that had a frame in it
+    bool is_removable = false;         ///< an open descriptor could make an unmount fail
+    bool is_parked = false; ///< `fd` keeps its number for the unwinder, and refers to an empty file
+
+    explicit operator bool() const { return fd != nullptr; }
+    static file_reference of(unique_fd file);
+
+    /// For the keeper's thread: its descriptor, if it has one, stays as it is.
+    file_reference for_keeper() const;
+    /// Whether that open file is this one, with the size and modification time that it had.
+    bool has_bytes_of(int other) const;
+};
+
+/// How many descriptors file references hold in this process.
+size_t files_held();
+std::shared_ptr<const unique_fd> hold_file(unique_fd file);
+
+} // namespace op
