@@ -175,7 +175,7 @@ void collector::count_losses(bool ask_kernel)
     converter_->trouble()[counter::lost_samples] += lost.samples;
     converter_->trouble()[counter::lost_records] += lost.records;
     if (lost.records != 0)
-        converter_->processes().mark_stale();
+        converter_->processes().on_gap(static_cast<u64>(monotonic_now()));
 }
 
 void collector::drain()
@@ -190,7 +190,7 @@ void collector::drain()
                                                                      : counter::lost_records];
             }
         },
-        [&] { converter_->processes().mark_stale(); });
+        [&] { converter_->processes().on_gap(static_cast<u64>(monotonic_now())); });
     converter_->end_pass();
     count_losses(false);
 }

@@ -24,7 +24,7 @@ void converter::begin_pass(i64 wall_offset)
 {
     wall_offset_ = wall_offset;
     kernel_.begin_pass();
-    processes_.next_pass([&](process& p) { builder_.settle(p.jit, processes_.pass()); });
+    processes_.next_pass([&](auto& jit) { builder_.settle(jit, processes_.pass()); });
     if (how_.chosen.callgraph_depth != 0 && processes_.pass() % 64 == 0)
         images_.trim_unwind_tables(how_.unwind_cache_bytes);
 }
@@ -44,12 +44,12 @@ void converter::receive(const record& r, const record_origin& from)
                               : from.layout.monotonic_clock
                                   ? static_cast<i64>(time_of(r, from.layout)) + wall_offset_
                                   : INT64_MAX;
-        return processes_.on_mapping(parse_mapping(r), mapped_at);
+        return processes_.on_mapping(parse_mapping(r), time_of(r, from.layout), mapped_at);
     }
     case PERF_RECORD_COMM: {
         const i32 pid = in.get<i32>(), tid = in.get<i32>();
         return processes_.on_name(pid, tid, in.c_string(), (r.misc & PERF_RECORD_MISC_COMM_EXEC) != 0,
-                                  from.layout.marks_exec);
+                                  from.layout.marks_exec, time_of(r, from.layout));
     }
     case PERF_RECORD_FORK:
     case PERF_RECORD_EXIT: {
@@ -108,9 +108,9 @@ void converter::count_sample(const sample_record& s, u16 cpu_mode, const record_
         return;
     }
     if (!p && s.pid > 0)
-        p = &processes_.scan(s.pid);
+        p = &processes_.find_or_scan(s.pid);
     if (p)
-        processes_.refresh(*p, in_kernel ? runtime_address() : s.ip);
+        processes_.refresh(*p, in_kernel ? runtime_address() : s.ip, s.time);
 
     code_place place{guest_.get(), {}};
     if (in_kernel)

@@ -24,6 +24,13 @@ struct mapping {
     std::shared_ptr<copied_text> copy;
 };
 
+/// Mappings as /proc showed them. Records are read some time after they were written, so this lies ahead of
+/// the samples until they reach its time.
+struct code_snapshot {
+    u64 time = 0;
+    range_map<mapping> code;
+};
+
 struct process {
     i32 pid = 0;
     u64 serial = 0; ///< changes whenever the names below do
@@ -31,6 +38,7 @@ struct process {
     std::map<i32, std::string> threads; ///< with their names
     std::string name;
     range_map<mapping> code;
+    std::optional<code_snapshot> awaited_code; ///< after a gap; until then `code` holds only what is certain
     std::shared_ptr<jit_source> jit;
     i32 parent = 0;
     std::shared_ptr<jit_source> parents_jit; ///< names the anonymous code that it inherited

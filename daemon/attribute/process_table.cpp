@@ -16,6 +16,14 @@ bool is_jitdump_name(std::string_view name)
     return name.ends_with(".dump") && base_name(name).starts_with("jit-");
 }
 
+void catch_up_with_snapshot(process& p, u64 time)
+{
+    if (!p.awaited_code || time < p.awaited_code->time)
+        return;
+    p.code = std::move(p.awaited_code->code);
+    p.awaited_code.reset();
+}
+
 } // namespace
 
 process* process_table::find(i32 pid)
@@ -24,15 +32,35 @@ process* process_table::find(i32 pid)
     return found == processes_.end() ? nullptr : &found->second;
 }
 
+void process_table::retire_jit(process& p)
+{
+    if (p.jit)
+        finished_jits_.push_back(std::exchange(p.jit, {}));
+}
+
+void process_table::forget(i32 pid)
+{
+    if (process* p = find(pid))
+        retire_jit(*p);
+    processes_.erase(pid);
+}
+
 process& process_table::start_afresh(i32 pid)
 {
-    return processes_[pid] = process{pid, ++serial_};
+    process& p = processes_[pid];
+    retire_jit(p);
+    return p = process{pid, ++serial_};
 }
 
 process& process_table::find_or_scan(i32 pid)
 {
-    process* known = find(pid);
-    return known ? *known : scan(pid);
+    if (process* known = find(pid))
+        return *known;
+    if (!gap_end_)
+        return scan(pid);
+    process& missed = start_afresh(pid);
+    read_after_gap(missed);
+    return missed;
 }
 
 void process_table::end(process& p)
@@ -40,6 +68,8 @@ void process_table::end(process& p)
     if (p.ended_in_pass == 0)
         ended_.push_back(p.pid);
     p.ended_in_pass = pass_;
+    if (p.jit)
+        p.jit->note_writer_ended();
 }
 
 process& process_table::scan(i32 pid)
@@ -111,11 +141,21 @@ void process_table::add_mapping(process& p, const mapping_record& m, i64 mapped_
     p.code.assign(m.start.value, m.end.value, std::move(added));
 }
 
-void process_table::on_mapping(const mapping_record& m, i64 mapped_at)
+void process_table::on_mapping(const mapping_record& m, u64 time, i64 mapped_at)
 {
     if (!m.executable)
         return;
     process& p = find_or_scan(m.pid);
+    // At a set-ID exec the kernel reports an exit as it takes the task's events away, and the task lives on.
+    if (p.awaits_executable && p.threads.empty()) {
+        p.threads[m.tid] = p.name;
+        p.ended_in_pass = 0;
+    }
+    catch_up_with_snapshot(p, time);
+    // A lost record may have replaced it, and /proc has been read since.
+    const bool is_from_the_gap = p.awaited_code && time <= gap_end_;
+    if (is_from_the_gap)
+        return;
     const std::string_view name = without_deleted(m.name);
     if (name.starts_with('/') && !name.starts_with("//")) {
         const bool named_alike = !p.name.empty() && base_name(name).starts_with(p.name);
@@ -132,7 +172,8 @@ void process_table::on_mapping(const mapping_record& m, i64 mapped_at)
 
 void process_table::on_fork(i32 pid, i32 tid, i32 parent_pid, i32 parent_tid, u64 time)
 {
-    const process& parent = find_or_scan(parent_pid);
+    process& parent = find_or_scan(parent_pid);
+    catch_up_with_snapshot(parent, time);
     const auto thread = parent.threads.find(parent_tid);
     const std::string name = thread != parent.threads.end() ? thread->second : parent.name;
     if (pid == parent_pid || pid != tid) {
@@ -142,7 +183,7 @@ void process_table::on_fork(i32 pid, i32 tid, i32 parent_pid, i32 parent_tid, u6
     process& child = start_afresh(pid);
     child.app = parent.app;
     child.code = parent.code;
-    child.is_stale = parent.is_stale;
+    child.is_stale = parent.is_stale || parent.awaited_code.has_value();
     child.parent = parent_pid;
     child.fork_time = time;
     if ((child.parents_jit = parent.jit)) {
@@ -159,7 +200,8 @@ void process_table::on_exit(i32 pid, i32 tid)
         end(*p);
 }
 
-void process_table::on_name(i32 pid, i32 tid, std::string_view name, bool is_exec, bool exec_is_marked)
+void process_table::on_name(i32 pid, i32 tid, std::string_view name, bool is_exec, bool exec_is_marked,
+                            u64 time)
 {
     const process* before = find(pid);
     std::string old_app = before ? before->app : "";
@@ -169,6 +211,7 @@ void process_table::on_name(i32 pid, i32 tid, std::string_view name, bool is_exe
         p.app = std::move(old_app); // until the new program is mapped
         p.parent = parent;
         p.awaits_executable = true;
+        p.is_stale = time <= gap_end_;
     }
     p.may_have_execed = !exec_is_marked && pid == tid;
     p.threads[tid] = name;
@@ -176,22 +219,14 @@ void process_table::on_name(i32 pid, i32 tid, std::string_view name, bool is_exe
     p.serial = ++serial_;
 }
 
-void process_table::mark_stale()
-{
-    for (auto& [pid, p] : processes_)
-        p.is_stale = !system_.is_none();
-}
-
-void process_table::refresh(process& p, runtime_address sampled)
+void process_table::refresh(process& p, runtime_address sampled, u64 time)
 {
     constexpr u64 passes_between_looks = 10;
+    catch_up_with_snapshot(p, time);
     if (p.is_stale) {
-        auto jit = std::move(p.jit);
-        const std::string app = p.app;
-        if (scan(p.pid).app == app && jit)
-            p.jit = std::move(jit);
-        if (p.app.empty()) // it has ended
-            p.app = app;
+        read_after_gap(p);
+    } else if (p.awaited_code) {
+        return;
     } else if (p.rechecks_due != 0 && p.scanned_in_pass != pass_) { // mremap() moves code without a record
         --p.rechecks_due;
         read_mappings(p, false);
@@ -202,7 +237,7 @@ void process_table::refresh(process& p, runtime_address sampled)
     }
 }
 
-void process_table::next_pass(const std::function<void(process&)>& on_forget)
+void process_table::next_pass(const std::function<void(const std::shared_ptr<jit_source>&)>& on_finished)
 {
     ++pass_;
     std::erase_if(ended_, [&](i32 pid) {
@@ -211,10 +246,12 @@ void process_table::next_pass(const std::function<void(process&)>& on_forget)
             return true;
         if (pass_ - p->ended_in_pass < 3)
             return false;
-        on_forget(*p);
-        processes_.erase(pid);
+        forget(pid);
         return true;
     });
+    for (const auto& jit : std::exchange(finished_jits_, {}))
+        on_finished(jit);
+    read_some_stale();
 }
 
 void process_table::sweep()

@@ -50,6 +50,24 @@ def test_addresses_reused_over_time(announce, memory):
     assert 200 - unsure < counts()["first"] < 215 and 400 - unsure < counts()["second"] < 420
 
 
+@pytest.mark.parametrize("then", ["true", "sleep 0.3"])
+def test_a_maps_last_line_needs_no_newline(then):
+    build("""#include <stdio.h>
+        #include <string.h>
+        #include <sys/mman.h>
+        #include <unistd.h>
+        int main(void) {
+            char path[64], *code = mmap(0, 4096, 7, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+            memcpy(code, "\\x48\\xff\\xcf\\x75\\xfb\\xc3", 6);
+            sprintf(path, "/tmp/perf-%d.map", getpid());
+            FILE* map = fopen(path, "w");
+            fprintf(map, "%lx 6 count_down", (long)code), fclose(map);
+            while (cpu_seconds() < 0.3) ((void (*)(long))code)(1000000);
+        }""")
+    profile(*in_container(f"./app; {then}"))
+    assert shares()["count_down"] > 70
+
+
 @pytest.mark.parametrize("plant, reason", [("mkfifo $m", "regular"), ("ln -s /etc/passwd $m", "regular"), ("touch $m; chown 1 $m", "owner"), ("truncate -s 1G $m", "limit")])
 def test_maps_that_are_not_to_be_trusted(plant, reason):
     build("jit.c")

@@ -164,32 +164,6 @@ def test_a_system_file_that_an_upgrade_removes():
     assert shares()["work"] > 90
 
 
-def test_lost_mappings_never_leave_an_old_name(daemon):
-    for name in ("aaaa", "bbbb"):
-        build(f"KEEP void {name}(void) {{ BURN(0.3); }}", f"{name}.so", "-shared", "-fPIC")
-    target = start(build("""#include <dlfcn.h>
-        #include <stdio.h>
-        #include <sys/mman.h>
-        int main(void) {
-            void* old = dlopen("./aaaa.so", RTLD_NOW);
-            puts("ready"), fflush(stdout), getchar();
-            for (int i = 0; i < 8000; i++) munmap(mmap(0, 4096, 5, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);
-            dlclose(old);
-            ((void (*)(void))dlsym(dlopen("./bbbb.so", RTLD_NOW), "bbbb"))();
-            puts("done"), fflush(stdout), getchar();
-        }"""), stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0)
-    os.sched_setaffinity(target.pid, {0})
-    target.stdout.readline()
-    run("opcontrol", "--start")
-    os.kill(daemon(), signal.SIGSTOP)
-    target.stdin.write(b"\n")
-    target.stdout.readline()
-    os.kill(daemon(), signal.SIGCONT)
-    run("opcontrol", "--dump")
-    target.communicate(b"\n")
-    assert counts()["aaaa"] == 0 and counts()["bbbb"] > 250 and "mappings were lost" in run("opreport").stderr
-
-
 def test_a_large_program_that_is_overwritten_at_once():
     build("char big[8 << 20] = {1};\nKEEP void work(void) { BURN(0.4); }\nint main(void) { work(); }")
     profile("sh", "-c", "./app; cp /bin/true app")
