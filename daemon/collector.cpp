@@ -3,75 +3,10 @@
 #include "libutil++/os/process.h"
 #include "libutil++/proc/maps.h"
 
-#include <set>
-
 #include <sys/utsname.h>
 
 namespace op {
 namespace {
-
-u64 memory_in_mb(const system_view& system)
-{
-    const std::string text = system.text("/proc/meminfo");
-    std::string_view total = find_field(text, "MemTotal");
-    return parse_number(take_word(total)).value_or(UINT32_MAX) >> 10;
-}
-
-std::vector<encoded_event> choose_events(const collection_request& request, const system_view& system)
-{
-    std::vector<encoded_event> events;
-    std::optional<pmu_verdict> pmu;
-    strings specs = request.chosen.events;
-    if (specs.empty() && request.probes.empty())
-        specs.emplace_back("default");
-    for (const std::string& spec : specs) {
-        const bool is_default = lower(spec) == "default";
-        if (is_default)
-            pmu = test_pmu(system);
-        events.push_back(is_default ? default_event(*pmu) : encode_event(parse_event(spec)));
-        // A PMU without its interrupt accepts the event, and would give an empty profile.
-        if (events.back().needs_pmu() && !pmu &&
-            (pmu = test_pmu(system))->problem.find("delivers no samples") != std::string::npos)
-            fail("cannot sample {}: {}", events.back().described.name, pmu->problem);
-    }
-    for (const probe& p : request.probes)
-        events.push_back(encode_probe(p, system));
-    std::set<event> distinct;
-    for (const encoded_event& e : events)
-        if (!distinct.insert(e.described).second)
-            fail_usage("the event {} is given twice; give it once", e.described.name);
-    if (events.size() > most_events)
-        fail_usage("{} events are too many; give at most {}", events.size(), most_events);
-    return events;
-}
-
-sampling_plan plan_sampling(const collection_request& request, const std::string& machine,
-                            const system_view& system)
-{
-    const settings& s = request.chosen;
-    const u64 memory = memory_in_mb(system);
-    sampling_plan plan{choose_events(request, system), s.pids, request.starts_at_exec, s.cpus};
-    if (!s.cgroup.empty() && !s.pids.empty())
-        fail_usage("--cgroup cannot be combined with a pid or a command; choose one of them");
-    if (!s.cgroup.empty())
-        plan.cgroup_path = cgroup_folder(system, s.cgroup);
-    plan.with_cpu = s.separate_cpu;
-    plan.with_cgroup = s.separate_cgroup;
-    plan.with_call_chain = s.callgraph_depth != 0;
-    plan.small_machine = memory < 1024;
-    // Each copy takes its full size in the ring, so faster sampling gets smaller ones.
-    const bool is_fast = std::any_of(plan.events.begin(), plan.events.end(),
-                                     [](auto& e) { return e.described.count < 500'000; });
-    if (plan.with_call_chain && !s.frame_pointers && (plan.user_registers = register_mask_for(machine)) != 0)
-        plan.stack_size = s.stack_size != 0 ? s.stack_size
-                          : memory < 512    ? 8 << 10
-                          : memory < 1024   ? 16 << 10
-                          : is_fast         ? (32 << 10) - 512
-                                            : 48 << 10;
-    plan.ring_samples =
-        s.cpu_buffer_size != 0 ? s.cpu_buffer_size : s.buffer_size / list_cpus(system, "online").size();
-    return plan;
-}
 
 void check_vmlinux(const std::string& path, const system_view& system)
 {
@@ -86,14 +21,21 @@ void check_vmlinux(const std::string& path, const system_view& system)
              path, to_hex(given), to_hex(running));
 }
 
-} // namespace
-
-size_t file_budget()
+/// Call it with the events open. Throws if too few descriptors are left to name samples and store them.
+size_t descriptors_for_binaries()
 {
+    constexpr u64 for_session_and_proc = 12, fewest = 5, most = 2048;
     const u64 limit = raise_descriptor_limit();
-    const u64 used = list_folder("/proc/self/fd").size() + 16; // with room for the session's files
-    return static_cast<size_t>(std::clamp<u64>((limit - std::min(limit, used)) * 2 / 3, 2, 2048));
+    const u64 used = list_folder("/proc/self/fd").size();
+    const u64 needed = used + for_session_and_proc + fewest;
+    if (limit < needed)
+        fail("the limit of {} open files is too low to store samples; raise it to {} or more with ulimit -n",
+             limit, needed);
+    const u64 spare = limit - used - for_session_and_proc;
+    return static_cast<size_t>(std::clamp(spare * 2 / 3, fewest, most)); // the rest is for JIT files
 }
+
+} // namespace
 
 recording_info describe_machine(const system_view& system)
 {
@@ -119,19 +61,17 @@ collector::collector(const collection_request& request, file_listener on_file_sa
     if (s.has_vmlinux())
         check_vmlinux(s.vmlinux, system);
     info_ = describe_machine(system);
-    const sampling_plan plan = plan_sampling(request, info_.architecture, system);
+    const auto [plan, fallback] = plan_collection(request, info_.architecture, system);
     sampler_.emplace(plan, system);
-
-    const auto is_default = [](const std::string& spec) { return lower(spec) == "default"; };
-    const auto fallback =
-        static_cast<size_t>(std::find_if(s.events.begin(), s.events.end(), is_default) - s.events.begin());
-    fell_back_ = (fallback < s.events.size() || s.events.empty()) && plan.events[fallback].is_clock();
+    file_budget_ = descriptors_for_binaries();
+    limits_ = info_.notes = sampler_->gaps();
+    if (!fallback.empty())
+        limits_.push_back(fallback);
 
     conversion how{s};
     bool samples_kernel = false;
     for (const encoded_event& e : sampler_->events()) {
         info_.events.push_back(e.described);
-        how.known_only.push_back(e.is_probe() && !s.pids.empty());
         samples_kernel = samples_kernel || (e.described.kernel && !e.is_probe());
         if (!e.described.kernel)
             info_.notes.push_back(strf("Kernel time was not sampled for {}{}", e.described.name,
@@ -148,7 +88,7 @@ collector::collector(const collection_request& request, file_listener on_file_sa
     how.events = info_.events;
     how.machine = info_.architecture;
     how.separate_idle = !s.include_idle;
-    how.most_open_files = file_budget();
+    how.most_open_files = file_budget_;
     how.unwind_cache_bytes = plan.small_machine ? 6 << 20 : 24 << 20;
     how.on_file_sampled = std::move(on_file_sampled);
     converter_.emplace(
@@ -157,16 +97,29 @@ collector::collector(const collection_request& request, file_listener on_file_sa
                        : kernel_space(no_vmlinux_image_name, "the timer fired on the way into the kernel"));
 
     converter_->processes().monotonic_clock = sampler_->has_monotonic_clock();
-    if (s.pids.empty())
+    const std::vector<i32> running = request.starts_at_exec ? std::vector<i32>() : s.pids;
+    if (s.pids.empty()) {
         converter_->processes().scan_all();
-    for (const i32 pid : request.starts_at_exec ? std::vector<i32>() : s.pids)
-        converter_->processes().scan(pid);
+    } else if (sampler_->sees_all_tasks()) {
+        converter_->confine_to(s.pids, request.starts_at_exec);
+    } else {
+        for (const i32 pid : running)
+            converter_->processes().scan(pid);
+        if (s.cpus.empty()) // otherwise time on the other CPUs is missing on purpose
+            account_.emplace(system, *sampler_, running);
+    }
+    converter_->end_pass();
 }
 
-void collector::tell_of_fallback() const
+void collector::tell_of_limits() const
 {
-    if (fell_back_)
-        warn("no usable PMU: sampling on cpu-clock, every millisecond");
+    for (const std::string& text : limits_)
+        warn(text);
+}
+
+bool collector::targets_ended()
+{
+    return sampler_->sees_all_tasks() ? converter_->processes().size() == 0 : sampler_->targets_ended();
 }
 
 void collector::count_losses(bool ask_kernel)
@@ -174,8 +127,7 @@ void collector::count_losses(bool ask_kernel)
     const sampler::losses lost = sampler_->take_losses(ask_kernel);
     converter_->trouble()[counter::lost_samples] += lost.samples;
     converter_->trouble()[counter::lost_records] += lost.records;
-    if (lost.records != 0)
-        converter_->processes().on_gap(static_cast<u64>(monotonic_now()));
+    lost_samples_ += lost.samples;
 }
 
 void collector::drain()
@@ -184,13 +136,15 @@ void collector::drain()
     sampler_->drain(
         [&](const record& r, const record_origin& from) {
             try {
+                if (account_)
+                    account_->note(r, from.event);
                 converter_->receive(r, from);
             } catch (const error&) { // nothing that one program does may stop the profile of all
                 ++converter_->trouble()[r.type == PERF_RECORD_SAMPLE ? counter::shed_samples
                                                                      : counter::lost_records];
             }
         },
-        [&] { converter_->processes().on_gap(static_cast<u64>(monotonic_now())); });
+        [&](u64 end) { converter_->on_gap(end); });
     converter_->end_pass();
     count_losses(false);
 }
@@ -200,9 +154,11 @@ bool collector::step(std::span<const int> others)
     // Often enough to open a new mapping's file while a short-lived program still has it.
     const bool is_wanted = sampler_->wait(others, 40);
     drain();
-    if (const i64 now = monotonic_now(); now >= next_hotplug_check_) {
-        next_hotplug_check_ = now + 500 * millisecond;
+    if (const i64 now = monotonic_now(); now >= next_slow_check_) {
+        next_slow_check_ = now + 500 * millisecond;
         sampler_->follow_hotplug();
+        if (account_)
+            account_->look(lost_samples_);
     }
     return is_wanted;
 }
@@ -211,7 +167,20 @@ finished_samples collector::take()
 {
     drain();
     count_losses(true);
+    for (const counter_time& time : sampler_->take_counter_times())
+        converter_->trouble().add(time);
     return converter_->take();
+}
+
+finished_samples collector::take_last(std::optional<cpu_usage> usage)
+{
+    finished_samples last = take();
+    if (account_)
+        account_->settle(usage, lost_samples_, last.samples.trouble);
+    account_.reset();
+    converter_.reset();
+    sampler_.reset();
+    return last;
 }
 
 } // namespace op

@@ -68,7 +68,8 @@ void recorder::write_lazily_to(const session_dir& place, bool rotate)
         rotate = false;
         return place.open_current();
     };
-    store_.emplace(open, collector_.info(), chosen_.max_size, std::min<size_t>(256, file_budget() / 4));
+    store_.emplace(open, collector_.info(), chosen_.max_size,
+                   std::min<size_t>(256, collector_.file_budget() / 4));
 }
 
 void recorder::start()
@@ -83,13 +84,13 @@ void recorder::stop()
 {
     collector_.source().enable(false);
     if (sampling_)
-        commit(true, {}, {});
+        commit(collector_.take(), true, {}, {});
     sampling_ = false;
 }
 
-void recorder::commit(bool force, std::function<void()> then, completion done)
+void recorder::commit(finished_samples taken, bool force, std::function<void()> then, completion done)
 {
-    const auto finished = std::make_shared<finished_samples>(collector_.take());
+    const auto finished = std::make_shared<finished_samples>(std::move(taken));
     const i64 now = monotonic_now(), end = std::max<i64>(wall_now(), 1);
     // The length comes from the steady clock. Unless the wall clock has jumped, intervals join exactly.
     time_span span{std::max<i64>(0, end - (sampling_ ? now - interval_start_ : 0)), end};
@@ -100,15 +101,14 @@ void recorder::commit(bool force, std::function<void()> then, completion done)
     trouble_ += finished->samples.trouble;
     samples_taken_ += finished->samples.total(false);
     ++commits_under_way_;
-    worker_.post([=, this, then = std::move(then), done = std::move(done),
-                  starved = collector_.source().starved_events()] {
+    worker_.post([=, this, then = std::move(then), done = std::move(done)] {
         std::string problem, other_problem;
         try {
-
-            for (const std::string& name : starved)
-                store_->add_note(strf("{} had a counter for only part of the time, so its counts are too "
-                                      "low; sample fewer events at once",
-                                      name));
+            for (const counter_time& time : finished->samples.trouble.counter_times)
+                if (time.counted < time.wanted / 10 * 9)
+                    store_->add_note(strf("{} had a counter for only part of the time, so its counts are too "
+                                          "low; sample fewer events at once",
+                                          time.event));
             store_->store(std::move(*finished), span, force);
         } catch (const std::exception& e) {
             problem = e.what();
@@ -144,19 +144,19 @@ bool recorder::step(std::span<const int> others)
         due = due || collector_.rough_size() > largest_open_interval;
     }
     if (due && sampling_ && commits_under_way_ == 0)
-        commit(false, {}, {});
+        commit(collector_.take(), false, {}, {});
     return is_wanted;
 }
 
 void recorder::flush(completion done)
 {
-    commit(true, {}, std::move(done));
+    commit(collector_.take(), true, {}, std::move(done));
 }
 
 void recorder::reset(completion done)
 {
     commit(
-        false,
+        collector_.take(), false,
         [this] {
             place_->reset();
             store_->close();
@@ -168,7 +168,7 @@ void recorder::reset(completion done)
 void recorder::save(const std::string& name, completion done)
 {
     commit(
-        true,
+        collector_.take(), true,
         [this, name] {
             store_->store({}, {}, true); // throws if samples are still held back
             place_->save(name);
@@ -178,11 +178,12 @@ void recorder::save(const std::string& name, completion done)
         std::move(done));
 }
 
-void recorder::finish()
+void recorder::finish(std::optional<cpu_usage> usage)
 {
     collector_.source().enable(false);
     const auto result = std::make_shared<std::promise<std::string>>();
-    flush([result](const std::string& problem) { result->set_value(problem); });
+    commit(collector_.take_last(usage), true, {},
+           [result](const std::string& problem) { result->set_value(problem); });
     sampling_ = false;
     if (const std::string problem = result->get_future().get(); !problem.empty())
         fail("{}; the last samples are lost", problem);

@@ -36,8 +36,9 @@ public:
     void flush(completion done);
     void reset(completion done);
     void save(const std::string& name, completion done);
-    /// Flushes and waits; throws if the samples cannot be written.
-    void finish();
+    /// Ends the sampling, flushes and waits; throws if the samples cannot be written. `usage` is that of a
+    /// command which has ended.
+    void finish(std::optional<cpu_usage> usage = std::nullopt);
 
     /// Why the last commit failed; empty if it did not.
     std::string write_problem();
@@ -45,7 +46,7 @@ public:
     u64 samples_taken() const { return samples_taken_; }
 
 private:
-    void commit(bool force, std::function<void()> then, completion done);
+    void commit(finished_samples taken, bool force, std::function<void()> then, completion done);
 
     const settings chosen_;
     collector collector_;

@@ -1,18 +1,23 @@
 #pragma once
 
-#include "libutil++/os/file.h"
+#include "daemon/events/perf_kernel.h"
 
 namespace op {
 
-/// The collector's only way to /proc and /sys. Tests pass a folder of their own, and an import passes none.
+/// The collector's only way to /proc, /sys and perf events. Tests pass a folder and a kernel of their own,
+/// and an import passes none.
 class system_view {
 public:
-    explicit system_view(std::string root = {}) : root_(std::move(root)) {}
+    explicit system_view(std::string root = {}, perf_kernel& perf = running_kernel())
+        : root_(std::move(root)), perf_(&perf)
+    {
+    }
     static system_view none() { return system_view("/dev/null"); }
 
     /// Whether this is the machine that the collector runs on.
     bool is_own() const { return root_.empty(); }
     bool is_none() const { return root_ == "/dev/null"; }
+    perf_kernel& perf() const { return *perf_; }
     std::string path(std::string_view absolute) const { return std::string(root_).append(absolute); }
     /// "/proc/TASK/entry". Any thread's id will do, which matters once a main thread has exited.
     std::string task_path(i32 task, std::string_view entry) const
@@ -34,6 +39,7 @@ public:
 
 private:
     std::string root_;
+    perf_kernel* perf_;
 };
 
 } // namespace op

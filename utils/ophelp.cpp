@@ -1,5 +1,8 @@
 #include "daemon/collector.h"
 #include "daemon/events/pfm.h"
+#include "daemon/events/sysfs_events.h"
+#include "daemon/source/negotiate.h"
+#include "daemon/source/pmu_trial.h"
 #include "libpp/event_help.h"
 #include "libutil++/os/options.h"
 
@@ -9,28 +12,51 @@ namespace {
 
 using namespace op;
 
-/// Empty if this user can sample the event here.
-std::string obstacle_to(encoded_event e, const pmu_verdict& pmu)
+/// Empty if this user can sample the event on some CPU here.
+std::string obstacle_to(encoded_event e, const pmu_verdict& verdict)
 {
+    static const system_view system;
+    static const pmu_map pmus(system);
+    if (e.needs_pmu() && !verdict.delivers_samples())
+        return verdict.problem;
     e.described.count = std::max(e.described.count, e.least_count());
     e.described.kernel = e.described.kernel && (geteuid() == 0 || !e.described.user);
-    perf_event_attr attr = e.attr();
-    if (e.needs_pmu() && pmu.cycles_per_second == 0)
-        return pmu.problem;
-    return negotiate(attr, {0, -1}) ? "" : explain_refusal(errno, attr, {0, -1}, system_view());
+    std::string obstacle = pmus.explain_gap(e);
+    for (const auto& [code, cpu] : pmus.counters_for_task(e)) {
+        perf_event_attr attr = e.attr(code);
+        if (negotiate(system.perf(), attr, {0, cpu}))
+            return {};
+        obstacle = explain_refusal(errno, attr, {0, cpu}, system);
+    }
+    return obstacle;
 }
 
-std::vector<event_help> available_events(const std::string& cpu_type, const pmu_verdict& pmu)
+void add_sysfs_events(std::vector<event_help>& list)
+{
+    const system_view system;
+    for (const pmu& core : pmu_map(system).cores()) {
+        for (const std::string& name : list_sysfs_events(system, core)) {
+            const encoded_event e = encode_event({strf("{}/{}/", core.name, name)});
+            list.push_back(
+                {e.described.name, e.described.description, e.codes.front().config, e.least_count()});
+        }
+    }
+}
+
+std::vector<event_help> available_events(const std::string& cpu_type, const pmu_verdict& verdict)
 {
     std::vector<event_help> list;
-    for (const generic_event& known : cpu_type.empty() ? generic_events() : std::vector<generic_event>())
-        if (const encoded_event e = encode_event({known.name}); obstacle_to(e, pmu).empty())
-            list.push_back({known.name, known.description, known.config, e.least_count()});
-    if (cpu_type.empty() && pmu.cycles_per_second == 0)
-        return list;
+    if (cpu_type.empty()) {
+        for (const generic_event& known : generic_events())
+            if (const encoded_event e = encode_event({known.name}); obstacle_to(e, verdict).empty())
+                list.push_back({known.name, known.description, known.config, e.least_count()});
+        if (!verdict.delivers_samples())
+            return list;
+        add_sysfs_events(list);
+    }
+    const u64 least_count = encode_event({"r0"}).least_count();
     for (const cpu_event_info& info : list_cpu_events(cpu_type)) {
-        list.push_back(
-            {info.name, info.description, info.code, encoded_event{.type = PERF_TYPE_RAW}.least_count()});
+        list.push_back({info.name, info.description, info.code, least_count});
         for (const unit_mask_info& mask : info.masks)
             list.back().masks.push_back({mask.code, strf("(name={}) {}", mask.name, mask.description)});
     }
@@ -63,26 +89,26 @@ int run(int argc, const char** argv)
         return 0;
     if (check ? specs->empty() : specs->size() > 1 || (specs->empty() && (unit_mask || extra_mask)))
         fail_usage("give one event, or several with --check-events; see ophelp --help");
-    const pmu_verdict pmu = test_pmu(system_view());
+    const pmu_verdict verdict = try_pmu(system_view());
     const std::string cpu = cpu_type.empty() ? describe_machine(system_view()).cpu_name : cpu_type;
     strings answers;
     for (const std::string& spec : *specs) {
         const encoded_event e =
             encode_event(parse_event(spec, !ignore_count && (check || spec.find(':') != std::string::npos)));
-        if (const std::string obstacle = check ? obstacle_to(e, pmu) : ""; !obstacle.empty())
+        if (const std::string obstacle = check ? obstacle_to(e, verdict) : ""; !obstacle.empty())
             fail("cannot sample {}: {}", e.described.name, obstacle);
         answers.push_back(std::to_string(check        ? answers.size()
                                          : unit_mask  ? e.described.unit_mask
-                                         : extra_mask ? e.config1
-                                                      : e.config));
+                                         : extra_mask ? e.codes.front().config1
+                                                      : e.codes.front().config));
     }
     output out;
     if (get_cpu || get_default || !answers.empty())
         out.print("{}\n", get_cpu       ? printable(cpu)
-                          : get_default ? five_fields(default_event(pmu).described)
+                          : get_default ? five_fields(default_event(verdict).described)
                                         : join(answers, " "));
     else
-        write_event_help(cpu, available_events(std::string(base_name(cpu_type)), pmu), xml, out);
+        write_event_help(cpu, available_events(std::string(base_name(cpu_type)), verdict), xml, out);
     return 0;
 }
 

@@ -16,7 +16,6 @@ converter::converter(conversion how, const system_view& system, kernel_space ker
       builder_(how_.events, how_.chosen.callgraph_depth != 0, how_.on_file_sampled),
       guest_(unknown_image("(guest)", "it ran in a virtual machine or a hypervisor; profile from inside"))
 {
-    how_.known_only.resize(how_.events.size());
     user_.has_vector_page = how_.machine.starts_with("arm") || how_.machine == "aarch64";
 }
 
@@ -29,8 +28,22 @@ void converter::begin_pass(i64 wall_offset)
         images_.trim_unwind_tables(how_.unwind_cache_bytes);
 }
 
+void converter::confine_to(const std::vector<i32>& pids, bool starts_at_exec)
+{
+    job_.emplace(system_, processes_, pids, starts_at_exec);
+}
+
+void converter::on_gap(u64 end)
+{
+    processes_.on_gap(end);
+    if (job_)
+        job_->on_gap();
+}
+
 void converter::receive(const record& r, const record_origin& from)
 {
+    if (job_ && !job_->admits(r))
+        return;
     byte_reader in = native_reader(r.body);
     switch (r.type) {
     case PERF_RECORD_SAMPLE:
@@ -101,7 +114,7 @@ void converter::count_sample(const sample_record& s, u16 cpu_mode, const record_
 {
     const bool in_kernel = cpu_mode == PERF_RECORD_MISC_KERNEL;
     process* p = s.pid > 0 ? processes_.find(s.pid) : nullptr;
-    if (!p && how_.known_only[from.event])
+    if (!p && job_ && !job_->is_missed_member(s.pid))
         return;
     if (from.fill > fill_that_sheds) {
         ++trouble()[counter::shed_samples];
@@ -137,8 +150,8 @@ finished_samples converter::take()
     finished_samples done = builder_.take(processes_.pass());
     contexts_.begin_interval();
     processes_.sweep();
-    // An open file keeps its file system from being unmounted, so only the system's own stay open for their
-    // next run.
+    // An open file keeps its room on the disk when it is deleted, so only the system's own stay open for
+    // their next run.
     images_.forget_unmapped([&](const live_image& image) {
         return builder_.was_in_last_interval(image) && is_system_path(image.described.name);
     });

@@ -2,6 +2,7 @@
 
 #include "daemon/attribute/context_cache.h"
 #include "daemon/attribute/interval_builder.h"
+#include "daemon/attribute/job_filter.h"
 #include "daemon/attribute/kernel_space.h"
 #include "daemon/attribute/user_space.h"
 #include "daemon/source/sampler.h"
@@ -11,8 +12,7 @@ namespace op {
 struct conversion {
     settings chosen;
     std::vector<event> events;
-    std::string machine;          ///< `uname -m` of the kernel that wrote the records
-    std::vector<bool> known_only; ///< by event: it fires for every task, and only the followed ones count
+    std::string machine; ///< `uname -m` of the kernel that wrote the records
     bool separate_idle = true;
     size_t most_open_files = 512;
     u64 unwind_cache_bytes = 24 << 20;
@@ -34,6 +34,10 @@ public:
     void begin_pass(i64 wall_offset);
     /// Lets go of the files that may not stay open.
     void end_pass() { images_.end_pass(); }
+    /// From now on records of all processes arrive, and only those of the job count.
+    void confine_to(const std::vector<i32>& pids, bool starts_at_exec);
+    /// Records of mappings and tasks are missing from here until that time.
+    void on_gap(u64 end);
     /// Throws if the record is malformed.
     void receive(const record& r, const record_origin& from);
     /// What receive() does with a sample's record, for a caller that has parsed it.
@@ -50,6 +54,7 @@ private:
     system_view system_;
     image_registry images_;
     process_table processes_;
+    std::optional<job_filter> job_;
     user_space user_;
     kernel_space kernel_;
     context_cache contexts_;

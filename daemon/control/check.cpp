@@ -1,6 +1,7 @@
 #include "daemon/control/check.h"
 
-#include "daemon/events/pmu.h"
+#include "daemon/source/negotiate.h"
+#include "daemon/source/pmu_trial.h"
 #include "libutil++/proc/maps.h"
 #include "libutil++/proc/modules.h"
 #include "libutil++/symbols/kallsyms.h"
@@ -24,9 +25,23 @@ bool check_open(std::string_view subject, const system_view& system, event_targe
     event clock{"cpu-clock", "", 1'000'000};
     clock.kernel = kernel;
     perf_event_attr attr = encode_event(clock).attr();
-    const bool opened = bool(negotiate(attr, target));
+    const bool opened = bool(negotiate(system.perf(), attr, target));
     return print_check(subject, opened,
                        opened ? std::string(meaning) : explain_refusal(errno, attr, target, system));
+}
+
+void check_pmu(const system_view& system)
+{
+    const pmu_verdict verdict = try_pmu(system);
+    strings names;
+    for (const pmu& core : pmu_map(system).cores())
+        if (!core.cpus.empty())
+            names.push_back(core.name);
+    print_check("PMU", verdict.works(),
+                verdict.works()
+                    ? strf("it delivers samples, at about {} MHz{}", verdict.cycles_per_second / 1'000'000,
+                           names.empty() ? "" : " (" + join(names, ", ") + ")")
+                    : verdict.problem);
 }
 
 void check_kernel_symbols(const system_view& system)
@@ -59,13 +74,7 @@ int check_system(const system_view& system)
     check_open("kernel samples", system, {0, -1}, true, "time in the kernel is sampled");
     check_open("system-wide", system, {-1, list_cpus(system, "online").front()}, true,
                "opcontrol and operf -s can sample every process");
-    const pmu_verdict pmu = test_pmu(system);
-    const strings pmus = core_pmus(system).names();
-    print_check("PMU", pmu.cycles_per_second != 0,
-                pmu.cycles_per_second == 0
-                    ? pmu.problem
-                    : strf("it delivers samples, at about {} MHz{}", pmu.cycles_per_second / 1'000'000,
-                           pmus.empty() ? "" : " (" + join(pmus, ", ") + ")"));
+    check_pmu(system);
     check_kernel_symbols(system);
 
     const std::string maps = system.text("/proc/self/maps");

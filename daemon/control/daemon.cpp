@@ -70,7 +70,7 @@ int serve_until_ended(const daemon_request& request, unique_fd readiness)
     recorder rec(request.collection);
     rec.write_to(place);
     const control_server server(place.top());
-    rec.source().tell_of_fallback();
+    rec.source().tell_of_limits();
     if (!request.paused)
         rec.start();
     if (!request.foreground) {

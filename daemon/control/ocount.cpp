@@ -3,6 +3,7 @@
 #include "daemon/collector.h"
 #include "daemon/control/run_target.h"
 #include "daemon/source/counter_set.h"
+#include "daemon/source/pmu_trial.h"
 #include "libutil++/os/output.h"
 
 #include <poll.h>
@@ -41,7 +42,7 @@ void print_counts(output& out, const count_request& r, const std::vector<count_r
     bool scaled = false;
     for (const count_row& row : rows) {
         width = std::max(width, row.name.size() + 4);
-        scaled = scaled || row.percent_counted < 100;
+        scaled = scaled || row.is_scaled;
     }
     const auto unit_column = [&](const std::string& text) { return separate ? strf("{:<12}", text) : ""; };
     out.print("\nEvents were actively counted for {:.1f} seconds.\nEvent counts ({}) for {}:\n",
@@ -81,6 +82,18 @@ void add_calls(const sample_set& calls, const count_request& r, std::vector<coun
                   lost));
 }
 
+/// The kernel takes a task's counters away at a set-ID exec, also for root. Exiting is not counted either, so
+/// only a large part of the user time proves that.
+void warn_of_uncounted_time(const cpu_usage& used, counter_set& attached_time)
+{
+    const i64 missing = used.user - static_cast<i64>(attached_time.take().at(0).count);
+    if (missing > used.user / 4 + 30 * millisecond)
+        warn(strf(
+            "at least {} ms of the job's {} ms of CPU time were not counted: the kernel stops counting a "
+            "set-user-ID or set-group-ID program, and all that it starts; count with -s to take them in",
+            missing / millisecond, (used.user + used.kernel) / millisecond));
+}
+
 } // namespace
 
 int run_ocount(const count_request& r)
@@ -91,13 +104,19 @@ int run_ocount(const count_request& r)
     const std::vector<i32> pids = r.command.empty() ? r.pids : std::vector<i32>{target.pid()};
     strings specs = r.events;
     if (specs.empty() && r.probes.empty()) {
-        const bool has_pmu = test_pmu(system).cycles_per_second != 0;
+        const bool has_pmu = try_pmu(system, r.cpus).works();
         if (!has_pmu)
             warn("no usable PMU: counting cpu-clock, in nanoseconds");
         specs.emplace_back(has_pmu ? "cycles" : "cpu-clock");
     }
     counter_set counters(
         {specs, pids, r.threads, r.cpus, !r.command.empty(), r.separate_cpu || r.separate_thread}, system);
+    for (const std::string& text : counters.warnings())
+        warn(text);
+    std::optional<counter_set> attached_time;
+    if (!r.command.empty() && !specs.empty())
+        attached_time.emplace(
+            counter_set::plan{.events = {"task-clock:0:0:1"}, .pids = pids, .starts_at_exec = true}, system);
     std::optional<collector> calls;
     if (!r.probes.empty()) {
         collection_request request{{}, r.probes, !r.command.empty()};
@@ -130,6 +149,8 @@ int run_ocount(const count_request& r)
         if (calls)
             add_calls(calls->take().samples, r, rows);
         print_counts(out, r, rows, now - std::exchange(start, now));
+        if (const auto used = over && attached_time ? target.usage() : std::nullopt)
+            warn_of_uncounted_time(*used, *attached_time);
         if (over)
             return target.wait();
         ++round;

@@ -21,16 +21,16 @@ int run_operf(operf_request request)
     // The stored samples move aside only when it is certain that new ones follow.
     target.release();
     rec.write_lazily_to(place, !request.append);
-    rec.source().tell_of_fallback();
+    rec.source().tell_of_limits();
     warn(request.command.empty()
              ? strf("Profiler started; press Ctrl-C or run 'kill -INT {}' to stop", getpid())
              : "Profiler started");
 
     const int others[] = {target.fd()};
-    for (bool news = true;
-         !target.is_over(news) && (!request.command.empty() || !rec.source().source().targets_ended());)
+    const bool is_attached = request.command.empty() && !system_wide;
+    for (bool news = true; !target.is_over(news) && !(is_attached && rec.source().targets_ended());)
         news = rec.step(others);
-    rec.finish();
+    rec.finish(target.usage());
 
     std::string log = strf("Samples: {}\n", rec.samples_taken());
     for (const std::string& text : rec.trouble().complaints()) {

@@ -1,122 +1,114 @@
 #include "daemon/events/encoding.h"
 
 #include "daemon/events/pfm.h"
+#include "daemon/events/sysfs_events.h"
 #include "libutil++/error.h"
 
 namespace op {
 namespace {
 
-constexpr u64 cache_misses_of(u64 cache)
+/// perf's p, pp and ppp stand in the place of the unit mask.
+u8 precision_in(const std::string& mask_name)
 {
-    return cache | PERF_COUNT_HW_CACHE_OP_READ << 8 | PERF_COUNT_HW_CACHE_RESULT_MISS << 16;
+    const bool is_modifier = mask_name.size() <= 3 && mask_name.find_first_not_of('p') == std::string::npos;
+    return is_modifier ? static_cast<u8>(mask_name.size()) : 0;
 }
 
-const generic_event* find_generic_event(const std::string& folded)
+void use_generic(encoded_event& e, const generic_event& generic)
 {
-    for (const generic_event& known : generic_events())
-        if (folded == lower(known.name) ||
-            std::string_view(known.aliases).find(strf(" {} ", folded)) != std::string_view::npos)
-            return &known;
-    return nullptr;
+    e.codes = {{generic.type, generic.config}};
+    e.described.description = generic.description;
+    if (folded_event_name(e.described.name) == lower(generic.name))
+        e.described.name = generic.name;
+}
+
+void use_sysfs(encoded_event& e, std::vector<event_code> codes)
+{
+    e.codes = std::move(codes);
+    e.names_its_pmu = true;
+    e.described.description = "a PMU event from sysfs";
+}
+
+void look_up(encoded_event& e, const system_view& system)
+{
+    const event wanted = e.described;
+    const bool has_mask = wanted.unit_mask != 0 || !wanted.mask_name.empty();
+    const std::string folded = folded_event_name(wanted.name);
+    const generic_event* generic = find_generic_event(wanted.name);
+    const auto raw = folded.starts_with('r') ? parse_number(folded.substr(1), 16) : std::nullopt;
+    const bool has_pmu_terms = wanted.name.find('/') != std::string::npos;
+    if (generic && !has_mask)
+        return use_generic(e, *generic);
+    if (raw && wanted.mask_name.empty()) {
+        e.codes = {{PERF_TYPE_RAW, *raw | wanted.unit_mask << 8}};
+        e.described.description = "a raw PMU event";
+        return;
+    }
+    if (!raw && !has_pmu_terms && encode_with_pfm(e))
+        return;
+    use_sysfs(e,
+              has_pmu_terms ? encode_pmu_terms(system, wanted.name) : encode_sysfs_name(system, wanted.name));
+    if (!generic && !raw && e.codes.empty())
+        fail("unknown event {}; ophelp lists the events of this machine", wanted.name);
+    if (has_mask)
+        fail("the event {} has no such unit mask on this machine; leave the mask out, or see ophelp",
+             wanted.name);
 }
 
 } // namespace
 
-const std::vector<generic_event>& generic_events()
-{
-    constexpr u32 soft = PERF_TYPE_SOFTWARE, hard = PERF_TYPE_HARDWARE, cache = PERF_TYPE_HW_CACHE;
-    static const std::vector<generic_event> table = {
-        {"cpu-clock", soft, PERF_COUNT_SW_CPU_CLOCK, "nanoseconds of CPU time, by timer", " timer "},
-        {"task-clock", soft, PERF_COUNT_SW_TASK_CLOCK, "nanoseconds of a task's CPU time, by timer", ""},
-        {"page-faults", soft, PERF_COUNT_SW_PAGE_FAULTS, "page faults", " faults "},
-        {"minor-faults", soft, PERF_COUNT_SW_PAGE_FAULTS_MIN, "page faults without I/O", ""},
-        {"major-faults", soft, PERF_COUNT_SW_PAGE_FAULTS_MAJ, "page faults with I/O", ""},
-        {"context-switches", soft, PERF_COUNT_SW_CONTEXT_SWITCHES, "context switches", " cs "},
-        {"cpu-migrations", soft, PERF_COUNT_SW_CPU_MIGRATIONS, "moves of a task to another CPU",
-         " migrations "},
-        {"alignment-faults", soft, PERF_COUNT_SW_ALIGNMENT_FAULTS,
-         "unaligned accesses that the kernel mended", ""},
-        {"emulation-faults", soft, PERF_COUNT_SW_EMULATION_FAULTS, "instructions that the kernel emulated",
-         ""},
-        {"cycles", hard, PERF_COUNT_HW_CPU_CYCLES, "CPU cycles while not halted",
-         " cpu-cycles cpu-clk-unhalted "},
-        {"instructions", hard, PERF_COUNT_HW_INSTRUCTIONS, "instructions retired",
-         " inst-retired retired-instructions "},
-        {"cache-references", hard, PERF_COUNT_HW_CACHE_REFERENCES, "cache accesses", " llc-refs "},
-        {"cache-misses", hard, PERF_COUNT_HW_CACHE_MISSES, "cache misses", " llc-misses "},
-        {"branches", hard, PERF_COUNT_HW_BRANCH_INSTRUCTIONS, "branches retired",
-         " branch-instructions br-inst-retired "},
-        {"branch-misses", hard, PERF_COUNT_HW_BRANCH_MISSES, "mispredicted branches",
-         " br-miss-pred-retired "},
-        {"bus-cycles", hard, PERF_COUNT_HW_BUS_CYCLES, "bus cycles", ""},
-        {"stalled-cycles-frontend", hard, PERF_COUNT_HW_STALLED_CYCLES_FRONTEND,
-         "cycles stalled before issue", ""},
-        {"stalled-cycles-backend", hard, PERF_COUNT_HW_STALLED_CYCLES_BACKEND,
-         "cycles stalled before retirement", ""},
-        {"ref-cycles", hard, PERF_COUNT_HW_REF_CPU_CYCLES, "cycles at the nominal frequency", ""},
-        {"L1-dcache-load-misses", cache, cache_misses_of(PERF_COUNT_HW_CACHE_L1D),
-         "level 1 data cache read misses", ""},
-        {"L1-icache-load-misses", cache, cache_misses_of(PERF_COUNT_HW_CACHE_L1I),
-         "level 1 instruction cache misses", ""},
-        {"LLC-load-misses", cache, cache_misses_of(PERF_COUNT_HW_CACHE_LL), "last level cache read misses",
-         ""},
-        {"dTLB-load-misses", cache, cache_misses_of(PERF_COUNT_HW_CACHE_DTLB), "data TLB read misses", ""},
-        {"iTLB-load-misses", cache, cache_misses_of(PERF_COUNT_HW_CACHE_ITLB), "instruction TLB misses", ""},
-    };
-    return table;
-}
-
 bool encoded_event::is_clock() const
 {
-    return type == PERF_TYPE_SOFTWARE &&
-           (config == PERF_COUNT_SW_CPU_CLOCK || config == PERF_COUNT_SW_TASK_CLOCK);
+    const event_code& code = codes.front();
+    return code.type == PERF_TYPE_SOFTWARE &&
+           (code.config == PERF_COUNT_SW_CPU_CLOCK || code.config == PERF_COUNT_SW_TASK_CLOCK);
+}
+
+bool encoded_event::is_cycles() const
+{
+    return codes.front() == event_code{PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES};
+}
+
+bool encoded_event::needs_pmu() const
+{
+    const u32 type = codes.front().type;
+    return type != PERF_TYPE_SOFTWARE && type != PERF_TYPE_TRACEPOINT && !is_probe();
 }
 
 u64 encoded_event::least_count() const
 {
-    return is_clock() || (type == PERF_TYPE_HARDWARE && config == PERF_COUNT_HW_CPU_CYCLES) ? 10000
-           : needs_pmu()                                                                    ? 500
-                                                                                            : 1;
+    if (is_clock() || is_cycles())
+        return 10000;
+    return needs_pmu() ? 500 : 1;
 }
 
-perf_event_attr encoded_event::attr() const
+perf_event_attr encoded_event::attr(const event_code& code) const
 {
     perf_event_attr a{};
     a.size = sizeof a;
-    a.type = type;
-    a.config = config;
-    a.config1 = is_probe() ? reinterpret_cast<uintptr_t>(probe_path.c_str()) : config1;
-    a.config2 = config2;
+    a.type = code.type;
+    a.config = code.config;
+    a.config1 = is_probe() ? reinterpret_cast<uintptr_t>(probe_path.c_str()) : code.config1;
+    a.config2 = code.config2;
     a.sample_period = described.count;
     a.exclude_kernel = !described.kernel;
     a.exclude_user = !described.user;
+    a.precise_ip = described.count != 0 ? least_precision : 0;
     a.disabled = 1;
     return a;
 }
 
-encoded_event encode_event(const event& wanted)
+encoded_event encode_event(const event& wanted, const system_view& system)
 {
     encoded_event result{wanted};
     result.kernel_is_optional = wanted.user;
-    const std::string folded = folded_event_name(wanted.name);
-    const generic_event* generic = find_generic_event(folded);
-    const auto raw = folded.starts_with('r') ? parse_number(folded.substr(1), 16) : std::nullopt;
-    if (generic && wanted.unit_mask == 0 && wanted.mask_name.empty()) {
-        result.type = generic->type;
-        result.config = generic->config;
-        result.described.description = generic->description;
-        if (folded == lower(generic->name))
-            result.described.name = generic->name;
-    } else if (raw) {
-        result.type = PERF_TYPE_RAW;
-        result.config = *raw | u64{wanted.unit_mask} << 8;
-        result.described.description = "a raw PMU event";
-    } else if (!encode_with_pfm(result)) {
-        if (generic)
-            fail("the event {} has no such unit mask on this machine; leave the mask out, or see ophelp",
-                 wanted.name);
-        fail("unknown event {}; ophelp lists the events of this machine", wanted.name);
-    }
+    result.least_precision = precision_in(wanted.mask_name);
+    if (result.least_precision != 0)
+        result.described.mask_name.clear();
+    look_up(result, system);
+    if (result.least_precision != 0 && !result.needs_pmu())
+        fail("only hardware events can be precise, and {} is none; leave out :{}", wanted.name,
+             wanted.mask_name);
     if (wanted.count != 0 && wanted.count < result.least_count())
         fail("the count {} is too small for {}; give at least {}", wanted.count, wanted.name,
              result.least_count());
@@ -130,8 +122,10 @@ encoded_event encode_probe(const probe& wanted, const system_view& system)
         fail(
             "cannot probe {}: this kernel has no uprobe PMU; that needs Linux 4.17 with CONFIG_UPROBE_EVENTS",
             wanted.label);
-    return {
-        {wanted.label, "calls", 1}, static_cast<u32>(*type), 0, 0, wanted.offset.value, wanted.path, false};
+    return {.described = {wanted.label, "calls", 1},
+            .codes = {{.type = static_cast<u32>(*type), .config2 = wanted.offset.value}},
+            .probe_path = wanted.path,
+            .kernel_is_optional = false};
 }
 
 } // namespace op

@@ -5,7 +5,7 @@
 /// The events of this particular CPU, from libpfm4.
 namespace op {
 
-/// Fills in the encoding and description; false if libpfm4 does not know the event or its mask.
+/// Fills in the encoding and description; false if libpfm4 does not know the event. Throws on a bad mask.
 bool encode_with_pfm(encoded_event& e);
 
 struct unit_mask_info {

@@ -1,11 +1,10 @@
 #include "daemon/source/negotiate.h"
 
+#include "libop/event.h"
 #include "libutil++/error.h"
 
 #include <cstring>
 
-#include <fcntl.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace op {
@@ -30,7 +29,7 @@ constexpr concession concessions[] = {
         a.sample_type &= ~u64{PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER};
         a.sample_regs_user = 0;
         a.sample_stack_user = 0;
-        a.exclude_callchain_user = 0;
+        a.exclude_callchain_user = a.exclude_callchain_kernel = 0;
     },
 };
 
@@ -42,27 +41,16 @@ bool is_about_features(int number)
 
 } // namespace
 
-int open_perf_event(const perf_event_attr& attr, const event_target& target)
-{
-    perf_event_attr copy = attr; // the kernel writes to it on E2BIG
-    copy.size = sizeof copy;
-    const auto fd = static_cast<int>(syscall(SYS_perf_event_open, &copy, target.pid, target.cpu, -1,
-                                             target.is_cgroup ? PERF_FLAG_PID_CGROUP : 0UL));
-    if (fd >= 0)
-        fcntl(fd, F_SETFD, FD_CLOEXEC); // the flag for this needs Linux 3.14
-    return fd;
-}
-
-unique_fd negotiate(perf_event_attr& attr, const event_target& target, const event_opener& open)
+unique_fd negotiate(perf_kernel& kernel, perf_event_attr& attr, const event_target& target)
 {
     perf_event_attr offer = attr;
     for (size_t next = 0;;) {
-        unique_fd event(open(offer, target));
+        unique_fd event = kernel.open(offer, target);
         const int cause = errno;
         // Some cores accept no exclude bit, so none is set unless asked for. Apple's demand this one.
         perf_event_attr host_only = offer;
         host_only.exclude_guest = 1;
-        if (!event && cause == EOPNOTSUPP && (event = unique_fd(open(host_only, target))))
+        if (!event && cause == EOPNOTSUPP && (event = kernel.open(host_only, target)))
             offer = host_only;
         if (event) {
             attr = offer;
@@ -79,12 +67,26 @@ unique_fd negotiate(perf_event_attr& attr, const event_target& target, const eve
     }
 }
 
+unique_fd open_more_precise(perf_kernel& kernel, perf_event_attr& attr, const event_target& target)
+{
+    constexpr unsigned no_skid = 3;
+    for (unsigned level = no_skid; level > attr.precise_ip; --level) {
+        perf_event_attr offer = attr;
+        offer.precise_ip = level;
+        if (unique_fd event = kernel.open(offer, target)) {
+            attr = offer;
+            return event;
+        }
+    }
+    return {};
+}
+
 std::string explain_refusal(int number, const perf_event_attr& attr, const event_target& target,
                             const system_view& system)
 {
     const bool hardware = attr.type != PERF_TYPE_SOFTWARE;
     const std::string cause = errno_text(number);
-    if (number == EACCES || number == EPERM) {
+    if (is_denial(number)) {
         const int needed = target.pid == -1 || target.is_cgroup ? 0 : attr.exclude_kernel ? 2 : 1;
         const std::string level = system.text("/proc/sys/kernel/perf_event_paranoid");
         if (geteuid() == 0)
@@ -104,14 +106,24 @@ std::string explain_refusal(int number, const perf_event_attr& attr, const event
         return "there is no such process; check the pid";
     if (number == EINVAL && (attr.sample_type & PERF_SAMPLE_CGROUP) != 0)
         return strf("{}; --separate=cgroup needs Linux 5.7 with CONFIG_CGROUP_PERF", cause);
-    if (hardware && (number == EINVAL || number == EOPNOTSUPP) && (attr.exclude_kernel || attr.exclude_user))
-        return "this PMU cannot tell kernel from user code, or cannot sample; sample both as root, or use "
-               "cpu-clock:1000000";
-    if (hardware && number == EOPNOTSUPP)
-        return "the PMU has no interrupt, so it counts but cannot sample; declare one in the device tree, or "
-               "use cpu-clock:1000000";
+    const bool is_unsupported = hardware && (number == EINVAL || number == EOPNOTSUPP);
+    const bool samples = attr.sample_period != 0;
+    const std::string clock = samples ? strf("cpu-clock:{}", default_clock_period) : "cpu-clock";
+    if (is_unsupported && attr.precise_ip != 0)
+        return "the PMU cannot sample it that precisely; leave out the p's, and the best that it has is used";
+    if (is_unsupported && (attr.exclude_kernel || attr.exclude_user))
+        return strf("this PMU cannot tell kernel from user code{}; take both, as root, or use {}",
+                    samples ? ", or cannot sample" : "", clock);
+    if (hardware && samples && number == EOPNOTSUPP)
+        return strf(
+            "the PMU has no interrupt, so it counts but cannot sample; declare one in the device tree, "
+            "or use {}",
+            clock);
+    if (is_unsupported)
+        return samples ? "the PMU cannot sample it; if it can count it, use ocount"
+                       : "the PMU does not accept this code; ophelp lists the events";
     if (hardware && (number == ENOENT || number == ENODEV))
-        return "this machine has no PMU that counts it; use cpu-clock:1000000, or see ophelp";
+        return strf("this machine has no PMU that counts it; use {}, or see ophelp", clock);
     return strf("{}; opcontrol --check tells what this system allows", cause);
 }
 

@@ -2,6 +2,9 @@
 
 #include "libutil++/address.h"
 
+#include <cerrno>
+#include <ctime>
+
 #include <linux/perf_event.h>
 
 /// Parts of the perf ABI that older kernel headers lack. Whether the running kernel has them is found out

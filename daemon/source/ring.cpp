@@ -44,6 +44,13 @@ double ring::fill() const
     return static_cast<double>(unread_in_kernel()) / static_cast<double>(data_.size());
 }
 
+bool ring::may_have_overflowed(u64 since) const
+{
+    constexpr u64 longest_mapping_record = 4300;
+    const u64 written = tail_ - since + unread_in_kernel();
+    return written > data_.size() - std::min<u64>(data_.size() / 4, longest_mapping_record);
+}
+
 /// Records are 8-byte aligned, so a header never straddles the end. An impossible size swallows all that is
 /// unread.
 u32 ring::size_at(u64 position) const

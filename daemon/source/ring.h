@@ -26,6 +26,10 @@ public:
     void pop();
     /// How full it is right now, from 0 to 1.
     double fill() const;
+    /// Where the next record is read. It only grows.
+    u64 position() const { return tail_; }
+    /// Whether the kernel may have found no room for a record, with all from `since` on still unread.
+    bool may_have_overflowed(u64 since) const;
     const record_layout& layout() const { return layout_; }
 
 private:

@@ -1,10 +1,11 @@
 #include "daemon/source/stream.h"
+#include "libutil++/os/process.h"
 
 #include <algorithm>
 #include <set>
 
 #include <sys/epoll.h>
-#include <sys/ioctl.h>
+#include <unistd.h>
 
 namespace op {
 
@@ -24,13 +25,50 @@ bool sampler::copies_stacks() const
                        [](ring* r) { return (r->layout().sample_type & PERF_SAMPLE_STACK_USER) != 0; });
 }
 
+bool sampler::follows_tasks(u32 event) const
+{
+    if (event == side_band || plan_.pids.empty())
+        return !sees_all_tasks_;
+    const encoded_event& e = plan_.events[event];
+    if (e.is_probe()) // an inherited probe makes its target's fork() fail
+        return false;
+    // With a sample for each occurrence there is no period to lose, and other tasks' would flood the rings.
+    return !sees_all_tasks_ || e.described.count == 1;
+}
+
+strings sampler::gaps() const
+{
+    strings found;
+    for (u32 event = 0; event < plan_.events.size(); ++event) {
+        std::vector<i32> lacking = list_cpus(system_, "online");
+        std::erase_if(lacking, [&](i32 cpu) {
+            const auto is_its_stream = [&](auto& s) { return s->event == event && s->cpu == cpu; };
+            const auto is_side_band = [&](auto& s) { return s->event == side_band && s->cpu == cpu; };
+            const bool is_wanted =
+                plan_.cpus.empty() || std::binary_search(plan_.cpus.begin(), plan_.cpus.end(), cpu);
+            return !is_wanted || std::any_of(streams_.begin(), streams_.end(), is_its_stream) ||
+                   std::none_of(streams_.begin(), streams_.end(), is_side_band);
+        });
+        const encoded_event& e = plan_.events[event];
+        if (!lacking.empty() && e.needs_pmu())
+            found.push_back(strf("{} is not sampled on {}: {}", e.described.name, name_cpus(lacking),
+                                 pmus_.explain_gap(e)));
+    }
+    return found;
+}
+
 void sampler::enable(bool on)
 {
     enabled_ = on;
-    for (const auto& s : streams_)
-        if (s->event != side_band && !(on && plan_.starts_at_exec && !plan_.events[s->event].is_probe()))
-            for (const unique_fd& fd : s->fds)
-                ioctl(fd.get(), on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+    for (const auto& s : streams_) {
+        const bool waits_for_exec = on && plan_.starts_at_exec && follows_tasks(s->event);
+        if (s->event == side_band || waits_for_exec)
+            continue;
+        for (const unique_fd& fd : s->fds)
+            system_.perf().enable(fd.get(), on);
+    }
+    if (on) // the time in which sampling was off is not wanted
+        take_counter_times();
 }
 
 bool sampler::wait(std::span<const int> others, int milliseconds)
@@ -53,55 +91,118 @@ bool sampler::wait(std::span<const int> others, int milliseconds)
            std::any_of(ready, ready + std::max(count, 0), [](auto& e) { return e.data.fd == -1; });
 }
 
-void sampler::drain(const std::function<void(const record&, const record_origin&)>& receive,
-                    const std::function<void()>& on_gap)
+event_reading sampler::read_totals(const stream& s) const
 {
-    // The kernel announces a loss only before the ring's next record, which may be long in coming.
-    constexpr double longest_record = 4300;
-    for (const auto& s : streams_) {
-        if (s->event == side_band &&
-            s->records->fill() >
-                std::max(0.75,
-                         1 - longest_record / static_cast<double>(s->memory.size() -
-                                                                  static_cast<size_t>(getpagesize())))) {
-            s->records->catch_up();
-            s->full_until = s->records->newest_time();
+    event_reading sum;
+    for (const unique_fd& fd : s.fds)
+        sum += system_.perf().read(fd.get());
+    return sum;
+}
+
+event_reading sampler::totals_of(u32 event) const
+{
+    event_reading sum;
+    for (const auto& s : streams_)
+        if (s->event == event)
+            sum += read_totals(*s);
+    return sum;
+}
+
+/// For a ring that was nearly full. A kernel that does not count losses leaves the doubt standing.
+bool sampler::has_lost_more(stream& s) const
+{
+    if ((s.records->layout().read_format & read_format_lost) == 0)
+        return true;
+    const u64 lost = read_totals(s).lost;
+    return std::exchange(s.lost_before_gap, lost) != lost;
+}
+
+/// Before Linux 4.1 records have the scheduler's clock. No record is from the future, so the largest
+/// difference is the best estimate.
+void sampler::estimate_clock_offset()
+{
+    for (ring* records : rings_) {
+        records->catch_up();
+        if (const u64 newest = records->newest_time(); newest != 0)
+            clock_offset_ =
+                std::max(clock_offset_.value_or(INT64_MIN), static_cast<i64>(newest) - monotonic_now());
+    }
+}
+
+void sampler::drain(const std::function<void(const record&, const record_origin&)>& receive,
+                    const std::function<void(u64)>& on_gap)
+{
+    const auto close_gap = [&](stream& s) {
+        s.full_since.reset();
+        if (has_lost_more(s))
+            on_gap(static_cast<u64>(monotonic_now() + clock_offset_.value_or(0)));
+    };
+    // The kernel announces a loss only before the ring's next record, by when samples have been misnamed. So
+    // a full ring is taken as the sign. The side band's streams come first.
+    std::vector<u64> starts;
+    for (size_t i = 0; i < streams_.size() && streams_[i]->event == side_band; ++i) {
+        ring& records = *streams_[i]->records;
+        starts.push_back(records.position());
+        if (records.may_have_overflowed(records.position())) {
+            records.catch_up();
+            streams_[i]->full_since = records.newest_time();
         }
     }
+    if (!has_monotonic_clock())
+        estimate_clock_offset();
     drain_in_order(rings_, [&](size_t index, const record& r) {
         stream& from = *streams_[index];
+        const record_layout& layout = rings_[index]->layout();
         if (r.type == PERF_RECORD_LOST)
             from.lost_announced += native_reader(r.body).skip(8).get<u64>();
         else
-            receive(r,
-                    {rings_[index]->layout(), from.event, plan_.stack_size != 0 ? rings_[index]->fill() : 0});
-        if (from.full_until != 0 && time_of(r, rings_[index]->layout()) >= from.full_until) {
-            from.full_until = 0;
-            on_gap();
-        }
+            receive(r, {layout, from.event, plan_.stack_size != 0 ? rings_[index]->fill() : 0});
+        if (from.full_since && time_of(r, layout) >= *from.full_since)
+            close_gap(from);
     });
+    for (size_t i = 0; i < starts.size(); ++i) // it may have filled up meanwhile
+        if (streams_[i]->records->may_have_overflowed(starts[i]))
+            close_gap(*streams_[i]);
 }
 
 sampler::losses sampler::take_losses(bool ask_kernel)
 {
     losses found;
     for (const auto& s : streams_) {
-        const u64 total =
-            std::max({s->lost_taken, s->lost_announced, ask_kernel ? s->read_totals().lost : 0});
+        const u64 total = std::max({s->lost_taken, s->lost_announced, ask_kernel ? read_totals(*s).lost : 0});
         (s->event == side_band ? found.records : found.samples) +=
             total - std::exchange(s->lost_taken, total);
     }
     return found;
 }
 
-strings sampler::starved_events() const
+/// An event of a task is enabled wherever the task runs. The side band on the same CPU never waits for a
+/// counter, so its running time is the time spent there.
+u64 sampler::wanted_time_of(const stream& s, const event_reading& totals) const
 {
-    std::set<std::string> names;
-    for (const auto& s : streams_)
-        if (s->event != side_band && plan_.pids.empty() && !cgroup_ && plan_.events[s->event].needs_pmu())
-            if (const auto totals = s->read_totals(); totals.running < totals.enabled / 10 * 9)
-                names.insert(plan_.events[s->event].described.name);
-    return {names.begin(), names.end()};
+    if (!follows_tasks(s.event))
+        return totals.enabled;
+    for (const auto& other : streams_)
+        if (other->event == side_band && other->cpu == s.cpu)
+            return read_totals(*other).running;
+    return totals.running;
+}
+
+std::vector<counter_time> sampler::take_counter_times()
+{
+    counters sum;
+    for (const auto& s : streams_) {
+        if (s->event == side_band || !plan_.events[s->event].needs_pmu())
+            continue;
+        const event_reading totals = read_totals(*s);
+        const u64 wanted = std::max(s->wanted_taken, wanted_time_of(*s, totals));
+        const u64 counted = std::max(s->counted_taken, totals.running);
+        sum.add(
+            {plan_.events[s->event].described.name, wanted - s->wanted_taken, counted - s->counted_taken});
+        s->wanted_taken = wanted;
+        s->counted_taken = counted;
+    }
+    return sum.counter_times;
 }
 
 void sampler::follow_hotplug()
@@ -109,7 +210,7 @@ void sampler::follow_hotplug()
     // The count of uevents reveals a CPU that went and came back between two looks.
     std::string state =
         system_.text("/sys/devices/system/cpu/online") + " " + system_.text("/sys/kernel/uevent_seqnum");
-    if (!plan_.pids.empty() || state == hotplug_state_)
+    if (!sees_all_tasks_ || state == hotplug_state_)
         return;
     hotplug_state_ = std::move(state);
     std::set<int> working;
@@ -117,12 +218,12 @@ void sampler::follow_hotplug()
         if (s->event != side_band)
             continue;
         // The clock of an event that has lost its CPU stands still.
-        const u64 before = s->read_totals().enabled;
+        const u64 before = read_totals(*s).enabled;
         usleep(10);
-        if (s->read_totals().enabled != before)
+        if (read_totals(*s).enabled != before)
             working.insert(s->cpu);
     }
-    std::erase_if(streams_, [&](auto& s) { return !working.contains(s->cpu); });
+    std::erase_if(streams_, [&](auto& s) { return !working.contains(s->cpu) && !follows_tasks(s->event); });
     for (const i32 cpu : list_cpus(system_, "online")) {
         try {
             if (!working.contains(cpu) && !open_cpu(cpu, {}))

@@ -1,11 +1,12 @@
 // How a sampler opens its events and sizes its rings.
+#include "daemon/source/negotiate.h"
 #include "daemon/source/stream.h"
 
 #include <algorithm>
 
 #include <fcntl.h>
 #include <sys/epoll.h>
-#include <sys/ioctl.h>
+#include <unistd.h>
 
 namespace op {
 
@@ -36,6 +37,7 @@ sampler::sampler(sampling_plan plan, system_view system)
     for (const i32 cpu : plan_.cpus)
         if (!std::binary_search(present.begin(), present.end(), cpu))
             fail("there is no CPU {}; this machine's highest is {}", cpu, present.back());
+    sees_all_tasks_ = plan_.pids.empty() || may_sample_whole_cpus();
     constexpr unsigned most_halvings = 12;
     while (!open_all())
         if (++shrink_ > most_halvings)
@@ -43,9 +45,20 @@ sampler::sampler(sampling_plan plan, system_view system)
                  "kernel.perf_event_mlock_kb");
     if (!unique_fd(dup(poller_.get())))
         fail("cannot open the events: {}; raise the limit with ulimit -n", errno_text());
-    if (std::none_of(streams_.begin(), streams_.end(), [](auto& s) { return s->event != side_band; }))
+    for (u32 event = 0; event < plan_.events.size(); ++event) {
+        if (std::any_of(streams_.begin(), streams_.end(), [&](auto& s) { return s->event == event; }))
+            continue;
+        if (refusals_.contains(event))
+            fail("cannot sample {}: {}", plan_.events[event].described.name, refusals_[event]);
         fail("there is nothing to sample: the process has ended or the CPUs are offline; choose others");
+    }
     index_rings();
+}
+
+bool sampler::may_sample_whole_cpus() const
+{
+    perf_event_attr attr = attr_for(side_band, {}, 0);
+    return bool(negotiate(system_.perf(), attr, {-1, list_cpus(system_, "online").front()}));
 }
 
 /// False if the rings do not fit.
@@ -54,14 +67,19 @@ bool sampler::open_all()
     // A thread that starts meanwhile may or may not inherit the events. Adding it could count it twice, so
     // start again.
     constexpr int most_tries = 8;
+    bool any_follows_tasks = follows_tasks(side_band);
+    for (u32 event = 0; event < plan_.events.size(); ++event)
+        any_follows_tasks = any_follows_tasks || follows_tasks(event);
+    const std::vector<i32> followed = any_follows_tasks ? plan_.pids : std::vector<i32>();
     for (int tries = 1;; ++tries) {
         streams_.clear();
         watched_ = 0;
-        const std::vector<i32> threads = list_threads(plan_.pids, system_);
-        for (const i32 cpu : list_cpus(system_, plan_.pids.empty() ? "online" : "present"))
+        const std::vector<i32> threads = list_threads(followed, system_);
+        // A task's event may be opened on an offline CPU, and then works when that comes online.
+        for (const i32 cpu : list_cpus(system_, any_follows_tasks ? "present" : "online"))
             if (!open_cpu(cpu, threads))
                 return false;
-        const std::vector<i32> now = list_threads(plan_.pids, system_);
+        const std::vector<i32> now = list_threads(followed, system_);
         if (tries == most_tries || std::includes(threads.begin(), threads.end(), now.begin(), now.end()))
             return true;
     }
@@ -81,7 +99,10 @@ size_t sampler::ring_bytes_for(u32 event) const
 {
     u64 bytes = plan_.small_machine ? 64 << 10 : 128 << 10;
     u64 least = static_cast<u64>(getpagesize());
-    if (event != side_band) {
+    if (event == side_band) {
+        constexpr u64 usual_mapping_record = 128;
+        bytes = std::clamp<u64>(plan_.ring_samples * usual_mapping_record, bytes, 256 << 20);
+    } else {
         const encoded_event& e = plan_.events[event];
         const u64 record_size = 48 + (plan_.with_call_chain ? 256 : 0) + plan_.stack_size;
         const u64 per_second = e.is_probe() ? 400'000
@@ -111,7 +132,7 @@ std::optional<int> sampler::timer_for(u32 event, size_t ring_bytes) const
     return time >= shortest_timer ? std::optional(static_cast<int>(time)) : std::nullopt;
 }
 
-perf_event_attr sampler::attr_for(u32 event, size_t ring_bytes) const
+perf_event_attr sampler::attr_for(u32 event, const event_code& code, size_t ring_bytes) const
 {
     perf_event_attr attr{};
     if (event == side_band) {
@@ -122,7 +143,8 @@ perf_event_attr sampler::attr_for(u32 event, size_t ring_bytes) const
         attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = attr.ksymbol = 1;
         attr.cgroup = plan_.with_cgroup;
     } else {
-        attr = plan_.events[event].attr();
+        attr = plan_.events[event].attr(code);
+        attr.exclude_idle = !plan_.pids.empty() && plan_.events[event].is_clock();
         attr.sample_type = PERF_SAMPLE_IP | (plan_.with_cpu ? PERF_SAMPLE_CPU : 0) |
                            (plan_.with_cgroup ? PERF_SAMPLE_CGROUP : 0) |
                            (plan_.with_call_chain ? PERF_SAMPLE_CALLCHAIN : 0);
@@ -132,6 +154,7 @@ perf_event_attr sampler::attr_for(u32 event, size_t ring_bytes) const
             attr.sample_stack_user = plan_.stack_size;
             attr.exclude_callchain_user = 1;
         }
+        attr.exclude_callchain_kernel = plan_.with_call_chain && attr.exclude_kernel;
     }
     attr.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
     attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | read_format_lost;
@@ -141,55 +164,68 @@ perf_event_attr sampler::attr_for(u32 event, size_t ring_bytes) const
     return attr;
 }
 
-/// Empty if the task or the CPU has gone meanwhile.
+/// Empty if the task has ended, the CPU is offline, or that CPU's PMU lacks the event.
 unique_fd sampler::open_one(u32 event, perf_event_attr& attr, const event_target& target)
 {
-    unique_fd fd = negotiate(attr, target);
-    if (!fd && (errno == EACCES || errno == EPERM) && event != side_band &&
-        plan_.events[event].kernel_is_optional && !attr.exclude_kernel && target.pid != -1 &&
-        !target.is_cgroup) {
+    unique_fd fd = negotiate(system_.perf(), attr, target);
+    const bool is_of_task = target.pid != -1 && !target.is_cgroup;
+    const bool may_do_without_kernel =
+        event != side_band && plan_.events[event].kernel_is_optional && !attr.exclude_kernel && is_of_task;
+    if (!fd && is_denial(errno) && may_do_without_kernel) {
         attr.exclude_kernel = 1;
+        attr.exclude_callchain_kernel = plan_.with_call_chain; // recent kernels refuse a plain user these too
         plan_.events[event].described.kernel = false;
-        fd = negotiate(attr, target);
+        fd = negotiate(system_.perf(), attr, target);
     }
     if (fd || errno == ESRCH)
         return fd;
     const int cause = errno;
     const std::vector<i32> online = list_cpus(system_, "online");
-    if (cause == ENODEV && !std::binary_search(online.begin(), online.end(), target.cpu))
-        return fd;
-    fail("cannot {}: {}",
-         event == side_band ? "follow processes" : "sample " + plan_.events[event].described.name,
-         explain_refusal(cause, attr, target, system_));
+    if (!std::binary_search(online.begin(), online.end(), target.cpu))
+        return {};
+    const std::string refusal = explain_refusal(cause, attr, target, system_);
+    if (event == side_band)
+        fail("cannot follow processes: {}", refusal);
+    if (cause != ENOENT || !plan_.events[event].needs_pmu())
+        fail("cannot sample {}: {}", plan_.events[event].described.name, refusal);
+    refusals_[event] = refusal;
+    return {};
 }
 
 bool sampler::open_stream(u32 event, int cpu, const std::vector<i32>& threads)
 {
-    // An inherited probe makes its target's fork() fail, so a probe watches every task and the converter
-    // chooses.
-    const bool per_task = !plan_.pids.empty() && (event == side_band || !plan_.events[event].is_probe());
+    const auto code = event == side_band ? event_code() : pmus_.code_on(plan_.events[event], cpu);
+    if (!code) {
+        refusals_.try_emplace(event, strf("on CPU {}, {}", cpu, pmus_.explain_gap(plan_.events[event])));
+        return true;
+    }
+    const bool per_task = follows_tasks(event);
     const bool in_cgroup = cgroup_ && event != side_band;
+    const bool avoids_skid = plan_.avoids_skid && event != side_band && plan_.events[event].needs_pmu();
     const auto page = static_cast<size_t>(getpagesize());
     const size_t bytes = ring_bytes_for(event);
-    perf_event_attr attr = attr_for(event, bytes);
+    perf_event_attr attr = attr_for(event, *code, bytes);
     attr.inherit = per_task;
     attr.enable_on_exec = per_task && plan_.starts_at_exec;
-    pmus_.adapt(attr, cpu);
 
     auto made = std::make_unique<stream>();
     made->event = event;
     made->cpu = cpu;
     for (const i32 task : per_task ? threads : std::vector{in_cgroup ? cgroup_.get() : -1}) {
-        unique_fd fd = open_one(event, attr, {task, cpu, in_cgroup});
+        const event_target target{task, cpu, in_cgroup};
+        unique_fd fd = open_one(event, attr, target);
         if (!fd)
             continue;
         if (made->fds.empty()) {
+            if (unique_fd better =
+                    avoids_skid ? open_more_precise(system_.perf(), attr, target) : unique_fd())
+                fd = std::move(better);
             void* memory = mmap(nullptr, page + bytes, PROT_READ | PROT_WRITE, MAP_SHARED, fd.get(), 0);
             if (memory == MAP_FAILED)
                 return false;
             made->memory = {static_cast<char*>(memory), page + bytes};
             made->records.emplace(made->memory, page, record_layout::of(attr));
-        } else if (ioctl(fd.get(), PERF_EVENT_IOC_SET_OUTPUT, made->fds[0].get()) != 0) {
+        } else if (!system_.perf().share_ring(fd.get(), made->fds[0].get())) {
             fail_errno("cannot share a ring buffer between threads");
         }
         if (const auto timer = timer_for(event, bytes)) {
@@ -200,7 +236,7 @@ bool sampler::open_stream(u32 event, int cpu, const std::vector<i32>& threads)
             watched_ += per_task ? 1 : 0;
         }
         if (!attr.enable_on_exec && (event == side_band || enabled_))
-            ioctl(fd.get(), PERF_EVENT_IOC_ENABLE, 0);
+            system_.perf().enable(fd.get(), true);
         made->fds.push_back(std::move(fd));
     }
     if (!made->fds.empty())

@@ -3,7 +3,6 @@
 #include "daemon/source/sampler.h"
 
 #include <sys/mman.h>
-#include <unistd.h>
 
 namespace op {
 
@@ -17,8 +16,12 @@ struct sampler::stream {
     std::vector<unique_fd> fds; ///< the first owns the ring
     std::span<char> memory;
     std::optional<ring> records;
-    u64 full_until = 0; ///< the time of the last record that fitted, if the ring filled up
     u64 lost_announced = 0, lost_taken = 0;
+    u64 wanted_taken = 0, counted_taken = 0; ///< see counter_time
+
+    // For the side band.
+    std::optional<u64> full_since; ///< the time of the last record that fitted, if the ring filled up
+    u64 lost_before_gap = 0;
 
     stream() = default;
     stream(const stream&) = delete;
@@ -27,21 +30,6 @@ struct sampler::stream {
     {
         if (!memory.empty())
             munmap(memory.data(), memory.size());
-    }
-
-    struct reading {
-        u64 count = 0, enabled = 0, running = 0, lost = 0;
-    };
-    reading read_totals() const
-    {
-        reading sum;
-        for (const unique_fd& fd : fds) {
-            reading one; // a kernel without PERF_FORMAT_LOST leaves the last field alone
-            if (read(fd.get(), &one, sizeof one) > 0)
-                sum = {sum.count + one.count, sum.enabled + one.enabled, sum.running + one.running,
-                       sum.lost + one.lost};
-        }
-        return sum;
     }
 };
 

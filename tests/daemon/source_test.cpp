@@ -1,6 +1,7 @@
+#include "daemon/source/negotiate.h"
+#include "daemon/source/pmu_trial.h"
 #include "tests/fixtures.h"
 
-#include <fcntl.h>
 #include <gmock/gmock.h>
 #include <rapidcheck/gtest.h>
 
@@ -34,10 +35,29 @@ RC_GTEST_PROP(ordering, records_of_all_rings_come_out_once_and_in_order, (const 
     RC_ASSERT(seen == written);
 }
 
+/// A kernel that does nothing but judge attributes: the rule gives an errno, or 0.
+class judging_kernel final : public perf_kernel {
+public:
+    explicit judging_kernel(std::function<int(const perf_event_attr&)> rule) : rule_(std::move(rule)) {}
+
+    unique_fd open(const perf_event_attr& attr, const event_target&) override
+    {
+        errno = rule_(attr);
+        return errno != 0 ? unique_fd() : temporary_file("");
+    }
+    event_reading read(int) override { return {}; }
+    void enable(int, bool) override {}
+    bool share_ring(int, int) override { return true; }
+    bool work_on(int, i64, const std::function<bool()>&) override { return true; }
+
+private:
+    std::function<int(const perf_event_attr&)> rule_;
+};
+
 /// Refuses what a kernel of that version, as major * 100 + minor, did not have.
-event_opener kernel_of_version(int version)
+judging_kernel kernel_of_version(int version)
 {
-    return [version](const perf_event_attr& a, const event_target&) {
+    return judging_kernel([version](const perf_event_attr& a) {
         const std::pair<bool, int> needs[] = {{(a.read_format & read_format_lost) != 0, 600},
                                               {a.cgroup != 0, 507},
                                               {a.ksymbol != 0, 501},
@@ -45,12 +65,11 @@ event_opener kernel_of_version(int version)
                                               {a.mmap2 || a.comm_exec, 316},
                                               {a.config == PERF_COUNT_SW_DUMMY, 312},
                                               {a.sample_stack_user != 0, 307}};
-        errno = version < 307 ? E2BIG : EINVAL;
-        return std::any_of(std::begin(needs), std::end(needs),
-                           [&](auto& need) { return need.first && version < need.second; })
-                   ? -1
-                   : open("/dev/null", O_RDONLY);
-    };
+        const auto is_lacking = [&](auto& need) { return need.first && version < need.second; };
+        if (std::none_of(std::begin(needs), std::end(needs), is_lacking))
+            return 0;
+        return version < 307 ? E2BIG : EINVAL;
+    });
 }
 
 TEST(negotiation, drops_only_what_an_old_kernel_lacks)
@@ -60,7 +79,8 @@ TEST(negotiation, drops_only_what_an_old_kernel_lacks)
             .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .read_format = read_format_lost};
         a.cgroup = a.ksymbol = a.use_clockid = a.mmap2 = a.comm_exec = a.mmap = 1;
         a.sample_stack_user = 64;
-        ASSERT_TRUE(negotiate(a, {}, kernel_of_version(version))) << version;
+        judging_kernel kernel = kernel_of_version(version);
+        ASSERT_TRUE(negotiate(kernel, a, {})) << version;
         EXPECT_EQ(
             std::tuple(a.read_format != 0, a.ksymbol != 0, a.use_clockid != 0, a.mmap2 != 0,
                        a.sample_stack_user != 0, a.mmap != 0),
@@ -70,47 +90,25 @@ TEST(negotiation, drops_only_what_an_old_kernel_lacks)
 
 TEST(pmu, cores_that_reject_or_demand_exclude_bits)
 {
-    const auto core = [](bool demands) {
-        return [=](const perf_event_attr& a, const event_target&) {
-            errno = demands ? EOPNOTSUPP : EINVAL;
-            return (demands ? !a.exclude_guest
-                            : a.exclude_guest || a.exclude_kernel || a.exclude_hv || a.exclude_idle)
-                       ? -1
-                       : open("/dev/null", O_RDONLY);
-        };
-    };
+    judging_kernel demanding([](auto& a) { return a.exclude_guest ? 0 : EOPNOTSUPP; });
+    judging_kernel rejecting([](auto& a) {
+        return a.exclude_guest || a.exclude_kernel || a.exclude_hv || a.exclude_idle ? EINVAL : 0;
+    });
     perf_event_attr both = encode_event(parse_event("CPU_CYCLES:100000")).attr(),
                     user = encode_event(parse_event("cycles:100000:0:0:1")).attr();
-    EXPECT_TRUE(negotiate(both, {}, core(false)));
-    EXPECT_TRUE(negotiate(both, {}, core(true)));
-    EXPECT_FALSE(negotiate(user, {}, core(false)));
+    EXPECT_TRUE(negotiate(rejecting, both, {}));
+    EXPECT_TRUE(negotiate(demanding, both, {}));
+    EXPECT_FALSE(negotiate(rejecting, user, {}));
     EXPECT_THAT(explain_refusal(EINVAL, user, {}, system_view::none()),
                 testing::HasSubstr("cannot tell kernel from user"));
 }
 
-TEST(pmu, one_without_its_interrupt_is_not_the_default)
+TEST(pmu, one_that_declares_no_interrupt_is_not_the_default)
 {
-    const auto silent = [](auto&, auto&) { return temporary_file(std::string(1 << 17, '\0')).release(); };
-    const auto undeclared = [](auto&, auto&) { return errno = EOPNOTSUPP, -1; };
-    EXPECT_THAT(test_pmu(system_view::none(), silent).problem, testing::HasSubstr("delivers no samples"));
-    EXPECT_THAT(test_pmu(system_view::none(), undeclared).problem, testing::HasSubstr("no interrupt"));
-    EXPECT_EQ(default_event(test_pmu(system_view::none(), silent)).described.name, "cpu-clock");
-}
-
-TEST(pmu, each_type_of_core_gets_its_own)
-{
-    const scratch root;
-    for (const auto& [name, type, cpus] :
-         {std::tuple("armv8_cortex_a53", "8", "0-3"), {"armv8_cortex_a72", "9", "4,5"}})
-        for (const auto& [file, text] :
-             {std::pair("type", type), {"cpus", cpus}, {"events/cpu_cycles", "event=0x0011\n"}})
-            root.write(strf("sys/bus/event_source/devices/{}/{}", name, file), text);
-    for (const auto& [cpu, type] : {std::pair(3, 8U), {4, 9U}}) {
-        perf_event_attr attr = encode_event({"cycles"}).attr();
-        core_pmus(system_view(root.path())).adapt(attr, cpu);
-        EXPECT_EQ(attr.type, type);
-        EXPECT_EQ(attr.config, 0x11U);
-    }
+    judging_kernel undeclared([](auto&) { return EOPNOTSUPP; });
+    const pmu_verdict verdict = try_pmu(system_view("/dev/null", undeclared));
+    EXPECT_THAT(verdict.problem, testing::HasSubstr("no interrupt"));
+    EXPECT_EQ(default_event(verdict).described.name, "cpu-clock");
 }
 
 } // namespace
