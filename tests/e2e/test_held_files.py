@@ -1,0 +1,83 @@
+"""The collector's open files neither keep a file system busy nor run out."""
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from support import BIN, CLOCK, assert_known_chains, build, burner, command, counts, run, shares, stacks
+
+pytestmark = pytest.mark.usefixtures("live")
+MOUNT = "mount -t tmpfs none m && cp app m"
+
+
+@pytest.mark.parametrize("namespace", ["shared", "the job's own"])
+@pytest.mark.parametrize("mount", [MOUNT, "mkdir d; cp app d; mount --bind d m"])
+def test_a_file_system_can_be_unmounted_as_soon_as_its_program_has_ended(namespace, mount):
+    burner("work")
+    os.mkdir("m")
+    operf, unshare = command("operf", "-e", CLOCK), ["unshare", "-m"]
+    run(*(unshare + operf if namespace == "shared" else operf + unshare), "sh", "-ec", f"{mount}; rm app; m/app; umount m")
+    assert shares()["work"] > 80
+
+
+def test_stacks_through_a_program_that_is_then_unmounted():
+    build("chain.c")
+    os.mkdir("m")
+    run("unshare", "-m", *command("operf", "-g", "-e", CLOCK), "sh", "-ec", f"{MOUNT}; rm app; m/app 0.2; sleep 0.1; umount m")
+    assert_known_chains(stacks(), 5)
+
+
+def test_a_large_program_is_kept_before_its_file_system_goes(daemon):
+    build("char big[20 << 20] = {1};\nKEEP void work(void) { BURN(0.5); }\nint main(void) { work(); }")
+    os.mkdir("m")
+    run("opcontrol", "--start")
+    run("unshare", "-m", "sh", "-ec", f"{MOUNT}; rm app; m/app; {BIN}/opcontrol --reset; m/app; {BIN}/opcontrol --dump; umount m")
+    assert counts()["work"] > 350
+
+
+def test_a_program_that_is_replaced_on_another_file_system_gets_its_own_names():
+    burner("aaaa", seconds=0.2), burner("bbbb", "new", seconds=0.2)
+    os.mkdir("m")
+    run("unshare", "-m", *command("operf", "-e", CLOCK), "sh", "-ec", f"{MOUNT}; m/app; sleep 0.1; cp new m/app; m/app; rm app new")
+    assert [counts()[name] for name in ("aaaa", "bbbb")] == pytest.approx([200, 200], rel=0.3)
+
+
+@pytest.mark.parametrize("flags", [[], ["-g"]])
+def test_any_limit_on_descriptors_keeps_every_name_or_is_refused_beforehand(flags):
+    names = [f"work{number}" for number in range(12)]
+    for name in names:
+        build(f"KEEP void {name}(void) {{ BURN(0.015); }}", f"lib{name}.so", "-shared", "-fPIC")
+    app = build(f"#include <stdio.h>\nvoid {'(void), '.join(names)}(void);\nint main(void) {{ {'(); '.join(names)}(); fopen(\"ran\", \"w\"); }}",
+                "app", "-L.", "-Wl,-rpath,$ORIGIN", *(f"-l{name}" for name in names))
+    accepted = 0
+    for limit in range(12, 200):
+        done = run("prlimit", f"--nofile={limit}", *command("operf", "-e", CLOCK), *flags, app, status=None)
+        if not Path("ran").exists():
+            assert done.returncode == 1 and "ulimit -n" in done.stderr and accepted == 0, done.stderr
+            continue
+        os.remove("ran")
+        assert done.returncode == 0 and set(names) <= set(counts()) and "descriptors" not in run("opreport", "--explain").stdout
+        if (accepted := accepted + 1) == 3:
+            break
+    assert accepted == 3
+
+
+def test_a_deleted_program_is_copied_once_the_disk_has_room():
+    burner("work")
+    os.mkdir("disk")
+    job = "./app; rm app; sleep 0.3; rm disk/filler"
+    run("unshare", "-m", "sh", "-ec", f"""mount -t tmpfs -o size=4M none disk; head -c 3500K /dev/zero > disk/filler
+        {BIN}/operf -d disk/s --flush-interval=0.1 sh -c '{job}'; cp -r disk/s oprofile_data""")
+    assert shares()["work"] > 80
+
+
+def test_a_removed_system_file_is_copied_once_the_disk_has_room(work):
+    for folder in ("disk", "games"):
+        os.mkdir(folder)
+    shutil.move(burner("work"), "games")
+    job = "/usr/games/app; sleep 0.3; rm games/app; sleep 0.3; rm disk/filler"
+    # The folder takes the place of a system folder, on a mount that the collector keeps busy anyway.
+    done = run("unshare", "-m", "sh", "-ec", f"""mount -t tmpfs -o size=4M none disk; head -c 3500K /dev/zero > disk/filler
+        mount --bind games /usr/games; cd /usr/games
+        {BIN}/operf -d {work}/disk/s --flush-interval=0.1 sh -c 'cd {work}; {job}'; cp -r {work}/disk/s {work}/oprofile_data""")
+    assert "has been removed or replaced" in done.stderr and shares()["work"] > 80

@@ -1,0 +1,85 @@
+"""After records of mappings and tasks were lost, a sample has its right name or none."""
+import os
+import signal
+import subprocess
+
+import pytest
+from support import CLOCK, build, burner, counts, run, start
+
+pytestmark = pytest.mark.usefixtures("live")
+# It obeys a letter at a time. Each library is loaded at the address of the one before.
+HOST = """#include <dlfcn.h>
+    #include <stdio.h>
+    #include <stdlib.h>
+    #include <sys/mman.h>
+    #include <unistd.h>
+    KEEP void own_work(void) { BURN(0.1); }
+    int main(void) {
+        void* library = 0;
+        for (int c; (c = getchar()) != EOF;) {
+            char name[] = {c, c, c, c, 0}, path[] = {'.', '/', c, '.', 's', 'o', 0};
+            if (c == 'f') for (int i = 0; i < 8000; i++) munmap(mmap(0, 4096, 5, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), 4096);
+            if (c >= 'a' && c <= 'c' && library) dlclose(library);
+            if (c >= 'a' && c <= 'c') library = dlopen(path, RTLD_NOW), dlsym(library, name);
+            if (c == 'w') ((void (*)(void))dlsym(library, "work"))();
+            if (c == 'o') own_work();
+            if (c == 'x' && !fork()) execl("./child", "child", NULL);
+            if (c == '.') puts("done"), fflush(stdout);
+        }
+    }"""
+
+
+@pytest.fixture
+def host():
+    for letter in "abc":
+        build(f"KEEP void {letter * 4}(void) {{ BURN(0.2); }}\nvoid work(void) {{ {letter * 4}(); }}", f"{letter}.so", "-shared", "-fPIC")
+    with start("taskset", "1", build(HOST), stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        yield process
+
+
+def tell(host, letters):
+    host.stdin.write(letters.encode() + b".")
+    assert host.stdout.readline() == b"done\n"
+
+
+def while_stopped(pid, host, letters):
+    os.kill(pid, signal.SIGSTOP)
+    tell(host, letters)
+    os.kill(pid, signal.SIGCONT)
+
+
+@pytest.mark.parametrize("missed", ["bwc", "bwa"])
+def test_samples_in_the_gap_get_neither_an_earlier_nor_a_later_name(daemon, host, missed):
+    tell(host, "a")
+    run("opcontrol", "--start")
+    while_stopped(daemon(), host, f"f{missed}o")
+    run("opcontrol", "--dump")
+    found = counts("image:app,?.so,(unknown)")
+    assert found["aaaa"] == found["cccc"] == 0
+    assert found["(unknown)"] > 120 and found["own_work"] > 60
+    assert "mappings were lost" in run("opreport").stderr
+
+    tell(host, "w")
+    run("opcontrol", "--dump")
+    assert counts()[missed[-1] * 4] > 120
+
+
+def test_a_larger_buffer_loses_nothing(daemon, host):
+    tell(host, "a")
+    run("opcontrol", "--start", f"--buffer-size={10000 * os.cpu_count()}")
+    while_stopped(daemon(), host, "fbwc")
+    run("opcontrol", "--dump")
+    assert counts()["bbbb"] > 120 and "lost" not in run("opreport").stderr
+
+
+def test_a_child_whose_fork_was_lost_still_belongs_to_the_job(host):
+    build("#include <stdio.h>\nKEEP void childs_work(void) { BURN(0.4); }\nint main(void) { fclose(stdin); childs_work(); puts(\"done\"); }", "child")
+    stranger = start(burner("strangers_work", "other", seconds=5))
+    operf = start("operf", "-e", CLOCK, "-p", host.pid, stderr=subprocess.PIPE)
+    operf.stderr.readline()
+    while_stopped(operf.pid, host, "fx")
+    host.stdout.readline()
+    operf.terminate()
+    stranger.kill()
+    assert operf.wait(60) == 0 and stranger.wait()
+    assert counts()["childs_work"] > 200 and counts()["strangers_work"] == 0
