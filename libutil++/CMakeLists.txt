@@ -24,7 +24,8 @@ if(BFD MATCHES multiarch)
 else()
     need_library(OPCODES dis-asm.h binutils-dev opcodes)
 endif()
-need_library(IBERTY libiberty/demangle.h libiberty-dev iberty)
+find_path(IBERTY_INCLUDE NAMES libiberty/demangle.h demangle.h) # Debian's place, and Fedora's
+need_library(IBERTY demangle.h "libiberty-dev or binutils-devel" iberty)
 find_library(SFRAME sframe) # a static libbfd may want it
 set(bfd_support ${IBERTY} $<$<BOOL:${SFRAME}>:${SFRAME}> ${ZSTD} ${ZLIB} ${CMAKE_DL_LIBS})
 
