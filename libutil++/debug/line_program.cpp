@@ -14,6 +14,64 @@ u32 signed_varint(byte_reader& in)
     return static_cast<u32>(bits < 64 && (value >> (bits - 1) & 1) != 0 ? value | ~u64{0} << bits : value);
 }
 
+std::string_view take_header_field(byte_reader& in, u64 form, bool is_wide)
+{
+    switch (form) {
+    case DW_FORM_string:
+        return in.c_string();
+    case DW_FORM_strp:
+    case DW_FORM_line_strp:
+        return in.take(is_wide ? 8 : 4);
+    case DW_FORM_udata:
+        in.varint();
+        return {};
+    case DW_FORM_block:
+        return in.take(in.varint());
+    case DW_FORM_data1:
+        return in.take(1);
+    case DW_FORM_data2:
+        return in.take(2);
+    case DW_FORM_data4:
+        return in.take(4);
+    case DW_FORM_data8:
+        return in.take(8);
+    case DW_FORM_data16:
+        return in.take(16);
+    default:
+        fail("a line program's header has the unknown form {}", form);
+    }
+}
+
+/// Reads a version 5 table of folders or files, and gives each entry's MD5.
+std::vector<std::string> take_entry_table(byte_reader& in, bool is_wide)
+{
+    std::vector<std::pair<u64, u64>> columns(in.get<u8>());
+    for (auto& [content, form] : columns) {
+        content = in.varint();
+        form = in.varint();
+    }
+    std::vector<std::string> checksums(in.count());
+    for (std::string& checksum : checksums) {
+        for (const auto& [content, form] : columns) {
+            const std::string_view field = take_header_field(in, form, is_wide);
+            // GNU as writes zeros for the files that it was given no checksum for.
+            if (content == DW_LNCT_MD5 && field.find_first_not_of('\0') != std::string_view::npos)
+                checksum = field;
+        }
+    }
+    return checksums;
+}
+
+std::vector<std::string> read_file_checksums(byte_reader tables, bool is_wide)
+{
+    try {
+        take_entry_table(tables, is_wide); // the folders
+        return take_entry_table(tables, is_wide);
+    } catch (const error&) { // the rows do not depend on them
+        return {};
+    }
+}
+
 } // namespace
 
 void line_program::run(byte_reader in, bool zero_is_real, std::vector<std::vector<row>>& sequences)
@@ -28,6 +86,8 @@ void line_program::run(byte_reader in, bool zero_is_real, std::vector<std::vecto
     const auto line_base = header.skip(version >= 4 ? 2 : 1).get<std::int8_t>();
     const u8 line_range = std::max<u8>(header.get<u8>(), 1), opcode_base = std::max<u8>(header.get<u8>(), 1);
     const std::string_view operand_counts = header.take(opcode_base - 1U);
+    if (version >= 5)
+        checksums_ = read_file_checksums(header, is_wide);
 
     row state{0, 1, 1, false};
     std::vector<row> sequence;
@@ -99,6 +159,21 @@ std::optional<line_program::row> line_program::find(u64 address) const
     const auto after =
         std::partition_point(rows_.begin(), rows_.end(), [&](const row& r) { return r.address <= address; });
     return after == rows_.begin() || (after - 1)->ends_sequence ? std::nullopt : std::optional(*(after - 1));
+}
+
+std::optional<line_program::row> line_program::first_with_line(u64 start, u64 end) const
+{
+    auto at =
+        std::partition_point(rows_.begin(), rows_.end(), [&](const row& r) { return r.address < start; });
+    for (; at != rows_.end() && at->address < end; ++at)
+        if (at->line != 0)
+            return *at;
+    return std::nullopt;
+}
+
+std::string line_program::md5_of_file(u64 number) const
+{
+    return number < checksums_.size() ? checksums_[static_cast<size_t>(number)] : "";
 }
 
 } // namespace op

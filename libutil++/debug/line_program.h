@@ -23,12 +23,18 @@ public:
     /// address.
     line_program(byte_reader bytes, bool zero_is_real);
 
+    /// Of several rows at one address, the last.
     std::optional<row> find(u64 address) const;
+    /// The first row in [start, end) whose line is not 0.
+    std::optional<row> first_with_line(u64 start, u64 end) const;
+    /// Empty unless the program is of version 5, and the compiler gave checksums.
+    std::string md5_of_file(u64 number) const;
 
 private:
     void run(byte_reader in, bool zero_is_real, std::vector<std::vector<row>>& sequences);
 
     std::vector<row> rows_;
+    std::vector<std::string> checksums_; ///< by file
 };
 
 } // namespace op
