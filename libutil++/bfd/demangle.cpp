@@ -72,6 +72,19 @@ std::string demangle(const std::string& name, demangling mode, bool with_paramet
            name.substr(end);
 }
 
+std::string_view origin_of_part(std::string_view name)
+{
+    constexpr std::string_view suffixes[] = {"cold",      "eh",         "part",       "isra",
+                                             "constprop", "localalias", "lto_priv",   "llvm",
+                                             "__part",    "__uniq",     "specialized"};
+    for (size_t dot = 0; (dot = name.find('.', dot + 1)) != std::string_view::npos;) {
+        std::string_view rest = name.substr(dot + 1);
+        if (std::find(std::begin(suffixes), std::end(suffixes), take_until(rest, '.')) != std::end(suffixes))
+            return name.substr(0, dot);
+    }
+    return name;
+}
+
 strings split_symbol_list(std::string_view text)
 {
     std::string escaped;

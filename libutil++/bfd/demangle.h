@@ -10,6 +10,10 @@ enum class demangling { none, normal, smart };
 /// `smart` also shortens the standard library's types.
 std::string demangle(const std::string& name, demangling mode, bool with_parameters = true);
 
+/// The function that the compiler split or cloned this one from: "work" for "work.cold.1" or "work.isra.0".
+/// Any other name is its own origin.
+std::string_view origin_of_part(std::string_view name);
+
 /// Splits at commas, but not at those within a name's brackets.
 strings split_symbol_list(std::string_view text);
 

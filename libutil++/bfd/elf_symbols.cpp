@@ -4,7 +4,6 @@
 #include "libutil++/error.h"
 
 #include <algorithm>
-#include <span>
 
 namespace op {
 namespace {
@@ -178,17 +177,31 @@ const symbol* elf_symbols::find(link_address address, bool& is_sized)
     return &build(after - 1, end - last.start);
 }
 
+std::span<const elf_symbols::entry> elf_symbols::entries_at(link_address start) const
+{
+    const auto first = std::partition_point(entries_.begin(), entries_.end(),
+                                            [&](auto& e) { return e.start < start.value; });
+    return {first, std::find_if(first, entries_.end(), [&](auto& e) { return e.start != start.value; })};
+}
+
+std::vector<bound_name> elf_symbols::names_of(const symbol& function) const
+{
+    std::vector<bound_name> names;
+    for (const entry& e : entries_at(function.start))
+        if (e.typed && e.size == function.size)
+            names.push_back({std::string(name_of(e)), e.local, e.weak});
+    return names;
+}
+
 std::string elf_symbols::name_of_ifunc(link_address resolver) const
 {
     const auto rank = [](std::string_view name) {
         return std::tuple(name.empty(), name.find_first_not_of('_'), name.size());
     };
     std::string_view best;
-    for (auto at = std::partition_point(entries_.begin(), entries_.end(),
-                                        [&](auto& e) { return e.start < resolver.value; });
-         at != entries_.end() && at->start == resolver.value; ++at)
-        if (at->indirect && rank(bare_name(name_of(*at))) < rank(best))
-            best = bare_name(name_of(*at));
+    for (const entry& e : entries_at(resolver))
+        if (e.indirect && rank(bare_name(name_of(e))) < rank(best))
+            best = bare_name(name_of(e));
     return std::string(best);
 }
 

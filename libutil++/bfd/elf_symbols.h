@@ -1,10 +1,11 @@
 #pragma once
 
-#include "libutil++/elf/elf_file.h"
+#include "libutil++/bfd/folding.h"
 #include "libutil++/symbols/symbol.h"
 
 #include <deque>
 #include <map>
+#include <span>
 
 namespace op {
 
@@ -20,6 +21,8 @@ public:
     /// Sizes are honoured. A symbol without one reaches to the next, or to the end of its section.
     /// `is_sized` tells which it was.
     const symbol* find(link_address address, bool& is_sized);
+    /// The function symbols that have exactly its bounds.
+    std::vector<bound_name> names_of(const symbol& function) const;
     /// Every function, for a search by name.
     std::vector<const symbol*> all();
     /// Any symbol of this name, function or not.
@@ -42,6 +45,7 @@ private:
     {
         return (e.is_lent ? lent_names_.data() : names_.c_str()) + e.name;
     }
+    std::span<const entry> entries_at(link_address start) const;
     const symbol& build(size_t index, u64 size);
     bool has_other_version(const entry& e) const;
 
