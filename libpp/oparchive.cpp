@@ -35,7 +35,7 @@ void plan_debug_data(const image& described, const opened_image& opened, const s
     if (!dwarf)
         return;
     dwarf_lines lines({std::move(dwarf), opened.lines_from}, folders, "");
-    if (const auto& [path, build_id] = lines.shared_part(); !path.empty())
+    if (const auto& [path, build_id] = lines.file().shared_part(); !path.empty())
         plan["/usr/lib/debug" + build_id_path(build_id)] = path;
     for (const auto& [name, path] : lines.split_parts()) // libdw seeks them beside the file with the DWARF
         plan[strf("{}{}/{}", folder_of(place), opened.debug_path.empty() ? "" : "/.debug", name)] = path;

@@ -1,4 +1,5 @@
 // op_bfd for an ELF file.
+#include "libutil++/bfd/demangle.h"
 #include "libutil++/bfd/disassembler.h"
 #include "libutil++/bfd/elf_symbols.h"
 #include "libutil++/bfd/plt.h"
@@ -74,21 +75,47 @@ public:
 
     const symbol* symbol_at(link_address address) override
     {
-        const elf_section* section = section_at(address);
-        if (section && !module_section_ && section->is_plt())
-            return stub_at(address);
         bool is_sized = false;
-        const symbol* found = symbols_.find(address, is_sized);
-        // Without a size, a symbol might seem to cover the stripped functions behind it.
-        return found && !is_sized && function_starts_between(elf_, found->start, address) ? nullptr : found;
+        return function_at(address, is_sized);
     }
 
     std::vector<source_frame> source_at(link_address address, bool with_inlines) override
     {
-        if (const auto find = std::exchange(sources_.find_dwarf, {}))
-            if (auto [file, folders] = find(); file)
-                lines_ = std::make_unique<dwarf_lines>(std::move(file), folders, sources_.section);
-        return lines_ ? lines_->find(address, with_inlines) : std::vector<source_frame>();
+        if (!lines())
+            return {};
+        bool is_sized = false;
+        const symbol* holder = function_at(address, is_sized);
+        return lines()->find(address, is_sized ? holder : nullptr, with_inlines);
+    }
+
+    std::optional<source_frame> first_line_of(const symbol& function) override
+    {
+        return lines() ? lines()->first_line_of(function) : std::nullopt;
+    }
+
+    strings folded_into(const symbol& function) override
+    {
+        if (function.aliases.empty() || function.indirect)
+            return {};
+        const folding_suspects suspects = suspect_folding(symbols_.names_of(function));
+        if (suspects.names.empty() || suspects.is_certain)
+            return suspects.names;
+        // Without a linker's help, gcc folds only a function whose address nobody can compare: a static one.
+        const bool linker_folds = linker_can_fold(elf_);
+        if (!linker_folds && !suspects.any_local)
+            return {};
+        strings origins;
+        for (const std::string& name : suspects.names)
+            origins.emplace_back(origin_of_part(name));
+        const auto defined = lines() ? lines()->count_defined(origins, function.start) : std::nullopt;
+        const bool looks_folded = (linker_folds || suspects.all_local) && !suspects.has_reserved_alias;
+        const bool is_folded = defined ? *defined >= 2 : looks_folded;
+        return is_folded ? suspects.names : strings();
+    }
+
+    std::vector<missing_debug_file> missing_debug_files() override
+    {
+        return lines_ ? lines_->missing_files() : std::vector<missing_debug_file>();
     }
 
     std::string code_of(const symbol& function) override
@@ -131,6 +158,25 @@ public:
     }
 
 private:
+    /// Null without DWARF.
+    dwarf_lines* lines()
+    {
+        if (const auto find = std::exchange(sources_.find_dwarf, {}))
+            if (auto [file, folders] = find(); file)
+                lines_ = std::make_unique<dwarf_lines>(std::move(file), folders, sources_.section);
+        return lines_.get();
+    }
+
+    const symbol* function_at(link_address address, bool& is_sized)
+    {
+        const elf_section* section = section_at(address);
+        if (section && !module_section_ && section->is_plt())
+            return stub_at(address);
+        const symbol* found = symbols_.find(address, is_sized);
+        // Without a size, a symbol might seem to cover the stripped functions behind it.
+        return found && !is_sized && function_starts_between(elf_, found->start, address) ? nullptr : found;
+    }
+
     const elf_section* section_at(link_address address) const
     {
         return module_section_ ? module_section_ : elf_.code_section_at(address);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "libutil++/debug/debug_data.h"
 #include "libutil++/elf/debug_file.h"
 #include "libutil++/symbols/symbol.h"
 
@@ -10,7 +11,8 @@ namespace op {
 /// One level of the source at an address.
 struct source_frame {
     std::string function; ///< the inlined function, not demangled; empty for the outermost level
-    source_line where;
+    source_line where;    ///< LLVM gives line 0 to code that it merged or moved
+    const source_record* record = nullptr; ///< null unless it is from DWARF; lives as long as the op_bfd
 };
 
 struct instruction {
@@ -31,6 +33,12 @@ public:
     virtual const symbol* symbol_at(link_address address) = 0;
     /// Innermost first; empty without line data. Only the innermost unless `with_inlines`.
     virtual std::vector<source_frame> source_at(link_address address, bool with_inlines) = 0;
+    /// Of the function's first instruction that has a line of its own.
+    virtual std::optional<source_frame> first_line_of(const symbol& function) = 0;
+    /// The names of the identical functions that were folded into this code; empty if it is one function.
+    virtual strings folded_into(const symbol&) { return {}; }
+    /// What the DWARF that has been read so far refers to in vain.
+    virtual std::vector<missing_debug_file> missing_debug_files() { return {}; }
     /// Empty if the bytes are not at hand.
     virtual std::string code_of(const symbol& function) = 0;
     /// `options` are those of objdump -M. Throws if there are no bytes, or this libbfd lacks the

@@ -33,6 +33,12 @@ public:
         return {{"", (after - 1)->second}};
     }
 
+    std::optional<source_frame> first_line_of(const symbol& function) override
+    {
+        const std::vector<source_frame> frames = source_at(function.start, false);
+        return frames.empty() ? std::nullopt : std::optional(frames[0]);
+    }
+
     std::string code_of(const symbol& function) override
     {
         const saved_symbol* found = entry_at(function.start);
@@ -43,8 +49,7 @@ public:
     {
         const std::string bytes = code_of(function);
         if (bytes.empty())
-            fail("the session holds its names and not its code; give its vmlinux or .ko with --image-path, "
-                 "or have the JIT write a jitdump");
+            fail("the session holds its names and not its code");
         const auto describe = [](link_address target, link_address) {
             return strf("{:x}", target.value << 16 >> 16);
         }; // without the generation

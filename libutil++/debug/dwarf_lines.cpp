@@ -1,147 +1,96 @@
 #include "libutil++/debug/dwarf_lines.h"
 
-#include "libutil++/debug/debuginfod.h"
-#include "libutil++/elf/compressed_section.h"
-#include "libutil++/format.h"
-
-#include <filesystem>
-
-#include <dwarf.h>
-#include <elfutils/libdwelf.h>
-#include <elfutils/version.h>
-#include <unistd.h>
+#include "libutil++/debug/dwarf_entries.h"
+#include "libutil++/debug/source_path.h"
+#include "libutil++/debug/split_dwarf.h"
 
 namespace op {
-namespace {
-
-/// Code that the linker discarded keeps its DWARF, at address 0 or -1.
-template <typename Visit>
-void for_each_live_range(Dwarf_Die* die, bool zero_is_real, Visit visit)
-{
-    Dwarf_Addr base = 0, start = 0, end = 0;
-    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-        if (start > 1 || zero_is_real)
-            visit(start, end);
-}
-
-u64 number_attribute(Dwarf_Die* die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Word value = 0;
-    return dwarf_formudata(dwarf_attr(die, name, &attribute), &value) == 0 ? value : 0;
-}
-
-std::string function_name_of(Dwarf_Die* die)
-{
-    Dwarf_Attribute attribute;
-    for (const unsigned name : {DW_AT_linkage_name, DW_AT_MIPS_linkage_name, DW_AT_name})
-        if (const char* text = dwarf_formstring(dwarf_attr_integrate(die, name, &attribute)))
-            return text;
-    return "(inlined function without a name)";
-}
-
-} // namespace
-
-void dwarf_lines::open_dwarf::begin()
-{
-    elf = elf_file::map(fd.get());
-    if (!elf)
-        return;
-#if !_ELFUTILS_PREREQ(0, 189) // which reads zstd itself
-    for (const elf_section& section : elf->sections()) {
-        Elf_Data* data = is_zstd_section(section) ? elf_getdata(section.handle, nullptr) : nullptr;
-        if (!data)
-            continue;
-        std::string& bytes = expanded.emplace_back(expanded_contents(*elf, section, u64{2} << 30));
-        GElf_Shdr header = section.header;
-        header.sh_flags &= ~u64{SHF_COMPRESSED};
-        gelf_update_shdr(section.handle, &header);
-        data->d_buf = bytes.data();
-        data->d_size = bytes.size();
-        data->d_type = ELF_T_BYTE;
-    }
-#endif
-    dwarf = dwarf_begin_elf(elf->handle(), DWARF_C_READ, nullptr);
-}
-
-void dwarf_lines::open_module(const std::string& section)
-{
-    // libdwfl lays the sections out and applies the relocations, without which a .ko's DWARF is garbage.
-    static const Dwfl_Callbacks callbacks{nullptr, [](auto...) { return -1; }, dwfl_offline_section_address,
-                                          nullptr};
-    module_ = dwfl_begin(&callbacks);
-    Dwfl_Module* module = dwfl_report_offline(module_, "module", "module", dup(main_.fd.get()));
-    dwfl_report_end(module_, nullptr, nullptr);
-    Dwarf_Addr dwarf_bias = 0, elf_bias = 0;
-    Dwarf* dwarf = module ? dwfl_module_getdwarf(module, &dwarf_bias) : nullptr;
-    for (int i = 0; dwarf && i < dwfl_module_relocations(module); ++i) {
-        GElf_Word index = 0;
-        GElf_Shdr header{};
-        const char* name = dwfl_module_relocation_info(module, static_cast<unsigned>(i), &index);
-        if (name && name == section &&
-            gelf_getshdr(elf_getscn(dwfl_module_getelf(module, &elf_bias), index), &header)) {
-            bias_ = header.sh_addr + elf_bias - dwarf_bias;
-            main_.dwarf = dwarf;
-        }
-    }
-}
-
-void dwarf_lines::open_shared_part(const std::string& path, const strings& folders)
-{
-    const char* name = nullptr;
-    const void* id = nullptr;
-    const ssize_t size = dwelf_dwarf_gnu_debugaltlink(main_.dwarf, &name, &id);
-    if (size <= 1)
-        return;
-    const std::string build_id(static_cast<const char*>(id), static_cast<size_t>(size));
-    strings candidates{name, strf("{}/{}", folder_of(absolute_path(path)), name),
-                       strf("{}/{}", folder_of(path), base_name(name))};
-    for (const std::string& place : folders)
-        candidates.insert(candidates.end(), {place + name, strf("{}/{}", place, base_name(name)),
-                                             strf("{}/usr/lib/debug{}", place, build_id_path(build_id))});
-    for (size_t i = 0; i <= candidates.size() && !shared_.dwarf; ++i) {
-        named_file file = i < candidates.size() ? named_file{open_regular(candidates[i]), candidates[i]}
-                                                : fetch_from_debuginfod(build_id, true);
-        if (const auto elf = file ? elf_file::read(file.fd.get()) : std::nullopt;
-            elf && elf->build_id() == build_id) {
-            shared_.fd = std::move(file.fd);
-            shared_.begin();
-            shared_part_ = {file.path, build_id};
-        }
-    }
-    if (shared_.dwarf)
-        dwarf_setalt(main_.dwarf, shared_.dwarf);
-}
 
 dwarf_lines::dwarf_lines(named_file file, const strings& folders, const std::string& module_section)
+    : file_(std::move(file), folders, module_section)
 {
-    main_.fd = std::move(file.fd);
-    if (module_section.empty())
-        main_.begin();
-    else
-        open_module(module_section);
-    if (!main_.dwarf)
+    if (!file_.get())
         return;
-    open_shared_part(file.path, folders);
     // Each unit is asked for its ranges, since clang writes no .debug_aranges.
     Dwarf_Die die;
     u8 type = 0;
-    for (Dwarf_CU* cu = nullptr; dwarf_get_units(main_.dwarf, cu, &cu, nullptr, &type, &die, nullptr) == 0;) {
+    for (Dwarf_CU* cu = nullptr; dwarf_get_units(file_.get(), cu, &cu, nullptr, &type, &die, nullptr) == 0;) {
         if (type != DW_UT_compile && type != DW_UT_skeleton)
             continue;
-        unit& u = units_.emplace_back(unit{die, die});
-        for_each_live_range(&die, module_ != nullptr,
+        unit& u = units_.emplace_back(unit{die});
+        for_each_live_range(&die, file_.is_relocatable(),
                             [&](u64 start, u64 end) { unit_at_.assign(start, end, &u); });
     }
 }
 
-dwarf_lines::~dwarf_lines()
+const line_program& dwarf_lines::read_lines(unit& u)
 {
-    if (module_)
-        dwfl_end(module_);
-    else
-        dwarf_end(main_.dwarf);
-    dwarf_end(shared_.dwarf);
+    if (u.lines)
+        return *u.lines;
+    const std::string_view programs = file_.section("debug_line");
+    const u64 start = number_attribute(&u.die, DW_AT_stmt_list);
+    if (start >= programs.size() || dwarf_getsrcfiles(&u.die, &u.files, nullptr) != 0)
+        return u.lines.emplace();
+    if (text_attribute(&u.die, DW_AT_producer).starts_with("GNU "))
+        for_each_defined_function(&u.die, [&](Dwarf_Die* function) {
+            for_each_live_range(function, file_.is_relocatable(),
+                                [&](u64 body, u64) { u.bodies.insert(body); });
+        });
+    return u.lines.emplace(byte_reader(programs, byte_order_of(file_.get())).skip(start),
+                           file_.is_relocatable());
+}
+
+dwarf_lines::unit* dwarf_lines::unit_of(const symbol& function)
+{
+    const u64 start = function.start.value + file_.bias();
+    unit* first = nullptr;
+    unit_at_.overlapping(start, start + std::max<u64>(function.size, 1),
+                         [&](const auto& range) { first = first ? first : range.value; });
+    return first;
+}
+
+/// On AArch64, gcc puts the NOPs of -fpatchable-function-entry after the symbol but before the function's
+/// DWARF. Any row there, even one that starts at the symbol, is the end of the function before.
+u64 dwarf_lines::own_rows_start(unit& u, const symbol& function)
+{
+    const u64 start = function.start.value + file_.bias();
+    const auto body = u.bodies.lower_bound(start);
+    return body != u.bodies.end() && *body - start < function.size ? *body : start;
+}
+
+source_frame dwarf_lines::frame_at(unit& u, u64 file_number, u32 line)
+{
+    const char* name = dwarf_filesrc(u.files, static_cast<size_t>(file_number), nullptr, nullptr);
+    if (!name)
+        return {"", {"", line}};
+    const auto [known, fresh] = u.known_files.try_emplace(file_number);
+    unit_file& file = known->second;
+    if (fresh) {
+        source_record& record = file.record;
+        record.build_folder = text_attribute(&u.die, DW_AT_comp_dir);
+        record.path = join_source_path(record.build_folder, name);
+        record.md5 = read_lines(u).md5_of_file(file_number);
+        const std::string_view main_name = text_attribute(&u.die, DW_AT_name); // a skeleton has none
+        if (main_name.empty() ? file_number <= 1 : base_name(main_name) == base_name(name))
+            record.unit = number_attribute(&u.die, DW_AT_stmt_list);
+        file.shown = shown_source_path(record.path);
+    }
+    return {"", {file.shown, line}, &file.record};
+}
+
+std::optional<source_frame> dwarf_lines::first_line_of(const symbol& function)
+{
+    unit* u = unit_of(function);
+    if (!u)
+        return std::nullopt;
+    const line_program& lines = read_lines(*u);
+    const u64 start = function.start.value + file_.bias();
+    const u64 own_start = own_rows_start(*u, function);
+    auto row = lines.find(start);
+    const bool starts_with_line = row && row->address >= own_start && row->line != 0;
+    if (!starts_with_line)
+        row = lines.first_with_line(own_start, start + function.size);
+    return row ? std::optional(frame_at(*u, row->file, row->line)) : std::nullopt;
 }
 
 void dwarf_lines::index_calls(unit& u, Dwarf_Die* scope, i32 parent, int depth)
@@ -155,7 +104,7 @@ void dwarf_lines::index_calls(unit& u, Dwarf_Die* scope, i32 parent, int depth)
         if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) {
             inner = tag == DW_TAG_subprogram ? -1 : static_cast<i32>(u.calls.size());
             bool is_live = false;
-            for_each_live_range(&die, module_ != nullptr, [&](u64 start, u64 end) {
+            for_each_live_range(&die, file_.is_relocatable(), [&](u64 start, u64 end) {
                 u.call_at.assign(start, end, inner);
                 is_live = true;
             });
@@ -169,87 +118,77 @@ void dwarf_lines::index_calls(unit& u, Dwarf_Die* scope, i32 parent, int depth)
     }
 }
 
-const std::string& dwarf_lines::path_in(unit& u, const char* name)
+void dwarf_lines::add_inlined_calls(unit& u, u64 at, std::vector<source_frame>& frames)
 {
-    const auto [known, fresh] = u.paths.try_emplace(name);
-    if (fresh && name) {
-        Dwarf_Attribute attribute;
-        const char* folder = dwarf_formstring(dwarf_attr(&u.die, DW_AT_comp_dir, &attribute));
-        const bool is_joined = !folder || std::string_view(name).starts_with(strf("{}/", folder));
-        known->second = (is_joined ? std::filesystem::path(name) : std::filesystem::path(folder) / name)
-                            .lexically_normal();
-    }
-    return known->second;
-}
-
-std::map<std::string, std::string> dwarf_lines::split_parts()
-{
-    std::map<std::string, std::string> parts;
-    Dwarf_Attribute attribute;
-    for (unit& u : units_)
-        for (const unsigned kind : {DW_AT_dwo_name, DW_AT_GNU_dwo_name})
-            if (const char* name = dwarf_formstring(dwarf_attr(&u.die, kind, &attribute));
-                name && name[0] != '/' && std::string_view(name).ends_with(".dwo"))
-                parts[name] = path_in(u, name);
-    return parts;
-}
-
-line_program dwarf_lines::read_lines_of(unit& u) const
-{
-    Elf* elf = dwarf_getelf(main_.dwarf);
-    size_t names = 0;
-    if (elf_getshdrstrndx(elf, &names) != 0 || dwarf_getsrcfiles(&u.die, &u.files, nullptr) != 0)
-        return {};
-    for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf, section));) {
-        GElf_Shdr header{};
-        const char* name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : nullptr;
-        if (!name || !std::string_view(name).ends_with("debug_line"))
-            continue;
-        const Elf_Data* data = elf_getdata(section, nullptr); // as libdw expanded and relocated it
-        const u64 start = number_attribute(&u.die, DW_AT_stmt_list);
-        const auto order =
-            elf_getident(elf, nullptr)[EI_DATA] == ELFDATA2MSB ? std::endian::big : std::endian::little;
-        if (data && data->d_buf && start < data->d_size)
-            return {byte_reader({static_cast<const char*>(data->d_buf), data->d_size}, order).skip(start),
-                    module_ != nullptr};
-    }
-    return {};
-}
-
-std::vector<source_frame> dwarf_lines::find(link_address address, bool with_inlines)
-{
-    const u64 at = address.value + bias_;
-    const auto* range = unit_at_.find(at);
-    if (!range)
-        return {};
-    unit& u = *range->value;
-    if (!u.lines)
-        u.lines = read_lines_of(u);
-    const auto row = u.lines->find(at);
-    if (!row)
-        return {};
-    std::vector<source_frame> frames{
-        {"", {path_in(u, dwarf_filesrc(u.files, row->file, nullptr, nullptr)), row->line}}};
-    if (!with_inlines)
-        return frames;
     if (!std::exchange(u.indexed, true)) {
-        Dwarf_Die split{};
-        if (dwarf_cu_info(u.die.cu, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr) == 0 &&
-            split.cu)
-            u.contents = split;
-        index_calls(u, &u.contents, -1, 0);
+        Dwarf_Die contents = contents_of_unit(&u.die).value_or(u.die);
+        index_calls(u, &contents, -1, 0);
     }
-
     const auto* call = u.call_at.find(at);
     for (i32 index = call ? call->value : -1; index >= 0;
          index = u.calls[static_cast<size_t>(index)].parent) {
         Dwarf_Die* die = &u.calls[static_cast<size_t>(index)].die;
         frames.back().function = function_name_of(die);
-        const char* file = dwarf_filesrc(u.files, static_cast<size_t>(number_attribute(die, DW_AT_call_file)),
-                                         nullptr, nullptr);
-        frames.push_back({"", {path_in(u, file), static_cast<u32>(number_attribute(die, DW_AT_call_line))}});
+        frames.push_back(frame_at(u, number_attribute(die, DW_AT_call_file),
+                                  static_cast<u32>(number_attribute(die, DW_AT_call_line))));
     }
-    return frames;
+}
+
+std::vector<source_frame> dwarf_lines::find(link_address address, const symbol* holder, bool with_inlines)
+{
+    const u64 at = address.value + file_.bias();
+    const auto* range = unit_at_.find(at);
+    const auto row = range ? read_lines(*range->value).find(at) : std::nullopt;
+    if (row && (!holder || row->address >= own_rows_start(*range->value, *holder))) {
+        std::vector<source_frame> frames{frame_at(*range->value, row->file, row->line)};
+        if (with_inlines)
+            add_inlined_calls(*range->value, at, frames);
+        return frames;
+    }
+    const auto first = holder ? first_line_of(*holder) : std::nullopt;
+    return first ? std::vector{*first} : std::vector<source_frame>();
+}
+
+std::optional<size_t> dwarf_lines::count_defined(const strings& names, link_address address)
+{
+    const auto* range = unit_at_.find(address.value + file_.bias());
+    if (!range || !contents_of_unit(&range->value->die) || file_.missing_shared_part())
+        return std::nullopt;
+    if (!defined_) {
+        std::set<std::string>& all = defined_.emplace();
+        for (unit& u : units_) // an assembler describes aliases too
+            if (auto contents = contents_of_unit(&u.die);
+                contents && dwarf_srclang(&*contents) != DW_LANG_Mips_Assembler)
+                for_each_defined_function(&*contents,
+                                          [&](Dwarf_Die* die) { all.insert(function_name_of(die)); });
+    }
+    const std::set<std::string>& all = *defined_;
+    return std::count_if(names.begin(), names.end(), [&](auto& name) { return all.contains(name); });
+}
+
+std::vector<missing_debug_file> dwarf_lines::missing_files()
+{
+    std::vector<missing_debug_file> all;
+    for (unit& u : units_) {
+        if (!u.lines)
+            continue;
+        if (const auto& shared = file_.missing_shared_part(); shared && all.empty())
+            all.emplace_back(*shared).was_needed = true;
+        if (!contents_of_unit(&u.die))
+            for (const missing_debug_file& split : missing_split_files(&u.die, file_.path()))
+                all.emplace_back(split).was_needed = u.indexed;
+    }
+    return all;
+}
+
+std::map<std::string, std::string> dwarf_lines::split_parts()
+{
+    std::map<std::string, std::string> parts;
+    for (unit& u : units_)
+        if (const std::string name = split_file_name(&u.die);
+            !name.starts_with('/') && name.ends_with(".dwo"))
+            parts[name] = split_file_path(&u.die);
+    return parts;
 }
 
 } // namespace op
