@@ -26,6 +26,23 @@ int richness_of(const elf_file& elf)
            (elf.has_contents(".debug_info") ? 2 : 0) + (elf.section_of_type(SHT_SYMTAB) ? 1 : 0);
 }
 
+/// The files that a folder keeps under a build-id. In the usual layout an entry is the binary, or ends in
+/// ".debug"; in perf's cache it is a folder.
+void add_by_build_id(const std::string& folder, const std::string& id, bool with_debug_files,
+                     strings& candidates)
+{
+    if (id.size() < 2)
+        return;
+    strings endings{"", "/elf", "/vdso"};
+    if (with_debug_files)
+        endings.insert(endings.end(), {".debug", "/debug"});
+    const std::string top =
+        absolute_path(folder).ends_with("/.build-id") ? folder_of(absolute_path(folder)) : folder;
+    for (const std::string& ending : endings)
+        if (std::string path = top + build_id_path(id, ending); path_exists(path) && !is_folder(path))
+            candidates.push_back(std::move(path));
+}
+
 } // namespace
 
 const std::multimap<std::string, std::string>& binary_finder::index_of(const std::string& folder)
@@ -67,6 +84,8 @@ strings binary_finder::candidates_for(const image& wanted, const std::string& re
     const std::string name = wanted.kind == image_kind::kernel && !has_path ? "vmlinux" : wanted.name;
     strings candidates;
     const auto add_under = [&](const std::string& root) {
+        if (is_vdso(wanted))
+            add_by_build_id(root + "/usr/lib/debug", wanted.content.build_id, false, candidates);
         if (has_path)
             candidates.push_back(root + wanted.name);
         if (wanted.kind == image_kind::module)
@@ -83,8 +102,12 @@ strings binary_finder::candidates_for(const image& wanted, const std::string& re
     for (const std::string& path : places_.named_files)
         if (!is_unverifiable(wanted) || base_name(path) == base_name(name))
             candidates.push_back(path);
-    for (const std::string& folder : places_.image_path)
+    // A debug file has no file offsets, so it can stand in only where those are known or not needed.
+    const bool debug_file_will_do = !wanted.segments.empty() || wanted.is_kernel_code();
+    for (const std::string& folder : places_.image_path) {
+        add_by_build_id(folder, wanted.content.build_id, debug_file_will_do, candidates);
         add_indexed(folder, name, candidates);
+    }
     if (is_unverifiable(wanted)) // only its very name speaks for such a file
         std::erase_if(candidates, [&](auto& path) { return module_name_of(path) != module_name_of(name); });
     explicit_count = candidates.size();
@@ -92,7 +115,7 @@ strings binary_finder::candidates_for(const image& wanted, const std::string& re
     for (const std::string& session : places_.sessions)
         if (std::string copy = find_saved_file(session, wanted); !copy.empty())
             candidates.push_back(std::move(copy));
-    if (wanted.content.has_strong_id() && (!wanted.segments.empty() || wanted.kind != image_kind::file))
+    if (wanted.content.has_strong_id() && debug_file_will_do)
         for (const std::string& root : debug_roots())
             candidates.push_back(strf("{}/usr/lib/debug{}", root, build_id_path(wanted.content.build_id)));
     return candidates;
@@ -174,6 +197,7 @@ search_result binary_finder::find_debug_file(const image& wanted, const named_fi
     strings candidates = debug_file_candidates(*elf, paths, debug_roots());
     const std::string id = elf->build_id(), link = debug_link_name(*elf);
     for (const std::string& folder : places_.image_path) {
+        add_by_build_id(folder, id, true, candidates);
         add_indexed(folder, link.empty() ? wanted.name : link, candidates);
         if (id.size() >= 2)
             add_indexed(folder, build_id_path(id), candidates);

@@ -14,6 +14,11 @@ bool same_build_id(std::string_view recorded, std::string_view found)
 
 } // namespace
 
+bool is_vdso(const image& wanted)
+{
+    return wanted.kind == image_kind::vdso || (wanted.kind == image_kind::unknown && wanted.name == "[vdso]");
+}
+
 bool is_unverifiable(const image& wanted)
 {
     return wanted.content.code == 0 && wanted.content.build_id.empty();

@@ -5,6 +5,8 @@
 
 namespace op {
 
+/// Also one that was imported without its bytes.
+bool is_vdso(const image& wanted);
 /// Whether neither its build-id nor its content is known.
 bool is_unverifiable(const image& wanted);
 /// Empty if the file is the build that was sampled; otherwise how it differs.

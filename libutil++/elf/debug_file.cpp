@@ -32,9 +32,9 @@ bool debug_link_checksum_holds(const elf_file& binary, int fd)
 
 } // namespace
 
-std::string build_id_path(std::string_view build_id)
+std::string build_id_path(std::string_view build_id, std::string_view ending)
 {
-    return strf("/.build-id/{}/{}.debug", to_hex(build_id.substr(0, 1)), to_hex(build_id.substr(1)));
+    return strf("/.build-id/{}/{}{}", to_hex(build_id.substr(0, 1)), to_hex(build_id.substr(1)), ending);
 }
 
 std::string debug_link_name(const elf_file& binary)

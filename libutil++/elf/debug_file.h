@@ -13,7 +13,7 @@ struct named_file {
 };
 
 /// "/.build-id/ab/cdef.debug"
-std::string build_id_path(std::string_view build_id);
+std::string build_id_path(std::string_view build_id, std::string_view ending = ".debug");
 /// The file name in .gnu_debuglink; empty if there is none, or if it holds a slash.
 std::string debug_link_name(const elf_file& binary);
 
