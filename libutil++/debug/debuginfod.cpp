@@ -46,6 +46,15 @@ bool debuginfod_is_wanted()
     return urls && !trim(urls).empty();
 }
 
+bool debuginfod_is_built_in()
+{
+#ifdef OPSUITE_STATIC
+    return false;
+#else
+    return true;
+#endif
+}
+
 bool debuginfod_is_available()
 {
     return debuginfod_function<void*()>("debuginfod_begin") != nullptr;

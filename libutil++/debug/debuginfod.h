@@ -6,6 +6,8 @@ namespace op {
 
 /// Whether DEBUGINFOD_URLS names a server.
 bool debuginfod_is_wanted();
+/// False in a static build. Loads nothing.
+bool debuginfod_is_built_in();
 /// False in a static build, or where libdebuginfod is not installed.
 bool debuginfod_is_available();
 
