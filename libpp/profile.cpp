@@ -25,6 +25,23 @@ double percent_of(const tally& part, const tally& whole)
                              : 100.0 * static_cast<double>(part.weight) / static_cast<double>(whole.weight);
 }
 
+void binary::count_without_line(const function& holder, const source_line& where, u64 count)
+{
+    if (where.line != 0)
+        return;
+    if (holder.is_stub)
+        in_stubs += count;
+    else if (!where.file.empty())
+        on_line_zero += count;
+    else
+        undescribed += count;
+}
+
+sampled_source sampled_source_of(u32 binary, const source_frame& level)
+{
+    return {binary, level.where.file, level.record ? *level.record : source_record{level.where.file}};
+}
+
 const std::string* profile::separating_app(const context& c, const image& holder) const
 {
     const recording_info& info = data.recordings[c.recording];

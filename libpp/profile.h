@@ -24,6 +24,8 @@ struct sample_class {
     auto operator<=>(const sample_class&) const = default;
 };
 
+struct function;
+
 /// An image as a report shows it: a module's sections are one binary.
 struct binary {
     std::string path;
@@ -31,8 +33,26 @@ struct binary {
     u32 image = 0;    ///< its first, in the sample set
     image_kind kind = image_kind::file;
     std::shared_ptr<opened_image> opened; ///< null unless symbols were wanted
-    u64 samples = 0, unnamed = 0, without_lines = 0;
+    u32 recording = 0;                    ///< one that it is from
+    u64 samples = 0, unnamed = 0;
+    u64 undescribed = 0;  ///< samples of which no debug data says anything
+    u64 in_stubs = 0;     ///< those in PLT stubs, which have no source
+    u64 on_line_zero = 0; ///< those in code to which the compiler gave a file but no line
+
+    /// Counts samples under the reason that they have no line, if they have none.
+    void count_without_line(const function& holder, const source_line& where, u64 count);
 };
+
+/// A source file of one binary. Two of them may turn out to be one file.
+struct sampled_source {
+    u32 binary = 0;
+    std::string shown; ///< as in `source_line::file`
+    source_record record;
+
+    auto operator<=>(const sampled_source&) const = default;
+};
+
+sampled_source sampled_source_of(u32 binary, const source_frame& level);
 
 struct function {
     u32 binary = 0;
@@ -43,13 +63,17 @@ struct function {
     const symbol* found = nullptr; ///< null without a name; for an inlined function, the one that holds it
     op_bfd* source = nullptr;
     u32 inlined_into = no_index;
-    source_line declared; ///< where its first instruction comes from, if lines were wanted
-    bool selected = true; ///< by -i and -e
+    source_line declared;       ///< of its first instruction that has a line, if lines were wanted
+    u32 declared_in = no_index; ///< in `profile::source_files`
+    bool selected = true;       ///< by -i and -e
+    bool is_stub = false;       ///< made by the linker or the module loader
+    strings twins;              ///< the names of all identical functions that were folded into this code
 };
 
 struct site_frame {
     u32 function;
     source_line where;
+    u32 source = no_index; ///< in `profile::source_files`; for line 0, the function's file
 };
 
 /// A distinct address.
@@ -99,6 +123,7 @@ struct profile {
     interner<std::string> apps; ///< paths
     std::vector<binary> binaries;
     std::vector<function> functions;
+    interner<sampled_source> source_files;
     std::vector<site> sites; ///< if the options needed them
     std::vector<image_row> image_rows;
     std::vector<symbol_row> rows;
@@ -117,6 +142,10 @@ struct profile {
     const std::string* separating_app(const context& c, const image& holder) const;
     const event& event_of(const sample_class& c) const { return data.samples.events[c.event]; }
     const binary& binary_of(u32 function_number) const { return binaries[functions[function_number].binary]; }
+    const image& image_of(u32 binary_number) const
+    {
+        return data.samples.images[binaries[binary_number].image].image;
+    }
     bool is_own_image(u32 app, u32 binary_number) const { return apps[app] == binaries[binary_number].path; }
     /// The address to show: JIT code's generation is left out.
     u64 shown_address(const site& s) const;
@@ -141,6 +170,7 @@ struct profile_options {
     demangling demangle = demangling::normal;
     bool symbols = false, addresses = false, lines = false, inlines = false, code = false, stacks = false;
     bool filter_keeps_stacks = false; ///< -i and -e then only mark functions
+    bool filter_takes_parts = false;  ///< -i and -e then also name a function's cold parts and clones
 
     /// A plain list of symbols does not care where in a function its samples fell.
     bool needs_sites() const { return stacks || addresses || lines || inlines; }

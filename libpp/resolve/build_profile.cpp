@@ -108,7 +108,7 @@ private:
             row.addresses[known->second].counts[to.klass] += entry.amount;
         }
         p_.binaries[f.binary].unnamed += f.found ? 0 : entry.amount.count;
-        p_.binaries[f.binary].without_lines += innermost.where.line != 0 ? 0 : entry.amount.count;
+        p_.binaries[f.binary].count_without_line(f, innermost.where, entry.amount.count);
         if (options_.stacks &&
             p_.data.recordings[samples_.contexts[entry.context].recording].callgraph_depth == 0)
             p_.stack_rows.push_back(

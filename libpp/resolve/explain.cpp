@@ -1,6 +1,9 @@
 #include "libpp/resolve/explain.h"
 
+#include "libpp/resolve/advice.h"
 #include "libutil++/error.h"
+
+#include <set>
 
 namespace op {
 namespace {
@@ -41,6 +44,68 @@ std::map<stack_end, u64> truncations_of(const profile& p)
     return counts;
 }
 
+/// By binary; each file once, and needed if any unit needed it.
+std::map<const binary*, std::vector<missing_debug_file>> missing_debug_files_of(const profile& p)
+{
+    std::map<const binary*, std::vector<missing_debug_file>> all;
+    std::set<const op_bfd*> asked;
+    for (const function& f : p.functions) {
+        if (!f.source || !asked.insert(f.source).second)
+            continue;
+        for (const missing_debug_file& missing : f.source->missing_debug_files()) {
+            std::vector<missing_debug_file>& files = all[&p.binaries[f.binary]];
+            const auto known = std::find_if(files.begin(), files.end(),
+                                            [&](auto& other) { return other.path == missing.path; });
+            if (known == files.end())
+                files.push_back(missing);
+            else
+                known->was_needed = known->was_needed || missing.was_needed;
+        }
+    }
+    return all;
+}
+
+void warn_about_debug_files(const profile& p)
+{
+    for (auto& [b, files] : missing_debug_files_of(p)) {
+        std::erase_if(files, [](auto& file) { return !file.was_needed; });
+        if (!files.empty())
+            warn(strf("{}: {}{}", b->name, describe(files[0]),
+                      files.size() == 1 ? "" : " (see opreport --explain)"));
+    }
+}
+
+/// Samples and function, for code that several functions share; largest first.
+std::vector<std::pair<u64, const function*>> folded_code_of(const profile& p)
+{
+    std::map<const function*, u64> samples;
+    for (const symbol_row& row : p.rows) {
+        const function* f = &p.functions[row.function];
+        while (f->inlined_into != no_index)
+            f = &p.functions[f->inlined_into];
+        if (!f->twins.empty())
+            samples[f] += sum_of(row.counts).count;
+    }
+    std::vector<std::pair<u64, const function*>> folded;
+    for (const auto& [f, count] : samples)
+        folded.emplace_back(count, f);
+    std::sort(folded.rbegin(), folded.rend());
+    return folded;
+}
+
+void warn_about_folding(const profile& p)
+{
+    const auto folded = folded_code_of(p);
+    u64 total = 0;
+    for (const auto& [count, f] : folded)
+        total += count;
+    if (share_of_all(p, total) > 1)
+        warn(strf(
+            "{} samples ({:.1f}%) are in code that identical functions share, such as {}, so any of them "
+            "may have run; to tell them apart, build without the linker's --icf and with gcc's -fno-ipa-icf",
+            total, share_of_all(p, total), folded[0].second->name));
+}
+
 } // namespace
 
 void warn_about(const profile& p)
@@ -57,6 +122,8 @@ void warn_about(const profile& p)
         warn(strf("{} samples ({:.1f}%) are unnamed, {} in {}: {} (see --explain)", total,
                   share_of_all(p, total), unnamed.size() == 1 ? "all" : "most", unnamed[0]->name,
                   unnamed[0]->opened->why_unnamed));
+    warn_about_folding(p);
+    warn_about_debug_files(p);
     for (const auto& [reason, count] : truncations_of(p))
         if (share_of_all(p, count) > 1)
             warn(strf("{} stacks ({:.1f}%) are truncated: {}", count, share_of_all(p, count),
@@ -70,22 +137,29 @@ void warn_about(const profile& p)
 void warn_about_lines(const profile& p)
 {
     constexpr size_t most_listed = 5;
-    const auto lacking = binaries_by(p, &binary::without_lines);
+    const auto lacking = binaries_by(p, &binary::undescribed);
     u64 rest = 0;
     for (size_t i = 0; i < lacking.size(); ++i) {
         if (i < most_listed)
-            warn(strf("{}: {} samples have no source lines: {}", lacking[i]->name, lacking[i]->without_lines,
+            warn(strf("{}: {} samples have no source lines: {}", lacking[i]->name, lacking[i]->undescribed,
                       lacking[i]->opened->why_no_lines));
         else
-            rest += lacking[i]->without_lines;
+            rest += lacking[i]->undescribed;
     }
     if (rest != 0)
         warn(strf("{} more samples in {} images have no source lines; see opreport --explain", rest,
                   lacking.size() - most_listed));
+    u64 in_stubs = 0;
+    for (const binary& b : p.binaries)
+        in_stubs += b.in_stubs;
+    if (in_stubs != 0)
+        warn(strf("{} samples have no source lines: they are in PLT stubs, which have no source", in_stubs));
 }
 
 void write_explanation(const profile& p, output& out)
 {
+    auto missing_files = missing_debug_files_of(p);
+    const auto folded = folded_code_of(p);
     for (const binary* b : binaries_by(p, &binary::samples)) {
         const opened_image& opened = *b->opened;
         const auto line = [&](const char* label, const std::string& text) {
@@ -98,8 +172,22 @@ void write_explanation(const profile& p, output& out)
         line("lines:", opened.lines_from.empty() ? "none" : opened.lines_from);
         if (b->unnamed != 0)
             line("unnamed:", strf("{} samples: {}", b->unnamed, opened.why_unnamed));
-        if (b->without_lines != 0)
-            line("no lines:", strf("{} samples: {}", b->without_lines, opened.why_no_lines));
+        if (b->undescribed != 0)
+            line("no lines:", strf("{} samples: {}", b->undescribed, opened.why_no_lines));
+        if (b->in_stubs != 0)
+            line("no lines:", strf("{} samples: they are in PLT stubs, which have no source", b->in_stubs));
+        if (b->on_line_zero != 0)
+            line("line 0:",
+                 strf("{} samples: the compiler merged or moved their code, so they count only for "
+                      "their function and its file",
+                      b->on_line_zero));
+        if (!opened.missing_debug_file.empty())
+            line("missing:", opened.missing_debug_file);
+        for (const missing_debug_file& missing : missing_files[b])
+            line("missing:", describe(missing));
+        for (const auto& [count, f] : folded)
+            if (&p.binaries[f->binary] == b)
+                line("folded:", strf("{} samples are in any of {}", count, join(f->twins, "|")));
         if (b->unnamed != 0 || opened.lines_from.empty())
             for (const std::string& place : opened.searched)
                 line("searched:", place);

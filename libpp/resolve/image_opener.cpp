@@ -1,9 +1,9 @@
 #include "libpp/resolve/image_opener.h"
 
 #include "libop/legacy/oprofile_session.h"
+#include "libpp/resolve/advice.h"
 #include "libutil++/debug/expand.h"
 #include "libutil++/error.h"
-#include "libutil++/proc/modules.h"
 #include "libutil++/symbols/kallsyms.h"
 
 #include <unistd.h>
@@ -20,20 +20,27 @@ std::string first_code_section(const elf_file& elf)
     return ".text";
 }
 
-std::string why_not_found(const image& wanted, const search_result& search)
+/// In the .ko such a section is a placeholder of one byte.
+bool is_module_stub_section(const image& wanted)
 {
-    const std::string name = wanted.kind == image_kind::module   ? module_name_of(wanted.name) + ".ko"
-                             : wanted.kind == image_kind::kernel ? "vmlinux"
-                                                                 : std::string(base_name(wanted.name));
-    std::string text =
-        strf("no {} {} was found", name,
-             wanted.content.build_id.empty() ? "of this build"
-                                             : "with build-id " + to_hex(wanted.content.build_id));
-    if (!search.refused.empty())
-        text += ", and " + search.refused.front();
-    if (!wanted.problem.empty() && wanted.kind == image_kind::file)
-        text += strf(" ({})", wanted.problem);
-    return text + "; add its folder with --image-path";
+    return wanted.kind == image_kind::module &&
+           (wanted.section.ends_with(".plt") || wanted.section.ends_with(".ftrace_trampoline"));
+}
+
+u16 elf_machine_of(std::string_view architecture)
+{
+    if (architecture == "x86_64")
+        return EM_X86_64;
+    return architecture == "aarch64"         ? EM_AARCH64
+           : architecture.starts_with("arm") ? EM_ARM
+           : architecture.ends_with("86")    ? EM_386
+                                             : EM_NONE;
+}
+
+bool is_dwarf_file(const unique_fd& file)
+{
+    const auto elf = file ? elf_file::read(file.get()) : std::nullopt;
+    return elf && (elf->has_contents(".debug_info") || elf->has_contents(".zdebug_info"));
 }
 
 void add_searched(opened_image& opened, const search_result& search)
@@ -61,14 +68,15 @@ void image_opener::open_found(opened_image& opened, const image& wanted, named_f
     // The debug file is sought at most once, and only if names or lines need it.
     const auto own = std::make_shared<named_file>(named_file{unique_fd(dup(binary.fd.get())), binary.path});
     const auto debug = std::make_shared<std::optional<named_file>>();
-    const auto find_debug = [this, &opened, wanted, own, debug]() -> const named_file& {
+    const auto find_debug = [this, &opened, wanted, own, debug, elf = *elf]() -> const named_file& {
         if (!*debug) {
             search_result search = finder_.find_debug_file(wanted, *own);
             add_searched(opened, search);
-            opened.why_no_lines =
-                strf("{} has no DWARF{}; build it with -g, install its debug package, or add its debug "
-                     "file's folder with --image-path",
-                     own->path, search.refused.empty() ? "" : ", and " + search.refused.front());
+            const debug_file_advice advice = advise_on_debug_file(wanted, own->path, elf, search);
+            opened.missing_debug_file = advice.missing;
+            opened.why_no_lines = advice.why_no_lines;
+            if (!search.file && !elf.section_of_type(SHT_SYMTAB))
+                opened.why_unnamed = advice.why_unnamed;
             opened.debug_path = search.file.path;
             *debug = std::move(search.file);
         }
@@ -82,15 +90,16 @@ void image_opener::open_found(opened_image& opened, const image& wanted, named_f
             opened.symbols_from += " (MiniDebugInfo)";
         } else {
             opened.symbols_from += " (exported names only)";
-            opened.why_unnamed = "it is stripped; install its debug package, set DEBUGINFOD_URLS, or add the "
-                                 "unstripped file's folder with --image-path";
         }
     }
-    sources.find_dwarf = [this, &opened, own, find_debug,
-                          has_dwarf = elf->has_contents(".debug_info") || elf->has_contents(".zdebug_info")] {
-        const named_file& file = has_dwarf ? *own : find_debug();
-        if (!(opened.lines_from = file.path).empty())
-            opened.why_no_lines = "its DWARF has no line for these addresses; build all of it with -g";
+    sources.find_dwarf = [this, &opened, own, find_debug] {
+        const named_file& file = is_dwarf_file(own->fd) ? *own : find_debug();
+        if (is_dwarf_file(file.fd)) {
+            opened.lines_from = file.path;
+            opened.why_no_lines =
+                "its DWARF does not cover these addresses, as is usual for startup code and "
+                "static libraries; if the code is yours, build it with -g";
+        }
         strings folders = finder_.debug_roots();
         folders.insert(folders.end(), finder_.places().image_path.begin(), finder_.places().image_path.end());
         return std::pair(named_file{unique_fd(dup(file.fd.get())), file.path}, folders);
@@ -99,15 +108,15 @@ void image_opener::open_found(opened_image& opened, const image& wanted, named_f
     opened.source = open_elf(std::move(sources));
 }
 
-void image_opener::open_file(opened_image& opened, const image& wanted, const std::string& kernel_release)
+void image_opener::open_file(opened_image& opened, const image& wanted, const recording_info& recording)
 {
     search_result search;
-    if (wanted.kind == image_kind::vdso)
+    if (!wanted.bytes.empty())
         search.file = {temporary_file(wanted.bytes), "[vdso]"};
     else
-        search = finder_.find_binary(wanted, kernel_release);
+        search = finder_.find_binary(wanted, recording.kernel_release);
     add_searched(opened, search);
-    opened.why_unnamed = opened.why_no_lines = why_not_found(wanted, search);
+    opened.why_unnamed = opened.why_no_lines = why_not_found(wanted, search, recording);
     if (!search.warning.empty())
         warn(search.warning);
     const std::string path = search.file.path;
@@ -116,8 +125,7 @@ void image_opener::open_file(opened_image& opened, const image& wanted, const st
             open_found(opened, wanted, std::move(search.file));
     } catch (const error& e) {
         opened.symbols_from = opened.binary_path = "";
-        opened.why_unnamed = opened.why_no_lines =
-            strf("{} cannot be used: {}; give another with --image-path", path, e.what());
+        opened.why_unnamed = opened.why_no_lines = strf("{} cannot be used: {}", path, e.what());
     }
     opened.lacks_file = !opened.source;
 }
@@ -148,31 +156,32 @@ void image_opener::open_kallsyms_text(opened_image& opened, const image_samples&
 }
 
 std::shared_ptr<opened_image> image_opener::open(const image_samples& sampled,
-                                                 const std::string& kernel_release, u16 machine,
-                                                 bool wants_files)
+                                                 const recording_info& recording, bool wants_files)
 {
     const image& wanted = sampled.image;
-    const bool is_placed =
-        wanted.kind == image_kind::module || (wanted.kind == image_kind::kernel && !wanted.section.empty() &&
-                                              wanted.name != no_vmlinux_image_name);
+    const bool holds_stubs = is_module_stub_section(wanted);
+    const bool is_placed = (wanted.kind == image_kind::module && !holds_stubs) ||
+                           (wanted.kind == image_kind::kernel && !wanted.section.empty() &&
+                            wanted.name != no_vmlinux_image_name);
     const bool is_vmlinux = wanted.kind == image_kind::kernel && wanted.name != kallsyms_image_name;
     // A file with a problem and no content was never read, so nothing can be shown to be it.
     const bool has_file =
-        wanted.kind == image_kind::vdso ||
+        (is_vdso(wanted) && !is_unverifiable(wanted)) ||
         (wanted.kind == image_kind::file && (wanted.problem.empty() || wanted.content.code != 0));
     auto opened = std::make_shared<opened_image>();
     if (has_file || (is_placed && (wants_files || is_vmlinux || sampled.symbols.empty()))) {
         auto& known = files_[wanted.key()];
         if (!known)
-            open_file(*(known = std::make_shared<opened_image>()), wanted, kernel_release);
+            open_file(*(known = std::make_shared<opened_image>()), wanted, recording);
         if (known->source || has_file)
             return known;
         opened->searched = known->searched;
         opened->why_unnamed = opened->why_no_lines = known->why_unnamed;
     }
     if (wanted.kind == image_kind::vectors || !sampled.symbols.empty()) {
-        opened->source = open_symbol_table(
-            wanted.kind == image_kind::vectors ? vector_page_symbols() : sampled.symbols, machine);
+        opened->source =
+            open_symbol_table(wanted.kind == image_kind::vectors ? vector_page_symbols() : sampled.symbols,
+                              elf_machine_of(recording.architecture));
         opened->symbols_from = wanted.kind == image_kind::vectors ? "the kernel's documented user helpers"
                                : wanted.kind == image_kind::anonymous
                                    ? "its perf map or jitdump, as saved in the session"
@@ -183,9 +192,13 @@ std::shared_ptr<opened_image> image_opener::open(const image_samples& sampled,
             opened->lines_from = "its jitdump, as saved in the session";
     }
     if (wanted.kind == image_kind::anonymous) {
-        opened->why_unnamed = "it is code in anonymous memory; have the JIT write a perf map or a jitdump "
-                              "(node --perf-prof, java -XX:+DumpPerfMapAtExit)";
+        opened->why_unnamed = why_unnamed_jit(!sampled.symbols.empty(), recording);
         opened->why_no_lines = "only a jitdump with line records gives lines for JIT code";
+    }
+    if (holds_stubs) {
+        opened->holds_stubs = true;
+        opened->why_unnamed = opened->why_no_lines =
+            "they are in stubs that the kernel wrote when it loaded the module";
     }
     if (!wanted.problem.empty())
         opened->why_unnamed = wanted.problem;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "libop/recording_info.h"
 #include "libop/sample_set.h"
 #include "libpp/resolve/binary_finder.h"
 #include "libutil++/bfd/op_bfd.h"
@@ -14,8 +15,10 @@ struct opened_image {
     std::string lines_from;   ///< empty until lines were wanted and found
     std::string why_unnamed;  ///< the cause and the cure, for samples that get no name
     std::string why_no_lines;
+    std::string missing_debug_file; ///< which one was sought in vain, or was stale
     strings searched;
     bool lacks_file = false;
+    bool holds_stubs = false; ///< it is a section that the kernel fills when it loads a module
 };
 
 /// Chooses each image's symbol source. Files stay open for later reports of the same run.
@@ -25,12 +28,12 @@ public:
 
     /// Kernel code has its names in the session; its file is sought only with `wants_files`, for lines and
     /// code.
-    std::shared_ptr<opened_image> open(const image_samples& sampled, const std::string& kernel_release,
-                                       u16 machine, bool wants_files);
+    std::shared_ptr<opened_image> open(const image_samples& sampled, const recording_info& recording,
+                                       bool wants_files);
     binary_finder& finder() { return finder_; }
 
 private:
-    void open_file(opened_image& opened, const image& wanted, const std::string& kernel_release);
+    void open_file(opened_image& opened, const image& wanted, const recording_info& recording);
     void open_found(opened_image& opened, const image& wanted, named_file binary);
     void open_kallsyms_text(opened_image& opened, const image_samples& sampled);
 

@@ -19,18 +19,21 @@ private:
     std::pair<std::optional<link_address>, const symbol*> look_up(frame place);
     opened_image& opened(u32 image);
     u32 function_of(u32 image, const symbol* found);
-    u32 inlined_function(u32 outer, const std::string& name, const source_line& where);
+    void describe_function(function& made, const symbol& found);
+    u32 inlined_function(u32 outer, const source_frame& level);
+    u32 source_of(u32 binary, const source_frame& level);
     bool is_selected(const std::string& name, const strings& aliases) const;
 
     profile& profile_;
     const profile_options& options_;
     image_opener& opener_;
-    std::vector<u32> binaries_;
+    std::vector<u32> binaries_, recordings_; ///< by image
     std::vector<std::shared_ptr<opened_image>> opened_;
     std::map<std::pair<u64, std::string>, u32> binary_numbers_;
     std::map<std::tuple<u32, std::string, u64, bool>, u32>
         function_numbers_; ///< by binary, section, start, and whether named
     std::map<std::pair<u32, std::string>, u32> inlined_numbers_;
+    std::map<std::pair<u32, const source_record*>, u32> source_numbers_; ///< by binary and record
     frame_table site_numbers_;
     frame_table starts_;            ///< of functions, by which they are found more quickly
     std::vector<u32> functions_at_; ///< by start
