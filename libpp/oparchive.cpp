@@ -3,87 +3,24 @@
 #include "libop/legacy/oprofile_session.h"
 #include "libop/session/manifest_file.h"
 #include "libop/session/session_dir.h"
+#include "libpp/archive_plan.h"
 #include "libpp/output/layout.h"
-#include "libutil++/debug/dwarf_lines.h"
+#include "libutil++/debug/source_path.h"
 #include "libutil++/error.h"
 #include "libutil++/os/progress.h"
-#include "libutil++/proc/modules.h"
 
 #include <set>
 
 namespace op {
 namespace {
 
-/// Where each file comes from, by its path in the archive.
-using archive_plan = std::map<std::string, std::string>;
-
-void plan_debug_data(const image& described, const opened_image& opened, const std::string& place,
-                     const strings& folders, archive_plan& plan)
+/// Also for a path that ends in slashes, as the shell completes it, or in a dot.
+std::string session_name_of(const std::string& path)
 {
-    const unique_fd file = open_regular(opened.binary_path);
-    const auto elf = file ? elf_file::read(file.get()) : std::nullopt;
-    if (!opened.debug_path.empty()) {
-        const std::string link = elf ? debug_link_name(*elf) : "";
-        // A packaged debug file is trusted only under its build-id, so it keeps that place.
-        const bool by_id =
-            opened.debug_path.find("/.build-id/") != std::string::npos && described.content.has_strong_id();
-        plan[by_id ? "/usr/lib/debug" + build_id_path(described.content.build_id)
-                   : strf("{}/.debug/{}", folder_of(place),
-                          link.empty() ? strf("{}.debug", base_name(place)) : link)] = opened.debug_path;
-    }
-    unique_fd dwarf = described.kind == image_kind::module ? unique_fd() : open_regular(opened.lines_from);
-    if (!dwarf)
-        return;
-    dwarf_lines lines({std::move(dwarf), opened.lines_from}, folders, "");
-    if (const auto& [path, build_id] = lines.file().shared_part(); !path.empty())
-        plan["/usr/lib/debug" + build_id_path(build_id)] = path;
-    for (const auto& [name, path] : lines.split_parts()) // libdw seeks them beside the file with the DWARF
-        plan[strf("{}{}/{}", folder_of(place), opened.debug_path.empty() ? "" : "/.debug", name)] = path;
-}
-
-void plan_binaries(const profile& p, const strings& folders, archive_plan& plan)
-{
-    for (const binary& b : p.binaries) {
-        const image& described = p.data.samples.images[b.image].image;
-        const bool has_file = b.kind == image_kind::file || b.kind == image_kind::module ||
-                              (b.kind == image_kind::kernel && b.opened && !b.opened->binary_path.empty());
-        if (!b.opened || !has_file)
-            continue;
-        const opened_image& opened = *b.opened;
-        if (opened.binary_path.empty()) {
-            warn(strf("{} is left out: {}", b.path, opened.why_no_lines));
-            continue;
-        }
-        const std::string& release = p.data.recordings[0].kernel_release;
-        const std::string key = strf("{:016x}", described.content_key());
-        std::string place = b.kind == image_kind::module && !described.name.starts_with('/')
-                                ? strf("/lib/modules/{}/{}", release, base_name(opened.binary_path))
-                            : described.name == kallsyms_image_name ? "/boot/vmlinux-" + release
-                                                                    : described.name;
-        if (plan.contains(place) && plan[place] != opened.binary_path) // two builds at one path
-            place = strf("{}/{}/{}", other_builds_folder, key, base_name(place));
-        plan[place] = opened.binary_path;
-        plan_debug_data(described, opened, place, folders, plan);
-    }
-}
-
-void plan_sources(const profile& p, const source_search& search, archive_plan& plan)
-{
-    std::set<std::string> files;
-    for (const site& s : p.sites)
-        for (const site_frame& level : s.frames)
-            if (level.where.line != 0)
-                files.insert(level.where.file);
-    size_t missing = 0;
-    for (const std::string& recorded : files) {
-        const auto source = find_source(recorded, search);
-        if (source)
-            plan.try_emplace(recorded, source->path);
-        missing += source ? 0 : 1;
-    }
-    if (missing != 0)
-        warn(strf("{} of {} source files were not found; add the top of their tree with --search-dirs",
-                  missing, files.size()));
+    std::string plain = without_dots(path);
+    if (plain.ends_with('/'))
+        plain.pop_back();
+    return std::string(base_name(plain.ends_with('.') ? absolute_path(plain) : plain));
 }
 
 /// The copy has no setuid bit, and is readable by others only if they can read the original where it is.
@@ -105,7 +42,7 @@ bool copy_into(const folder& top, const std::string& place, const std::string& f
 /// The manifest goes first: files only grow beyond what it commits. A merge meanwhile means another try.
 void copy_session(const folder& top, const std::string& from)
 {
-    const std::string name(base_name(from));
+    const std::string name = session_name_of(from);
     const folder samples = top.make("var").make("lib").make("oprofile").make("samples");
     if (absolute_path(samples.path_of(name)) == absolute_path(from))
         fail("{} would be overwritten by its own copy; choose another --output-directory", from);
@@ -135,6 +72,7 @@ int run_oparchive(archive_request request)
 {
     if (request.output_dir.empty() && !request.list_only)
         fail_usage("no destination; give --output-directory");
+    check_source_search(request.search);
     profile_options& o = request.report.options;
     apply_merge(o, "cpu,tgid,cgroup");
     o.symbols = o.lines = o.code = o.stacks = o.include_idle = true;
@@ -143,10 +81,10 @@ int run_oparchive(archive_request request)
     const profile p = source.read_some();
     for (const std::string& text : p.data.warnings)
         warn(text);
-    std::set<std::string_view> names;
+    std::set<std::string> names;
     for (const std::string& path : source.sessions())
-        if (!names.insert(base_name(path)).second)
-            fail("two of the sessions are named {}; archive them one at a time", base_name(path));
+        if (!names.insert(session_name_of(path)).second)
+            fail("two of the sessions are named {}; archive them one at a time", session_name_of(path));
     archive_plan plan;
     plan_binaries(p, source.opener().finder().debug_roots(), plan);
     request.search.roots = source.opener().finder().named_roots();
@@ -155,8 +93,10 @@ int run_oparchive(archive_request request)
 
     if (request.list_only) {
         output out;
+        std::set<std::string_view> listed; // a source may be packed at two places
         for (const auto& [place, from] : plan)
-            out.print("{}\n", printable(from));
+            if (listed.insert(from).second)
+                out.print("{}\n", printable(from));
         for (const std::string& session : source.sessions())
             for (const std::string& path : files_below(session))
                 out.print("{}\n", printable(strf("{}/{}", session, path)));

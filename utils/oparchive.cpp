@@ -12,6 +12,8 @@ int main(int argc, const char** argv)
             {"list-files", 'l', nullptr, "only name the files", set_flag(r.list_only)},
             {"sources", 0, nullptr, "also pack the sampled source files", set_flag(r.sources)},
             {"search-dirs", 0, "LIST", "folders to search for those", add_to_list(r.search.search_dirs)},
+            {"base-dirs", 0, "LIST", "prefixes to remove from recorded paths first",
+             add_to_list(r.search.base_dirs)},
         };
         for (option& common : report_options(r.report, "x"))
             table.push_back(std::move(common));

@@ -56,14 +56,14 @@ int run_opannotate(annotate_request request)
         (!request.output_dir.empty() || !request.include_files.empty() || !request.exclude_files.empty()))
         fail_usage(
             "--output-dir, --include-file and --exclude-file are for source alone; leave out --assembly");
-    if (!request.search.base_dirs.empty() && request.search.search_dirs.empty())
-        fail_usage("--base-dirs needs --search-dirs; add the folder that holds the sources");
+    check_source_search(request.search);
     if (!request.objdump_parameters.empty() && !request.assembly)
         fail_usage("--objdump-params needs --assembly; add it");
     profile_options& options = request.report.options;
     options.symbols = options.addresses = options.code = true;
     options.lines = request.source;
     options.merge_lib = false;
+    options.filter_takes_parts = true;
     report_source source(request.report, single_specification(request.report.terms));
     request.search.roots = source.opener().finder().named_roots();
     const profile p = source.read_some();

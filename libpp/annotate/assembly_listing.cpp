@@ -1,4 +1,5 @@
 #include "libpp/annotate/annotate.h"
+#include "libpp/annotate/source_doubts.h"
 #include "libpp/resolve/explain.h"
 #include "libutil++/bfd/disassembler.h"
 #include "libutil++/error.h"
@@ -45,16 +46,18 @@ struct sampled_function {
 class assembly_writer {
 public:
     assembly_writer(const profile& p, const annotate_request& request)
-        : p_(p), request_(request), style_(parse_objdump_parameters(request.objdump_parameters))
+        : p_(p), request_(request), style_(parse_objdump_parameters(request.objdump_parameters)),
+          finder_(p, request.search)
     {
     }
+
+    const source_finder& finder() const { return finder_; }
 
     /// Throws if the function's code cannot be had.
     std::string listing_of(const sampled_function& sampled)
     {
         const function& f = p_.functions[sampled.number];
         const binary& b = p_.binary_of(sampled.number);
-        const image& described = p_.data.samples.images[b.image].image;
         const std::vector<instruction> code = f.source->disassemble(*f.found, style_.options);
         const std::string blank = margin(p_, nullptr);
         const bool is_narrow = f.source->machine() == EM_ARM || f.source->machine() == EM_386;
@@ -66,10 +69,10 @@ public:
                                               : ".text");
         text += strf("{:0{}x} <{}>: /* {} total: {} */\n", f.start.value, is_narrow ? 8 : 16, f.system_name,
                      in_comment(f.name), format_counts(p_, sampled.total));
-        source_line shown;
+        std::optional<source_line> shown;
         for (const instruction& one : code) {
             if (request_.source || style_.line_numbers)
-                text += source_before(f, one.address, shown, described.content.build_id);
+                text += source_before(f, one.address, shown);
             // A sample inside an instruction, as on a kernel that patched it, counts for that instruction.
             tallies counts;
             for (auto at = sampled.addresses.lower_bound(one.address);
@@ -83,31 +86,52 @@ public:
     }
 
 private:
-    std::string source_before(const function& f, link_address address, source_line& shown,
-                              const std::string& build_id)
+    /// Null unless --source asks for the text, and the file is found.
+    const source_file* file_of(const function& f, const source_frame& level)
+    {
+        return request_.source ? finder_.find(sampled_source_of(f.binary, level)).file : nullptr;
+    }
+
+    std::string source_before(const function& f, link_address address, std::optional<source_line>& shown)
     {
         const auto frames = f.source->source_at(address, false);
-        if (frames.empty() || frames[0].where.line == 0 || frames[0].where == shown)
+        if (frames.empty())
             return {};
-        const bool is_new_file = shown.file != frames[0].where.file;
-        shown = frames[0].where;
-        const auto [known, fresh] = sources_.try_emplace(shown.file);
-        if (fresh && request_.source)
-            known->second = find_source(shown.file, request_.search, build_id);
-        const std::optional<source_file>& source = known->second;
-        const bool has_text = source && shown.line <= source->lines.size();
+        const source_line& where = frames[0].where;
         const std::string blank = margin(p_, nullptr);
-        return (is_new_file || !has_text || style_.line_numbers
-                    ? strf("{}{}:{}\n", blank, printable(shown.file), shown.line)
-                    : "") +
-               (has_text ? blank + source->lines[shown.line - 1] + "\n" : "");
+        const bool is_new_file = !shown || shown->file != where.file;
+        if (!is_new_file && shown->line == where.line)
+            return {};
+        if (where.line == 0) { // no file is named here, so the next line must name its own if it differs
+            const bool repeats = shown && shown->line == 0;
+            shown = {shown ? shown->file : "", 0};
+            return repeats ? "" : strf("{}/* {} */\n", blank, line_zero_text);
+        }
+        shown = where;
+        const source_file* source = file_of(f, frames[0]);
+        const bool has_text = source && where.line <= source->lines.size();
+        std::string text;
+        if (is_new_file || !has_text || style_.line_numbers)
+            text = strf("{}{}:{}\n", blank, printable(where.file), where.line);
+        return has_text ? text + blank + source->lines[where.line - 1] + "\n" : text;
     }
 
     const profile& p_;
     const annotate_request& request_;
     assembly_style style_;
-    std::map<std::string, std::optional<source_file>> sources_;
+    source_finder finder_;
 };
+
+std::string why_no_assembly(const function& f, const binary& b, const error& failure)
+{
+    if (f.is_stub && b.kind == image_kind::module)
+        return "they are in stubs that the kernel wrote when it loaded the module";
+    if ((b.kind == image_kind::module || b.kind == image_kind::kernel) && b.opened->binary_path.empty())
+        return b.opened->why_no_lines;
+    if (b.kind == image_kind::anonymous && f.found && f.source->code_of(*f.found).empty())
+        return "a perf map has no code; have the JIT write a jitdump";
+    return failure.what();
+}
 
 } // namespace
 
@@ -136,10 +160,8 @@ void write_annotated_assembly(const profile& p, const annotate_request& request,
             const std::string listing = writer.listing_of(f);
             out.write((std::exchange(has_written, true) ? "" : opening_comment(p, request)) + listing);
         } catch (const error& e) {
-            const binary& b = p.binary_of(f.number);
-            const bool lacks_file = (b.kind == image_kind::module || b.kind == image_kind::kernel) &&
-                                    b.opened->binary_path.empty();
-            left_out[{p.functions[f.number].binary, lacks_file ? b.opened->why_no_lines : e.what()}] +=
+            const function& failed = p.functions[f.number];
+            left_out[{failed.binary, why_no_assembly(failed, p.binary_of(f.number), e)}] +=
                 sum_of(f.total).count;
         }
     }
@@ -148,8 +170,13 @@ void write_annotated_assembly(const profile& p, const annotate_request& request,
         warn(strf("{}: {} samples have no assembly: {}", p.binaries[key.first].name, samples, key.second));
     if (request.source && has_written)
         warn_about_lines(p);
+    warn_about_doubts(writer.finder(), true);
+    if (const missing_sources missing = sources_not_found(writer.finder()); missing.count != 0)
+        warn(missing.advice());
+    if (functions.empty())
+        fail("no function reaches the threshold; lower it");
     if (!has_written)
-        fail("no sampled code can be disassembled; mend the above, or lower the threshold");
+        fail("no sampled code can be disassembled, for the reasons above");
 }
 
 } // namespace op

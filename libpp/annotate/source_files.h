@@ -1,26 +1,71 @@
 #pragma once
 
-#include "libpp/profile.h"
+#include "libpp/annotate/source_places.h"
+#include "libpp/annotate/source_text.h"
 
 namespace op {
 
-struct source_search {
-    strings search_dirs, base_dirs;
-    strings roots; ///< archives and --root, under which recorded paths are tried first
+/// Why a file may not be the one that was compiled.
+enum class source_doubt {
+    none,
+    changed,        ///< its checksum, length or time says that it was edited
+    part_of_path,   ///< only a part of the recorded path led to it, and there is no checksum
+    has_rival,      ///< a different file fits the path as well
+    lacks_functions ///< the sampled functions are not on their lines
 };
 
-struct source_file {
-    std::string path; ///< where it was found
-    strings lines;    ///< bytes as they are, in any encoding, without their line ends
-    i64 mtime = 0;
+inline constexpr const char* line_zero_text = "line 0: code to which the compiler gave no line";
+
+struct source_match {
+    const source_file* file = nullptr; ///< null if none was found; lives as long as the finder
+    source_doubt doubt = source_doubt::none;
+    std::string other; ///< the rival; without a file, one that was refused
+
+    /// Whether the file's contents speak against it.
+    bool is_contradicted() const
+    {
+        return doubt == source_doubt::changed || doubt == source_doubt::lacks_functions;
+    }
+    bool is_guess() const { return doubt != source_doubt::none && doubt != source_doubt::changed; }
 };
 
-/// Tries the recorded path, and then ever shorter tails of it in each search folder, the longest tail first.
-/// Only regular files of at most 64 MB are read.
-std::optional<source_file> find_source(const std::string& recorded, const source_search& search,
-                                       const std::string& build_id = {});
+/// Finds a profile's source files. DWARF's checksum decides where there is one; otherwise the path does, and
+/// then the names of the sampled functions.
+class source_finder {
+public:
+    source_finder(const profile& p, source_search search);
 
-/// LF, CRLF and a lone CR each end a line, as they do for the compiler.
-strings split_source_lines(std::string_view text);
+    const profile& searched_profile() const { return p_; }
+    const source_match& find(const sampled_source& source);
+    /// What find() has answered.
+    const std::map<sampled_source, source_match>& matches() const { return matches_; }
+
+private:
+    struct candidate {
+        const source_file* file;
+        source_place place;
+        bool changed;
+        size_t functions; ///< how many of the sampled ones are on their lines
+    };
+    /// What the samples say that a file must have.
+    struct expected_contents {
+        u32 last_line = 0;
+        std::vector<const function*> functions;
+    };
+    const source_file* load(const std::string& path);
+    const source_file* fetch(const sampled_source& source);
+    const source_file* plain_copy_of(const source_file* file, const sampled_source& source);
+    candidate examine(const sampled_source& source, const source_file* file, const source_place& place);
+    source_match choose(const sampled_source& source, const std::vector<candidate>& candidates);
+    source_match look_for(const sampled_source& source);
+    bool belongs_to_namesake(const sampled_source& source, const source_file* file);
+
+    const profile& p_;
+    source_search search_;
+    std::map<sampled_source, expected_contents> expected_;
+    std::map<std::string, std::optional<source_file>> files_; ///< by real path
+    std::map<sampled_source, source_file> fetched_;           ///< from debuginfod
+    std::map<sampled_source, source_match> matches_;
+};
 
 } // namespace op

@@ -1,4 +1,5 @@
 #include "libpp/annotate/annotate.h"
+#include "libpp/annotate/source_doubts.h"
 #include "libpp/resolve/explain.h"
 #include "libutil++/error.h"
 #include "libutil++/os/folder.h"
@@ -11,38 +12,41 @@ struct sampled_file {
     tallies total;
     std::map<u32, tallies> lines;
     std::map<u32, std::map<u32, tallies>> functions; ///< by the line that they start on
-    const image* built_into = nullptr;
+    std::map<u32, tallies> line_zero;                ///< by function
+    const source_file* text = nullptr;
+
+    void add(const sampled_file& other)
+    {
+        if (!other.total.empty())
+            add_to(total, other.total);
+        for (const auto& [line, counts] : other.lines)
+            add_to(lines[line], counts);
+        for (const auto& [line, starting] : other.functions)
+            for (const auto& [function, counts] : starting)
+                add_to(functions[line][function], counts);
+        for (const auto& [function, counts] : other.line_zero)
+            add_to(line_zero[function], counts);
+    }
 };
 
-/// Largest first. One name in two binaries may be two files, so a relative name is kept apart by binary.
-std::vector<sampled_file> sampled_files_of(const profile& p)
+/// By the numbers of `profile::source_files`.
+std::vector<sampled_file> samples_by_source(const profile& p)
 {
-    std::map<std::pair<std::string, u32>, sampled_file> files;
-    const auto file_of = [&](const std::string& name, u32 binary) -> sampled_file& {
-        return files[{name, name.starts_with('/') ? 0 : binary}];
-    };
+    std::vector<sampled_file> files(p.source_files.size());
     for (const symbol_row& row : p.rows) {
-        const function& f = p.functions[row.function];
         for (const address_row& address : row.addresses) {
-            const source_line& where = p.sites[address.site].frames[0].where;
-            if (where.line == 0)
+            const site_frame& place = p.sites[address.site].frames[0];
+            if (place.source == no_index)
                 continue;
-            sampled_file& file = file_of(where.file, f.binary);
-            file.recorded = where.file;
-            file.built_into = &p.data.samples.images[p.sites[address.site].image].image;
+            sampled_file& file = files[place.source];
             add_to(file.total, address.counts);
-            add_to(file.lines[where.line], address.counts);
+            add_to(place.where.line == 0 ? file.line_zero[row.function] : file.lines[place.where.line],
+                   address.counts);
         }
-        if (f.declared.line != 0)
-            add_to(file_of(f.declared.file, f.binary).functions[f.declared.line][row.function], row.counts);
+        if (const function& f = p.functions[row.function]; f.declared_in != no_index)
+            add_to(files[f.declared_in].functions[f.declared.line][row.function], row.counts);
     }
-    std::vector<sampled_file> sorted;
-    for (auto& [name, file] : files)
-        if (!file.total.empty())
-            sorted.push_back(std::move(file));
-    std::stable_sort(sorted.begin(), sorted.end(),
-                     [](auto& a, auto& b) { return sum_of(a.total).weight > sum_of(b.total).weight; });
-    return sorted;
+    return files;
 }
 
 std::string function_totals(const profile& p, const std::map<u32, tallies>& functions)
@@ -70,6 +74,10 @@ std::string annotated_lines(const profile& p, const sampled_file& file, const so
          beyond != file.lines.end(); ++beyond)
         text +=
             strf("{}/* line {}, past the end of this file */\n", margin(p, &beyond->second), beyond->first);
+    // They come last, so that each line of the source keeps its number.
+    for (const auto& [function, counts] : file.line_zero)
+        text += strf("{}/* {}, {} */\n", margin(p, &counts), in_comment(p.functions[function].name),
+                     line_zero_text);
     return text;
 }
 
@@ -81,6 +89,46 @@ bool is_wanted_file(const annotate_request& request, const std::string& path)
         });
     };
     return (request.include_files.empty() || listed(request.include_files)) && !listed(request.exclude_files);
+}
+
+struct files_to_list {
+    std::vector<sampled_file> found; ///< largest first
+    u64 samples_not_found = 0;
+    bool any_has_lines = false;
+};
+
+/// Sources that turn out to be one file are added up.
+files_to_list find_files_to_list(const profile& p, const annotate_request& request, source_finder& finder)
+{
+    const std::vector<sampled_file> sources = samples_by_source(p);
+    const auto is_large_enough = [&](const tallies& total) {
+        return !total.empty() && passes_threshold(total, p.totals, request.report.threshold);
+    };
+    std::map<std::string_view, tallies> by_name; // the most that a file can come to
+    for (u32 number = 0; number < sources.size(); ++number)
+        if (!sources[number].total.empty())
+            add_to(by_name[base_name(p.source_files[number].shown)], sources[number].total);
+
+    files_to_list result{.any_has_lines = !by_name.empty()};
+    std::map<std::string, sampled_file> by_path;
+    for (u32 number = 0; number < sources.size(); ++number) {
+        const sampled_source& source = p.source_files[number];
+        if (!is_wanted_file(request, source.shown) || !is_large_enough(by_name[base_name(source.shown)]))
+            continue;
+        const source_file* text = finder.find(source).file;
+        if (!text) {
+            result.samples_not_found += sum_of(sources[number].total).count;
+            continue;
+        }
+        by_path.try_emplace(text->path, sampled_file{.recorded = source.shown, .text = text})
+            .first->second.add(sources[number]);
+    }
+    for (auto& [path, file] : by_path)
+        if (is_large_enough(file.total))
+            result.found.push_back(std::move(file));
+    std::stable_sort(result.found.begin(), result.found.end(),
+                     [](auto& a, auto& b) { return sum_of(a.total).weight > sum_of(b.total).weight; });
+    return result;
 }
 
 void write_annotated_file(const folder& place, const source_file& source, const std::string& text)
@@ -95,54 +143,43 @@ void write_annotated_file(const folder& place, const source_file& source, const 
 
 void write_annotated_source(const profile& p, const annotate_request& request, output& out)
 {
+    source_finder finder(p, request.search);
+    const files_to_list files = find_files_to_list(p, request, finder);
     std::optional<folder> place;
-    strings missing;
-    u64 missing_samples = 0;
-    size_t written = 0, with_lines = 0;
-    for (const sampled_file& file : sampled_files_of(p)) {
-        ++with_lines;
-        if (!is_wanted_file(request, file.recorded) ||
-            !passes_threshold(file.total, p.totals, request.report.threshold))
-            continue;
-        const auto source = find_source(file.recorded, request.search, file.built_into->content.build_id);
-        if (!source) {
-            missing.push_back(file.recorded);
-            missing_samples += sum_of(file.total).count;
-            continue;
-        }
-        if (file.lines.rbegin()->first > source->lines.size() ||
-            (source->path == file.recorded && file.built_into->mtime != 0 &&
-             source->mtime > file.built_into->mtime + 2'000'000'000))
-            warn(strf("{} has changed since {} was built, so its lines may be off; give the sources of that "
-                      "build with --search-dirs",
-                      source->path, file.built_into->name));
+    if (!files.found.empty() && request.output_dir.empty())
+        out.write(opening_comment(p, request));
+    else if (!files.found.empty())
+        place = folder::create(request.output_dir);
+    for (const sampled_file& file : files.found) {
         const std::string totals = strf("/* \n * Total samples for file : \"{}\"\n * \n * {}\n */\n\n\n",
                                         in_comment(file.recorded), format_counts(p, file.total));
-        if (request.output_dir.empty()) {
-            out.write((written == 0 ? opening_comment(p, request) : "") + totals +
-                      annotated_lines(p, file, *source));
-        } else {
-            if (!place)
-                place = folder::create(request.output_dir);
-            write_annotated_file(*place, *source,
-                                 annotated_lines(p, file, *source) + totals + opening_comment(p, request));
-        }
-        ++written;
+        const std::string lines = annotated_lines(p, file, *file.text);
+        if (place)
+            write_annotated_file(*place, *file.text, lines + totals + opening_comment(p, request));
+        else
+            out.write(totals + lines);
     }
     out.flush();
     warn_about_lines(p);
-    if (!missing.empty()) {
+    warn_about_doubts(finder, true);
+    if (files.samples_not_found != 0) {
+        const missing_sources missing = sources_not_found(finder);
         const std::string text = strf("{} samples are in {} source file{} not found, such as {}; add the top "
-                                      "of their tree with --search-dirs, and if need be --base-dirs",
-                                      missing_samples, missing.size(),
-                                      missing.size() == 1 ? " that was" : "s that were", missing[0]);
-        if (written == 0)
+                                      "of their tree with --search-dirs",
+                                      files.samples_not_found, missing.count,
+                                      missing.count == 1 ? " that was" : "s that were", missing.example);
+        if (files.found.empty())
             fail("{}", text);
         warn(text);
     }
-    if (with_lines == 0)
-        fail("no sampled code has source lines; mend the above, or use --assembly");
-    if (written == 0)
+    if (!files.any_has_lines) {
+        const auto has_code = [](const function& f) {
+            return f.found && !f.source->code_of(*f.found).empty();
+        };
+        fail("no sampled code has source lines, for the reasons above{}",
+             std::any_of(p.functions.begin(), p.functions.end(), has_code) ? "; --assembly needs none" : "");
+    }
+    if (files.found.empty())
         fail("no source file is left by the filters and the threshold; loosen them");
 }
 

@@ -1,4 +1,4 @@
-#include "libpp/annotate/source_files.h"
+#include "libpp/annotate/source_doubts.h"
 #include "libpp/output/call_graph.h"
 #include "libpp/output/difference.h"
 #include "libpp/output/writers.h"
@@ -107,39 +107,66 @@ private:
     prefix_tree tree_;
 };
 
-/// For each hot function, its sampled lines with a few around them.
+/// The sampled lines with a few around them.
+json excerpt_lines(const std::map<u32, u64>& counts, const strings& text)
+{
+    constexpr u32 context_lines = 4;
+    std::map<u32, u64> shown = counts;
+    for (const auto& [line, count] : counts)
+        for (u32 near = line - std::min(line - 1, context_lines);
+             line != 0 && near <= std::min<size_t>(line + context_lines, text.size()); ++near)
+            shown.try_emplace(near, 0);
+    json lines;
+    for (const auto& [line, count] : shown)
+        lines.push_back({line, count,
+                         line == 0             ? strf("/* {} */", line_zero_text)
+                         : line <= text.size() ? text[line - 1].substr(0, 400)
+                                               : ""});
+    return lines;
+}
+
+/// The page is read without stderr at hand, so it tells of a doubt itself.
+std::string excerpt_title(const sampled_source& source, const source_match& match)
+{
+    if (match.doubt == source_doubt::none)
+        return source.shown;
+    return strf("{} (from {}, which {})", source.shown, match.file->path,
+                match.is_guess() ? "is only a guess" : "has changed since the build");
+}
+
+/// For each hot function, an excerpt of each file that it has samples in.
 json source_excerpts(const profile& p, const std::vector<u32>& labels, const source_search& search)
 {
     constexpr size_t most_functions = 100;
-    constexpr u32 context_lines = 4;
-    std::map<u32, std::map<std::string, std::map<u32, u64>>> sampled;
-    for (const symbol_row* row : arrange_rows(p, p.rows, {}))
-        for (const address_row& address : row->addresses)
-            if (const source_line& where = p.sites[address.site].frames[0].where;
-                where.line != 0 &&
-                (sampled.size() < most_functions || sampled.contains(labels[row->function])))
-                sampled[labels[row->function]][where.file][where.line] += sum_of(address.counts).count;
-    std::map<std::string, std::optional<source_file>> sources;
-    json excerpts = json::object();
-    for (const auto& [frame, files] : sampled) {
-        for (const auto& [path, counts] : files) {
-            const auto [source, fresh] = sources.try_emplace(path);
-            if (fresh)
-                source->second = find_source(path, search);
-            const strings none;
-            const strings& text = source->second ? source->second->lines : none;
-            std::map<u32, u64> shown = counts;
-            for (const auto& [line, count] : counts)
-                for (u32 near = line - std::min(line - 1, context_lines);
-                     near <= std::min<size_t>(line + context_lines, text.size()); ++near)
-                    shown.try_emplace(near, 0);
-            json lines;
-            for (const auto& [line, count] : shown)
-                lines.push_back({line, count, line <= text.size() ? text[line - 1].substr(0, 400) : ""});
-            excerpts[std::to_string(frame)].push_back(
-                {{"path", printable(path)}, {"found", !text.empty()}, {"lines", lines}});
+    source_finder finder(p, search);
+    using titled_file = std::pair<std::string, const source_file*>;
+    std::map<u32, std::map<titled_file, std::map<u32, u64>>> sampled;
+    for (const symbol_row* row : arrange_rows(p, p.rows, {})) {
+        const u32 frame = labels[row->function];
+        if (sampled.size() == most_functions && !sampled.contains(frame))
+            continue;
+        for (const address_row& address : row->addresses) {
+            const site_frame& place = p.sites[address.site].frames[0];
+            if (place.source == no_index)
+                continue;
+            const sampled_source& source = p.source_files[place.source];
+            const source_match& match = finder.find(source);
+            sampled[frame][{excerpt_title(source, match), match.file}][place.where.line] +=
+                sum_of(address.counts).count;
         }
     }
+    json excerpts = json::object();
+    const strings no_text;
+    for (const auto& [frame, files] : sampled) {
+        for (const auto& [titled, counts] : files) {
+            const auto& [title, file] = titled;
+            excerpts[std::to_string(frame)].push_back(
+                {{"path", printable(title)},
+                 {"found", file != nullptr},
+                 {"lines", excerpt_lines(counts, file ? file->lines : no_text)}});
+        }
+    }
+    warn_about_doubts(finder, false);
     return excerpts;
 }
 
