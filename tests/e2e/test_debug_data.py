@@ -115,3 +115,94 @@ def test_paths_in_the_data_cannot_lead_out_of_the_output_folder(work):
     run("oparchive", "-x", "--sources", "--search-dirs=.", "-o", "a/b/out")
     run("opannotate", "-s", "-x", "--search-dirs=.", "-o", "a/b/out")
     assert all(work / "a/b/out" in path.parents for path in set(work.rglob("*")) - before) and Path("a/b/out/a/split.c").exists()
+
+
+def explained_as_missing():
+    """Also checks that no report blames the compiler's flags."""
+    explained = run("opreport", "--explain", "-x", "-i", "outer,*/app")
+    for done in (explained, run("opreport", "--inline", "-g", "-x", "-i", "outer,inner,*/app")):
+        assert " -g" not in done.stdout + done.stderr
+    return "\n".join(re.findall(r"^  missing: +(.*)", explained.stdout, re.M))
+
+
+def build_id_file(binary="app"):
+    return sh(rf"readelf -n {binary} | sed -nE 's,.*Build ID: (..)(.*),.build-id/\1/\2,p'").strip()
+
+
+@pytest.mark.parametrize("strip", ["strip", "strip -g"])
+@pytest.mark.parametrize("has_link", [True, False])
+def test_a_missing_or_stale_debug_file_is_named(strip, has_link):
+    build_inlined("-O1", output="other")
+    build_inlined()
+    sh(f"objcopy --only-keep-debug app own.dbg; {strip} app")
+    if has_link:
+        sh("objcopy --add-gnu-debuglink=own.dbg app")
+    sh("mkdir far; mv own.dbg far")
+    profile("./app")
+    by_id = build_id_file() + ".debug"
+    assert re.search(f"{'own.dbg.*' if has_link else ''}/usr/lib/debug/{by_id}.* was not found", explained_as_missing())
+    stale = "own.dbg" if has_link else "app.debug"
+    sh(f"objcopy --only-keep-debug other {stale}")
+    assert f"/{stale} belongs to another build" in explained_as_missing()
+    sh(f"install -D far/own.dbg far/{by_id}; rm far/own.dbg")
+    assert_inlined("--image-path=far")
+
+
+def test_a_program_that_never_had_dwarf_gets_the_advice_to_use_g():
+    profile(build_inlined("-g0"))
+    done = run("opreport", "--explain", "-x")
+    assert "build it with -g" in done.stdout and "missing:" not in done.stdout
+
+
+@pytest.mark.parametrize("form", ["", "--dwarf-5"])
+def test_a_missing_or_stale_dwz_file_is_named(form, work):
+    build_inlined()
+    sh(f"cp app twin; dwz {form} -m common.debug -M $PWD/common.debug app twin; mkdir far; mv common.debug far")
+    profile("./app")
+    assert f"{work}/common.debug was not found" in explained_as_missing()
+    assert "common.debug was not found" in run("opreport", "--inline", "-x").stderr
+    sh(f"sed -i s/inner/wrong/ app.c; sed s/inner/wrong/ inner.h > wrong.h; gcc -O2 -g -D_GNU_SOURCE -pthread -I{WORKLOADS} $PWD/app.c -o a;"
+       f"cp a b; dwz {form} -m common.debug a b")
+    assert f"{work}/common.debug belongs to another build" in explained_as_missing()
+    assert {row["symbol"] for row in rows("--inline", "-x")} <= {"outer", "main", "(inlined function without a name)", "clock_gettime@plt"}
+    assert rows("--inline", "-x", "--image-path=far")[0]["symbol"] == "inner"
+
+
+@pytest.mark.parametrize("compiler, version", [("gcc", "-gdwarf-4"), ("clang", "-gdwarf-5")])
+def test_missing_or_stale_split_dwarf_is_named(compiler, version, work):
+    build_inlined("-gsplit-dwarf", version, compiler=compiler)
+    [dwo] = work.glob("*.dwo")
+    sh(f"llvm-dwp -o own.package {dwo}; mv {dwo} own")
+    profile("./app")
+    assert f"{dwo} was not found" in explained_as_missing() and f"{work}/app.dwp" in explained_as_missing()
+    assert dwo.name in run("opreport", "--inline", "-x").stderr and dwo.name not in run("opreport", "-l", "-g", "-x").stderr
+    sh(f"echo 'int other(void) {{ return 1; }}' > other.c; {compiler} -g {version} -gsplit-dwarf -c other.c; mv other.dwo {dwo}; llvm-dwp -o app.dwp {dwo}")
+    assert f"{dwo} belongs to another build" in explained_as_missing()
+    assert re.search("app.dwp.* belongs to another build", explained_as_missing())
+    sh(f"rm {dwo}; mv own.package app.dwp")
+    assert re.search("app.dwp.* cannot be read", explained_as_missing()) or "inner" in counts("--inline", "-x")
+    sh(f"mv own {dwo}")
+    assert not explained_as_missing()
+    assert_inlined()
+
+
+def test_perfs_build_id_cache_names_a_program_that_was_rebuilt():
+    run("perf", "record", "-o", "perf.data", "-e", "cpu-clock:u", "-c", "1000000", build_inlined())
+    build("int main(void) {}")
+    run("opimport", "--session-dir=oprofile_data", "perf.data")
+    assert "~/.debug" in run("opreport", "-l").stderr
+    for folder in (".debug", ".debug/.build-id/"):
+        assert_inlined(f"--image-path={folder}")
+    run("oparchive", "--image-path=.debug", "-o", "packed")
+    shutil.rmtree(".debug")
+    assert_inlined("archive:packed")
+
+
+@pytest.mark.parametrize("binary, debug", [("", ".debug"), ("/elf", "/debug")])
+def test_a_folder_is_searched_by_build_id(binary, debug):
+    build_inlined()
+    sh(SPLIT + f"install -D app store/{build_id_file()}{binary}; install -D app.debug store/{build_id_file()}{debug}; rm app.debug")
+    profile("./app")
+    sh("rm -r app oprofile_data/samples/current/saved")
+    assert_inlined("--image-path=store")
+    assert "<outer>" in run("opannotate", "-a", "-x", "--image-path=store").stdout

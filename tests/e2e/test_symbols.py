@@ -89,3 +89,72 @@ def test_the_vdso_has_symbols_and_assembly():
     profile(build("pages.c"))
     assert any("clock_gettime" in name for name in counts("[vdso]"))
     assert "clock_gettime" in run("opannotate", "-a", "[vdso]").stdout
+
+
+TWINS = """{0} __attribute__((noinline)) void left(volatile long* n) {{ while (--*n) {{}} }}
+    {0} __attribute__((noinline)) void right(volatile long* n) {{ while (--*n) {{}} }}
+    int main(int count, char** words) {{
+        volatile long n;
+        for (double end = cpu_seconds() + 0.1; n = 500000, cpu_seconds() < end;)
+            if (count > 1) left(&n); else right(&n);
+    }}"""
+
+
+@pytest.mark.parametrize("compiler, storage, flags", [
+    *((compiler, "", f"-ffunction-sections -fuse-ld={linker} -Wl,--icf=all") for compiler, linker in
+      [("clang", "lld"), ("gcc", "gold"), ("clang", "mold"), ("clang++", "lld")]),
+    ("clang", "", "-ffunction-sections -fuse-ld=lld -Wl,--icf=all -g0"),
+    ("clang", "", "-ffunction-sections -fuse-ld=lld -Wl,--icf=all -gsplit-dwarf"),
+    ("gcc", "static", "-fipa-icf"), ("gcc", "static", "-fipa-icf -g0"), ("g++", "static", "-fipa-icf"),
+])
+def test_folded_functions_are_all_named(compiler, storage, flags):
+    profile(build(TWINS.format(storage), "app", *flags.split(), compiler=compiler))
+    assert len({line.split()[0] for line in sh("nm app | grep -E 'left|right'").splitlines()}) == 1
+    name = "left(long volatile*)|right(long volatile*)" if "++" in compiler else "left|right"
+    assert shares()[name] > 80 and set(counts("-i", "right")) == {name}
+    assert "identical functions" in run("opreport", "-l").stderr
+    assert re.search(rf"folded: +\d+ samples are in any of {re.escape(name)}", run("opreport", "--explain").stdout)
+
+
+@pytest.mark.parametrize("flags", ["-fuse-ld=bfd", "-fuse-ld=bfd -g0", "-fuse-ld=lld", "-fuse-ld=mold"])
+def test_aliases_are_not_called_folded(flags):
+    profile(build("""#include <cstdlib>
+        #include <cstring>
+        extern "C" { KEEP void work(void) { BURN(0.05); } void other_name(void) __attribute__((alias("work"))); }
+        struct thing { thing(); };
+        KEEP thing::thing() { BURN(0.05); }
+        static char from[4096] = "12345", to[4096];
+        int main(int count, char**) {
+            other_name();
+            thing();
+            for (double end = cpu_seconds() + 0.1; cpu_seconds() < end;)
+                for (int i = 0; i < 10000; i++) { memcpy(to, from, 4000 + count); free(malloc(strtoll(to, 0, 10))); }
+        }""", "app", "-fno-builtin", *flags.split(), compiler="g++"))
+    assert {"work", "thing::thing()"} <= set(counts()) and counts(by="image")["libc.so.6"] > 30
+    done = run("opreport", "--explain")
+    assert not any("|" in name for name in counts()) and "folded" not in done.stdout and "identical" not in done.stderr
+
+
+@pytest.mark.parametrize("linker", ["bfd", "mold"])
+def test_a_static_c_librarys_aliases_are_not_called_folded(linker):
+    profile(build("""#include <stdlib.h>
+        int main(void) {
+            for (double end = cpu_seconds() + 0.2; cpu_seconds() < end;)
+                for (int i = 0; i < 10000; i++) free(aligned_alloc(64, strtoll("64", 0, 10)));
+        }""", "app", "-static", "-fno-builtin", f"-fuse-ld={linker}"))
+    assert len(counts("-x")) > 4 and not any("|" in name for name in counts("-x"))
+
+
+def test_no_advice_is_given_for_code_that_has_no_source():
+    build("void nothing(void) {}", "libx.so", "-shared", "-fPIC")
+    profile(build("""void nothing(void);
+        int main(void) {
+            struct timespec now;
+            for (double end = cpu_seconds() + 0.3; cpu_seconds() < end;)
+                for (int i = 0; i < 500000; i++) { nothing(); if (i % 16 == 0) clock_gettime(CLOCK_MONOTONIC, &now); }
+        }""", "app", "-L.", "-lx", "-Wl,-rpath,$ORIGIN"))
+    stubs = counts("-x", "-i", "*@plt").total()
+    assert run("opreport", "-l", "-g", "-x", "-i", "*@plt,main").stderr.splitlines()[1:] == [
+        f"opreport: {stubs} samples have no source lines: they are in PLT stubs, which have no source"]
+    said = run("opreport", "-l", "-g", "[vdso]").stderr
+    assert "carries no DWARF" in said and not re.search("-g|--image-path|DEBUGINFOD", said)
