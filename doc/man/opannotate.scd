@@ -13,6 +13,11 @@ opannotate - annotate source or assembly with samples
 Prints every sampled source file, or function, with counts in the margin. What cannot be shown is
 summed up on standard error, with the cure. opreport(1) explains the specification.
 
+A source file is checked against the checksum in the DWARF, where there is one. Standard error
+tells of each file that has changed or is only a guess. Samples in code to which the compiler gave
+line 0 stand at the end of their function's file. *-i* and *-e* also name a function's cold parts
+and clones.
+
 # OPTIONS
 
 *-s*, *--source*; *-a*, *--assembly*
@@ -25,7 +30,7 @@ summed up on standard error, with the cure. opreport(1) explains the specificati
 	Folders in which ever shorter tails of each recorded path are tried.
 
 *-b*, *--base-dirs*=LIST
-	Prefixes to remove from recorded paths first.
+	Prefixes to remove from recorded paths first. A file that is found so is not a guess.
 
 *--include-file*=LIST, *--exclude-file*=LIST
 	Keep, or leave out, sources that match these globs.

@@ -22,8 +22,9 @@ specification.
 *-l*, *--list-files*
 	Only name the files.
 
-*--sources*, *--search-dirs*=LIST
-	Also pack the sampled source files; where to seek them.
+*--sources*, *--search-dirs*=LIST, *--base-dirs*=LIST
+	Also pack the sampled source files; where to seek them, as in opannotate(1). A source whose path
+	is relative, shared or guessed gets a place of its own under var/lib/oprofile/sources.
 
 *-x*, *--exclude-dependent*
 	Pack only each application's own image.
