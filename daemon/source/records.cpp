@@ -53,7 +53,9 @@ record_layout record_layout::of(const perf_event_attr& attr)
             attr.sample_regs_user,
             attr.sample_id_all != 0,
             attr.comm_exec != 0,
-            attr.use_clockid != 0 && attr.clockid == CLOCK_MONOTONIC};
+            attr.use_clockid != 0 && attr.clockid == CLOCK_MONOTONIC,
+            attr.sample_regs_intr,
+            attr.sample_max_stack};
 }
 
 record record::from(std::string_view bytes)
@@ -134,11 +136,14 @@ sample_record parse_sample(const record& r, const record_layout& layout)
         in.skip(words_in(layout.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)).take_array(count, 24);
     }
     parse_user_state(in, layout, s);
-    if (has(PERF_SAMPLE_CGROUP) && !has(PERF_SAMPLE_REGS_INTR)) {
-        in.skip(size_of_fields(PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC |
-                               PERF_SAMPLE_TRANSACTION | PERF_SAMPLE_PHYS_ADDR));
-        s.cgroup = in.get<u64>();
-    }
+    if (!has(PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_CGROUP))
+        return s;
+    in.skip(size_of_fields(PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC |
+                           PERF_SAMPLE_TRANSACTION));
+    if (has(PERF_SAMPLE_REGS_INTR) && in.get<u64>() != PERF_SAMPLE_REGS_ABI_NONE)
+        s.interrupt_registers = in.take(words_in(layout.interrupt_registers));
+    if (has(PERF_SAMPLE_CGROUP))
+        s.cgroup = in.skip(size_of_fields(PERF_SAMPLE_PHYS_ADDR)).get<u64>();
     return s;
 }
 

@@ -17,6 +17,8 @@ struct record_layout {
     bool sample_id_all = false;
     bool marks_exec = false;      ///< COMM records tell an exec from a new name
     bool monotonic_clock = false; ///< times are CLOCK_MONOTONIC
+    u64 interrupt_registers = 0;
+    u16 longest_chain = 0; ///< 0 where the sysctl kernel.perf_event_max_stack sets it
 
     static record_layout of(const perf_event_attr& attr);
 };
@@ -46,9 +48,10 @@ struct sample_record {
     u64 cgroup = 0;
     std::string_view call_chain; ///< 64-bit words
     u64 register_abi = 0;
-    std::string_view registers; ///< 64-bit words, in the order of the mask's bits
-    std::string_view stack;     ///< the valid bytes, from the stack pointer up
-    bool stack_is_full = false; ///< the copy stopped at its size limit
+    std::string_view registers;           ///< 64-bit words, in the order of the mask's bits
+    std::string_view stack;               ///< the valid bytes, from the stack pointer up
+    bool stack_is_full = false;           ///< the copy stopped at its size limit
+    std::string_view interrupt_registers; ///< like `registers`, but of the sampled code, kernel or user
 };
 sample_record parse_sample(const record& r, const record_layout& layout);
 
