@@ -20,6 +20,29 @@ std::optional<double> take_decimal(std::string_view& text)
     return value;
 }
 
+/// In seconds.
+std::optional<double> length_of_unit(const std::string& name)
+{
+    constexpr double day = 86400, year = 365.25 * day;
+    constexpr std::pair<std::string_view, double> units[] = {
+        {"ms msec msecs millisecond milliseconds", 1e-3},
+        {"s sec secs second seconds", 1},
+        {"m min mins minute minutes", 60},
+        {"h hr hrs hour hours", 3600},
+        {"d day days", day},
+        {"w week weeks", 7 * day},
+        {"month months", year / 12},
+        {"y year years", year},
+    };
+    if (name.empty())
+        return 1;
+    for (auto [spellings, seconds] : units)
+        while (!spellings.empty())
+            if (take_word(spellings) == name)
+                return seconds;
+    return std::nullopt;
+}
+
 } // namespace
 
 u64 parse_in_range(std::string_view what, std::string_view text, u64 least, u64 most)
@@ -56,19 +79,15 @@ u64 parse_size(std::string_view what, std::string_view text)
 
 std::optional<i64> parse_duration(std::string_view text)
 {
-    static constexpr std::pair<std::string_view, double> units[] = {{"", 1},     {"ms", 1e-3}, {"s", 1},
-                                                                    {"sec", 1},  {"m", 60},    {"min", 60},
-                                                                    {"h", 3600}, {"d", 86400}, {"w", 604800}};
     double seconds = 0;
     text = trim(text);
     do {
         const auto value = take_decimal(text);
         const std::string name = lower(text.substr(0, text.find_first_of("0123456789 ")));
-        const auto* unit =
-            std::find_if(std::begin(units), std::end(units), [&](auto& u) { return u.first == name; });
-        if (!value || unit == std::end(units))
+        const auto unit = length_of_unit(name);
+        if (!value || !unit)
             return std::nullopt;
-        seconds += *value * unit->second;
+        seconds += *value * *unit;
         text = trim(text.substr(name.size()));
     } while (!text.empty());
     return seconds < 4e9 ? std::optional(static_cast<i64>(seconds * 1e9)) : std::nullopt;

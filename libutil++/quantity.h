@@ -10,7 +10,7 @@ u64 parse_in_range(std::string_view what, std::string_view text, u64 least, u64 
 double parse_percent(std::string_view what, std::string_view text);
 /// Bytes, with an optional K, M or G (powers of 1024).
 u64 parse_size(std::string_view what, std::string_view text);
-/// "90", "10s", "1.5m", "1h30m", "2d", "250ms", in nanoseconds.
+/// "90", "10s", "1.5m", "1h30m", "2d", "250ms", "2 hours", in nanoseconds.
 std::optional<i64> parse_duration(std::string_view text);
 /// y/n, yes/no, on/off, true/false or 1/0.
 bool parse_yes_no(std::string_view what, std::string_view text);

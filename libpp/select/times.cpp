@@ -26,35 +26,112 @@ bool parse_fields(const std::string& text, const std::string& layout, tm& fields
     return end && *end == '\0';
 }
 
-i64 time_of_fields(tm fields, int days_later = 0)
+/// Where a date or a time of day holds: in the local zone, or at a fixed distance from UTC.
+struct time_zone {
+    std::optional<i64> seconds_east;
+
+    tm fields_at(i64 time) const
+    {
+        if (!seconds_east)
+            return local_time(time);
+        const auto seconds = static_cast<time_t>(time / second + *seconds_east);
+        tm fields{};
+        gmtime_r(&seconds, &fields);
+        return fields;
+    }
+    i64 time_of(tm fields, int days_later = 0) const
+    {
+        fields.tm_isdst = -1;
+        fields.tm_mday += days_later;
+        return (seconds_east ? i64{timegm(&fields)} - *seconds_east : i64{mktime(&fields)}) * second;
+    }
+};
+
+/// Removes "utc", "z" or "+01:00" from the end of lower-case text.
+time_zone take_zone(std::string& text)
 {
-    fields.tm_isdst = -1;
-    fields.tm_mday += days_later;
-    return i64{mktime(&fields)} * second;
+    for (const std::string_view name : {"utc", "gmt", "z"}) {
+        if (text.ends_with(name)) {
+            text = std::string(trim(text.substr(0, text.size() - name.size())));
+            return {0};
+        }
+    }
+    const size_t sign = text.find_last_of("+-");
+    // A date's own last hyphen follows the digits of its month, and comes before any colon.
+    const bool is_in_date = sign != std::string::npos && sign != 0 && text[sign] == '-' &&
+                            text[sign - 1] != ' ' && text.find(':') > sign;
+    tm fields{};
+    if (sign == std::string::npos || is_in_date || !parse_fields(text.substr(sign), "%z", fields))
+        return {};
+    text = std::string(trim(text.substr(0, sign)));
+    return {fields.tm_gmtoff};
 }
 
-std::optional<i64> parse_date(const std::string& text)
+/// Removes the fraction from text that ends in one, as "06:00:00.123" does, and returns it in nanoseconds.
+i64 take_fraction(std::string& text)
+{
+    const size_t point = text.find_last_not_of("0123456789");
+    const bool has_seconds = std::count(text.begin(), text.end(), ':') == 2;
+    if (!has_seconds || point + 1 == text.size() || (text[point] != '.' && text[point] != ','))
+        return 0;
+    std::string digits = text.substr(point + 1);
+    digits.resize(9, '0');
+    text.erase(point);
+    return static_cast<i64>(parse_number(digits).value_or(0));
+}
+
+/// Sets the hour, minute and second.
+bool parse_time_of_day(const std::string& text, tm& fields)
+{
+    fields.tm_hour = fields.tm_min = fields.tm_sec = 0;
+    return parse_fields(text, "%H:%M:%S", fields) || parse_fields(text, "%H:%M", fields);
+}
+
+/// "today", "yesterday" or "tomorrow", with or without a time of day.
+std::optional<i64> parse_named_day(std::string_view text, const time_zone& zone, i64 now)
+{
+    const std::string_view day = take_word(text);
+    if (day != "yesterday" && day != "today" && day != "tomorrow")
+        return std::nullopt;
+    tm fields = zone.fields_at(now);
+    if (!parse_time_of_day(text.empty() ? "00:00" : std::string(text), fields))
+        return std::nullopt;
+    return zone.time_of(fields, day == "yesterday" ? -1 : day == "today" ? 0 : 1);
+}
+
+std::optional<i64> parse_date(const std::string& text, const time_zone& zone)
 {
     for (const std::string layout :
-         {"%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M", "%Y-%m-%d"}) {
+         {"%Y-%m-%d %H:%M:%S", "%Y-%m-%dt%H:%M:%S", "%Y-%m-%d %H:%M", "%Y-%m-%dt%H:%M", "%Y-%m-%d"}) {
         tm fields{};
-        const bool local = parse_fields(text, layout, fields);
-        if (!local && !parse_fields(text, layout + " %z", fields))
+        if (!parse_fields(text, layout, fields) && !parse_fields(text, "%a " + layout, fields))
             continue;
         tm normal = fields;
-        const i64 as_utc = timegm(&normal);
+        timegm(&normal);
         if (normal.tm_mday != fields.tm_mday || fields.tm_year > 200 || fields.tm_year < 0)
             return std::nullopt;
-        return local ? time_of_fields(fields) : (as_utc - fields.tm_gmtoff) * second;
+        return zone.time_of(fields);
     }
     return std::nullopt;
 }
 
 /// A time of day is the first one after `after` if that is given, and otherwise the last one before now.
+std::optional<i64> parse_calendar_time(const std::string& text, const time_zone& zone, i64 now,
+                                       std::optional<i64> after)
+{
+    if (tm fields = zone.fields_at(after.value_or(now)); parse_time_of_day(text, fields)) {
+        const i64 time = zone.time_of(fields);
+        return after ? zone.time_of(fields, time <= *after ? 1 : 0)
+                     : zone.time_of(fields, time > now ? -1 : 0);
+    }
+    const auto named = parse_named_day(text, zone, now);
+    return named ? named : parse_date(text, zone);
+}
+
 i64 parse_moment(const char* flag, const std::string& given, i64 now, std::optional<i64> after)
 {
-    std::string text(trim(given));
-    if (lower(text) == "now")
+    std::string text = lower(trim(given));
+    if (text == "now")
         return now;
     if (const auto seconds = text.starts_with('@') ? parse_duration(text.substr(1)) : std::nullopt)
         return *seconds;
@@ -62,16 +139,12 @@ i64 parse_moment(const char* flag, const std::string& given, i64 now, std::optio
         text.ends_with(" ago") ? text.substr(0, text.size() - 4) : text.substr(text.starts_with('-') ? 1 : 0);
     if (const auto ago = parse_duration(duration); ago && !std::isdigit(static_cast<u8>(duration.back())))
         return now - *ago;
-    tm fields = local_time(after.value_or(now));
-    fields.tm_sec = 0;
-    if (parse_fields(text, "%H:%M:%S", fields) || parse_fields(text, "%H:%M", fields)) {
-        const i64 time = time_of_fields(fields);
-        return after ? time_of_fields(fields, time <= *after ? 1 : 0)
-                     : time_of_fields(fields, time > now ? -1 : 0);
-    }
-    if (const auto date = parse_date(text))
-        return *date;
-    fail_usage("{}: '{}' is not a time; write 10m, 03:10 or '2026-01-31 03:10'", flag, given);
+    const time_zone zone = take_zone(text);
+    const i64 fraction = take_fraction(text);
+    if (const auto time = parse_calendar_time(text, zone, now, after))
+        return *time + fraction;
+    fail_usage("{}: '{}' is not a time; write 10m, '2 hours ago', yesterday, 03:10 or '2026-01-31 03:10'",
+               flag, given);
 }
 
 } // namespace

@@ -4,8 +4,9 @@
 
 namespace op {
 
-/// Each may be empty, "now", a duration before now ("10m"), a time of day ("03:10"), a date with or without
-/// a time and a zone ("2026-01-31 03:10:00", "2026-01-31T02:10Z"), or "@SECONDS". Times are local.
+/// Each may be empty, "now", a duration before now ("10m", "2 hours ago"), "@SECONDS", a time of day
+/// ("03:10"), or a day with or without a time ("yesterday", "2026-01-31 03:10:00.5"). Times are local, unless
+/// a zone follows them ("UTC", "Z", "+01:00").
 time_range parse_time_range(const std::string& since, const std::string& until, i64 now);
 
 /// "2026-01-31 03:10:00", local.

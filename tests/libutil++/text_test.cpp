@@ -18,6 +18,8 @@ TEST(text, only_harmless_characters_are_printed_as_they_are)
 TEST(quantities, are_read_as_people_type_them)
 {
     EXPECT_EQ(parse_duration(" 1h 30M"), 5400 * second);
+    EXPECT_EQ(parse_duration("1 day 2 Hours 3 minutes"), 93'780 * second);
+    EXPECT_EQ(parse_duration("2 fortnights"), std::nullopt);
     EXPECT_EQ(parse_duration("ten"), std::nullopt);
     EXPECT_EQ(parse_size("", "1.5 mb"), 1536U << 10);
     EXPECT_EQ(parse_number_list("", "5, 0-2,1"), (std::vector<i32>{0, 1, 2, 5}));
