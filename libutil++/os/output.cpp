@@ -2,6 +2,9 @@
 
 #include "libutil++/error.h"
 
+#include <csignal>
+#include <utility>
+
 namespace op {
 
 output::~output()
@@ -20,7 +23,7 @@ void output::write(std::string_view text)
     if (held_.size() + text.size() > piece)
         pass_on();
     if (text.size() > piece)
-        std::fwrite(text.data(), 1, text.size(), stream_);
+        send(text);
     else
         held_.append(text);
 }
@@ -28,8 +31,38 @@ void output::write(std::string_view text)
 void output::pass_on()
 {
     if (!held_.empty())
-        std::fwrite(held_.data(), 1, held_.size(), stream_);
+        send(held_);
     held_.clear();
+}
+
+void output::send(std::string_view bytes)
+{
+    sigset_t broken_pipe, before;
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    pthread_sigmask(SIG_BLOCK, &broken_pipe, &before);
+    const bool sent =
+        std::fwrite(bytes.data(), 1, bytes.size(), stream_) == bytes.size() && std::fflush(stream_) == 0;
+    const int cause = errno;
+    if (!sent && cause == EPIPE && warnings_)
+        std::exchange(warnings_, nullptr)();
+    pthread_sigmask(SIG_SETMASK, &before, nullptr); // which delivers the signal
+    errno = cause;
+}
+
+void output::write_then_warn(const std::function<void()>& write_results,
+                             const std::function<void()>& warn_about_them)
+{
+    warnings_ = warn_about_them;
+    try {
+        write_results();
+        flush();
+    } catch (...) {
+        warnings_ = nullptr;
+        throw;
+    }
+    if (warnings_)
+        std::exchange(warnings_, nullptr)();
 }
 
 void output::flush()

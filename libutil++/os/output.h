@@ -3,6 +3,7 @@
 #include "libutil++/format.h"
 
 #include <cstdio>
+#include <functional>
 
 namespace op {
 
@@ -23,12 +24,18 @@ public:
     }
     /// Throws if anything could not be written.
     void flush();
+    /// Calls `write_results`, flushes, and calls `warn_about_them`. If the reader of a pipe leaves early, as
+    /// head does, the warnings still come before SIGPIPE ends the program.
+    void write_then_warn(const std::function<void()>& write_results,
+                         const std::function<void()>& warn_about_them);
 
 private:
     void pass_on();
+    void send(std::string_view bytes);
 
     std::string path_, held_;
     FILE* stream_ = nullptr;
+    std::function<void()> warnings_; ///< those that are still to be given
 };
 
 } // namespace op
