@@ -1,7 +1,7 @@
-#include "libop/session/session_dir.h"
 #include "libpp/opreport.h"
 #include "libpp/output/writers.h"
 #include "libpp/resolve/explain.h"
+#include "libpp/select/sessions.h"
 #include "libpp/select/times.h"
 #include "libutil++/error.h"
 #include "libutil++/os/process.h"
@@ -70,7 +70,7 @@ void draw_top(opreport_request request, report_source& source, const std::vector
               output& out)
 {
     const profile p = intervals.empty() ? profile() : source.read({.only = intervals});
-    out.write("\033[H\033[Jopreport --top: updated at each of the daemon's commits; q quits\n");
+    out.write("\033[H\033[Jopreport --top: updated as samples are stored; q quits\n");
     if (p.rows.empty()) {
         out.write(p.idle_samples != 0 ? "Idle.\n" : "Waiting for samples.\n");
     } else {
@@ -118,11 +118,11 @@ int run_periodic_report(const opreport_request& request, report_source& source)
     bool first = true;
     const auto report = [&](const std::vector<time_span>& group) {
         const profile p = source.read({.only = group});
-        if (sum_of(p.totals).count != 0) {
-            write_report(p, request, out, true, std::exchange(first, false));
-            out.flush();
-        }
-        warn_about(p);
+        const auto write = [&] { write_report(p, request, out, true, std::exchange(first, false)); };
+        if (sum_of(p.totals).count != 0)
+            out.write_then_warn(write, [&] { warn_about(p); });
+        else
+            warn_about(p);
     };
     const auto groups_of = [&](const std::vector<time_span>& intervals) {
         return group_into_periods(intervals, request.period != 0 ? request.period : 1);
@@ -140,11 +140,6 @@ int run_periodic_report(const opreport_request& request, report_source& source)
     }
 
     const signal_pipe signals({SIGINT, SIGTERM, SIGHUP});
-    const auto is_being_recorded = [](const std::string& session) {
-        const std::string place = folder_of(folder_of(absolute_path(session)));
-        return access((place + "/lock").c_str(), R_OK) == 0 ? lock_holder(place).has_value()
-                                                            : errno == EACCES;
-    };
     // Without --since, it starts with the latest interval or period, as tail does.
     size_t seen =
         request.report.since.empty() && !all.empty() ? all.size() - groups_of(all).back().size() : 0;

@@ -9,33 +9,71 @@
 namespace op {
 namespace {
 
+void check_readable(const std::string& path)
+{
+    if (access(path.c_str(), R_OK | X_OK) != 0 && errno == EACCES)
+        fail("cannot read {}: {}; run as root, or give operf or opcontrol --group when recording", path,
+             errno_text());
+}
+
+strings session_names_in(const std::string& samples)
+{
+    strings names = list_folder(samples);
+    std::erase_if(names,
+                  [&](auto& name) { return name.starts_with('.') || !is_folder(samples + "/" + name); });
+    return names;
+}
+
+/// Shells end a folder's name with a slash when they complete it.
+std::string without_last_slashes(const std::string& path)
+{
+    const size_t last = path.find_last_not_of('/');
+    return last == std::string::npos ? path : path.substr(0, last + 1);
+}
+
+/// For a specification that names no session.
+std::string default_session_in(const std::string& place, const strings& names, bool is_archive)
+{
+    if (names.empty())
+        fail("there are no samples in {}; {}", place,
+             is_archive ? "make the archive again with oparchive"
+                        : "record some with operf or opcontrol --start, or give --session-dir");
+    if (std::count(names.begin(), names.end(), "current") != 0)
+        return "current";
+    if (is_archive && names.size() == 1)
+        return names[0];
+    fail("there are no samples in the current session of {}; choose another with session:{}", place,
+         join(names, " or session:"));
+}
+
 strings sessions_in(const std::string& place, const specification& spec)
 {
-    const std::string samples = place + "/samples";
-    if (access(samples.c_str(), R_OK | X_OK) != 0 && errno == EACCES)
-        fail("cannot read {}: {}; run as root, or record with --group", samples, errno_text());
-    strings found;
-    for (const std::string& wanted :
-         spec.sessions.empty() ? strings{spec.excluded_sessions.empty() ? "current" : "*"} : spec.sessions) {
-        const size_t before = found.size();
-        bool exists = wanted.find('/') != std::string::npos && is_folder(wanted);
-        if (exists)
-            found.push_back(wanted);
-        for (const std::string& name : list_folder(samples)) {
-            if (name.starts_with('.') || !glob_matches(wanted, name) ||
-                !is_folder(strf("{}/{}", samples, name)))
+    const std::string samples = place + "/samples/";
+    check_readable(place + "/samples");
+    const strings names = session_names_in(samples);
+    if (spec.sessions.empty() && (spec.excluded_sessions.empty() || names.empty()))
+        return {samples + default_session_in(place, names, !spec.archives.empty())};
+    strings excluded, found;
+    for (const std::string& pattern : spec.excluded_sessions)
+        excluded.push_back(without_last_slashes(pattern));
+    for (const std::string& given : spec.sessions.empty() ? strings{"*"} : spec.sessions) {
+        const std::string wanted = without_last_slashes(given);
+        if (given.find('/') != std::string::npos && is_folder(given)) {
+            const bool ends_in_its_name = !base_name(wanted).starts_with('.');
+            found.push_back(ends_in_its_name ? wanted : absolute_path(wanted));
+            continue;
+        }
+        bool exists = false;
+        for (const std::string& name : names) {
+            if (!glob_matches(wanted, name))
                 continue;
             exists = true;
-            if (!any_glob_matches(spec.excluded_sessions, name))
-                found.push_back(strf("{}/{}", samples, name));
+            if (!any_glob_matches(excluded, name))
+                found.push_back(samples + name);
         }
-        if (!exists && before == found.size() && spec.sessions.empty())
-            fail("there are no samples in {}; record some with operf or opcontrol --start, or give "
-                 "--session-dir",
-                 place);
         if (!exists && spec.archives.size() <= 1)
-            fail("there is no session '{}' in {}; it has: {}", wanted, place,
-                 join(list_folder(samples), ", "));
+            fail("there is no session '{}' in {}; {}", given, place,
+                 names.empty() ? "it has none, so check --session-dir" : "it has: " + join(names, ", "));
     }
     return found;
 }
@@ -66,12 +104,19 @@ strings find_sessions(const specification& spec, const std::string& session_dir)
     return found;
 }
 
+bool is_being_recorded(const std::string& session)
+{
+    const std::string path = absolute_path(session), place = folder_of(folder_of(path));
+    if (base_name(path) != "current")
+        return false;
+    return access((place + "/lock").c_str(), R_OK) == 0 ? lock_holder(place).has_value() : errno == EACCES;
+}
+
 session_contents read_sessions(const strings& paths, const read_request& request)
 {
     session_contents contents;
     for (const std::string& path : paths) {
-        if (access(path.c_str(), R_OK | X_OK) != 0)
-            fail("cannot read {}: {}; run as root, or record with --group", path, errno_text());
+        check_readable(path);
         if (!holds_oprofile_session(path))
             read_session(path, request, contents);
         else if (request.range.is_everything())

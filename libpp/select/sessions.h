@@ -11,6 +11,9 @@ std::string default_session_dir();
 /// The folders of the sessions that a specification names, each once. Throws if there is none.
 strings find_sessions(const specification& spec, const std::string& session_dir);
 
+/// Whether a collector holds the session now. A lock that cannot be read counts as held.
+bool is_being_recorded(const std::string& session);
+
 /// Reads ours and OProfile's alike, and adds them up.
 session_contents read_sessions(const strings& paths, const read_request& request);
 
