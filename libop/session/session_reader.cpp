@@ -5,8 +5,6 @@
 #include "libutil++/os/process.h"
 #include "libutil++/os/progress.h"
 
-#include <set>
-
 namespace op {
 namespace {
 
@@ -37,7 +35,33 @@ u32 slot_in(const std::vector<time_span>& timeline, const time_span& span)
     return after == timeline.begin() ? 0 : static_cast<u32>(after - timeline.begin() - 1);
 }
 
+/// The length of the time that at least one of the spans covers.
+i64 length_of_union(std::vector<time_span> spans)
+{
+    std::sort(spans.begin(), spans.end(), [](auto& a, auto& b) { return a.start < b.start; });
+    i64 length = 0, reached = INT64_MIN;
+    for (const time_span& span : spans) {
+        if (span.end > reached)
+            length += span.end - std::max(span.start, reached);
+        reached = std::max(reached, span.end);
+    }
+    return length;
+}
+
 } // namespace
+
+i64 session_contents::sampled_time() const
+{
+    std::vector<time_span> all;
+    u64 repeated = 0; // one session's intervals overlap only where its clock was set back
+    for (const std::vector<time_span>& session : intervals) {
+        for (const time_span& span : session)
+            repeated += static_cast<u64>(span.length());
+        repeated -= static_cast<u64>(length_of_union(session));
+        all.insert(all.end(), session.begin(), session.end());
+    }
+    return static_cast<i64>(static_cast<u64>(length_of_union(std::move(all))) + repeated);
+}
 
 void read_session(const std::string& path, const read_request& request, session_contents& into)
 {
@@ -49,12 +73,12 @@ void read_session(const std::string& path, const read_request& request, session_
     }
     const time_range range = only.empty() ? request.range : time_range{hull.start - 1, hull.end + 1};
     sample_set samples;
-    time_span covered;
+    std::vector<time_span> spans;
     u64 dropped = 0;
     const strings damage = read_steadily(path, [&](const folder& session, const manifest& contents,
                                                    strings& found) {
         samples = {};
-        covered = {};
+        spans.clear();
         dropped = range.since < contents.dropped_until ? contents.dropped_samples : 0;
         progress reading("reading the session");
         for (const segment_entry& entry : contents.segments) {
@@ -62,6 +86,7 @@ void read_session(const std::string& path, const read_request& request, session_
             if (!range.overlaps(entry.span))
                 continue;
             segment_reader reader(session, entry, contents.info, found);
+            const size_t spans_before = spans.size();
             reader.read([&](const interval_record* record) -> segment_reader::destination {
                 const time_span span = record ? record->span : entry.span;
                 const bool wanted = !record        ? range.is_everything()
@@ -69,7 +94,9 @@ void read_session(const std::string& path, const read_request& request, session_
                                                    : only.contains({span.start, span.end});
                 if (!wanted)
                     return {};
-                covered.widen(span);
+                if (!record) // the whole segment stands in for its damaged intervals
+                    spans.resize(spans_before);
+                spans.push_back(span);
                 return {&samples, into.recordings.add(reader.header().info), slot_in(request.timeline, span)};
             });
         }
@@ -78,7 +105,9 @@ void read_session(const std::string& path, const read_request& request, session_
     if (dropped != 0)
         into.warnings.push_back(
             strf("{}: the oldest {} samples were dropped to stay within --max-size", path, dropped));
-    into.covered.widen(covered);
+    for (const time_span& span : spans)
+        into.covered.widen(span);
+    into.intervals.push_back(std::move(spans));
     if (into.samples.events.size() == 0 && into.samples.images.empty())
         into.samples = std::move(samples);
     else

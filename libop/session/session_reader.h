@@ -3,6 +3,8 @@
 #include "libop/recording_info.h"
 #include "libop/sample_set.h"
 
+#include <set>
+
 namespace op {
 
 /// An interval is selected if it overlaps the range.
@@ -26,8 +28,15 @@ struct read_request {
 struct session_contents {
     sample_set samples;
     interner<recording_info> recordings;
-    time_span covered;
+    time_span covered; ///< from the first start to the last end
     strings warnings;
+    std::vector<std::vector<time_span>> intervals; ///< those that were read, for each session
+    /// Set by a report: the numbers of the recordings whose samples it selects.
+    std::set<u32> selected_recordings;
+
+    /// For how long samples were taken. Gaps and steps of the clock do not count, and time that several
+    /// sessions share, as those of a fleet do, counts once.
+    i64 sampled_time() const;
 };
 
 /// Adds a session's folder to `into`. Takes no lock, and starts again if the session changes meanwhile.

@@ -45,14 +45,14 @@ public:
             resolving.show(image, samples_.images.size());
             add_image(image);
         }
-        for (symbol_row& row : p_.rows)
-            std::sort(row.addresses.begin(), row.addresses.end(),
-                      [&](auto& a, auto& b) { return p_.sites[a.site].address < p_.sites[b.site].address; });
         if (options_.stacks) {
             add_stacks();
             add_arcs();
             number_callers_apps();
         }
+        for (symbol_row& row : p_.rows)
+            std::sort(row.addresses.begin(), row.addresses.end(),
+                      [&](auto& a, auto& b) { return p_.sites[a.site].address < p_.sites[b.site].address; });
     }
 
 private:
@@ -68,14 +68,17 @@ private:
     {
         const auto [known, fresh] = destinations_.try_emplace(u64{context_number} << 32 | image);
         if (const u32 klass = fresh ? selection_.class_in(context_number, image) : no_index;
-            klass != no_index) {
-            const op::image& holder = samples_.images[image].image;
-            const std::string* app = p_.separating_app(samples_.contexts[context_number], holder);
-            const u32 binary = resolver_.binary_of(image);
-            known.value() = {
-                p_.apps.add(options_.merge_lib || !app ? p_.binaries[binary].path : printable(*app)), klass};
-        }
+            klass != no_index)
+            known.value() = {app_of(context_number, image), klass};
         return known->second;
+    }
+
+    u32 app_of(u32 context_number, u32 image)
+    {
+        const std::string* app =
+            p_.separating_app(samples_.contexts[context_number], samples_.images[image].image);
+        const u32 binary = resolver_.binary_of(image);
+        return p_.apps.add(options_.merge_lib || !app ? p_.binaries[binary].path : printable(*app));
     }
 
     template <typename Row>
@@ -116,6 +119,16 @@ private:
         return true;
     }
 
+    void add_to_rows(u32 image, const count_table::entry& entry, destination to)
+    {
+        if (options_.symbols && !add_to_symbol(image, entry, to))
+            return;
+        const u32 binary = resolver_.binary_of(image);
+        row_in(p_.image_rows, image_rows_, to.app, binary).counts[to.klass] += entry.amount;
+        p_.binaries[binary].samples += entry.amount.count;
+        p_.totals[to.klass] += entry.amount;
+    }
+
     void add_image(u32 image)
     {
         const auto& entries = samples_.images[image].counts.entries();
@@ -123,14 +136,24 @@ private:
             const count_table::entry& entry = entries[i];
             if (i + ahead < entries.size())
                 resolver_.expect({image, file_offset(entries[i + ahead].place)});
-            const destination to = destination_of(entry.context, image);
-            if (to.app == no_index || (options_.symbols && !add_to_symbol(image, entry, to)))
-                continue;
-            const u32 binary = resolver_.binary_of(image);
-            row_in(p_.image_rows, image_rows_, to.app, binary).counts[to.klass] += entry.amount;
-            p_.binaries[binary].samples += entry.amount.count;
-            p_.totals[to.klass] += entry.amount;
+            if (const destination to = destination_of(entry.context, image); to.app != no_index)
+                add_to_rows(image, entry, to);
         }
+    }
+
+    /// A stack that only a caller selects is not among the flat counts, so this adds it to the rows.
+    destination destination_of_stack(const count_table::entry& entry)
+    {
+        const auto node = static_cast<u32>(entry.place);
+        const frame leaf = samples_.frames[samples_.stacks[node].label];
+        if (const destination own = destination_of(entry.context, leaf.image); own.app != no_index)
+            return own;
+        const u32 klass = selection_.class_by_caller(entry.context, node);
+        if (klass == no_index)
+            return {};
+        const destination to{app_of(entry.context, leaf.image), klass};
+        add_to_rows(leaf.image, {entry.context, leaf.offset.value, entry.amount}, to);
+        return to;
     }
 
     void add_stacks()
@@ -147,8 +170,7 @@ private:
                 resolver_.expect(
                     samples_.frames[samples_.stacks[static_cast<u32>(entries[i + ahead].place)].label]);
             const auto leaf = static_cast<u32>(entry.place);
-            const destination to =
-                destination_of(entry.context, samples_.frames[samples_.stacks[leaf].label].image);
+            const destination to = destination_of_stack(entry);
             if (to.app == no_index)
                 continue;
             for (u32 node = leaf; nodes[node] == no_index; node = samples_.stacks[node].parent)

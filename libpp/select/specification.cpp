@@ -60,7 +60,18 @@ bool empty_or_any(const List& list, Test test)
     return list.empty() || std::any_of(list.begin(), list.end(), test);
 }
 
+bool any_names_image(const strings& patterns, const image& holder)
+{
+    return std::any_of(patterns.begin(), patterns.end(),
+                       [&](auto& pattern) { return names_image(pattern, holder.name, holder.kind); });
+}
+
 } // namespace
+
+const char* sides_of(const event& e)
+{
+    return !e.kernel ? "u" : !e.user ? "k" : "uk";
+}
 
 bool names_image(const std::string& pattern, const std::string& path, image_kind kind)
 {
@@ -81,7 +92,9 @@ bool specification::selects(const context& c, const event& e) const
     };
     return empty_or_any(events,
                         [&](auto& name) {
-                            return glob_matches(folded_event_name(name), folded_event_name(e.name));
+                            const std::string wanted = folded_event_name(name),
+                                              own = folded_event_name(e.name);
+                            return glob_matches(wanted, own) || wanted == strf("{}:{}", own, sides_of(e));
                         }) &&
            empty_or_any(counts, [&](u64 count) { return count == e.count; }) &&
            empty_or_any(unit_masks,
@@ -108,6 +121,16 @@ bool specification::selects(const std::string& app, const image& holder) const
     return empty_or_any(apps, on_app) && empty_or_any(libraries, on_holder) &&
            empty_or_any(images, on_either) &&
            std::none_of(excluded_images.begin(), excluded_images.end(), on_either);
+}
+
+bool specification::names(const image& holder) const
+{
+    return any_names_image(libraries.empty() ? images : libraries, holder);
+}
+
+bool specification::excludes(const image& holder) const
+{
+    return any_names_image(excluded_images, holder);
 }
 
 parsed_specification parse_specification(const strings& words)

@@ -14,9 +14,14 @@ struct specification {
     /// -1 stands for "all", which is data that was not split.
     std::vector<i32> cpus, tgids, tids;
     strings words; ///< as typed
+    /// A sample is also selected if one of its callers lies in a named image.
+    bool selects_by_callers = false;
 
     bool selects(const context& c, const event& e) const;
     bool selects(const std::string& app, const image& holder) const;
+    /// Whether a bare name or lib-image: names this image.
+    bool names(const image& holder) const;
+    bool excludes(const image& holder) const;
 };
 
 struct parsed_specification {
@@ -26,6 +31,9 @@ struct parsed_specification {
 
 /// term* [ "{" term* "}" "{" term* "}" ]
 parsed_specification parse_specification(const strings& words);
+
+/// "u", "k" or "uk": the code that an event samples, as in the term event:cycles:u.
+const char* sides_of(const event& e);
 
 /// By whole path or by base name, as a glob; a module with or without .ko, and with - or _.
 bool names_image(const std::string& pattern, const std::string& path, image_kind kind = image_kind::file);
