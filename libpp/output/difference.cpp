@@ -1,5 +1,6 @@
 #include "libpp/output/difference.h"
 
+#include "libpp/output/events.h"
 #include "libpp/output/symbol_columns.h"
 #include "libutil++/error.h"
 
@@ -24,6 +25,33 @@ std::map<pairing_key, const symbol_row*> rows_by_name(const profile& p, const na
             ++std::get<3>(key);
     }
     return rows;
+}
+
+strings folded_event_names(const profile& p, bool for_each_class)
+{
+    strings names;
+    for (size_t i = 0; i < p.classes.size(); ++i)
+        if (for_each_class || i == 0 || p.classes[i].event != p.classes[i - 1].event)
+            names.push_back(folded_event_name(p.event_of(p.classes[i]).name));
+    return names;
+}
+
+void check_comparable(const profile& before, const profile& after)
+{
+    if (folded_event_names(before, true) == folded_event_names(after, true))
+        return;
+    const strings old_events = folded_event_names(before, false),
+                  new_events = folded_event_names(after, false);
+    if (old_events == new_events)
+        fail("the two profiles are split into different CPUs, threads or cgroups; add "
+             "--merge=cpu,tgid,cgroup");
+    if (std::find_first_of(old_events.begin(), old_events.end(), new_events.begin(), new_events.end()) ==
+        old_events.end())
+        fail("the two profiles have no event in common ({} against {}); record both with the same event",
+             join(old_events, ", "), join(new_events, ", "));
+    const bool in_baseline = old_events.size() > new_events.size();
+    fail("the two profiles differ in their events; choose one with {} inside the {} braces",
+         terms_for_one_event(in_baseline ? before : after), in_baseline ? "first" : "second");
 }
 
 } // namespace
@@ -66,13 +94,7 @@ bool differs_significantly(u64 old_count, u64 old_total, u64 new_count, u64 new_
 
 std::vector<difference_row> compare_profiles(const profile& before, const profile& after, const layout& how)
 {
-    const auto same_event = [&](const sample_class& a, const sample_class& b) {
-        return folded_event_name(before.event_of(a).name) == folded_event_name(after.event_of(b).name);
-    };
-    if (!std::equal(before.classes.begin(), before.classes.end(), after.classes.begin(), after.classes.end(),
-                    same_event))
-        fail("the two profiles differ in their events or classes; choose one with event:, or use --merge");
-
+    check_comparable(before, after);
     std::map<pairing_key, difference_row> paired;
     for (const profile* p : {&before, &after})
         for (const auto& [key, row] : rows_by_name(*p, name_pairing(before, after)))

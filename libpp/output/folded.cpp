@@ -1,4 +1,6 @@
 #include "libpp/output/call_graph.h"
+#include "libpp/output/events.h"
+#include "libpp/output/folded_name.h"
 #include "libpp/output/writers.h"
 #include "libutil++/error.h"
 
@@ -6,14 +8,13 @@ namespace op {
 
 void write_folded(const profile& p, output& out)
 {
-    if (p.classes.front().event != p.classes.back().event)
-        fail("the folded format holds one event, and there are several; choose one with event:NAME");
+    if (has_several_events(p))
+        fail("the folded format holds one event, and there are several; choose one with {}",
+             terms_for_one_event(p));
+    const auto figure = weighs_unequally(p.event_of(p.classes[0])) ? &tally::weight : &tally::count;
     // Stacks that read alike are one line, so they are interned again by name.
     interner<std::string> names;
-    const auto name_number = [&](std::string name) {
-        std::replace(name.begin(), name.end(), ';', ':');
-        return names.add(name);
-    };
+    const auto name_number = [&](const std::string& name) { return names.add(folded_name(name)); };
     std::vector<u32> labels;
     for (u32 function = 0; function < p.functions.size(); ++function)
         labels.push_back(name_number(p.frame_name(function)));
@@ -36,7 +37,7 @@ void write_folded(const profile& p, output& out)
         line = names[entry.context];
         for (; !path.empty(); path.pop_back())
             line.append(1, ';').append(names[path.back()]);
-        out.write(line.append(1, ' ').append(std::to_string(entry.amount.count)).append(1, '\n'));
+        out.write(line.append(1, ' ').append(std::to_string(entry.amount.*figure)).append(1, '\n'));
     }
 }
 
