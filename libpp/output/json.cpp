@@ -12,7 +12,8 @@ void write_json(const profile& p, const record_table& table, bool compact, outpu
     json report = {{"total_samples", sum_of(p.totals).count},
                    {"idle_samples", p.idle_samples},
                    {"lost_samples", trouble[counter::lost_samples] + trouble[counter::shed_samples] +
-                                        trouble[counter::unstored_samples]},
+                                        trouble[counter::unstored_samples] +
+                                        trouble[counter::hardware_drops]},
                    {"lost_records", trouble[counter::lost_records]},
                    {"throttles", trouble[counter::throttles]},
                    {"header", header_lines(p)}};

@@ -1,5 +1,6 @@
 #include "libpp/output/layout.h"
 
+#include "libpp/output/events.h"
 #include "libpp/select/times.h"
 #include "libutil++/error.h"
 #include "libutil++/os/process.h"
@@ -97,12 +98,25 @@ std::string format_percent(double percent, bool with_sign)
     return strf("{:>7}", sign + digits);
 }
 
+std::vector<const recording_info*> distinct_cpus(const profile& p)
+{
+    std::vector<const recording_info*> found;
+    std::set<std::pair<std::string_view, std::string_view>> seen;
+    for (const u32 number : p.data.selected_recordings) {
+        const recording_info& info = p.data.recordings[number];
+        if (seen.emplace(info.architecture, info.cpu_name).second)
+            found.push_back(&info);
+    }
+    return found;
+}
+
 strings header_lines(const profile& p)
 {
-    const recording_info& first = p.data.recordings[0];
-    strings lines{strf("CPU: {}, speed {} MHz (estimated)",
-                       first.cpu_name.empty() ? "unknown" : first.cpu_name,
-                       std::round(static_cast<double>(first.cpu_khz) / 10) / 100)};
+    strings lines;
+    for (const recording_info* machine : distinct_cpus(p))
+        lines.push_back(strf("CPU: {}, speed {} MHz (estimated)",
+                             machine->cpu_name.empty() ? "unknown" : machine->cpu_name,
+                             std::round(static_cast<double>(machine->cpu_khz) / 10) / 100));
     std::set<u32> events;
     for (const sample_class& c : p.classes)
         if (const event& e = p.event_of(c); events.insert(c.event).second)
@@ -122,13 +136,14 @@ strings header_lines(const profile& p)
     }
     if (const time_span& span = p.data.covered; !span.empty())
         lines.push_back(strf("Time covered: {} to {} ({:.1f} s)", format_time(span.start),
-                             format_time(span.end), static_cast<double>(span.length()) / second));
+                             format_time(span.end), static_cast<double>(p.data.sampled_time()) / second));
     if (p.idle_samples != 0)
         lines.push_back(strf("Idle: {} samples, outside the rows and percentages", p.idle_samples));
     for (const u32 number : events)
         if (const event& e = p.data.samples.events[number]; e.weighted)
-            lines.push_back(strf(
-                "Percentages of {} are weighted by period, since it was sampled at a frequency", e.name));
+            lines.push_back(strf("Percentages of {} are weighted by period, since {}", e.name,
+                                 e.count != 0 ? "it was sampled at a frequency"
+                                              : "its samples stand for unequal amounts"));
     for (const recording_info& info : p.data.recordings)
         for (const std::string& note : info.notes)
             add_once(lines, note);
@@ -145,7 +160,7 @@ strings class_labels(const profile& p)
                by_cgroup = classes_differ_in(p, &sample_class::cgroup);
     strings axes, cures;
     for (const auto& [differs, axis, cure] :
-         {std::tuple(classes_differ_in(p, &sample_class::event), "event", "event:NAME"),
+         {std::tuple(classes_differ_in(p, &sample_class::event), "event", terms_for_one_event(p)),
           {by_cpu, "CPU", "--merge=cpu"},
           {by_thread || by_process, "thread", by_process ? "--merge=tgid" : "--merge=tid"},
           {by_cgroup, "cgroup", "--merge=cgroup"}}) {

@@ -18,7 +18,9 @@ struct layout {
 /// Seven columns wide.
 std::string format_percent(double percent, bool with_sign = false);
 
-/// "CPU: ...", a line for each event and class, the time covered, and notes.
+/// Of the recordings whose samples are selected, the first on each model of CPU.
+std::vector<const recording_info*> distinct_cpus(const profile& p);
+/// A line for each CPU, event and class, the time covered, and notes.
 strings header_lines(const profile& p);
 /// "cpu:0", "tid:7" or "EVENT:count". Throws if the classes differ in more than one way.
 strings class_labels(const profile& p);

@@ -1,4 +1,5 @@
 // The field numbers are those of pprof's profile.proto.
+#include "libpp/output/events.h"
 #include "libpp/output/writers.h"
 #include "libutil++/error.h"
 
@@ -52,7 +53,7 @@ public:
             out.add_int64(5, p_.functions[function].declared.line);
         }
         root_.add_int64(9, p_.data.covered.start);
-        root_.add_int64(10, p_.data.covered.length());
+        root_.add_int64(10, p_.data.sampled_time());
         for (const std::string& text : texts_)
             root_.add_string(6, text);
         return std::move(bytes_);
@@ -74,8 +75,7 @@ private:
             events_.add(c.event);
         for (const u32 number : events_) {
             const event& e = p_.data.samples.events[number];
-            const bool is_time =
-                e.name.find("-clock") != std::string::npos || folded_event_name(e.name) == "timer";
+            const bool is_time = counts_time(e);
             for (const protozero::pbf_tag_type field : {1U, 11U})
                 if (field == 1 || number == events_[0])
                     add_value_type(field, is_time && number == events_[0] ? "cpu" : printable(e.name),

@@ -12,16 +12,21 @@ xml_classes::xml_classes(const profile& p) : p_(p)
 
 void xml_classes::describe(xml_node root, const layout& how, const report_request& request)
 {
-    const recording_info& info = p_.data.recordings[0];
+    const std::vector<const recording_info*> machines = distinct_cpus(p_);
+    interner<std::string> architectures, processors;
+    for (const recording_info* machine : machines) {
+        architectures.add(machine->architecture);
+        processors.add(machine->cpu_name);
+    }
     set(root, "schemaversion", "3.1");
-    set(root, "cputype", printable(info.architecture));
-    set(root, "processor", printable(info.cpu_name));
+    set(root, "cputype", printable(join(architectures.values(), ", ")));
+    set(root, "processor", printable(join(processors.values(), ", ")));
     interner<i32> cpus;
     for (const sample_class& c : p_.classes)
         cpus.add(c.cpu);
     if (cpus[0] >= 0)
         set(root, "separatedcpus", cpus.size());
-    set(root, "mhz", strf("{}", static_cast<double>(info.cpu_khz) / 1000));
+    set(root, "mhz", strf("{}", static_cast<double>(machines.front()->cpu_khz) / 1000));
     set(root, "title", request.command_line);
     const xml_node options = root.append_child("options");
     const profile_options& o = request.options;

@@ -1,4 +1,5 @@
 #include "libpp/output/difference.h"
+#include "libpp/output/folded_name.h"
 #include "libpp/select/times.h"
 #include "libutil++/os/process.h"
 
@@ -23,13 +24,48 @@ TEST(times, are_taken_in_each_form)
     tzset();
     constexpr i64 midnight = 1'769'814'000 * second,
                   now = midnight + 11'700 * second; // 2026-01-31 03:15, an hour east
-    for (const char* text :
-         {"5m", "5 min ago", "03:10", "2026-01-31 03:10", "2026-01-31T02:10:00Z", "@1769825400"})
+    for (const char* text : {"5m", "5 min ago", "03:10", "2026-01-31 03:10", "2026-01-31T02:10:00Z",
+                             "@1769825400", "5 minutes ago", "300 Seconds AGO", "today 03:10", "02:10 UTC",
+                             "2026-01-31 02:10:00 UTC", "Sat 2026-01-31 03:10:00", "2026-01-30T21:10-05:00",
+                             "2026-01-31 04:10 +0200", "2026-01-31T02:10:00.000z"})
         EXPECT_EQ(parse_time_range(text, "", now).since, now - 300 * second) << text;
     EXPECT_EQ(format_time(parse_time_range("23:00", "", now).since), "2026-01-30 23:00:00");
     EXPECT_EQ(format_time(parse_time_range("03:10", "03:20", now).until), "2026-01-31 03:20:00");
-    for (const char* text : {"10", "25:00", "2026-02-30", "01/02/2026"})
+    EXPECT_EQ(parse_time_range("today", "", now).since, midnight);
+    EXPECT_EQ(parse_time_range("2026-01-31", "", now).since, midnight);
+    EXPECT_EQ(parse_time_range("2026-01-31 -0100", "", now).since, midnight + 7200 * second);
+    EXPECT_EQ(parse_time_range("Yesterday", "", now).since, midnight - 86'400 * second);
+    EXPECT_EQ(parse_time_range("2026-01-31T02:15:00.123Z", "", now).since, now + 123 * millisecond);
+    for (const char* text :
+         {"10", "ago", "utc", "today 25:00", "03:10.5", "25:00", "2026-02-30", "01/02/2026"})
         EXPECT_THROW(parse_time_range(text, "", now), std::runtime_error) << text;
+}
+
+TEST(time_covered, leaves_out_gaps_and_counts_shared_time_once)
+{
+    const auto sampled_time = [](std::vector<std::vector<time_span>> sessions) {
+        return session_contents{.intervals = std::move(sessions)}.sampled_time();
+    };
+    EXPECT_EQ(sampled_time({{{100, 103}, {1'000'000, 1'000'002}}}), 5);      // the clock was set forward
+    EXPECT_EQ(sampled_time({{{100, 110}, {105, 115}}}), 20);                 // and back
+    EXPECT_EQ(sampled_time({{{100, 110}}, {{105, 115}}, {{200, 201}}}), 16); // three machines
+}
+
+TEST(folded_names, change_only_where_a_tool_would_misread_them)
+{
+    for (const char* name : {"main", "rule7", "7", "f(int, char)", "operator-", "a 1b", "#hash", "caf\u00e9"})
+        EXPECT_EQ(folded_name(name), name);
+    for (const auto& [name, folded] : {std::pair("rule 7", "rule_7"),
+                                       {"v 1.5 ", "v_1.5"},
+                                       {"a 1 2", "a 1_2"},
+                                       {"rule\u00a07", "rule_7"},
+                                       {"a\u2028b", "a b"},
+                                       {"La/B;::c", "La/B:::c"},
+                                       {"get_[i]", "get_(i)"},
+                                       {"--", "[--]"},
+                                       {"# x", "[# x]"},
+                                       {" ", "[]"}})
+        EXPECT_EQ(folded_name(name), folded);
 }
 
 TEST(significance, chance_raises_an_alarm_in_under_one_comparison_of_twenty)
