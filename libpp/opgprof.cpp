@@ -1,7 +1,8 @@
 #include "libpp/opgprof.h"
 
+#include "libpp/advice.h"
+#include "libpp/output/events.h"
 #include "libpp/output/writers.h"
-#include "libpp/resolve/explain.h"
 #include "libutil++/error.h"
 
 namespace op {
@@ -14,7 +15,7 @@ int run_opgprof(report_request request, const std::string& output_file)
     report_source source(request, single_specification(request.terms));
     const profile p = source.read_some();
     if (p.classes.size() > 1)
-        fail("gmon.out holds one event, and there are several; choose one with event:NAME");
+        fail("gmon.out holds one event, and there are several; choose one with {}", terms_for_one_event(p));
     const specification& spec = source.spec();
     const strings& names = !spec.libraries.empty() ? spec.libraries
                            : !spec.images.empty()  ? spec.images
@@ -29,7 +30,9 @@ int run_opgprof(report_request request, const std::string& output_file)
         if (b.samples != 0 && (names.empty() || std::any_of(names.begin(), names.end(), is_named)))
             chosen.push_back(number);
     }
-    if (chosen.size() != 1)
+    if (chosen.empty())
+        fail("no sample fell in {} itself; name one of the images that opreport lists", join(names, " or "));
+    if (chosen.size() > 1)
         throw error(
             strf("gmon.out describes one binary, and {} with samples match; name one, as in opgprof ./app",
                  chosen.size()),
@@ -37,8 +40,7 @@ int run_opgprof(report_request request, const std::string& output_file)
     output out(output_file);
     write_gmon(p, chosen[0], request.threshold, out);
     out.flush();
-    for (const std::string& text : p.data.warnings)
-        warn(text);
+    warn_about_losses(p);
     return 0;
 }
 

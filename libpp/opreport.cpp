@@ -1,5 +1,6 @@
 #include "libpp/opreport.h"
 
+#include "libpp/advice.h"
 #include "libpp/output/table.h"
 #include "libpp/output/writers.h"
 #include "libpp/resolve/explain.h"
@@ -93,25 +94,54 @@ int run_differential(const opreport_request& r, report_source& source, const spe
     std::vector<difference_row> rows = compare_profiles(before, after, r.how);
     if (r.significant)
         std::erase_if(rows, [](auto& row) { return !row.significant; });
-    if (r.format == "html")
-        write_html(after, &before, {}, r.search, out);
-    else if (r.format == "csv")
-        write_csv(tabulate_difference(before, after, rows, r.how), r.how.header, out);
-    else if (r.format == "json")
-        write_json(after, tabulate_difference(before, after, rows, r.how), false, out);
-    else
-        write_difference_text(before, after, rows, r.how, out);
-    out.flush();
     int status = 0;
-    for (const difference_row& row : rows) {
-        if (r.fail_above && row.points > *r.fail_above) {
-            warn(strf(
-                "regression: {} rose by {:.2f} points, which is more than noise and than --fail-above={}",
-                after.functions[row.after->function].name, row.points, *r.fail_above));
-            status = 1;
+    const auto write = [&] {
+        if (r.format == "html")
+            write_html(after, &before, {}, r.search, out);
+        else if (r.format == "csv")
+            write_csv(tabulate_difference(before, after, rows, r.how), r.how.header, out);
+        else if (r.format == "json")
+            write_json(after, tabulate_difference(before, after, rows, r.how), false, out);
+        else
+            write_difference_text(before, after, rows, r.how, out);
+    };
+    out.write_then_warn(write, [&] {
+        for (const difference_row& row : rows) {
+            if (r.fail_above && row.points > *r.fail_above) {
+                warn(strf(
+                    "regression: {} rose by {:.2f} points, which is more than noise and than --fail-above={}",
+                    after.functions[row.after->function].name, row.points, *r.fail_above));
+                status = 1;
+            }
         }
-    }
+    });
     return status;
+}
+
+void warn_about_report(const profile& p, const opreport_request& r)
+{
+    warn_about(p);
+    if (r.how.debug_info || r.how.inlines)
+        warn_about_lines(p);
+    if (r.report.options.filter_keeps_stacks)
+        warn_if_stackless(p);
+    // Idle time is kernel code too, and would be all that the note is about.
+    if (r.symbols && !r.explain && !r.report.options.include_idle)
+        warn_about_timer(p);
+}
+
+/// The format never follows from the file's name, since scripts rely on text.
+void warn_about_extension(const opreport_request& r)
+{
+    constexpr std::pair<std::string_view, std::string_view> formats[] = {
+        {".html", "html"},   {".htm", "html"},      {".json", "json"},
+        {".csv", "csv"},     {".xml", "xml"},       {".pb.gz", "pprof"},
+        {".pprof", "pprof"}, {".folded", "folded"}, {".collapsed", "folded"}};
+    if (r.has_chosen_format || r.explain)
+        return;
+    for (const auto& [extension, format] : formats)
+        if (lower(r.output_file).ends_with(extension))
+            warn(strf("{} gets plain text; add --format={}", r.output_file, format));
 }
 
 } // namespace
@@ -144,8 +174,13 @@ void write_report(const profile& p, const opreport_request& r, output& out, bool
 int run_opreport(opreport_request request)
 {
     derive_needs(request);
-    const parsed_specification spec = parse_specification(request.report.terms);
+    parsed_specification spec = parse_specification(request.report.terms);
     check_flags(request, spec.baseline.has_value());
+    warn_about_extension(request);
+    spec.main.selects_by_callers =
+        request.report.options.filter_keeps_stacks || is_stack_format(request.format);
+    if (spec.baseline)
+        spec.baseline->selects_by_callers = spec.main.selects_by_callers;
     report_source source(request.report, spec.main);
     if (request.period != 0 || request.follow || request.top)
         return run_periodic_report(request, source);
@@ -156,17 +191,13 @@ int run_opreport(opreport_request request)
     const std::vector<time_span> timeline =
         request.format == "html" ? timeline_of(source.intervals()) : std::vector<time_span>();
     const profile p = source.read_some({.timeline = timeline});
-    if (request.format == "html" && !request.explain)
-        write_html(p, nullptr, timeline, request.search, out);
-    else
-        write_report(p, request, out);
-    out.flush();
-    warn_about(p);
-    if (request.how.debug_info || request.how.inlines)
-        warn_about_lines(p);
-    if (request.report.options.filter_keeps_stacks && p.data.samples.stack_counts.empty() &&
-        p.data.samples.arcs.empty())
-        warn("the session holds no call stacks; record with operf -g or opcontrol --callgraph");
+    const auto write = [&] {
+        if (request.format == "html" && !request.explain)
+            write_html(p, nullptr, timeline, request.search, out);
+        else
+            write_report(p, request, out);
+    };
+    out.write_then_warn(write, [&] { warn_about_report(p, request); });
     return 0;
 }
 

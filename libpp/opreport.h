@@ -10,6 +10,7 @@ struct opreport_request {
     report_request report;
     layout how;
     std::string format = "text";
+    bool has_chosen_format = false;
     std::string output_file;
     source_search search; ///< for the HTML report
     bool symbols = false, call_graph = false, explain = false;

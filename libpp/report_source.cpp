@@ -1,6 +1,7 @@
 #include "libpp/report_source.h"
 
 #include "libop/session/session_dir.h"
+#include "libpp/advice.h"
 #include "libpp/resolve/build_profile.h"
 #include "libpp/select/sessions.h"
 #include "libpp/select/times.h"
@@ -66,7 +67,7 @@ option_table report_options(report_request& r, std::string_view shared)
             {"image-path", 'p', "LIST", "folders to search for binaries, modules and debug files",
              add_to_list(r.image_path)},
             {"root", 'R', "DIR", "the top of the profiled machine's file system", set_text(r.root)},
-            {"since", 0, "TIME", "leave out what is older: 10m, 03:10, or a date", set_text(r.since)},
+            {"since", 0, "TIME", "leave out what is older: 10m, 03:10, today, or a date", set_text(r.since)},
             {"until", 0, "TIME", "leave out what is newer", set_text(r.until)},
             {"include-idle", 0, nullptr, "count idle time as rows", set_flag(r.options.include_idle)},
             {"verbose", 'V', "LIST", "tell which sessions and files are read", set_flag(r.verbose)},
@@ -137,21 +138,8 @@ profile report_source::read_some(read_request request)
                 stderr);
         return p;
     }
-    for (const std::string& text : p.data.warnings)
-        warn(text);
-    const std::string place = join(sessions_, ", ");
-    if (p.idle_samples != 0)
-        fail("{} holds only {} idle samples; run a load while sampling, or add --include-idle", place,
-             p.idle_samples);
-    if (!p.classes.empty())
-        fail("no sampled symbol is left by -i and -e; opreport -l lists the symbols");
-    if (p.data.samples.total() != 0)
-        fail("no samples in {} match '{}'; run opreport without it to see what there is (cpu:, tid: and "
-             "cgroup: need --separate)",
-             place, join(spec_.words, " "));
-    if (!range_.is_everything())
-        fail("{} has no samples in that time; widen --since and --until", place);
-    fail("{} holds no samples; run a load for longer while sampling, and then opcontrol --dump", place);
+    warn_about_losses(p);
+    fail("{}", why_empty(p, spec_, range_, sessions_));
 }
 
 } // namespace op

@@ -13,6 +13,10 @@ int run(int argc, const char** argv)
     use_fast_heap();
     opreport_request r;
     layout& how = r.how;
+    const auto choose_format = [&](std::string format) {
+        r.format = std::move(format);
+        r.has_chosen_format = true;
+    };
     option_table table = {
         {"symbols", 'l', nullptr, "a row for each symbol", set_flag(r.symbols)},
         {"details", 'd', nullptr, "a row for each address", set_flag(how.details)},
@@ -31,8 +35,8 @@ int run(int argc, const char** argv)
          set_flag(how.global_percent)},
         {"output-file", 'o', "FILE", "write the report here", set_text(r.output_file)},
         {"format", 0, "FORMAT", "text, xml, csv, json, folded, pprof or html",
-         [&](auto& v) { r.format = lower(trim(v)); }},
-        {"xml", 'X', nullptr, "the same as --format=xml", [&](auto&) { r.format = "xml"; }},
+         [&](auto& v) { choose_format(lower(trim(v))); }},
+        {"xml", 'X', nullptr, "the same as --format=xml", [&](auto&) { choose_format("xml"); }},
         {"search-dirs", 0, "LIST", "folders to search for the HTML report's sources",
          add_to_list(r.search.search_dirs)},
         {"explain", 0, nullptr, "tell where each image's symbols and lines came from", set_flag(r.explain)},

@@ -11,7 +11,8 @@ opgprof - write gprof's gmon.out
 # DESCRIPTION
 
 Writes one binary's histogram, and its calls if stacks were recorded. gprof's times and calls are
-then counts of samples. opreport(1) explains the specification.
+then counts of samples; where samples weigh unequally, of samples of average weight. opreport(1)
+explains the specification.
 
 # OPTIONS
 

@@ -19,6 +19,11 @@ lib-image:, image-exclude:, event:, count:, unit-mask:, cpu:, tgid:, tid: and cg
 list of values. All must hold. Numbers may be ranges. Several archives or sessions add up. Two
 groups in braces, as in { session:previous } { }, compare the second profile with the first.
 
+event:NAME:u, :k and :uk select an event by whether it samples user code, kernel code or both. An
+archive with one session needs no session: term. With --callgraph, --inclusive, and the formats
+folded, pprof and html, an image's name selects every stack that passes through the image, and
+percentages are shares of those.
+
 # OPTIONS
 
 *-l*, *--symbols*; *-d*, *--details*; *-c*, *--callgraph*
@@ -43,7 +48,8 @@ groups in braces, as in { session:previous } { }, compare the second profile wit
 	Make nested rows shares of the grand total.
 
 *--format*=FORMAT; *-X*, *--xml*
-	text, xml, csv, json, folded, pprof or html.
+	text, xml, csv, json, folded, pprof or html. Folded stacks hold counts, or weights where samples
+	weigh unequally. A name that flame graph tools would misread is changed: "rule 7" becomes "rule\_7".
 
 *--search-dirs*=LIST
 	Where the HTML report's sources are sought, as for opannotate.
