@@ -22,12 +22,31 @@ u64 trailer_word(const record& r, u64 after)
     return native_reader(r.body).skip(r.body.size() - after - 8).get<u64>();
 }
 
-void skip_read_values(byte_reader& in, u64 format)
+/// PERF_SAMPLE_BRANCH_COUNTERS, of Linux 6.8.
+constexpr u64 branch_sample_counters = 1U << 19;
+
+u64 size_of_read_times(u64 format)
 {
-    const u64 times = words_in(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+    return words_in(format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
+}
+
+std::string_view take_readings(byte_reader& in, u64 format)
+{
+    const std::string_view start = in.rest();
     const u64 each = 8 + words_in(format & (PERF_FORMAT_ID | read_format_lost));
     const u64 count = (format & PERF_FORMAT_GROUP) != 0 ? in.get<u64>() : 1;
-    in.skip(times).take_array(count, each);
+    in.skip(size_of_read_times(format)).take_array(count, each);
+    return start.substr(0, start.size() - in.left());
+}
+
+std::string_view take_branches(byte_reader& in, u64 branch_sample_type)
+{
+    const u64 count = in.get<u64>();
+    in.skip(words_in(branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX));
+    const std::string_view branches = in.take_array(count, 24);
+    if ((branch_sample_type & branch_sample_counters) != 0)
+        in.take_array(count, 8);
+    return branches;
 }
 
 void parse_user_state(byte_reader& in, const record_layout& layout, sample_record& s)
@@ -120,21 +139,21 @@ sample_record parse_sample(const record& r, const record_layout& layout)
     }
     if (has(PERF_SAMPLE_TIME))
         s.time = in.get<u64>();
-    in.skip(size_of_fields(PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
+    if (has(PERF_SAMPLE_ADDR))
+        s.data_address = in.get<u64>();
+    in.skip(size_of_fields(PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
     if (has(PERF_SAMPLE_CPU))
         s.cpu = in.part(8).get<i32>();
     if (has(PERF_SAMPLE_PERIOD))
         s.period = in.get<u64>();
     if (has(PERF_SAMPLE_READ))
-        skip_read_values(in, layout.read_format);
+        s.readings = take_readings(in, layout.read_format);
     if (has(PERF_SAMPLE_CALLCHAIN))
         s.call_chain = in.take_array(in.get<u64>(), 8);
     if (has(PERF_SAMPLE_RAW))
-        in.skip(in.get<u32>());
-    if (has(PERF_SAMPLE_BRANCH_STACK)) {
-        const u64 count = in.get<u64>();
-        in.skip(words_in(layout.branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX)).take_array(count, 24);
-    }
+        s.raw = in.take(in.get<u32>());
+    if (has(PERF_SAMPLE_BRANCH_STACK))
+        s.branches = take_branches(in, layout.branch_sample_type);
     parse_user_state(in, layout, s);
     if (!has(PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_CGROUP))
         return s;
@@ -145,6 +164,27 @@ sample_record parse_sample(const record& r, const record_layout& layout)
     if (has(PERF_SAMPLE_CGROUP))
         s.cgroup = in.skip(size_of_fields(PERF_SAMPLE_PHYS_ADDR)).get<u64>();
     return s;
+}
+
+std::vector<counter_reading> parse_readings(const sample_record& s, const record_layout& layout)
+{
+    const u64 format = layout.read_format;
+    const bool is_group = (format & PERF_FORMAT_GROUP) != 0;
+    byte_reader in = native_reader(s.readings);
+    // A group has its size and times before all values; a lone counter has its times after its value.
+    if (is_group && !in.done())
+        in.skip(8 + size_of_read_times(format));
+    std::vector<counter_reading> readings;
+    while (!in.done()) {
+        counter_reading& one = readings.emplace_back();
+        one.value = in.get<u64>();
+        if (!is_group)
+            in.skip(size_of_read_times(format));
+        if ((format & PERF_FORMAT_ID) != 0)
+            one.id = in.get<u64>();
+        in.skip(words_in(format & read_format_lost));
+    }
+    return readings;
 }
 
 mapping_record parse_mapping(const record& r)

@@ -4,6 +4,7 @@
 #include "libutil++/bytes.h"
 
 #include <optional>
+#include <vector>
 
 /// The kernel's records, live or from a perf.data file. Views point into the record's bytes.
 namespace op {
@@ -52,8 +53,20 @@ struct sample_record {
     std::string_view stack;               ///< the valid bytes, from the stack pointer up
     bool stack_is_full = false;           ///< the copy stopped at its size limit
     std::string_view interrupt_registers; ///< like `registers`, but of the sampled code, kernel or user
+    u64 data_address = 0;
+    std::string_view readings; ///< for parse_readings()
+    std::string_view raw;      ///< a tracepoint's fields, or a BPF program's output
+    std::string_view branches; ///< entries of three words: from, to and flags; the newest first
 };
 sample_record parse_sample(const record& r, const record_layout& layout);
+
+/// A counter's running total at the moment of a sample.
+struct counter_reading {
+    u64 id = 0; ///< 0 if the event was opened without PERF_FORMAT_ID
+    u64 value = 0;
+};
+/// One for each event of the sample's group; none without PERF_SAMPLE_READ.
+std::vector<counter_reading> parse_readings(const sample_record& s, const record_layout& layout);
 
 struct mapping_record {
     i32 pid = 0, tid = 0;
