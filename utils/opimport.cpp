@@ -11,7 +11,7 @@ int main(int argc, const char** argv)
         std::string abi, output;
         bool force = false;
         const auto files = parse_options(
-            {"opimport", "[OPTION...] FILE"},
+            {"opimport", "[OPTION...] FILE..."},
             {
                 {"session-dir", 0, "DIR", "where a perf recording's session goes (default ./oprofile_data)",
                  set_text(r.session_dir)},
@@ -20,6 +20,7 @@ int main(int argc, const char** argv)
                 {"separate-cpu", 0, nullptr, "keep CPUs apart", set_flag(r.separate_cpu)},
                 {"separate-thread", 0, nullptr, "keep processes and threads apart",
                  set_flag(r.separate_thread)},
+                {"separate-cgroup", 0, nullptr, "keep cgroups apart", set_flag(r.separate_cgroup)},
                 {"abi", 'a', "FILE", "convert an OProfile sample file, whose origin had this abi file",
                  set_text(abi)},
                 {"output", 'o', "FILE", "where the converted sample file goes", set_text(output)},
@@ -29,16 +30,16 @@ int main(int argc, const char** argv)
             argc, argv);
         if (!files)
             return 0;
-        if (files->size() != 1 || abi.empty() != output.empty())
-            fail_usage("give one perf recording, or --abi, --output and one OProfile sample file; see "
+        if (files->empty() || abi.empty() != output.empty() || (!abi.empty() && files->size() != 1))
+            fail_usage("give perf recordings, or --abi, --output and one OProfile sample file; see "
                        "opimport --help");
-        r.input = files->front();
+        r.inputs = *files;
         if (abi.empty())
             import_perf_data(r);
         else if (!open_regular(abi)) // the sample file itself shows its layout
             fail("cannot read {}: {}; give the abi file of the origin's session folder", abi, errno_text());
-        else if (!convert_sample_file(r.input, output, force))
-            fail("{} has the local layout already; use it as it is, or add --force", r.input);
+        else if (!convert_sample_file(r.inputs[0], output, force))
+            fail("{} has the local layout already; use it as it is, or add --force", r.inputs[0]);
         return 0;
     });
 }

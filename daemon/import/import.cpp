@@ -1,15 +1,13 @@
 #include "daemon/import/import.h"
 
-#include "daemon/attribute/converter.h"
-#include "daemon/import/recorded_machine.h"
-#include "daemon/import/round_sorter.h"
-#include "daemon/store/session_store.h"
+#include "daemon/import/dates.h"
+#include "daemon/import/omissions.h"
+#include "daemon/import/replay.h"
 #include "libop/legacy/odb.h"
 #include "libop/session/session_dir.h"
 #include "libutil++/os/output.h"
 #include "libutil++/os/process.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 namespace op {
@@ -17,199 +15,103 @@ namespace {
 
 constexpr const char* import_draft = ".import";
 
-event describe_recorded(const recorded_event& recorded)
-{
-    const perf_event_attr& attr = recorded.attr;
-    event e{recorded.name, "recorded by perf", attr.sample_period};
-    for (const generic_event& known : generic_events())
-        if (e.name.empty() && known.type == attr.type && known.config == attr.config)
-            e.name = known.name;
-    // Modifiers and terms, as in "cycles:ppp" and "cpu-clock/period=1000/", are no part of the name.
-    if (const size_t colon = e.name.rfind(':');
-        colon != std::string::npos &&
-        e.name.find_first_not_of("ukhpPGHIDSWe", colon + 1) == std::string::npos)
-        e.name.erase(colon);
-    if (e.name.find("/period=") != std::string::npos || e.name.find("/freq=") != std::string::npos)
-        e.name.erase(e.name.find('/'));
-    if (e.name.empty())
-        e.name = strf("event-{}-{:#x}", attr.type, attr.config);
-    e.kernel = !attr.exclude_kernel;
-    e.user = !attr.exclude_user;
-    e.weighted = attr.freq && (attr.sample_type & PERF_SAMPLE_PERIOD) != 0;
-    return e;
-}
-
-class replay {
-public:
-    replay(const import_request& request, const perf_header& header, recorded_machine& machine,
-           i64 written_at, const folder& target)
-        : request_(request), header_(header), machine_(machine), written_at_(written_at), target_(target)
-    {
-    }
-
-    u32 event_of(const record& r) const
-    {
-        if (header_.events.empty())
-            fail("it is damaged: it describes no events");
-        const auto id = header_.events.size() > 1 ? event_id_of(r, header_.events[0].layout) : std::nullopt;
-        const auto known = id ? header_.event_of_id.find(*id) : header_.event_of_id.end();
-        return known != header_.event_of_id.end() ? known->second : 0;
-    }
-
-    void receive(std::string_view bytes, u64 time)
-    {
-        if (!converter_)
-            begin();
-        record r = record::from(bytes);
-        advance_to(time);
-        const u32 event = event_of(r);
-        if (event >= event_numbers_.size())
-            fail("it is damaged: an event is described after the first records");
-        if (r.type == PERF_RECORD_FORK && time == 0)
-            r.misc |=
-                PERF_RECORD_MISC_FORK_EXEC; // made up for a running process, by a perf too old to say so
-        if ((r.type == PERF_RECORD_MMAP || r.type == PERF_RECORD_MMAP2) &&
-            r.cpu_mode() != PERF_RECORD_MISC_USER && r.cpu_mode() != 0)
-            return r.cpu_mode() == PERF_RECORD_MISC_KERNEL
-                       ? machine_.add_kernel_mapping(parse_mapping(r), converter_->kernel())
-                       : void();
-        samples_ += r.type == PERF_RECORD_SAMPLE ? 1 : 0;
-        converter_->receive(r, {header_.events[event].layout, event_numbers_[event], 0});
-    }
-
-    u64 finish()
-    {
-        if (samples_ == 0)
-            fail("it holds no samples; record for longer");
-        commit();
-        return samples_;
-    }
-
-private:
-    void begin()
-    {
-        recording_info info = header_.machine;
-        interner<event> events;
-        conversion how;
-        for (const recorded_event& recorded : header_.events) {
-            event_numbers_.push_back(events.add(describe_recorded(recorded)));
-            if ((recorded.layout.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER)) != 0)
-                info.callgraph_depth = how.chosen.callgraph_depth = deepest_stack;
-            if (info.architecture.empty() &&
-                recorded.layout.user_registers != 0) // an unfinished file does not say
-                info.architecture = recorded.layout.user_registers >> 32 != 0  ? "aarch64"
-                                    : recorded.layout.user_registers == 0xffff ? "armv7l"
-                                                                               : "x86_64";
-        }
-        info.events = how.events = events.values();
-        if (!info.events[0].kernel)
-            info.notes.emplace_back("Kernel time was not sampled in this recording");
-        info.recorded_by = recording_tool::perf;
-        info.separate_lib = info.separate_kernel = true;
-        how.chosen.separate_cpu = request_.separate_cpu;
-        how.chosen.separate_thread = request_.separate_thread;
-        how.machine = info.architecture;
-        how.separate_idle = false;
-        how.most_open_files = static_cast<size_t>(std::min<u64>(raise_descriptor_limit() / 2, 8192));
-        how.finder = [this](const mapping_record& m, image& described) {
-            return machine_.find_file(m, described);
-        };
-        converter_.emplace(std::move(how), system_view::none(),
-                           kernel_space(kallsyms_image_name,
-                                        "the recording does not say where its kernel was; record as root"));
-        store_.emplace([this] { return target_.make(import_draft); }, info, u64{1} << 40, 0);
-    }
-
-    void advance_to(u64 time)
-    {
-        if (time <= now_)
-            return;
-        if (now_ == 0) {
-            start_ = pass_start_ = time;
-            wall_offset_ = header_.wall_offset
-                               ? static_cast<u64>(*header_.wall_offset)
-                               : static_cast<u64>(written_at_) - std::max(time, header_.last_time);
-        }
-        now_ = time;
-        if (now_ - pass_start_ > 100 * millisecond) {
-            pass_start_ = now_;
-            converter_->begin_pass(0);
-        }
-        if (now_ - start_ > 10 * second && ++commits_ < 10'000)
-            commit();
-    }
-
-    void commit()
-    {
-        const auto wall = [&](u64 time) {
-            return static_cast<i64>(std::clamp<u64>(time + wall_offset_, 1, INT64_MAX / 4));
-        };
-        store_->store(converter_->take(), {std::min(wall(start_), wall(now_)), wall(now_) + 1}, true);
-        start_ = now_;
-    }
-
-    const import_request& request_;
-    const perf_header& header_;
-    recorded_machine& machine_;
-    i64 written_at_;
-    const folder& target_;
-    std::vector<u32> event_numbers_;
-    std::optional<converter> converter_;
-    std::optional<session_store> store_;
-    u64 samples_ = 0, commits_ = 0;
-    u64 start_ = 0, pass_start_ = 0, now_ = 0, wall_offset_ = 0;
-};
-
 template <typename Step>
 auto naming_the_input(const std::string& name, Step step)
 {
     try {
         return step();
     } catch (const error& e) {
-        fail("cannot import {}: {}", name,
-             e.what() == std::string_view("the data is cut short")
-                 ? "it is damaged: a record is shorter than its fields"
-                 : e.what());
+        fail("cannot import {}: {}", name, e.what());
     }
+}
+
+struct surveyed_recording {
+    std::string path;
+    perf_file file;
+    recording_survey survey;
+
+    explicit surveyed_recording(const std::string& input)
+        : path(input), file(open_perf_input(input)), survey(survey_recording(file))
+    {
+    }
+};
+
+const char* why_no_samples(const surveyed_recording& recording)
+{
+    const std::vector<recorded_event>& events = recording.file.header().events;
+    if (recording.survey.samples_of_unknown_events != 0)
+        return "it is damaged: its samples are of events that it does not describe";
+    if (recording.file.is_unfinished())
+        return "it holds no samples, since perf was stopped before it wrote any; end perf record with Ctrl-C";
+    if (std::all_of(events.begin(), events.end(),
+                    [](auto& e) { return e.attr.sample_period == 0 || e.is_dummy(); }))
+        return "it holds no samples, since none of its events takes any; record another event, without "
+               "--no-samples";
+    return "it holds no samples; record for longer, or at a higher rate";
+}
+
+/// Returns what the user must be told.
+strings add_to_draft(surveyed_recording& recording, const import_request& request,
+                     const kernel_symbols* given_symbols, const folder& samples)
+{
+    const recording_date date = date_recording(recording.file, recording.survey, recording.path);
+    strings notes =
+        replay_recording(recording.file, recording.survey,
+                         {request, given_symbols, date.end, [&] { return samples.make(import_draft); }});
+    for (std::string& sentence : describe_omissions(recording.file.header(), recording.survey, request))
+        notes.push_back(std::move(sentence));
+    if (!date.doubt.empty())
+        notes.push_back(date.doubt);
+    if (recording.file.is_unfinished())
+        notes.push_back(strf("it is unfinished, as when perf is killed; {} samples were salvaged, and the "
+                             "last ones are missing",
+                             recording.survey.samples()));
+    return notes;
+}
+
+std::vector<surveyed_recording> survey_inputs(const strings& paths)
+{
+    std::vector<surveyed_recording> recordings;
+    std::set<std::string> seen;
+    for (const std::string& path : paths) {
+        if (!seen.insert(absolute_path(path)).second)
+            fail_usage("{} is given twice; give each recording once", path);
+        naming_the_input(path, [&] { recordings.emplace_back(path); });
+    }
+    // A part of a run may well be empty.
+    const auto is_empty = [](const surveyed_recording& one) { return one.survey.samples() == 0; };
+    if (std::all_of(recordings.begin(), recordings.end(), is_empty))
+        fail("cannot import {}: {}", recordings[0].path, why_no_samples(recordings[0]));
+    return recordings;
 }
 
 } // namespace
 
 void import_perf_data(const import_request& request)
 {
-    const unique_fd input(request.input == "-" ? dup(STDIN_FILENO)
-                                               : open(request.input.c_str(), O_RDONLY | O_CLOEXEC));
-    if (!input)
-        fail("cannot read {}: {}; check its path and permissions", request.input, errno_text());
-    const struct stat status = status_of(input.get());
-    const i64 written_at = S_ISREG(status.st_mode) ? nanoseconds(status.st_mtim) : wall_now();
-    const auto file =
-        naming_the_input(request.input, [&] { return std::make_unique<perf_file>(input.get()); });
-    recorded_machine machine(file->header(), written_at, request.root, request.kallsyms);
+    raise_descriptor_limit();
+    if (!request.root.empty() && !is_folder(request.root))
+        fail("--root: {} is not a folder; give the top of the recording machine's file system", request.root);
+    const auto given_symbols =
+        request.kallsyms.empty() ? nullptr : std::make_unique<kernel_symbols>(request.kallsyms);
+    std::vector<surveyed_recording> recordings = survey_inputs(request.inputs);
+    // A recording that was private stays so.
+    const bool is_public = std::all_of(recordings.begin(), recordings.end(),
+                                       [](auto& one) { return one.file.input().is_public; });
     const bool is_new_folder = !path_exists(request.session_dir);
     std::optional<session_dir> place;
-    // A recording that was private stays so.
-    place.emplace(request.session_dir,
-                  access_policy{S_ISREG(status.st_mode) && (status.st_mode & S_IROTH) != 0 ? 0644U : 0600U});
+    place.emplace(request.session_dir, access_policy{is_public ? 0644U : 0600U});
     place->samples().remove(import_draft);
+    std::map<std::string, strings> paths_by_note;
     try {
-        const u64 samples = naming_the_input(request.input, [&] {
-            replay pipeline(request, file->header(), machine, written_at, place->samples());
-            round_sorter sorter([&](std::string_view bytes, u64 time) { pipeline.receive(bytes, time); });
-            file->read_records([&](std::string_view bytes) {
-                if (bytes.empty())
-                    return sorter.end_round();
-                const record r = record::from(bytes);
-                const u32 event = pipeline.event_of(r);
-                sorter.add(bytes, time_of(r, file->header().events[event].layout));
-            });
-            sorter.finish();
-            return pipeline.finish();
-        });
-        if (file->is_unfinished())
-            warn(strf("{} is unfinished, as when perf is killed; {} samples were salvaged, and the last ones "
-                      "are missing",
-                      request.input, samples));
+        for (surveyed_recording& one : recordings) {
+            const auto add = [&] {
+                return add_to_draft(one, request, given_symbols.get(), place->samples());
+            };
+            for (const std::string& note :
+                 one.survey.samples() != 0 ? naming_the_input(one.path, add) : strings{"it holds no samples"})
+                paths_by_note[note].push_back(one.path == "-" ? "standard input" : one.path);
+        }
     } catch (const error&) {
         place->samples().remove(import_draft);
         if (is_new_folder) {
@@ -222,6 +124,9 @@ void import_perf_data(const import_request& request)
     place->rotate();
     place->samples().rename(import_draft, "current");
     place->samples().sync();
+    for (const auto& [note, paths] : paths_by_note)
+        warn(
+            strf("{}{}: {}", paths[0], paths.size() > 1 ? strf(" and {} more", paths.size() - 1) : "", note));
 }
 
 bool convert_sample_file(const std::string& input, const std::string& output_path, bool force)

@@ -1,17 +1,17 @@
 #pragma once
 
-#include <string>
+#include "libutil++/text.h"
 
 namespace op {
 
 struct import_request {
-    std::string input; ///< "-" for standard input
+    strings inputs; ///< "-" for standard input
     std::string session_dir, kallsyms, root;
-    bool separate_cpu = false, separate_thread = false;
+    bool separate_cpu = false, separate_thread = false, separate_cgroup = false;
 };
 
-/// Replays a perf recording through the collector's pipeline into samples/current. On failure nothing has
-/// changed.
+/// Replays perf's recordings through the collector's pipeline into samples/current, and tells stderr of
+/// whatever it leaves out or guesses. On failure nothing has changed.
 void import_perf_data(const import_request& request);
 
 /// OProfile's opimport: rewrites one of its sample files in the local layout. False if it has that already.

@@ -53,7 +53,9 @@ void fuzz_perf(std::string_view bytes)
     place.write("perf.data", bytes);
     place.write("kallsyms", "c0000000 T _text\nc0000100 T work\nbf000000 t one\t[first]\n");
     attempt([&] {
-        import_perf_data({place.path() + "/perf.data", place.path() + "/session", place.path() + "/kallsyms",
+        import_perf_data({{place.path() + "/perf.data"},
+                          place.path() + "/session",
+                          place.path() + "/kallsyms",
                           place.path()});
     });
 }
