@@ -6,13 +6,19 @@ opimport - import a perf recording, or convert an OProfile sample file
 
 # SYNOPSIS
 
-*opimport* [OPTION...] FILE
+*opimport* [OPTION...] FILE...
 
 # DESCRIPTION
 
-Replays a perf.data, in file or pipe form, into a session; a hyphen reads standard input. The
-session before becomes session:previous. A recording whose writer was killed is salvaged. Hardware
-traces, big-endian recordings and perf's folder form are refused.
+Replays a perf.data, in file, pipe or folder form, into a session; a hyphen reads standard input.
+Several recordings add up. The session before becomes session:previous. A recording whose writer was
+killed is salvaged. Hardware traces, big-endian recordings and those of perf stat are refused.
+
+Standard error names whatever is not imported, and tells if the dates are a guess; perf record -k
+CLOCK\_MONOTONIC makes them exact.
+
+Binaries, the vDSO and kallsyms are also sought, by build-id, in perf's cache: $PERF\_BUILDID\_DIR, or
+~/.debug. A pipe is copied to $TMPDIR while it is read.
 
 # OPTIONS
 
@@ -25,7 +31,7 @@ traces, big-endian recordings and perf's folder form are refused.
 *-R*, *--root*=DIR
 	The top of the recording machine's file system, whose binaries are needed to unwind stack copies.
 
-*--separate-cpu*, *--separate-thread*
+*--separate-cpu*, *--separate-thread*, *--separate-cgroup*
 	Keep these apart.
 
 *-a*, *--abi*=FILE; *-o*, *--output*=FILE
