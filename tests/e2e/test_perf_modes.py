@@ -96,11 +96,11 @@ def test_folded_stacks_and_gprof_weigh_samples_by_period():
     app = build(FAULTS)
     sh(f"{RECORD} -N -e page-faults:u -F 1000 {app}")
     run("opimport", "perf.data")
-    periods = {name: period for (event, name), period in perfs_symbols()[1].items()}
+    periods = Counter({name: period for (event, name), period in perfs_symbols()[1].items()})
     assert (stacks()["app;burst"], stacks()["app;trickle"]) == (periods["burst"], periods["trickle"])
     run("opgprof", app)
     share = float(re.search(r"^ *([\d.]+) .* burst$", sh(f"gprof -b -p {app}"), re.M)[1])
-    assert share == pytest.approx(100 * periods["burst"] / (periods["burst"] + periods["trickle"]), abs=0.5)
+    assert share == pytest.approx(100 * periods["burst"] / sum(periods[name] for name in ("burst", "trickle", "main", "_start")), abs=0.5)
 
 
 def test_a_tracepoint_that_states_amounts_is_weighed_by_them():
