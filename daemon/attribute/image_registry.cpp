@@ -49,6 +49,21 @@ std::string why_not_opened(int cause)
 
 } // namespace
 
+void use_as_vdso(live_image& image, const elf_file& elf, const std::string& bytes)
+{
+    image.described = {.kind = image_kind::vdso,
+                       .name = "[vdso]",
+                       .content = {elf.build_id(), hash_bytes(bytes) | 1},
+                       .machine = elf.header().e_machine,
+                       .segments = elf.segments(),
+                       .bytes = bytes};
+    image.awaits_open = false;
+    try {
+        image.file = file_reference::of(temporary_file(bytes));
+    } catch (const error&) { // out of descriptors: only unwinding through it is lost
+    }
+}
+
 image_registry::image_registry(system_view system, const file_holder::policy& holding,
                                recorded_file_finder finder)
     : system_(std::move(system)), files_(system_, holding), finder_(std::move(finder))
@@ -94,18 +109,10 @@ void image_registry::open_vdso(live_image& image, i32 task, runtime_address star
         image.described.problem =
             finder_ ? "the recording holds no copy of it; import on the machine that recorded it"
                     : "its process had ended before the collector could read it";
+        image.described.content.build_id = recorded.content.build_id; // a report may find a copy by it
         return;
     }
-    image.described = {.kind = image_kind::vdso,
-                       .name = "[vdso]",
-                       .content = {elf->build_id(), hash_bytes(bytes) | 1},
-                       .machine = elf->header().e_machine,
-                       .segments = elf->segments(),
-                       .bytes = bytes};
-    try {
-        image.file = file_reference::of(temporary_file(bytes));
-    } catch (const error&) { // out of descriptors: only unwinding through it is lost
-    }
+    use_as_vdso(image, *elf, bytes);
 }
 
 opened_mapping image_registry::find_file(live_image& image, const mapping_record& m)

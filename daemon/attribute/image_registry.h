@@ -13,6 +13,9 @@ namespace op {
 /// For the vDSO, an `instance` other than 0 says that the recording was made under the running kernel.
 using recorded_file_finder = std::function<unique_fd(const mapping_record&, image&)>;
 
+/// Completes the image of a vDSO from its bytes, which `elf` has parsed.
+void use_as_vdso(live_image& image, const elf_file& elf, const std::string& bytes);
+
 /// Turns mappings into images, so that each version of each file is opened once.
 class image_registry {
 public:

@@ -1,11 +1,10 @@
 #include "daemon/import/perf_clock.h"
 
-#include "libutil++/os/file.h"
+#include "daemon/events/perf_kernel.h"
 
 #include <cstring>
 
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace op {
@@ -21,7 +20,7 @@ std::optional<u64> read_perf_clock(const perf_event_attr& recorded)
     attr.exclude_kernel = 1;
     attr.use_clockid = recorded.use_clockid;
     attr.clockid = recorded.clockid;
-    const unique_fd event(static_cast<int>(syscall(SYS_perf_event_open, &attr, 0, -1, -1, 0)));
+    const unique_fd event = running_kernel().open(attr, {0, -1});
     const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
     void* const ring =
         event ? mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_SHARED, event.get(), 0) : MAP_FAILED;

@@ -1,6 +1,6 @@
 #include "daemon/import/recorded_files.h"
 
-#include "daemon/attribute/mapped_file.h"
+#include "daemon/attribute/image_registry.h"
 #include "daemon/import/build_id_cache.h"
 #include "libutil++/hash.h"
 
@@ -51,19 +51,11 @@ void recorded_files::find_vdso(const mapping_record& m, live_image& vdso) const
     constexpr size_t largest_vdso = 1 << 20;
     const bool is_32_bit = m.start.value >> 32 == 0;
     const char* const name = is_32_bit && header_.build_ids.contains("[vdso32]") ? "[vdso32]" : "[vdso]";
-    unique_fd file = open_cached_binary(recorded_build_id(header_, m, name));
+    const unique_fd file = open_cached_binary(recorded_build_id(header_, m, name));
     const std::string bytes = file ? read_at(file.get(), 0, largest_vdso) : "";
     const auto elf = elf_file::from_memory(bytes);
-    if (!elf || elf->is_64_bit() == is_32_bit)
-        return;
-    vdso.described = {.kind = image_kind::vdso,
-                      .name = "[vdso]",
-                      .content = {elf->build_id(), hash_bytes(bytes) | 1},
-                      .machine = elf->header().e_machine,
-                      .segments = elf->segments(),
-                      .bytes = bytes};
-    vdso.file = file_reference::of(std::move(file));
-    vdso.awaits_open = false;
+    if (elf && elf->is_64_bit() != is_32_bit)
+        use_as_vdso(vdso, *elf, bytes);
 }
 
 } // namespace op

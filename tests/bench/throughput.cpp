@@ -1,5 +1,6 @@
 // Replays a perf recording through rings and the collector's pipeline, and times that: see tests/bench/more.
 #include "daemon/import/perf_file.h"
+#include "daemon/import/perf_format.h"
 #include "daemon/import/round_sorter.h"
 #include "daemon/store/session_store.h"
 #include "libutil++/os/heap.h"
@@ -89,18 +90,20 @@ private:
 int main(int argc, const char** argv)
 {
     return op::run_main("throughput", [&] {
-        const unique_fd input = argc == 3 ? open_regular(argv[1]) : unique_fd();
-        if (!input)
+        if (argc != 3)
             fail_usage("usage: throughput PERF-DATA CPUS");
         use_small_heap();
-        perf_file file(input.get());
+        perf_file file(open_perf_input(argv[1]));
         const record_layout layout = file.header().events.at(0).layout;
         busy_collector collector(layout,
                                  static_cast<size_t>(std::max<u64>(1, parse_number(argv[2]).value_or(1))));
         round_sorter sorter([&](std::string_view bytes, u64) { collector.lay(bytes); });
-        file.read_records([&](std::string_view bytes) {
-            return bytes.empty() ? sorter.end_round()
-                                 : sorter.add(bytes, time_of(record::from(bytes), layout));
+        file.read_records("replaying", [&](std::string_view bytes) {
+            const record r = record::from(bytes);
+            if (r.type == perf_format::finished_round)
+                sorter.end_round();
+            else if (r.type < perf_format::attr)
+                sorter.add(bytes, time_of(r, layout));
         });
         sorter.finish();
         collector.finish();
