@@ -16,9 +16,10 @@ struct complaint {
 constexpr complaint complaint_table[] = {
     {counter::lost_samples, "samples were lost because a ring buffer was full",
      "raise the event's count or --buffer-size", "record with a larger perf record -m, or a lower rate"},
-    {counter::lost_records,
-     "records of processes and mappings were lost, so samples around those moments have no names",
-     "raise --buffer-size", "record with a larger perf record -m"},
+    {counter::lost_records, "records of processes and mappings were lost",
+     "samples around those moments have no names; raise --buffer-size",
+     "later samples may lack names, or have those of an earlier library; record with a larger perf record "
+     "-m"},
     {counter::throttles, "times the kernel throttled sampling, and took no samples",
      "raise the event's count", "record at a lower rate"},
     {counter::shed_samples, "samples were dropped because the collector was overloaded",

@@ -109,17 +109,6 @@ std::string why_empty(const profile& p, const specification& spec, const time_ra
     return strf("{} holds no samples; {}", place, cure_for_empty_session(p, sessions.back()));
 }
 
-void warn_about_losses(const profile& p)
-{
-    for (const std::string& text : p.data.warnings)
-        warn(text);
-    if (p.data.recordings.size() == 0)
-        return;
-    for (const std::string& text :
-         p.data.samples.trouble.complaints(p.data.recordings.values().back().recorded_by))
-        warn(text);
-}
-
 void warn_if_stackless(const profile& p)
 {
     constexpr cures stacks{"record after opcontrol --callgraph=64", "record with operf -g",

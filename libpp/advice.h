@@ -10,8 +10,6 @@ namespace op {
 std::string why_empty(const profile& p, const specification& spec, const time_range& range,
                       const strings& sessions);
 
-/// Tells stderr of damage and of samples that were lost.
-void warn_about_losses(const profile& p);
 /// Tells stderr if the profile has no call stacks.
 void warn_if_stackless(const profile& p);
 /// Tells stderr if much of the profile is kernel code that a timer sampled.

@@ -3,6 +3,7 @@
 #include "libpp/advice.h"
 #include "libpp/output/events.h"
 #include "libpp/output/writers.h"
+#include "libpp/resolve/explain.h"
 #include "libutil++/error.h"
 
 namespace op {

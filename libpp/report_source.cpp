@@ -3,6 +3,7 @@
 #include "libop/session/session_dir.h"
 #include "libpp/advice.h"
 #include "libpp/resolve/build_profile.h"
+#include "libpp/resolve/explain.h"
 #include "libpp/select/sessions.h"
 #include "libpp/select/times.h"
 #include "libutil++/error.h"

@@ -39,6 +39,8 @@ int run(int argc, const char** argv)
         {"xml", 'X', nullptr, "the same as --format=xml", [&](auto&) { choose_format("xml"); }},
         {"search-dirs", 0, "LIST", "folders to search for the HTML report's sources",
          add_to_list(r.search.search_dirs)},
+        {"base-dirs", 0, "LIST", "prefixes to remove from recorded paths first",
+         add_to_list(r.search.base_dirs)},
         {"explain", 0, nullptr, "tell where each image's symbols and lines came from", set_flag(r.explain)},
         {"significant", 0, nullptr, "keep only differences larger than sampling noise",
          set_flag(r.significant)},

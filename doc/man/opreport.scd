@@ -51,7 +51,7 @@ percentages are shares of those.
 	text, xml, csv, json, folded, pprof or html. Folded stacks hold counts, or weights where samples
 	weigh unequally. A name that flame graph tools would misread is changed: "rule 7" becomes "rule\_7".
 
-*--search-dirs*=LIST
+*--search-dirs*=LIST, *--base-dirs*=LIST
 	Where the HTML report's sources are sought, as for opannotate.
 
 *--explain*

@@ -1,5 +1,6 @@
 #include "libpp/annotate/annotate.h"
 
+#include "libpp/advice.h"
 #include "libpp/resolve/explain.h"
 #include "libutil++/error.h"
 
@@ -69,6 +70,7 @@ int run_opannotate(annotate_request request)
     const profile p = source.read_some();
     class_labels(p); // refuses classes that text cannot show
     warn_about(p);
+    warn_about_timer(p);
     output out;
     if (request.assembly)
         write_annotated_assembly(p, request, out);

@@ -153,26 +153,30 @@ void write_annotated_assembly(const profile& p, const annotate_request& request,
                      [](auto& a, auto& b) { return has_more_samples(a.total, b.total); });
     std::map<std::pair<u32, std::string>, u64> left_out;
     bool has_written = false;
-    for (const sampled_function& f : functions) {
-        try {
-            if (!p.functions[f.number].found)
-                fail("{}", p.binary_of(f.number).opened->why_unnamed);
-            const std::string listing = writer.listing_of(f);
-            out.write((std::exchange(has_written, true) ? "" : opening_comment(p, request)) + listing);
-        } catch (const error& e) {
-            const function& failed = p.functions[f.number];
-            left_out[{failed.binary, why_no_assembly(failed, p.binary_of(f.number), e)}] +=
-                sum_of(f.total).count;
+    const auto write_functions = [&] {
+        for (const sampled_function& f : functions) {
+            try {
+                if (!p.functions[f.number].found)
+                    fail("{}", p.binary_of(f.number).opened->why_unnamed);
+                const std::string listing = writer.listing_of(f);
+                out.write((std::exchange(has_written, true) ? "" : opening_comment(p, request)) + listing);
+            } catch (const error& e) {
+                const function& failed = p.functions[f.number];
+                left_out[{failed.binary, why_no_assembly(failed, p.binary_of(f.number), e)}] +=
+                    sum_of(f.total).count;
+            }
         }
-    }
-    out.flush();
-    for (const auto& [key, samples] : left_out)
-        warn(strf("{}: {} samples have no assembly: {}", p.binaries[key.first].name, samples, key.second));
-    if (request.source && has_written)
-        warn_about_lines(p);
-    warn_about_doubts(writer.finder(), true);
-    if (const missing_sources missing = sources_not_found(writer.finder()); missing.count != 0)
-        warn(missing.advice());
+    };
+    out.write_then_warn(write_functions, [&] {
+        for (const auto& [key, samples] : left_out)
+            warn(
+                strf("{}: {} samples have no assembly: {}", p.binaries[key.first].name, samples, key.second));
+        if (request.source && has_written)
+            warn_about_lines(p);
+        warn_about_doubts(writer.finder(), true);
+        if (const missing_sources missing = sources_not_found(writer.finder()); missing.count != 0)
+            warn(missing.advice());
+    });
     if (functions.empty())
         fail("no function reaches the threshold; lower it");
     if (!has_written)

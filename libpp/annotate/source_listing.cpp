@@ -139,6 +139,15 @@ void write_annotated_file(const folder& place, const source_file& source, const 
               place.path() + source.path);
 }
 
+std::string not_found_text(const files_to_list& files, source_finder& finder)
+{
+    const missing_sources missing = sources_not_found(finder);
+    return strf("{} samples are in {} source file{} not found, such as {}; add the top of their tree with "
+                "--search-dirs",
+                files.samples_not_found, missing.count, missing.count == 1 ? " that was" : "s that were",
+                missing.example);
+}
+
 } // namespace
 
 void write_annotated_source(const profile& p, const annotate_request& request, output& out)
@@ -150,28 +159,25 @@ void write_annotated_source(const profile& p, const annotate_request& request, o
         out.write(opening_comment(p, request));
     else if (!files.found.empty())
         place = folder::create(request.output_dir);
-    for (const sampled_file& file : files.found) {
-        const std::string totals = strf("/* \n * Total samples for file : \"{}\"\n * \n * {}\n */\n\n\n",
-                                        in_comment(file.recorded), format_counts(p, file.total));
-        const std::string lines = annotated_lines(p, file, *file.text);
-        if (place)
-            write_annotated_file(*place, *file.text, lines + totals + opening_comment(p, request));
-        else
-            out.write(totals + lines);
-    }
-    out.flush();
-    warn_about_lines(p);
-    warn_about_doubts(finder, true);
-    if (files.samples_not_found != 0) {
-        const missing_sources missing = sources_not_found(finder);
-        const std::string text = strf("{} samples are in {} source file{} not found, such as {}; add the top "
-                                      "of their tree with --search-dirs",
-                                      files.samples_not_found, missing.count,
-                                      missing.count == 1 ? " that was" : "s that were", missing.example);
-        if (files.found.empty())
-            fail("{}", text);
-        warn(text);
-    }
+    const auto write_files = [&] {
+        for (const sampled_file& file : files.found) {
+            const std::string totals = strf("/* \n * Total samples for file : \"{}\"\n * \n * {}\n */\n\n\n",
+                                            in_comment(file.recorded), format_counts(p, file.total));
+            const std::string lines = annotated_lines(p, file, *file.text);
+            if (place)
+                write_annotated_file(*place, *file.text, lines + totals + opening_comment(p, request));
+            else
+                out.write(totals + lines);
+        }
+    };
+    out.write_then_warn(write_files, [&] {
+        warn_about_lines(p);
+        warn_about_doubts(finder, true);
+        if (files.samples_not_found != 0 && !files.found.empty())
+            warn(not_found_text(files, finder));
+    });
+    if (files.samples_not_found != 0 && files.found.empty())
+        fail("{}", not_found_text(files, finder));
     if (!files.any_has_lines) {
         const auto has_code = [](const function& f) {
             return f.found && !f.source->code_of(*f.found).empty();

@@ -178,7 +178,7 @@ void write_html(const profile& p, const profile* baseline, const std::vector<tim
     json data = {{"header", header_lines(p)},
                  {"slots", json::array()},
                  {"frames", json::array()},
-                 {"host", printable(p.data.recordings[0].host)}};
+                 {"host", printable(distinct_cpus(p).at(0)->host)}};
     data["unit"] = p.event_of(p.classes[0]).weighted ? "events" : "samples";
     page_data page(p, baseline);
     data["sources"] = source_excerpts(p, page.add_profile(p, data["samples"]), search);

@@ -108,12 +108,17 @@ void warn_about_folding(const profile& p)
 
 } // namespace
 
-void warn_about(const profile& p)
+void warn_about_losses(const profile& p)
 {
     for (const std::string& text : p.data.warnings)
         warn(text);
     for (const std::string& text : p.data.samples.trouble.complaints(recording_for_advice(p).recorded_by))
         warn(text);
+}
+
+void warn_about(const profile& p)
+{
+    warn_about_losses(p);
     const auto unnamed = binaries_by(p, &binary::unnamed);
     u64 total = 0;
     for (const binary* b : unnamed)

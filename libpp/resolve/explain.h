@@ -5,6 +5,9 @@
 
 namespace op {
 
+/// Tells stderr of damage and of samples that were lost.
+void warn_about_losses(const profile& p);
+
 /// Tells stderr what a reader of this profile must know: damage, losses, unnamed samples, stacks that end
 /// early.
 void warn_about(const profile& p);

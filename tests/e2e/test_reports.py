@@ -82,3 +82,10 @@ def test_a_files_extension_without_its_format_is_pointed_out():
     assert "--format=html" in run("opreport", "-o", "x.HTML").stderr and Path("x.HTML").read_text().startswith("CPU: ")
     for flags in (["-o", "x.txt"], ["-o", "x.json", "--format=json"], ["-o", "x.json", "--format=text"]):
         assert "--format" not in run("opreport", *flags).stderr
+
+
+def test_opannotates_warnings_outlive_a_closed_pipe(live):
+    padding = "/* a line of a long file, so that the listing is larger than a pipe */\n" * 8000
+    build("KEEP void bare(void) { BURN(0.1); }", "bare.o", "-c", "-g0")
+    profile(build(padding + "void bare(void);\nint main(void) { BURN(0.1); bare(); }", "app", "bare.o"))
+    assert "have no source lines" in run("sh", "-c", f"{BIN}/opannotate --source ./app | head -1").stderr
