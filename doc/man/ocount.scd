@@ -10,8 +10,10 @@ ocount - count events and calls
 
 # DESCRIPTION
 
-Counts until the target ends or a signal comes, and exits with the command's status. Counts are
+Counts until the target ends, and exits with the command's status. Counts are
 scaled up where events had to share counters.
+
+@signals@
 
 # OPTIONS
 
@@ -32,7 +34,8 @@ scaled up where events had to share counters.
 	A row for each CPU, or each thread.
 
 *-i*, *--time-interval*=MS[:N]
-	Print and zero the counts this often, rounded to 100 ms, N times.
+	Print and zero the counts this often, rounded to 100 ms, N times. A command that is still running
+	then goes on.
 
 *-b*, *--brief-format*
 	Print lines of unit (if kept apart), event, count and percent of the time counted, with commas

@@ -10,9 +10,12 @@ operf - profile a command, a process or the system
 
 # DESCRIPTION
 
-Samples until the command or process ends, or a signal comes, and exits with the command's status.
+Samples until the command or process ends, and exits with the command's status.
 The session before becomes session:previous. A plain user can profile their own programs where the
-kernel allows it.
+kernel allows it. Short-lived threads and set-ID programs are sampled only for root; a plain user is
+told how much time is missing.
+
+@signals@
 
 An event is NAME:COUNT[:UNITMASK[:KERNEL[:USER]]], with COUNT events between samples; cpu-clock
 counts nanoseconds. The default is about 1 kHz, on cycles where the PMU delivers samples, otherwise

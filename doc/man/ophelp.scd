@@ -11,9 +11,10 @@ ophelp - list the events that can be sampled
 # DESCRIPTION
 
 Lists the events that this machine can really sample: the kernel's generic ones, and the CPU's own
-from libpfm4. With a name, it prints that event's code. Names ignore case, and a hyphen equals an
+from sysfs and libpfm4. With a name, it prints that event's code. Names ignore case, and a hyphen equals an
 underscore. CPU\_CLK\_UNHALTED, CPU\_CYCLES, INST\_RETIRED, TIMER and raw codes such as r01c2 are
-understood too.
+understood too, as are PMU/NAME/ and PMU/FIELD=NUMBER,.../ for any PMU under
+/sys/bus/event\_source/devices. In the place of a unit mask, p, pp or ppp demands precise samples.
 
 # OPTIONS
 
