@@ -103,6 +103,18 @@ u64 ring::newest_time()
     return newest;
 }
 
+u64 ring::time_before_loss()
+{
+    u64 time = 0;
+    for (u64 at = tail_, size = 0; at != head_ && (size = size_at(at)) != 0; at += size) {
+        const record r = record_at(at, static_cast<u32>(size));
+        if (r.type == PERF_RECORD_LOST && at != tail_) // one at the front tells of an earlier overflow
+            break;
+        time = std::max(time, time_of(r, layout_));
+    }
+    return time;
+}
+
 std::optional<u64> ring::next_time()
 {
     if (tail_ == head_)
@@ -128,7 +140,8 @@ void ring::pop()
     __atomic_store_n(&halves_of(control_->data_tail)[low_half], static_cast<u32>(tail_), __ATOMIC_RELEASE);
 }
 
-void drain_in_order(std::span<ring* const> rings, const std::function<void(size_t, const record&)>& receive)
+void drain_in_order(std::span<ring* const> rings, const std::function<void(size_t, const record&)>& receive,
+                    const std::function<void()>& before_first)
 {
     // Whatever caused a record seen in the first look was written before it, so the second look shows that
     // too.
@@ -147,6 +160,8 @@ void drain_in_order(std::span<ring* const> rings, const std::function<void(size_
         rings[index]->catch_up();
         enqueue(index);
     }
+    if (before_first)
+        before_first();
     while (!queue.empty()) {
         const size_t index = queue.top().second;
         queue.pop();

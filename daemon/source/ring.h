@@ -18,6 +18,9 @@ public:
     void catch_up();
     /// The latest time among the records noted.
     u64 newest_time();
+    /// For a ring that has filled up: the time of the last record before which nothing was lost. A short
+    /// record may still have fitted after long ones did not, and has a LOST record in front of it.
+    u64 time_before_loss();
     /// Moves to the oldest unread record, if there is one, and gives its time.
     std::optional<u64> next_time();
     /// That record. It stays valid until pop().
@@ -50,7 +53,9 @@ private:
 };
 
 /// Passes on records in order of time, and leaves in the rings those that an older one might still overtake.
-/// On equal times, a ring that is earlier in the list goes first.
-void drain_in_order(std::span<ring* const> rings, const std::function<void(size_t, const record&)>& receive);
+/// On equal times, a ring that is earlier in the list goes first. `before_first` is called once it is settled
+/// which records are passed on, while all of them are still in their rings.
+void drain_in_order(std::span<ring* const> rings, const std::function<void(size_t, const record&)>& receive,
+                    const std::function<void()>& before_first = {});
 
 } // namespace op

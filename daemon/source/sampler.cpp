@@ -140,17 +140,17 @@ void sampler::drain(const std::function<void(const record&, const record_origin&
     // The kernel announces a loss only before the ring's next record, by when samples have been misnamed. So
     // a full ring is taken as the sign. The side band's streams come first.
     std::vector<u64> starts;
-    for (size_t i = 0; i < streams_.size() && streams_[i]->event == side_band; ++i) {
-        ring& records = *streams_[i]->records;
-        starts.push_back(records.position());
-        if (records.may_have_overflowed(records.position())) {
-            records.catch_up();
-            streams_[i]->full_since = records.newest_time();
+    const auto find_full_rings = [&] {
+        for (size_t i = 0; i < streams_.size() && streams_[i]->event == side_band; ++i) {
+            ring& records = *streams_[i]->records;
+            starts.push_back(records.position());
+            if (records.may_have_overflowed(records.position()))
+                streams_[i]->full_since = records.time_before_loss();
         }
-    }
+    };
     if (!has_monotonic_clock())
         estimate_clock_offset();
-    drain_in_order(rings_, [&](size_t index, const record& r) {
+    const auto pass_on = [&](size_t index, const record& r) {
         stream& from = *streams_[index];
         const record_layout& layout = rings_[index]->layout();
         if (r.type == PERF_RECORD_LOST)
@@ -159,7 +159,8 @@ void sampler::drain(const std::function<void(const record&, const record_origin&
             receive(r, {layout, from.event, plan_.stack_size != 0 ? rings_[index]->fill() : 0});
         if (from.full_since && time_of(r, layout) >= *from.full_since)
             close_gap(from);
-    });
+    };
+    drain_in_order(rings_, pass_on, find_full_rings);
     for (size_t i = 0; i < starts.size(); ++i) // it may have filled up meanwhile
         if (streams_[i]->records->may_have_overflowed(starts[i]))
             close_gap(*streams_[i]);

@@ -35,6 +35,23 @@ RC_GTEST_PROP(ordering, records_of_all_rings_come_out_once_and_in_order, (const 
     RC_ASSERT(seen == written);
 }
 
+TEST(ring, a_loss_starts_before_the_short_records_that_still_fitted)
+{
+    laid_ring laid;
+    const std::string lost = laid_record(PERF_RECORD_LOST, 0, with_trailer(std::string(16, '\0')));
+    laid.write(lost);
+    for (u64 time = 1; time <= 90; ++time)
+        laid.write(sample_bytes(1, 0, time));
+    laid.reader.catch_up();
+    EXPECT_FALSE(laid.reader.may_have_overflowed(laid.reader.position()));
+    for (u64 time = 91; time <= 120; ++time)
+        laid.write(sample_bytes(1, 0, time));
+    laid.write(lost + sample_bytes(1, 0, 5000));
+    laid.reader.catch_up();
+    EXPECT_TRUE(laid.reader.may_have_overflowed(laid.reader.position()));
+    EXPECT_EQ(laid.reader.time_before_loss(), 120U);
+}
+
 /// A kernel that does nothing but judge attributes: the rule gives an errno, or 0.
 class judging_kernel final : public perf_kernel {
 public:

@@ -1,5 +1,6 @@
 """After records of mappings and tasks were lost, a sample has its right name or none."""
 import os
+import select
 import signal
 import subprocess
 
@@ -62,6 +63,21 @@ def test_samples_in_the_gap_get_neither_an_earlier_nor_a_later_name(daemon, host
     tell(host, "w")
     run("opcontrol", "--dump")
     assert counts()[missed[-1] * 4] > 120
+
+
+def test_a_library_that_never_runs_gets_no_samples_while_the_collector_stalls(host):
+    operf = start("operf", "-e", CLOCK, "-p", host.pid, stderr=subprocess.PIPE)
+    operf.stderr.readline()
+    for _ in range(4):
+        host.stdin.write(b"afbw" * 2 + b".")
+        while not select.select([host.stdout], [], [], 0.03)[0]:
+            operf.send_signal(signal.SIGSTOP)
+            run("taskset", "1", "sleep", "0.1")  # its short records may fit where mappings do not
+            operf.send_signal(signal.SIGCONT)
+        host.stdout.readline()
+    operf.terminate()
+    assert operf.wait(60) == 0
+    assert counts()["aaaa"] == 0 and counts()["(unknown)"] > 0 and counts()["bbbb"] + counts()["(unknown)"] > 1000
 
 
 def test_a_larger_buffer_loses_nothing(daemon, host):
