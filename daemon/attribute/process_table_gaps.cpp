@@ -45,8 +45,7 @@ void process_table::on_gap(u64 end)
 void process_table::read_after_gap(process& p)
 {
     const auto now = static_cast<u64>(monotonic_now() + clock_offset_);
-    process before = std::move(p);
-    p.jit.reset();
+    process before = std::exchange(p, {});
     scan(before.pid); // into `p`
     const bool has_ended = p.app.empty();
     const bool is_same_program = p.app == before.app;

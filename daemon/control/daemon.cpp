@@ -84,10 +84,10 @@ int serve_until_ended(const daemon_request& request, unique_fd readiness)
     std::optional<control_request> ending;
     for (i64 next_report = monotonic_now() + 600 * second; !ending;) {
         const bool news = rec.step(others);
-        const auto signal = news ? signals.next() : std::nullopt;
+        const int signal = news ? signals.next().value_or(0) : 0;
         if (signal == SIGTERM || signal == SIGINT)
             break;
-        if (signal)
+        if (signal != 0)
             rec.flush({});
         if (signal == SIGHUP && !request.foreground)
             open_log(place);
