@@ -52,6 +52,7 @@ kernel_space::kernel_space(const system_view& system, const settings& s)
         if (const auto bpf = all.tagged.find("bpf"); bpf != all.tagged.end())
             early_bpf_ = std::make_shared<kallsyms_table>(std::move(bpf->second));
         set_kernel(described, all, 0, s.use_kallsyms != yes_no::no);
+        modules_->name_stubs_by(symbols_);
         return;
     }
     modules_.reset();

@@ -1,23 +1,9 @@
 #include "daemon/attribute/module_tracker.h"
 
 #include "libutil++/error.h"
-#include "libutil++/hash.h"
 #include "libutil++/os/process.h"
 
-#include <unistd.h>
-
 namespace op {
-
-std::function<std::optional<symbol>(file_offset)> names_between(std::shared_ptr<const kallsyms_table> table,
-                                                                u64 base, u64 end)
-{
-    return [table = std::move(table), base, end](file_offset offset) {
-        auto found = table->find(base + offset.value, base, end);
-        if (found)
-            found->start.value -= base;
-        return found;
-    };
-}
 
 module_tracker::module_tracker(system_view system)
     : system_(std::move(system)), supported_(path_exists(system_.path("/proc/modules"))),
@@ -28,51 +14,9 @@ module_tracker::module_tracker(system_view system)
         refresh();
 }
 
-void module_tracker::adopt(kallsyms& all)
+std::vector<module_entry> module_tracker::list_modules() const
 {
-    for (const auto& module : modules_)
-        if (auto found = all.tagged.find(module->entry.name);
-            found != all.tagged.end() && !module->entry.loading)
-            module->symbols = std::make_shared<kallsyms_table>(std::move(found->second));
-    kernel_bytes_ = all.kernel_bytes;
-    if (supported_)
-        prepare_reader();
-}
-
-/// The kernel formats all of its own symbols to reach those of modules, which takes up to seconds on a board.
-/// So a descriptor is wound forward in advance, and a new module's symbols are then read in a moment.
-void module_tracker::prepare_reader()
-{
-    readers_.push_back(
-        std::async(std::launch::async, [path = system_.path("/proc/kallsyms"), skip = kernel_bytes_] {
-            unique_fd file = open_regular(path);
-            lseek(file.get(), static_cast<off_t>(skip), SEEK_SET);
-            return file;
-        }));
-}
-
-void module_tracker::load_symbols()
-{
-    const unique_fd reader = readers_.front().get();
-    readers_.pop_front();
-    kallsyms all;
-    try {
-        all = read_kallsyms(reader.get(), "/proc/kallsyms");
-    } catch (const error& e) {
-        warn(e.what());
-    }
-    // What was read belongs to a module only if that very module is still there.
-    const std::vector<module_entry> still = parse_modules(system_.text("/proc/modules"));
-    for (const auto& module : modules_) {
-        const auto found = all.tagged.find(module->entry.name);
-        const bool same = std::any_of(still.begin(), still.end(), [&](auto& e) {
-            return e.name == module->entry.name && e.base == module->entry.base;
-        });
-        if (!module->symbols && same && found != all.tagged.end())
-            module->symbols = std::make_shared<kallsyms_table>(std::move(found->second));
-    }
-    while (readers_.size() < 2) // modules tend to come in groups
-        prepare_reader();
+    return parse_modules(system_.text("/proc/modules"));
 }
 
 std::shared_ptr<module_tracker::loaded_module> module_tracker::describe(const module_entry& entry,
@@ -95,7 +39,8 @@ void module_tracker::refresh()
     uevent_count_ = system_.text("/sys/kernel/uevent_seqnum");
     std::vector<std::shared_ptr<loaded_module>> current;
     std::vector<module_section> sections;
-    for (const module_entry& entry : parse_modules(system_.text("/proc/modules"))) {
+    listed_ = list_modules();
+    for (const module_entry& entry : listed_) {
         if (entry.base.value == 0)
             continue;
         const std::string notes =
@@ -142,26 +87,6 @@ void module_tracker::begin_pass()
     before_.clear();
     if (supported_ && system_.text("/sys/kernel/uevent_seqnum") != uevent_count_)
         refresh();
-}
-
-live_image& module_tracker::image_of(const module_section& section)
-{
-    loaded_module& module = *section.module;
-    image_pointer& known = module.images[section.name];
-    if (known)
-        return *known;
-    if (!module.symbols && module.present)
-        load_symbols();
-    image described{image_kind::module, module.entry.name, section.name, {module.build_id}};
-    if (module.build_id.empty())
-        described.instance = hash_bytes(system_.text("/proc/sys/kernel/random/boot_id"),
-                                        module.entry.base.value + module.entry.size);
-    if (!module.symbols)
-        described.problem = "it was unloaded before its symbols could be read";
-    known = std::make_shared<live_image>(described);
-    if (module.symbols)
-        known->name_at = names_between(module.symbols, section.start, section.end);
-    return *known;
 }
 
 code_place module_tracker::locate(runtime_address address)

@@ -1,13 +1,10 @@
 #pragma once
 
 #include "daemon/attribute/live_image.h"
-#include "daemon/system_view.h"
+#include "daemon/attribute/module_stubs.h"
+#include "daemon/attribute/module_symbol_reader.h"
 #include "libutil++/proc/modules.h"
 #include "libutil++/range_map.h"
-#include "libutil++/symbols/kallsyms.h"
-
-#include <deque>
-#include <future>
 
 namespace op {
 
@@ -29,9 +26,11 @@ public:
     explicit module_tracker(system_view system);
     /// Takes the symbols of the modules that were loaded all along.
     void adopt(kallsyms& all);
+    /// Gives the kernel's own symbols, to which the modules' stubs lead.
+    void name_stubs_by(std::shared_ptr<const kallsyms_table> kernel) { kernel_ = std::move(kernel); }
 
     void begin_pass();
-    /// No image if the address is in no module.
+    /// No image if the address is in no module. The image lives at least until the next begin_pass().
     code_place locate(runtime_address address);
 
 private:
@@ -50,8 +49,11 @@ private:
     };
     void refresh();
     std::shared_ptr<loaded_module> describe(const module_entry& entry, std::string build_id) const;
-    void load_symbols();
-    void prepare_reader();
+    std::vector<module_entry> list_modules() const;
+    void take_symbols(kallsyms& all, const std::vector<module_entry>& listed);
+    void load_symbols(const loaded_module& wanted);
+    std::optional<symbol> function_starting_at(runtime_address address) const;
+    module_stubs stubs_of(const module_section& section) const;
     live_image& image_of(const module_section& section);
 
     system_view system_;
@@ -60,8 +62,9 @@ private:
     bool refreshed_ = false;
     bool supported_ = false;
     std::string uevent_count_;
-    u64 kernel_bytes_ = 0;
-    std::deque<std::future<unique_fd>> readers_;
+    std::vector<module_entry> listed_; ///< by the last refresh
+    std::optional<module_symbol_reader> reader_;
+    std::shared_ptr<const kallsyms_table> kernel_;
     image_pointer contested_;
 };
 

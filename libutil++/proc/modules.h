@@ -10,6 +10,8 @@ struct module_entry {
     runtime_address base;
     u64 size = 0;
     bool loading = false;
+
+    bool operator==(const module_entry&) const = default;
 };
 
 std::vector<module_entry> parse_modules(std::string_view text);
