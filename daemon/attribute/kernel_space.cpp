@@ -82,8 +82,13 @@ void kernel_space::set_kernel(image described, kallsyms& all, u64 shift, bool wi
     set_bare_kernel(std::move(described), anchor + shift);
     low_ = std::min(anchor, all.landmark("_text") != 0 ? all.landmark("_text") : anchor) + shift;
     high_ = all.kernel.highest() + shift;
-    idle_start_ = all.landmark("__cpuidle_text_start");
-    idle_end_ = all.landmark("__cpuidle_text_end");
+    shift_ = shift;
+    const auto text_called = [&](const std::string& name) {
+        const u64 start = all.landmark(name + "_start"), end = all.landmark(name + "_end");
+        return start != 0 && end != 0 ? text_range{start + shift, end + shift} : text_range();
+    };
+    idle_code_ = text_called("__cpuidle_text");
+    entry_code_ = text_called("__entry_text");
     symbols_ = std::make_shared<kallsyms_table>(std::move(all.kernel));
     if (!with_names)
         return;
@@ -128,31 +133,62 @@ code_place kernel_space::locate(runtime_address address)
         return {region->value.image.get(), file_offset(address.value - region->value.base)};
     if (const code_place in_module = modules_ ? modules_->locate(address) : code_place(); in_module.image)
         return in_module;
-    // kallsyms gives no size for a program that is older than the collector: it reaches to the next, within
-    // reason.
-    constexpr u64 likely_largest_program = 16 << 10;
-    if (const auto program =
-            early_bpf_ && !region
-                ? early_bpf_->find(address.value, address.value - likely_largest_program, address.value + 1)
-                : std::nullopt) {
-        auto found = std::make_shared<live_image>(image{image_kind::bpf, "[bpf]", program->name});
-        found->name_at = [function = symbol{{}, likely_largest_program + 1, program->name}](file_offset) {
-            return function;
-        };
-        regions_.assign(program->start.value, address.value + 1, {found, program->start.value});
-        return {found.get(), file_offset(address.value - program->start.value)};
-    }
+    if (const code_place in_program = early_bpf_ && !region ? locate_early_bpf(address) : code_place();
+        in_program.image)
+        return in_program;
     return high_ == 0 ? in_kernel : code_place{elsewhere_.get(), {}};
+}
+
+/// kallsyms gives no size for a program that is older than the collector: it reaches to the next, within
+/// reason. Its region grows with the addresses that are seen.
+code_place kernel_space::locate_early_bpf(runtime_address address)
+{
+    constexpr u64 likely_largest_program = 16 << 10;
+    const auto function =
+        early_bpf_->find(address.value, address.value - likely_largest_program, address.value + 1);
+    if (!function)
+        return {};
+    const u64 start = function->start.value;
+    image_pointer& program = early_programs_[start];
+    if (!program) {
+        program = std::make_shared<live_image>(image{image_kind::bpf, "[bpf]", function->name});
+        program->name_at = [whole = symbol{{}, likely_largest_program + 1, function->name}](file_offset) {
+            return whole;
+        };
+    }
+    bool ends_before_address = false; // a program that came or went since lies between
+    regions_.overlapping(start, address.value, [&](const auto& other) {
+        ends_before_address = ends_before_address || other.value.image != program;
+    });
+    if (ends_before_address)
+        return {};
+    regions_.assign(start, address.value + 1, {program, start});
+    return {program.get(), file_offset(address.value - start)};
+}
+
+std::optional<symbol> kernel_space::function_at(runtime_address address)
+{
+    std::optional<symbol> function;
+    u64 base = shift_;
+    if (symbols_ && address.value >= low_ && address.value < high_) {
+        function = symbols_->find(address.value - shift_);
+    } else if (const code_place place = locate(address); place.image->name_at) {
+        function = place.image->name_at(place.offset);
+        base = address.value - place.offset.value;
+    }
+    if (function)
+        function->start.value += base;
+    return function;
 }
 
 bool kernel_space::is_idle(runtime_address address)
 {
-    if (!symbols_ || (address.value >= idle_start_ && address.value < idle_end_))
+    if (!symbols_ || idle_code_.contains(address))
         return true;
     if (const auto* known = idle_verdicts_.find(address.value))
         return known->value;
     const auto function =
-        address.value >= low_ && address.value < high_ ? symbols_->find(address.value) : std::nullopt;
+        address.value >= low_ && address.value < high_ ? function_at(address) : std::nullopt;
     if (function)
         idle_verdicts_.assign(function->start.value, function->start.value + function->size,
                               is_idle_function(function->name));

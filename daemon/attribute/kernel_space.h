@@ -27,18 +27,34 @@ public:
     void on_ksymbol(u64 address, u64 size, std::string_view name, bool is_removal);
 
     void begin_pass();
+    /// The image lives at least until the next begin_pass() or on_ksymbol().
     code_place locate(runtime_address address);
+    /// Its start is a run-time address.
+    std::optional<symbol> function_at(runtime_address address);
+    /// Entry code is where system calls, interrupts and new threads begin.
+    bool is_entry_code(runtime_address address) const { return entry_code_.contains(address); }
+    bool knows_entry_code() const { return entry_code_.end != 0; }
     /// Whether the idle task is waiting there, rather than serving an interrupt.
     bool is_idle(runtime_address address);
 
 private:
+    struct text_range {
+        u64 start = 0, end = 0;
+
+        bool contains(runtime_address address) const { return address.value >= start && address.value < end; }
+    };
+    code_place locate_early_bpf(runtime_address address);
+
     kernel_region kernel_;
     u64 low_ = 0, high_ = 0; ///< the kernel proper; both 0 if it is wherever nothing else is
     bool has_offsets_ = false;
     range_map<kernel_region> regions_;
     std::optional<module_tracker> modules_;
     std::shared_ptr<const kallsyms_table> symbols_, early_bpf_;
-    u64 idle_start_ = 0, idle_end_ = 0;
+    u64 shift_ = 0; ///< run-time addresses minus those of `symbols_`
+    /// By their starts. A stack points at its images, so one that was handed out is never replaced.
+    std::map<u64, image_pointer> early_programs_;
+    text_range idle_code_, entry_code_;
     range_map<bool> idle_verdicts_;
     image_pointer elsewhere_;
 };
