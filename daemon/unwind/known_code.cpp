@@ -59,8 +59,7 @@ bool follows_call(cpu_type cpu, link_address return_address, const code_reader& 
         return i.what == arm_instruction::kind::call && i.size == size;
     };
     return is_call(decode_thumb(low, high), 4) || is_call(decode_thumb(high, 0), 2) ||
-           (address % 4 == 0 &&
-            (is_call(decode_arm(word), 4) || is_call(decode_arm((word & 0x0fffffff) | 0xe0000000), 4)));
+           (address % 4 == 0 && is_call(decode_arm(word), 4));
 }
 
 std::optional<unwind_rule> signal_return_rule(cpu_type cpu, link_address address, const code_reader& code)
