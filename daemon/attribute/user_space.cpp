@@ -128,6 +128,8 @@ public:
         if (frame.must_follow_call && image.file &&
             !(image.unwind && image.unwind->is_call_site(place.offset)))
             return nullptr;
+        if (frame.must_be_outermost && !is_outermost(place))
+            return nullptr;
         frames_.push_back(place);
         if (image.described.kind == image_kind::anonymous)
             return &frame_pointer_rule(cpu_);
@@ -145,6 +147,13 @@ public:
     }
 
 private:
+    bool is_outermost(const code_place& call) const
+    {
+        const unwind_rule* rule =
+            call.image->unwind ? call.image->unwind->find(call.offset, false, pressure_) : nullptr;
+        return rule && rule->what == unwind_rule::kind::outermost;
+    }
+
     user_space& space_;
     process& process_;
     cpu_type cpu_;

@@ -5,16 +5,6 @@
 namespace op {
 namespace {
 
-bool is_x86_machine(std::string_view machine)
-{
-    return machine == "x86_64" || (machine.starts_with('i') && machine.ends_with("86"));
-}
-
-bool is_arm64_machine(std::string_view machine)
-{
-    return machine == "aarch64" || machine == "arm64" || machine == "armv8l";
-}
-
 unwind_rule make_frame_pointer_rule(cpu_type cpu)
 {
     const cpu_traits t = traits_of(cpu);
@@ -55,11 +45,29 @@ unwind_rule entry_rule(cpu_type cpu, i64 pushed)
     return rule;
 }
 
+std::optional<cpu_type> kernel_cpu_of(std::string_view machine)
+{
+    if (machine == "x86_64")
+        return cpu_type::x86_64;
+    if (machine.starts_with('i') && machine.ends_with("86"))
+        return cpu_type::x86;
+    if (machine == "aarch64" || machine == "arm64" || machine == "armv8l")
+        return cpu_type::arm64;
+    return machine.starts_with("arm") ? std::optional(cpu_type::arm) : std::nullopt;
+}
+
 u64 register_mask_for(std::string_view machine)
 {
-    if (is_x86_machine(machine))
-        return machine == "x86_64" ? 0xff01ff : 0x1ff;
-    return is_arm64_machine(machine) ? (u64{1} << 33) - 1 : machine.starts_with("arm") ? 0xffff : 0;
+    static constexpr u64 masks[] = {0xff01ff, 0x1ff, (u64{1} << 33) - 1, 0xffff};
+    const auto cpu = kernel_cpu_of(machine);
+    return cpu ? masks[static_cast<size_t>(*cpu)] : 0;
+}
+
+u64 link_register_mask_for(std::string_view machine)
+{
+    const auto cpu = kernel_cpu_of(machine);
+    const bool has_link = cpu && (*cpu == cpu_type::arm || *cpu == cpu_type::arm64);
+    return has_link ? u64{1} << traits_of(*cpu).return_column : 0;
 }
 
 std::optional<registers> decode_registers(std::string_view machine, u64 mask, bool is_32_bit,
@@ -72,7 +80,8 @@ std::optional<registers> decode_registers(std::string_view machine, u64 mask, bo
             in.get<u64>() & (is_32_bit ? UINT32_MAX : UINT64_MAX);
     registers result;
     size_t pc = 15, sp = 13;
-    if (is_x86_machine(machine)) {
+    const auto kernel = kernel_cpu_of(machine);
+    if (kernel == cpu_type::x86_64 || kernel == cpu_type::x86) {
         // perf's order is ax, bx, cx, dx, si, di, bp, sp, ip, with r8 to r15 from 16.
         static constexpr u8 wide[] = {0, 3, 2, 1, 4, 5, 6, 7, 16, 17, 18, 19, 20, 21, 22, 23};
         static constexpr u8 narrow[] = {0, 2, 3, 1, 7, 6, 4, 5};
@@ -81,10 +90,10 @@ std::optional<registers> decode_registers(std::string_view machine, u64 mask, bo
             result.value[reg] = raw[is_32_bit ? narrow[reg] : wide[reg]];
         pc = 8;
         sp = 7;
-    } else if (register_mask_for(machine) != 0) {
+    } else if (kernel) {
         result.cpu = is_32_bit ? cpu_type::arm : cpu_type::arm64;
         std::copy_n(raw.begin(), 32, result.value.begin());
-        pc = is_arm64_machine(machine) ? 32 : 15;
+        pc = kernel == cpu_type::arm64 ? 32 : 15;
         sp = is_32_bit ? 13 : 31;
     } else {
         return std::nullopt;

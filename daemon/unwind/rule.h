@@ -76,7 +76,8 @@ struct unwind_rule {
     bool signal_frame = false; ///< the caller was interrupted, and made no call
     bool guessed = false;      ///< from a frame pointer or from reading code: the result must follow a call
     bool by_frame_pointer = false;
-    bool cfa_is_expression = false; ///< cfa = programs[0]
+    bool only_below_outermost = false; ///< a weak guess: the result must be the stack's outermost frame
+    bool cfa_is_expression = false;    ///< cfa = programs[0]
     i64 offset = 0;
     std::vector<register_rule> saved;
     std::vector<expression> programs;
@@ -96,8 +97,12 @@ const unwind_rule& frame_pointer_rule(cpu_type cpu);
 /// = sp; return = lr.
 unwind_rule entry_rule(cpu_type cpu, i64 pushed = 0);
 
+/// Of a kernel with this `uname -m`.
+std::optional<cpu_type> kernel_cpu_of(std::string_view machine);
 /// perf's register mask for a kernel of this `uname -m`; 0 where stacks cannot be unwound.
 u64 register_mask_for(std::string_view machine);
+/// perf's mask for the link register alone; 0 where there is none.
+u64 link_register_mask_for(std::string_view machine);
 /// From a sample's words; nothing if they lack the stack pointer or the pc.
 std::optional<registers> decode_registers(std::string_view machine, u64 mask, bool is_32_bit,
                                           std::string_view words);

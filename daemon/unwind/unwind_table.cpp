@@ -1,5 +1,6 @@
 #include "daemon/unwind/unwind_table.h"
 
+#include "daemon/unwind/arm_prologue.h"
 #include "daemon/unwind/arm_walk.h"
 #include "daemon/unwind/known_code.h"
 #include "libutil++/elf/debug_file.h"
@@ -100,6 +101,8 @@ unwind_rule unwind_table::derive(link_address address, bool interrupted, row_ext
     if (!rule && cpu_ == cpu_type::arm)
         rule = walk_arm_code({code_, exidx_, [this](link_address at) { return is_plt(at); }}, resume,
                              interrupted);
+    if (!rule && cpu_ == cpu_type::arm)
+        rule = rule_from_arm_prologue(resume, code_);
     return rule.value_or(unwind_rule());
 }
 

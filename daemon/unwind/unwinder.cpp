@@ -75,6 +75,8 @@ stack_end unwind(registers state, std::string_view stack, bool copy_is_full, cod
         const u64 pc = state.cpu == cpu_type::arm ? state.pc & ~u64{1} : state.pc;
         frame.address = runtime_address(frame.interrupted ? pc : pc - 1);
         const unwind_rule* rule = code.enter(frame);
+        if (!rule && frame.must_be_outermost)
+            return stack_end::no_unwind_data;
         if (!rule)
             return depth == 0 ? stack_end::no_user_stack : stack_end::bad_frame;
         if (rule->what != unwind_rule::kind::step)
@@ -89,14 +91,20 @@ stack_end unwind(registers state, std::string_view stack, bool copy_is_full, cod
         if (cfa && cpu.word_size == 4)
             *cfa &= UINT32_MAX;
         // Only an interrupted frame may be empty, and only a signal may change stacks.
-        if (cfa && !rule->signal_frame && (*cfa < sp || (*cfa == sp && !frame.interrupted)))
+        const bool goes_inward =
+            cfa && !rule->signal_frame && (*cfa < sp || (*cfa == sp && !frame.interrupted));
+        const bool is_restored = cfa && !goes_inward && restore_registers(*rule, *cfa, memory, state);
+        if (!is_restored && rule->only_below_outermost)
+            return stack_end::no_unwind_data;
+        if (goes_inward)
             return stack_end::bad_frame;
-        if (!cfa || !restore_registers(*rule, *cfa, memory, state))
+        if (!is_restored)
             return copy_is_full ? stack_end::copy_too_short : stack_end::no_user_stack;
         if (state.pc == 0 && !rule->guessed)
             return stack_end::whole;
         frame.interrupted = rule->signal_frame;
         frame.must_follow_call = rule->guessed;
+        frame.must_be_outermost = rule->only_below_outermost;
         sp_is_unsure = rule->by_frame_pointer && state.cpu == cpu_type::arm64;
     }
     return stack_end::too_deep;

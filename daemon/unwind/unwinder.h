@@ -14,9 +14,10 @@ public:
         runtime_address address; ///< of the running instruction, or inside the call
         bool interrupted;        ///< false where the frame is waiting in a call
         bool must_follow_call;
+        bool must_be_outermost = false;
     };
     /// Accepts the next frame, and gives the rule that leads on from it.
-    /// Null refuses the frame: there is no code there, or no call where one must be.
+    /// Null refuses the frame: there is no code there, or it is not what it must be.
     virtual const unwind_rule* enter(const visit& frame) = 0;
 };
 
