@@ -88,6 +88,7 @@ collection_plan plan_collection(const collection_request& request, const std::st
     plan.with_cpu = s.separate_cpu;
     plan.with_cgroup = s.separate_cgroup;
     plan.with_call_chain = s.callgraph_depth != 0;
+    plan.interrupt_registers = plan.with_call_chain ? link_register_mask_for(machine) : 0;
     // A precise sample's registers are older than its stack copy, and the unwinder needs them to agree.
     plan.avoids_skid = verdict && !verdict->precise_is_silent && (!plan.with_call_chain || s.frame_pointers);
     plan.small_machine = memory < 1024;

@@ -20,6 +20,10 @@ constexpr concession concessions[] = {
         a.use_clockid = 0;
         a.clockid = 0;
     },
+    [](perf_event_attr& a) { // 3.19
+        a.sample_type &= ~u64{PERF_SAMPLE_REGS_INTR};
+        a.sample_regs_intr = 0;
+    },
     [](perf_event_attr& a) { a.mmap2 = a.comm_exec = 0; }, // 3.16
     [](perf_event_attr& a) {                               // 3.12: any event that only counts will do
         if (a.type == PERF_TYPE_SOFTWARE && a.config == PERF_COUNT_SW_DUMMY)

@@ -19,7 +19,8 @@ struct sampling_plan {
     u32 stack_size = 0;
     u64 ring_samples = 0; ///< per ring; 0 for our choice
     bool small_machine = false;
-    bool avoids_skid = false; ///< hardware events are made as precise as the PMU allows
+    bool avoids_skid = false;    ///< hardware events are made as precise as the PMU allows
+    u64 interrupt_registers = 0; ///< with call chains: those that correct the kernel's own walk
 };
 
 /// Where a record came from.

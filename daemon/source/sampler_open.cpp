@@ -1,4 +1,5 @@
 // How a sampler opens its events and sizes its rings.
+#include "daemon/source/chain_limit.h"
 #include "daemon/source/negotiate.h"
 #include "daemon/source/stream.h"
 
@@ -155,6 +156,12 @@ perf_event_attr sampler::attr_for(u32 event, const event_code& code, size_t ring
             attr.exclude_callchain_user = 1;
         }
         attr.exclude_callchain_kernel = plan_.with_call_chain && attr.exclude_kernel;
+        if (plan_.interrupt_registers != 0 && !attr.exclude_kernel) {
+            attr.sample_type |= PERF_SAMPLE_REGS_INTR;
+            attr.sample_regs_intr = plan_.interrupt_registers;
+        }
+        if ((attr.sample_type & (PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_CGROUP)) != 0)
+            attr.sample_stack_user = std::min(attr.sample_stack_user, largest_copy_before_fields(system_));
     }
     attr.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
     attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | read_format_lost;
