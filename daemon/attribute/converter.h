@@ -3,8 +3,9 @@
 #include "daemon/attribute/context_cache.h"
 #include "daemon/attribute/interval_builder.h"
 #include "daemon/attribute/job_filter.h"
-#include "daemon/attribute/kernel_space.h"
+#include "daemon/attribute/kernel_callers.h"
 #include "daemon/attribute/user_space.h"
+#include "daemon/source/chain_limit.h"
 #include "daemon/source/sampler.h"
 
 namespace op {
@@ -46,8 +47,10 @@ public:
 
 private:
     stack_end add_callers(const sample_record& s, bool in_kernel, process* p, const record_origin& from);
-    void add_call_chain(const sample_record& s, bool in_kernel, process* p, bool with_user_part,
-                        stack_end& end);
+    stack_end add_call_chain(const sample_record& s, bool in_kernel, process* p, const record_layout& layout);
+    bool add_kernel_callers(const sample_record& s, bool in_kernel, const record_layout& layout);
+    bool add_user_callers(const sample_record& s, bool in_kernel, process& p);
+    stack_end add_copied_stack(const sample_record& s, bool in_kernel, process& p, const record_origin& from);
     bool passes_filter(live_image& image, const process* p) const;
 
     conversion how_;
@@ -61,6 +64,10 @@ private:
     interval_builder builder_;
     image_pointer guest_;
     std::vector<code_place> frames_;
+    std::vector<u64> kernel_chain_, user_chain_; ///< of the sample at hand
+    std::optional<cpu_type> kernel_cpu_ = kernel_cpu_of(how_.machine);
+    u64 link_mask_ = link_register_mask_for(how_.machine);
+    u64 longest_chain_ = longest_call_chain(system_);
     i64 wall_offset_ = 0;
 };
 

@@ -37,6 +37,24 @@ def test_a_stack_that_ends_early_says_why():
     assert {stack for stack in stacks() if stack.endswith("leaf")} == {"app;[truncated];leaf"}
 
 
+def test_the_kernels_limit_on_frames_is_named():
+    depth = int(Path("/proc/sys/kernel/perf_event_max_stack").read_text()) + 50
+    source = ("static volatile int sink;\nKEEP void descend(int n) { if (n) descend(n - 1); else BURN(0.1); sink = n; }\n"
+              f"int main(void) {{ descend({depth}); return 0; }}\n")
+    profile("-g", "--unwind=fp", build(source, "app", "-fno-omit-frame-pointer"))
+    advice = run("opreport", "-c").stderr
+    assert "raise the sysctl kernel.perf_event_max_stack" in advice and "--callgraph" not in advice
+
+
+@pytest.mark.parametrize("size, cure, no_cure", [("65528", "--unwind=fp", "--stack-size"), ("32K", "raise --stack-size", "--unwind=fp")])
+def test_a_larger_copy_is_advised_only_if_there_is_one(size, cure, no_cure):
+    source = ("int main(void) { volatile char wide[200000];\n"
+              "for (int i = 0; i < 200000; i += 256) wide[i] = 0;\nBURN(0.1); return wide[0]; }\n")
+    profile("-g", f"--stack-size={size}", build(source))
+    advice = run("opreport", "-c").stderr
+    assert cure in advice and no_cure not in advice
+
+
 def test_frame_pointers_and_depth(daemon):
     app = build("chain.c", "app", "-fno-omit-frame-pointer")
     run("opcontrol", "--start", "--callgraph=4", "--unwind=fp")
