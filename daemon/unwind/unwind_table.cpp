@@ -47,8 +47,9 @@ std::string unwind_table::read(link_address address, size_t size)
     if (!offset)
         return {};
     if (offset->value < window_start_ || offset->value + size > window_start_ + window_.size()) {
-        window_start_ = offset->value - std::min<u64>(offset->value, 64);
-        window_ = read_at(file_->get(), window_start_, 1024);
+        const size_t behind = cpu_ == cpu_type::arm ? 2048 : 64; // ARM code is followed through its branches
+        window_start_ = offset->value - std::min<u64>(offset->value, behind);
+        window_ = read_at(file_->get(), window_start_, 2 * behind + 1024);
     }
     return window_.substr(std::min(window_.size(), static_cast<size_t>(offset->value - window_start_)), size);
 }
