@@ -43,6 +43,16 @@ opcontrol --shutdown
 operf -d /tmp/default ./split-stripped 1.5 2> default.txt
 operf -d /tmp/stacks -g --buffer-size=2048 -e cpu-clock:4000000 ./chain 0.6
 if [ -e chain32 ]; then operf -d /tmp/stacks -a -g --buffer-size=2048 -e cpu-clock:4000000 ./chain32 0.6; fi
+operf -d /tmp/copies -g --buffer-size=2048 -e cpu-clock:4000000 ./copies 0.3
+insmod module/leaves.ko
+grep -E ' (own_leaf.\[leaves\]|jiffies_to_usecs)$' /proc/kallsyms > distance.txt
+leaves="echo 300 > /sys/module/leaves/parameters/burn"
+# The largest copy must leave room in a record for the link register.
+operf -d /tmp/kernel -g --stack-size=64K --buffer-size=200 -e cpu-clock:4000000 sh -c "$leaves"
+if [ -e /proc/kcore ]; then
+    mount --bind /dev/null /proc/kcore
+    operf -d /tmp/no-kcore -e cpu-clock:500000 sh -c "echo 150 > /sys/module/leaves/parameters/burn"
+fi
 ocount -b --probe=./calls:counted ./calls 20 > calls.txt
 if [ -e calls32 ]; then ocount --probe=./calls32:counted ./calls32 20 2> thumb-probe.txt || true; fi
 
@@ -54,4 +64,5 @@ echo 99 > /proc/sys/kernel/perf_cpu_time_max_percent
 echo 100 > /proc/sys/kernel/perf_event_max_sample_rate
 operf -d /tmp/throttled -e cpu-clock:500000 ./split-stripped 0.3
 mkdir sessions
-cp -r $current /tmp/throttled /tmp/default /tmp/stacks /tmp/plain /tmp/hidden sessions
+cp -r $current /tmp/throttled /tmp/default /tmp/stacks /tmp/plain /tmp/hidden /tmp/copies /tmp/kernel sessions
+if [ -e /tmp/no-kcore ]; then cp -r /tmp/no-kcore sessions; fi

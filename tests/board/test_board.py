@@ -1,57 +1,15 @@
-"""Real ARM kernels under QEMU, with 256 MB. Each architecture boots once; the tests read what it left."""
+"""What a board records, and what the workstation makes of it."""
 import os
 import re
-import shutil
 from pathlib import Path
 
 import pytest
-from support import (TOP, assert_known_chains, assert_split, build, counts, parse_csv, rows, run, sh, shares, stacks)
+from support import TOP, assert_split, counts, parse_csv, rows, run, sh, shares
 
-TRIPLES = {"armhf": "arm-linux-gnueabihf", "arm64": "aarch64-linux-gnu"}
+pytestmark = pytest.mark.usefixtures("results")
 MODULES = ["--session-dir=sessions/oprofile", "session:modules"]
 EMULATED = 9  # points; a guest's CPU time also runs while QEMU translates code or waits for the host
 SOURCES = f"--search-dirs={TOP}/tests/workloads/module"
-
-
-def build_programs(arch):
-    compiler = f"{TRIPLES[arch]}-gcc"
-    Path("unstripped").mkdir()
-    build("split.c", "unstripped/split-stripped", "-static", compiler=compiler)
-    run(f"{TRIPLES[arch]}-strip", "unstripped/split-stripped", "-o", "split-stripped")
-    # The chain runs through the shared libc, which has no symbol table and no frame pointers.
-    for name, triple in {"": TRIPLES[arch], "32": TRIPLES["armhf"]}.items():
-        loader = next(Path(f"/usr/{triple}/lib").glob("ld-linux*"))
-        Path(f"lib{name}").mkdir()
-        for library in (loader, loader.parent / "libc.so.6"):
-            shutil.copy(library, f"lib{name}")
-        dynamic = f"-Wl,--dynamic-linker=/host/lib{name}/{loader.name},-rpath=/host/lib{name}"
-        if not name or arch == "arm64":
-            build("chain.c", f"chain{name}", dynamic, *(["-mbranch-protection=standard"] if "64" in triple else []), compiler=f"{triple}-gcc")
-            build("pages.c", f"pages{name}", dynamic, compiler=f"{triple}-gcc")
-    build("calls.c", "calls", "-static", *(["-marm"] if arch == "armhf" else []), compiler=compiler)
-    build("calls.c", "calls32", "-static", compiler=f"{TRIPLES['armhf']}-gcc")
-
-
-@pytest.fixture(scope="module", params=TRIPLES)
-def booted(request, tmp_path_factory):
-    arch = request.param
-    folder = tmp_path_factory.mktemp(arch)
-    folder.chmod(0o755)
-    os.chdir(folder)
-    assert (TOP / f"build/{arch}/bin/oprofiled").exists(), f"run utils/cross-build {arch} first"
-    run(TOP / "utils/fetch-arm", arch, "kernel", "headers")
-    run(TOP / "tests/board/build-module", arch, "module")
-    build_programs(arch)
-    for script in (TOP / "tests/board").glob("*.sh"):
-        shutil.copy(script, ".")
-    run(TOP / "tests/board/run-guest", arch, ".", "profile.sh")
-    return arch, folder
-
-
-@pytest.fixture(autouse=True)
-def arch(booted):
-    os.chdir(booted[1])
-    return booted[0]
 
 
 def test_modules_are_named_from_kallsyms_alike_on_board_and_host():
@@ -78,6 +36,21 @@ def test_every_source_file_of_a_module_is_annotated(pack, tmp_path):
     assert re.search(r"^ +\d+ +[\d.]+ :\s+while \(time_before\(jiffies, end\)\)", text, re.M), "a line of .init.text"
 
 
+@pytest.mark.parametrize("session, module", [(MODULES, "hotmod"), (["--session-dir=sessions/kernel"], "leaves")])
+def test_each_function_of_a_module_has_its_own_file_and_line(session, module):
+    report = run("opreport", "-l", "-g", *session, module, "--image-path=module").stdout
+    report = report.replace("init_module", "hotmod_init")  # its alias
+    listed = re.findall(r"^\d+ +[\d.]+ +(\w+\.[ch]):(\d+) .*?(\w+)$", report, re.M)
+    wanted = {"hotmod": {("alpha.c", "spin"), ("beta.c", "spin"), ("main.c", "hotmod_init")},
+              "leaves": {("leaves.c", "own_leaf"), ("leaves.c", "via_stale_link"), ("leaves.c", "via_stub")}}[module]
+    assert wanted <= {(file, name) for file, _, name in listed}
+    for file, line, name in listed:
+        if file.endswith(".c"):
+            above = Path("module", file).read_text().splitlines()[:int(line)]
+            heads = [text for text in above if re.match(r"\w.*\)( \{\})?$", text)]
+            assert f" {name}(" in heads[-1], (file, line, name)
+
+
 def test_a_module_of_another_build_is_refused_by_name(arch):
     run(TOP / "tests/board/build-module", arch, "rebuilt", "-fno-inline-functions-called-once -O1")
     done = run("opannotate", "--source", *MODULES, "hotmod", "--image-path=rebuilt", status=1)
@@ -91,12 +64,12 @@ def test_a_stripped_program_is_paired_with_its_unstripped_twin():
 
 
 @pytest.mark.parametrize("image", ["unstripped/split-stripped", "module/hotmod.ko"])
-def test_assembly_equals_objdumps(arch, image):
+def test_assembly_equals_objdumps(triple, image):
     def mnemonics(text):
         return set(re.findall(r" ([0-9a-f]+):\t(\S+)", text))
 
     ours = mnemonics(run("opannotate", "--assembly", *MODULES, f"./{image}", "-i", "half,spin,hotmod_init").stdout)
-    assert len(ours) > 15 and ours <= mnemonics(run(f"{TRIPLES[arch]}-objdump", "-d", "--no-show-raw-insn", image).stdout)
+    assert len(ours) > 15 and ours <= mnemonics(run(f"{triple}-objdump", "-d", "--no-show-raw-insn", image).stdout)
     assert image.endswith(".ko") or ours <= mnemonics(Path("board-assembly.txt").read_text())
 
 
@@ -111,14 +84,6 @@ def test_the_default_event_is_cycles():
     assert re.search(r"PMU: +yes", Path("check.txt").read_text())
     assert set(counts("--session-dir=sessions/default", by="event")) == {"cycles"}
     assert_split(shares("--session-dir=sessions/default", "-x", "--image-path=unstripped"), within=EMULATED)
-
-
-def test_known_chains_through_libc(arch):
-    for program in ["chain", "chain32"] if arch == "arm64" else ["chain"]:
-        found = stacks("--session-dir=sessions/stacks", "--image-path=.", program)
-        # Debian's armhf libc has no unwind entry for the function that starts threads.
-        assert_known_chains(found, 5, thread_root="" if (arch, program) == ("arm64", "chain") else "[truncated];")
-        assert sum(count for stack, count in found.items() if "sorter" in stack) > 0.25 * found.total()
 
 
 def test_probes_count_and_refuse_thumb():
@@ -140,8 +105,8 @@ def test_throttling_is_counted():
     assert re.search(r"\d+ times the kernel throttled", run("opreport", "--session-dir=sessions/throttled").stderr)
 
 
-def test_the_tools_use_no_helper_in_the_vector_page(arch):
-    code = run(f"{TRIPLES[arch]}-objdump", "-d", *(["-Mforce-thumb"] if arch == "armhf" else []), TOP / f"build/{arch}/bin/oprofiled").stdout
+def test_the_tools_use_no_helper_in_the_vector_page(arch, triple):
+    code = run(f"{triple}-objdump", "-d", *(["-Mforce-thumb"] if arch == "armhf" else []), TOP / f"build/{arch}/bin/oprofiled").stdout
     assert "dmb" in code and not re.search(r"0xffff0f[6ace]0", code)
 
 
