@@ -1,0 +1,81 @@
+"""doc/boards.md, by its own commands, on a board with no module loaded and a read-only root."""
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from support import BIN, TOP, counts, run, shares
+
+# The pause lets the emulator finish the TLB flush that follows a load, which would take the time of the burn.
+LOADS = {"first": "insmod hotmod.ko init_ms=300; sleep 1; echo 900 > /sys/module/hotmod/parameters/burn; rmmod hotmod",
+         "second": "insmod hotmod.ko; sleep 1; echo 900 > /sys/module/hotmod/parameters/burn; rmmod hotmod"}
+
+# The board has no network. On the workstation, the folder $BOARD stands for its root.
+COPYING = """
+ssh() { shift; "${@/#\\//$BOARD/}"; }
+scp() { cp "${@/#board:/$BOARD}"; }
+"""
+
+
+def commands_of(step):
+    page = (TOP / "doc/boards.md").read_text()
+    section = re.search(rf"^## {step}\. .*?(?=^## )", page, re.M | re.S)[0]
+    return [line.replace("mydriver", "hotmod") for line in re.findall(r"^    (\S.*)", section, re.M)]
+
+
+def on_workstation(commands, board, **options):
+    environment = os.environ | {"BOARD": str(board), "HOME": os.getcwd(), "PATH": f"{BIN}:{os.environ['PATH']}"}
+    return run("bash", "-ec", COPYING + "\n".join(commands), env=environment, **options)
+
+
+@pytest.fixture(scope="module")
+def out(arch, driver, tmp_path_factory):
+    """Follows steps 1 and 2, the second twice over. Gives the folder that came back from the board."""
+    board = tmp_path_factory.mktemp(f"{arch}-bare")
+    os.chdir(board)
+    copying = [line.replace("armhf", arch) for line in commands_of(1) if not line.startswith("utils/")]
+    on_workstation(copying, board, cwd=TOP)
+    for file in [*driver.glob("*.ko"), TOP / "tests/board/first-modules.sh"]:
+        shutil.copy(file, "tmp")
+    script = ["set -e", "! touch /root/file 2> /dev/null || exit 1",
+              "echo 0 > /proc/sys/kernel/perf_cpu_time_max_percent"]  # or slow emulated interrupts would lower the rate
+    for name, load in LOADS.items():
+        steps = [load if line.startswith("# run the load") else line for line in commands_of(2)]
+        script += ["{", *steps, f"}} > out/{name}.txt 2> out/{name}.err", f"mkdir -p out/{name}/tmp; cp -r profile out/{name}/tmp"]
+    Path("tmp/job.sh").write_text("\n".join([*script, "sh first-modules.sh\n"]))
+    done = run(TOP / "tests/board/run-bare", arch, "tmp", "job.sh", status=None)
+    assert done.returncode == 0, [done.stdout, done.stderr, *(file.read_text() for file in Path("tmp/out").glob("*.err"))]
+    return board / "tmp/out"
+
+
+def test_the_board_names_the_driver_and_each_round_stands_alone(out):
+    for name in LOADS:
+        report = (out / f"{name}.txt").read_text()
+        hotter, cooler = map(int, re.findall(r"^(\d+) +[\d.]+ .*\bspin$", report, re.M))
+        assert hotter / (hotter + cooler) == pytest.approx(0.75, abs=0.1)
+        assert bool(re.search(r"^\d{2,} .*hotmod_init$", report, re.M)) == (name == "first")
+        assert "the settings were not saved" in (out / f"{name}.err").read_text()
+
+
+def test_the_workstation_annotates_the_latest_round(out, driver, tmp_path):
+    os.chdir(tmp_path)
+    shutil.copytree(driver, "driver")
+    for name in LOADS:
+        text = on_workstation(commands_of(3), out / name).stdout
+        totals = re.findall(r'file : "/driver/(\w+\.c)"\n \* \n \* +(\d+)', text)
+        in_place, from_archive = dict(totals[:len(totals) // 2]), dict(totals[len(totals) // 2:])
+        assert in_place == from_archive
+        on_board = re.findall(r"^(\d+) +[\d.]+ .*\bspin$", (out / f"{name}.txt").read_text(), re.M)
+        assert [int(in_place[file]) for file in ("alpha.c", "beta.c")] == pytest.approx(list(map(int, on_board)), abs=10)
+        assert (int(in_place.get("main.c", 0)) > 50) == (name == "first"), "its init code"
+        assert re.search(r"^ +\d+ +[\d.]+ :\s+(x = x \* 33 \+ n|while \(n--\))", text, re.M)
+
+
+def test_modules_are_named_however_they_come_and_go(out):
+    assert (out / "no-modules.txt").read_text() == "" and "[__builtin__kprobes]" in (out / "last-symbol.txt").read_text()
+    session = f"--session-dir={out}/modules"
+    assert shares(session, "session:first", "hotmod")["spin"] > 70
+    assert shares(session, "hotmod")["spin"] > 70
+    assert shares(session, "other_mod")["other_spin"] > 70
+    assert counts(session, "leaves")["own_leaf"] > 10
