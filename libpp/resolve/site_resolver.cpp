@@ -57,9 +57,12 @@ u32 site_resolver::binary_of(u32 image)
     const op::image& described = profile_.data.samples.images[image].image;
     const std::string path = shown_path(described);
     const bool is_identified = described.content.code != 0 || !described.content.build_id.empty();
-    const auto [known, fresh] = binary_numbers_.try_emplace(
-        {described.content_key(), is_identified ? std::string(base_name(path)) : path},
-        static_cast<u32>(profile_.binaries.size()));
+    // A module's stubs differ from one load to the next, and still belong to it.
+    const bool is_built_module = described.kind == image_kind::module && !described.content.build_id.empty();
+    const u64 content = is_built_module ? hash_bytes(described.content.build_id) : described.content_key();
+    const auto [known, fresh] =
+        binary_numbers_.try_emplace({content, is_identified ? std::string(base_name(path)) : path},
+                                    static_cast<u32>(profile_.binaries.size()));
     if (fresh)
         profile_.binaries.push_back(
             {path, std::string(base_name(path)), image, described.kind, nullptr, recordings_[image]});
