@@ -102,7 +102,7 @@ def stacks(*words):
     return Counter({line.rpartition(" ")[0]: int(line.rpartition(" ")[2]) for line in lines})
 
 
-def assert_known_chains(found, depth, thread_root=""):
+def assert_known_chains(found, depth):
     """For the chain workload: every stack that ends in leaf or compare is one that the program makes."""
     ends = Counter()
     for stack, count in found.items():
@@ -112,7 +112,7 @@ def assert_known_chains(found, depth, thread_root=""):
         if frames[-1] in ("leaf", "compare"):
             ends[";".join(own)] += count
     assert set(ends) == {"main;sorter;compare", "main;raiser;handler;leaf", "main;" + "descend;" * (depth + 1) + "leaf",
-                         "main;realigned;leaf", thread_root + "in_thread;leaf", "main;ends_in_call;never_returns;leaf"}, ends
+                         "main;realigned;leaf", "in_thread;leaf", "main;ends_in_call;never_returns;leaf"}, ends
 
 
 def wait_until(condition, seconds=20):
