@@ -151,8 +151,10 @@ int run_ocount(const count_request& r)
         print_counts(out, r, rows, now - std::exchange(start, now));
         if (const auto used = over && attached_time ? target.usage() : std::nullopt)
             warn_of_uncounted_time(*used, *attached_time);
-        if (over)
+        if (over) {
+            calls.reset(); // a probe slows the command
             return target.wait();
+        }
         ++round;
     }
     if (!r.command.empty())

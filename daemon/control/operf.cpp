@@ -8,11 +8,12 @@
 
 namespace op {
 
-int run_operf(operf_request request)
+namespace {
+
+void record_target(operf_request& request, run_target& target)
 {
     settings& s = request.collection.chosen;
     const bool system_wide = s.pids.empty() && !request.collection.starts_at_exec;
-    run_target target(request.command, s.pids);
     if (request.collection.starts_at_exec)
         s.pids = {target.pid()};
     const session_dir place(s.session_dir, policy_for(s, system_wide));
@@ -39,7 +40,15 @@ int run_operf(operf_request request)
     }
     write_all(place.samples().create_file("operf.log").get(), log, place.samples().path_of("operf.log"));
     warn(strf("Profiling done: {} samples in {}", rec.samples_taken(), s.session_dir));
-    return target.wait();
+}
+
+} // namespace
+
+int run_operf(operf_request request)
+{
+    run_target target(request.command, request.collection.chosen.pids);
+    record_target(request, target);
+    return target.wait(); // with the session folder free for another run
 }
 
 } // namespace op

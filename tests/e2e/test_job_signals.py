@@ -90,6 +90,7 @@ def test_a_second_interrupt_ends_only_the_recording():
     running.send_signal(signal.SIGINT)
     read_until(running.stderr, b"waiting for ./app")
     assert counts()["before"] > 50
+    run("operf", "--append", "true")  # the folder is free again
     running.communicate(b"\n", timeout=60)
     assert running.returncode == 41 and counts()["cleanup"] == 0
 
