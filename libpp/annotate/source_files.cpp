@@ -143,6 +143,25 @@ bool source_finder::belongs_to_namesake(const sampled_source& source, const sour
     return false;
 }
 
+/// Without a checksum, the main files of two units that were compiled in different folders can look alike.
+bool source_finder::serves_another_unit(const sampled_source& source, const source_file* file)
+{
+    if (!source.record.md5.empty() || !source.record.unit || source.shown.starts_with('/'))
+        return false;
+    return std::any_of(p_.source_files.begin(), p_.source_files.end(), [&](const sampled_source& other) {
+        if (other == source || other.shown != source.shown || !other.record.unit)
+            return false;
+        const source_match match = look_for(other);
+        return match.file == file && !match.is_contradicted();
+    });
+}
+
+bool source_finder::is_under_a_root(const source_file& file) const
+{
+    return std::any_of(search_.roots.begin(), search_.roots.end(),
+                       [&](auto& root) { return file.path.starts_with(root + "/"); });
+}
+
 const source_match& source_finder::find(const sampled_source& source)
 {
     const auto [known, fresh] = matches_.try_emplace(source);
@@ -152,6 +171,9 @@ const source_match& source_finder::find(const sampled_source& source)
     match = look_for(source);
     if (match.is_contradicted() && belongs_to_namesake(source, match.file))
         match = {nullptr, source_doubt::none, match.file->path};
+    const bool is_plausible = match.doubt == source_doubt::none || match.doubt == source_doubt::part_of_path;
+    if (match.file && is_plausible && serves_another_unit(source, match.file))
+        match.doubt = source_doubt::used_twice;
     if (match.file)
         match.file = plain_copy_of(match.file, source);
     return match;

@@ -10,7 +10,8 @@ enum class source_doubt {
     none,
     changed,        ///< its checksum, length or time says that it was edited
     part_of_path,   ///< only a part of the recorded path led to it, and there is no checksum
-    has_rival,      ///< a different file fits the path as well
+    has_rival,      ///< a different file has that path too
+    used_twice,     ///< two units have this relative path, which may have meant two files
     lacks_functions ///< the sampled functions are not on their lines
 };
 
@@ -37,6 +38,8 @@ public:
 
     const profile& searched_profile() const { return p_; }
     const source_match& find(const sampled_source& source);
+    /// Whether the file came from an archive or from under --root.
+    bool is_under_a_root(const source_file& file) const;
     /// What find() has answered.
     const std::map<sampled_source, source_match>& matches() const { return matches_; }
 
@@ -58,6 +61,7 @@ private:
     candidate examine(const sampled_source& source, const source_file* file, const source_place& place);
     source_match choose(const sampled_source& source, const std::vector<candidate>& candidates);
     source_match look_for(const sampled_source& source);
+    bool serves_another_unit(const sampled_source& source, const source_file* file);
     bool belongs_to_namesake(const sampled_source& source, const source_file* file);
 
     const profile& p_;

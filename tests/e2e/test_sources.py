@@ -127,7 +127,7 @@ def test_two_sources_of_one_name(compiler, library):
     for order in ("app,lib", "lib,app"):
         done = run("opannotate", "-s", f"--search-dirs={order}")
         assert remarks_on(done.stdout) == both
-        assert ("fits as well" in done.stderr) == (compiler != HAS_CHECKSUMS)
+        assert ("has that path too" in done.stderr) == (compiler != HAS_CHECKSUMS)
     listing = run("opannotate", "-a", "-s", "-i", "main,library_work", "--search-dirs=app,lib").stdout
     assert all(remark in listing for remark in both) and "only a comment" not in listing
     excerpts = html_excerpts("--search-dirs=app,lib")
@@ -142,6 +142,16 @@ def test_two_sources_of_one_name(compiler, library):
     assert remarks_on(run("opannotate", "-s", "archive:packed").stdout) == both
     run("opannotate", "-s", "archive:packed", "-o", "out")
     assert {remark for path in Path("out").rglob("util.c") for remark in remarks_on(path.read_text())} == both
+
+
+def test_one_file_for_two_units_of_one_path_is_called_a_guess():
+    for name in "ab":
+        write(f"{name}/util.c", f'#include "burn.h"\nstatic KEEP void work(void) {{ BURN(0.05); }} /* of {name} */\nvoid {name}(void) {{ work(); }}\n')
+        sh(f"cd {name}; gcc -O1 -g -I{WORKLOADS} -ffile-prefix-map=$PWD=. -c util.c")
+    profile(build("void a(void), b(void);\nint main(void) { a(); b(); }", "app", "a/util.o", "b/util.o"))
+    assert "several units were compiled from that path" in run("opannotate", "-s", "-i", "work", "--search-dirs=a").stderr
+    assert "has that path too" in run("opannotate", "-s", "-i", "work", "--search-dirs=a,b").stderr
+    assert "such as util.c" in run("opannotate", "-s", status=None).stderr
 
 
 def test_an_archive_with_sources_only_at_their_recorded_paths():
