@@ -102,7 +102,11 @@ void job_account::settle(std::optional<cpu_usage> usage, u64 lost_samples, count
     if (!latest_ || was_throttled_) // throttling has a warning of its own
         return;
     const encoded_event& e = source_.events()[event_];
-    const cpu_usage& used = latest_->used;
+    cpu_usage& used = latest_->used;
+    // A command's usage lacks the children that nobody has waited for, but the event ran in those too.
+    const i64 unreaped = static_cast<i64>(latest_->totals.running) - used.user - used.kernel;
+    if (usage && unreaped > 0)
+        used.user += unreaped;
     const i64 expected = (e.described.user ? used.user : 0) + (e.described.kernel ? used.kernel : 0);
     const i64 missing = expected - sampled_time(*latest_, expected);
 
@@ -111,6 +115,9 @@ void job_account::settle(std::optional<cpu_usage> usage, u64 lost_samples, count
     const auto by_chance = static_cast<i64>(has_one_side ? 3 * error_of_split(used) : 0);
     into[counter::job_time] += static_cast<u64>((used.user + used.kernel) / millisecond);
     const i64 tolerated = std::max(expected / 20, 30 * millisecond + 2 * period + by_chance);
+    if (e.was_denied_kernel &&
+        used.kernel > std::max((used.user + used.kernel) / 10, 30 * millisecond + by_chance))
+        into[counter::time_in_kernel] += static_cast<u64>(used.kernel / millisecond);
     if (missing <= tolerated)
         return;
 

@@ -24,6 +24,10 @@ event parse_event(std::string_view text, bool with_count)
     result.name += trim(take_until(rest, ':'));
     if (result.name.empty())
         fail_usage("{} has no name; ophelp lists the events", what);
+    if (rest == "u" || rest == "k") // as perf writes it
+        fail_usage("{} is not valid; for {} code alone, write {}{}:0:{}", what,
+                   rest == "u" ? "user" : "kernel", result.name, with_count ? ":COUNT" : "",
+                   rest == "u" ? "0:1" : "1:0");
     if (with_count) {
         const std::string_view count = trim(take_until(rest, ':'));
         if (folded_event_name(result.name) == "timer" && (count.empty() || count == "0"))

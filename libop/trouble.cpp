@@ -21,7 +21,7 @@ constexpr complaint complaint_table[] = {
      "later samples may lack names, or have those of an earlier library; record with a larger perf record "
      "-m"},
     {counter::throttles, "times the kernel throttled sampling, and took no samples",
-     "raise the event's count", "record at a lower rate"},
+     "raise the event's count, or the sysctl kernel.perf_event_max_sample_rate", "record at a lower rate"},
     {counter::shed_samples, "samples were dropped because the collector was overloaded",
      "raise the event's count", "record at a lower rate"},
     {counter::unstored_samples, "samples were not stored because the session could not be written",
@@ -41,8 +41,11 @@ constexpr unsampled_time unsampled_table[] = {
      "their first period; record as root, or lower the event's count"},
     {counter::time_in_set_id_programs, "the kernel stops sampling a set-user-ID or set-group-ID program, and "
                                        "all that it starts; record as root"},
-    {counter::time_otherwise_unsampled, "it was spent in children older than the recording, or while the "
-                                        "timer's interrupts were held up"},
+    {counter::time_in_kernel,
+     "it was spent in the kernel; record as root, or set kernel.perf_event_paranoid to 1"},
+    {counter::time_otherwise_unsampled, "the likely causes are children older than the recording, the kernel "
+                                        "time of children that nobody waited for, "
+                                        "and late timer interrupts"},
 };
 
 /// Switching between tasks costs an event a little of its time, so only more than 2% counts.
@@ -87,6 +90,12 @@ void counters::add(const counter_time& more)
         }
     }
     counter_times.push_back(more);
+}
+
+bool counters::has_unsampled_time() const
+{
+    return std::any_of(std::begin(unsampled_table), std::end(unsampled_table),
+                       [&](const unsampled_time& one) { return (*this)[one.which] != 0; });
 }
 
 bool counters::has_losses() const

@@ -21,6 +21,7 @@ enum class counter : u8 {
     job_time,
     time_in_short_tasks,
     time_in_set_id_programs,
+    time_in_kernel, ///< where the kernel did not allow sampling it
     time_otherwise_unsampled,
     end
 };
@@ -44,6 +45,7 @@ struct counters {
     void add(const counter_time& more);
     /// Whether any sample or record was lost.
     bool has_losses() const;
+    bool has_unsampled_time() const;
     /// A sentence with cause and cure for each counter that means trouble.
     strings complaints(recording_tool tool = recording_tool::unknown) const;
 };

@@ -49,6 +49,8 @@ std::string cure_for_empty_session(const profile& p, const std::string& session)
 {
     if (const u64 filtered = p.data.samples.trouble[counter::filtered_samples])
         return strf("all {} were outside the --image filter, so record with a wider one", filtered);
+    if (p.data.samples.trouble.has_unsampled_time())
+        return "the job's time went unsampled, as said above";
     const recording_tool tool = manifest_of(session).info.recorded_by;
     if (is_being_recorded(session))
         return tool == recording_tool::operf

@@ -42,8 +42,9 @@ std::string why_not_opened(int cause)
         return "it is on another user's FUSE mount, which could block the collector; profile it with operf "
                "as that user";
     default:
-        return "it was deleted or replaced, and its process had ended, before the collector could open it; "
-               "let it run for 100 ms";
+        return "it was deleted, replaced or unmounted, and its process had ended, before the collector could "
+               "open it; "
+               "leave it in place for 100 ms after its start";
     }
 }
 

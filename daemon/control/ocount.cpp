@@ -90,7 +90,8 @@ void warn_of_uncounted_time(const cpu_usage& used, counter_set& attached_time)
     if (missing > used.user / 4 + 30 * millisecond)
         warn(strf(
             "at least {} ms of the job's {} ms of CPU time were not counted: the kernel stops counting a "
-            "set-user-ID or set-group-ID program, and all that it starts; count with -s to take them in",
+            "set-user-ID or set-group-ID program, and all that it starts; only ocount -s, as root, takes "
+            "them in",
             missing / millisecond, (used.user + used.kernel) / millisecond));
 }
 

@@ -22,6 +22,7 @@ struct encoded_event {
     std::vector<event_code> codes;  ///< one, or one for each type of core; see pmu_map
     std::string probe_path;         ///< for a probe; `config2` is then its offset
     bool kernel_is_optional = true; ///< a plain user may go without kernel samples
+    bool was_denied_kernel = false; ///< and has had to
     bool names_its_pmu = false;     ///< PERF_TYPE_RAW is then that PMU's type, and not any core's
     u8 least_precision = 0;         ///< the precise_ip that the user demands
 

@@ -37,7 +37,7 @@ unique_fd counter_set::open_counter(encoded_event& e, const event_code& code, co
         attr.exclude_kernel = 1;
         e.described.kernel = false;
         fd = negotiate(system_.perf(), attr, target);
-        if (fd)
+        if (fd && !e.is_clock()) // a clock counts all of a task's time in any case
             warnings_.push_back(strf("{} is not counted in the kernel; that needs root, or "
                                      "kernel.perf_event_paranoid at 1 or less",
                                      e.described.name));

@@ -106,6 +106,7 @@ unique_fd sampler::open_one(u32 event, perf_event_attr& attr, const event_target
         attr.exclude_kernel = 1;
         attr.exclude_callchain_kernel = plan_.with_call_chain; // recent kernels refuse a plain user these too
         plan_.events[event].described.kernel = false;
+        plan_.events[event].was_denied_kernel = true;
         fd = negotiate(system_.perf(), attr, target);
     }
     if (fd || errno == ESRCH)

@@ -134,7 +134,8 @@ void image_keeper::keep(image& described, file_reference file, saved_files* save
         notes.identity = identify(file);
 
     const file_identity found = notes.identity.value_or(file_identity{
-        .problem = "it was removed, and its process had ended, before the collector could read it"});
+        .problem =
+            "it was removed or unmounted, and its process had ended, before the collector could read it"});
     described.content = found.content;
     described.machine = found.machine;
     described.segments = found.segments;

@@ -48,7 +48,8 @@ void fields(auto& io, maybe_const<counters> auto& c)
     io(c[counter::lost_samples], c[counter::lost_records], c[counter::throttles], c[counter::shed_samples],
        c[counter::unstored_samples], c[counter::filtered_samples]);
     io.appended(c[counter::hardware_drops], c[counter::job_time], c[counter::time_in_short_tasks],
-                c[counter::time_in_set_id_programs], c[counter::time_otherwise_unsampled], c.counter_times);
+                c[counter::time_in_set_id_programs], c[counter::time_in_kernel],
+                c[counter::time_otherwise_unsampled], c.counter_times);
 }
 void fields(auto& io, maybe_const<load_segment> auto& s)
 {

@@ -42,6 +42,10 @@ def test_a_bad_mask_is_called_a_bad_mask(monkeypatch, spec, cause):
     refused("ophelp", spec, saying=[cause])
 
 
+def test_perfs_way_to_ask_for_user_code_gets_ours():
+    refused("operf", "-e", "cpu-clock:u", "true", status=2, saying=["cpu-clock:COUNT:0:0:1"])
+
+
 def test_an_event_from_sysfs_is_counted_as_perf_counts_it(live):
     if not Path("/sys/bus/event_source/devices/msr/events/tsc").exists():
         pytest.skip("this machine has no msr PMU")

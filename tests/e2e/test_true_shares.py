@@ -82,9 +82,26 @@ def test_a_plain_user_is_told_how_much_short_lived_tasks_took(plain_user, kind):
         assert missing > 0.3 * total and 0.6 * total < missing + 2.04 * counts().total() < 1.05 * total
 
 
+def test_a_plain_user_is_told_of_children_that_nobody_waits_for(plain_user):
+    done = run(*plain_user, "-e", SLOW_CLOCK, "sh", "-c", f"({build(SHORT_TASKS)} threads &) | cat")
+    missing, total = unsampled_time(done.stderr, "short-lived")
+    assert total > 1200 and missing > 0.3 * total
+
+
 def test_a_plain_user_hears_nothing_when_all_was_sampled(plain_user):
-    done = run(*plain_user, "sh", "-c", f"{burner('work')}; dd if=/dev/zero of=/dev/null bs=64 count=500000; ./app")
+    done = run(*plain_user, "sh", "-c", f"{burner('work')}; ./app")
     assert "unsampled" not in done.stderr + run("opreport").stderr
+
+
+def test_a_plain_user_is_told_of_kernel_time_unless_they_left_it_out(plain_user):
+    job = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=300"]
+    assert "unsampled" not in run(*plain_user, "-e", f"{CLOCK}:0:0:1", *job).stderr
+    text = run(*plain_user, *job).stderr
+    if "Kernel time was not sampled" in run("opreport", status=None).stdout or "unsampled" in text:
+        missing, total = unsampled_time(text, "in the kernel")
+        assert missing > 0.8 * total
+    else:
+        assert counts("kernel").total() > 0.8 * counts().total()
 
 
 def build_set_id_job():
