@@ -69,9 +69,8 @@ void warn_about_doubts(const source_finder& finder, bool has_base_dirs)
 
 std::string missing_sources::advice() const
 {
-    return strf("{} source file{} not found, such as {}; add the folder that such a path starts from with "
-                "--search-dirs",
-                count, count == 1 ? " was" : "s were", example);
+    return strf("{} source file{} not found, such as {}; {}", count, count == 1 ? " was" : "s were", example,
+                cure);
 }
 
 missing_sources sources_not_found(const source_finder& finder)

@@ -10,6 +10,8 @@ void warn_about_doubts(const source_finder& finder, bool has_base_dirs);
 
 /// The sources that were sought in vain.
 struct missing_sources {
+    static constexpr const char* cure = "add the folder that such a path starts from with --search-dirs";
+
     size_t count = 0;
     std::string example; ///< one's path, and the file that was refused for it
 

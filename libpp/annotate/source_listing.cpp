@@ -142,7 +142,9 @@ void write_annotated_file(const folder& place, const source_file& source, const 
 std::string not_found_text(const files_to_list& files, source_finder& finder)
 {
     const missing_sources missing = sources_not_found(finder);
-    return strf("{} samples are not shown: {}", files.samples_not_found, missing.advice());
+    return strf("{} samples are in {} source file{} not found, such as {}; {}", files.samples_not_found,
+                missing.count, missing.count == 1 ? " that was" : "s that were", missing.example,
+                missing_sources::cure);
 }
 
 } // namespace

@@ -189,7 +189,7 @@ def test_missing_or_stale_split_dwarf_is_named(compiler, version, work):
 def test_perfs_build_id_cache_names_a_program_that_was_rebuilt():
     run("perf", "record", "-o", "perf.data", "-e", "cpu-clock:u", "-c", "1000000", build_inlined())
     build("int main(void) {}")
-    run("opimport", "--session-dir=oprofile_data", "perf.data")
+    run("opimport", "--session-dir=oprofile_data", "perf.data", env={"HOME": "/nonexistent"})  # as on another machine
     assert "~/.debug" in run("opreport", "-l").stderr
     for folder in (".debug", ".debug/.build-id/"):
         assert_inlined(f"--image-path={folder}")

@@ -45,7 +45,8 @@ def covered():
     ("-s", ""), ("-d --phys-data -W", "data addresses, data sources, latencies"), ("--per-thread", "no times"), ("-D 20", ""),
     ("--switch-events --namespaces", "context switches, namespaces"), ("-I --all-cgroups", "--separate-cgroup"), ("-R", "raw fields")])
 def test_a_mode_gives_perfs_samples_and_names_what_is_left_out(flags, told):
-    sh(f"{RECORD} -N -e cpu-clock {flags} {burner('hot', seconds=0.1)}")
+    app = build("#include <unistd.h>\nKEEP void hot(void) { BURN(0.1); }\nint main(void) { usleep(1000); hot(); }")
+    sh(f"{RECORD} -N -e cpu-clock {flags} {app}")
     said = run("opimport", "perf.data").stderr
     assert told in said and (told or "-a" in flags or not said), said
     theirs = sh("perf script -F ip,sym").splitlines()
