@@ -1,5 +1,6 @@
 #include "daemon/import/build_id_cache.h"
 
+#include "libutil++/elf/debug_file.h"
 #include "libutil++/elf/elf_file.h"
 
 #include <cstdlib>
@@ -14,9 +15,7 @@ std::string cache_entry_for(const std::string& build_id)
     const char* const home = std::getenv("HOME");
     if (build_id.empty() || (!chosen && !home))
         return "";
-    const std::string hex = to_hex(build_id);
-    return strf("{}/.build-id/{}/{}", chosen ? chosen : strf("{}/.debug", home), hex.substr(0, 2),
-                hex.substr(2));
+    return (chosen ? chosen : strf("{}/.debug", home)) + build_id_path(build_id, "");
 }
 
 } // namespace

@@ -95,10 +95,8 @@ strings describe_omissions(const perf_header& header, const recording_survey& su
     };
     const bool has_cgroups = some_sampled_event([](auto& e) { return e.has(PERF_SAMPLE_CGROUP); });
     const bool lacks_cpus = some_sampled_event([](auto& e) { return !e.has(PERF_SAMPLE_CPU); });
-    const bool lacks_periods = some_sampled_event([](auto& e) {
-        const bool is_clock = e.attr.type == PERF_TYPE_SOFTWARE && e.attr.config <= PERF_COUNT_SW_TASK_CLOCK;
-        return e.attr.freq && !is_clock && !e.has(PERF_SAMPLE_PERIOD);
-    });
+    const bool lacks_periods = some_sampled_event(
+        [](auto& e) { return e.attr.freq && !e.is_clock() && !e.has(PERF_SAMPLE_PERIOD); });
     const strings parts = unused_parts(header, survey);
     const u64 lost_in_all_parts = header.is_one_part ? survey.lost_samples_total.value_or(0) : 0;
     const std::pair<bool, std::string> cases[] = {

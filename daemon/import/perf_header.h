@@ -15,6 +15,11 @@ struct recorded_event {
     bool has(u64 sample_fields) const { return (layout.sample_type & sample_fields) != 0; }
     /// It samples nothing, and only brings the records of tasks and mappings.
     bool is_dummy() const { return attr.type == PERF_TYPE_SOFTWARE && attr.config == PERF_COUNT_SW_DUMMY; }
+    bool is_clock() const
+    {
+        return attr.type == PERF_TYPE_SOFTWARE &&
+               (attr.config == PERF_COUNT_SW_CPU_CLOCK || attr.config == PERF_COUNT_SW_TASK_CLOCK);
+    }
     bool is_off_cpu() const { return name == "offcpu-time"; }
     /// With --call-graph lbr, the branch stack holds the user's callers.
     bool has_callers_in_branches() const

@@ -27,16 +27,14 @@ event describe_recorded(const recorded_event& recorded, const recording_survey::
     event e{plain_event_name(recorded), "recorded by perf", attr.sample_period};
     e.kernel = !attr.exclude_kernel;
     e.user = !attr.exclude_user;
-    const bool is_clock = attr.type == PERF_TYPE_SOFTWARE &&
-                          (attr.config == PERF_COUNT_SW_CPU_CLOCK || attr.config == PERF_COUNT_SW_TASK_CLOCK);
     // A tracepoint such as sched_stat_runtime states an amount with each hit, whatever period was asked for.
     if (is_read_by_leader(recorded) || recorded.is_off_cpu() || (!attr.freq && facts.period_varies)) {
         e.weighted = true;
         e.count = 0;
     } else if (attr.freq && recorded.has(PERF_SAMPLE_PERIOD)) {
         e.weighted = true;
-    } else if (attr.freq && is_clock && attr.sample_freq != 0) { // the kernel makes that a fixed period
-        e.count = u64{second} / attr.sample_freq;
+    } else if (attr.freq && recorded.is_clock() && attr.sample_freq != 0) {
+        e.count = u64{second} / attr.sample_freq; // the kernel makes that a fixed period
     }
     return e;
 }
