@@ -12,13 +12,20 @@ namespace {
 
 using namespace op;
 
+/// The trial spins on the CPUs for a moment, so it is made only for an answer that depends on it.
+const pmu_verdict& verdict_on_pmu()
+{
+    static const pmu_verdict verdict = try_pmu(system_view());
+    return verdict;
+}
+
 /// Empty if this user can sample the event on some CPU here.
-std::string obstacle_to(encoded_event e, const pmu_verdict& verdict)
+std::string obstacle_to(encoded_event e)
 {
     static const system_view system;
     static const pmu_map pmus(system);
-    if (e.needs_pmu() && !verdict.delivers_samples())
-        return verdict.problem;
+    if (e.needs_pmu() && !verdict_on_pmu().delivers_samples())
+        return verdict_on_pmu().problem;
     e.described.count = std::max(e.described.count, e.least_count());
     e.described.kernel = e.described.kernel && (geteuid() == 0 || !e.described.user);
     std::string obstacle = pmus.explain_gap(e);
@@ -43,14 +50,14 @@ void add_sysfs_events(std::vector<event_help>& list)
     }
 }
 
-std::vector<event_help> available_events(const std::string& cpu_type, const pmu_verdict& verdict)
+std::vector<event_help> available_events(const std::string& cpu_type)
 {
     std::vector<event_help> list;
     if (cpu_type.empty()) {
         for (const generic_event& known : generic_events())
-            if (const encoded_event e = encode_event({known.name}); obstacle_to(e, verdict).empty())
+            if (const encoded_event e = encode_event({known.name}); obstacle_to(e).empty())
                 list.push_back({known.name, known.description, known.config, e.least_count()});
-        if (!verdict.delivers_samples())
+        if (!verdict_on_pmu().delivers_samples())
             return list;
         add_sysfs_events(list);
     }
@@ -89,13 +96,12 @@ int run(int argc, const char** argv)
         return 0;
     if (check ? specs->empty() : specs->size() > 1 || (specs->empty() && (unit_mask || extra_mask)))
         fail_usage("give one event, or several with --check-events; see ophelp --help");
-    const pmu_verdict verdict = try_pmu(system_view());
     const std::string cpu = cpu_type.empty() ? describe_machine(system_view()).cpu_name : cpu_type;
     strings answers;
     for (const std::string& spec : *specs) {
         const encoded_event e =
             encode_event(parse_event(spec, !ignore_count && (check || spec.find(':') != std::string::npos)));
-        if (const std::string obstacle = check ? obstacle_to(e, verdict) : ""; !obstacle.empty())
+        if (const std::string obstacle = check ? obstacle_to(e) : ""; !obstacle.empty())
             fail("cannot sample {}: {}", e.described.name, obstacle);
         answers.push_back(std::to_string(check        ? answers.size()
                                          : unit_mask  ? e.described.unit_mask
@@ -105,10 +111,10 @@ int run(int argc, const char** argv)
     output out;
     if (get_cpu || get_default || !answers.empty())
         out.print("{}\n", get_cpu       ? printable(cpu)
-                          : get_default ? five_fields(default_event(verdict).described)
+                          : get_default ? five_fields(default_event(verdict_on_pmu()).described)
                                         : join(answers, " "));
     else
-        write_event_help(cpu, available_events(std::string(base_name(cpu_type)), verdict), xml, out);
+        write_event_help(cpu, available_events(std::string(base_name(cpu_type))), xml, out);
     return 0;
 }
 
