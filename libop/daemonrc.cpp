@@ -1,8 +1,8 @@
 #include "libop/daemonrc.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
+#include "libutil++/base/quantity.h"
 #include "libutil++/os/folder.h"
-#include "libutil++/quantity.h"
 
 #include <cstdlib>
 

@@ -1,7 +1,7 @@
 #include "libop/event.h"
 
-#include "libutil++/error.h"
-#include "libutil++/quantity.h"
+#include "libutil++/base/error.h"
+#include "libutil++/base/quantity.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "libop/image.h"
 
-#include "libutil++/bytes.h"
-#include "libutil++/hash.h"
+#include "libutil++/base/bytes.h"
+#include "libutil++/base/hash.h"
 
 #include <algorithm>
 

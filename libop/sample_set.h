@@ -5,8 +5,8 @@
 #include "libop/frame_table.h"
 #include "libop/image.h"
 #include "libop/trouble.h"
-#include "libutil++/interner.h"
-#include "libutil++/prefix_tree.h"
+#include "libutil++/base/interner.h"
+#include "libutil++/base/prefix_tree.h"
 #include "libutil++/symbols/symbol.h"
 
 #include <tsl/robin_map.h>

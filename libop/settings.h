@@ -2,7 +2,7 @@
 
 #include "libop/event.h"
 #include "libop/session/defaults.h"
-#include "libutil++/text.h"
+#include "libutil++/base/text.h"
 
 #include <map>
 

@@ -1,7 +1,7 @@
 #include "libop/trouble.h"
 
 #include "libop/settings.h"
-#include "libutil++/format.h"
+#include "libutil++/base/format.h"
 
 namespace op {
 namespace {

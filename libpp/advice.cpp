@@ -4,7 +4,7 @@
 #include "libop/session/session_dir.h"
 #include "libpp/output/events.h"
 #include "libpp/select/sessions.h"
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 namespace op {
 namespace {

@@ -1,8 +1,8 @@
 #include "libpp/archive_plan.h"
 
 #include "libpp/annotate/source_doubts.h"
+#include "libutil++/base/error.h"
 #include "libutil++/debug/dwarf_lines.h"
-#include "libutil++/error.h"
 #include "libutil++/proc/modules.h"
 
 namespace op {

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "libutil++/base/text.h"
 #include "libutil++/os/output.h"
-#include "libutil++/text.h"
 
 namespace op {
 

@@ -5,8 +5,8 @@
 #include "libop/session/session_dir.h"
 #include "libpp/archive_plan.h"
 #include "libpp/output/layout.h"
+#include "libutil++/base/error.h"
 #include "libutil++/debug/source_path.h"
-#include "libutil++/error.h"
 #include "libutil++/os/progress.h"
 
 #include <set>

@@ -4,7 +4,7 @@
 #include "libpp/output/events.h"
 #include "libpp/output/writers.h"
 #include "libpp/resolve/explain.h"
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 namespace op {
 

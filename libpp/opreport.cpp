@@ -4,7 +4,7 @@
 #include "libpp/output/table.h"
 #include "libpp/output/writers.h"
 #include "libpp/resolve/explain.h"
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 #include <unistd.h>
 

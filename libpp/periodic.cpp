@@ -3,7 +3,7 @@
 #include "libpp/resolve/explain.h"
 #include "libpp/select/sessions.h"
 #include "libpp/select/times.h"
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 #include "libutil++/os/process.h"
 
 #include <poll.h>

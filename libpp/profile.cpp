@@ -1,6 +1,6 @@
 #include "libpp/profile.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 namespace op {
 

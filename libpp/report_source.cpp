@@ -6,9 +6,9 @@
 #include "libpp/resolve/explain.h"
 #include "libpp/select/sessions.h"
 #include "libpp/select/times.h"
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
+#include "libutil++/base/quantity.h"
 #include "libutil++/os/process.h"
-#include "libutil++/quantity.h"
 
 namespace op {
 namespace {

@@ -1,8 +1,8 @@
 #include "daemon/control/ocount.h"
 
+#include "libutil++/base/quantity.h"
 #include "libutil++/os/options.h"
 #include "libutil++/os/process.h"
-#include "libutil++/quantity.h"
 #include "utils/resolve_probe.h"
 
 namespace {

@@ -1,5 +1,5 @@
 #include "libpp/annotate/annotate.h"
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 int main(int argc, const char** argv)
 {

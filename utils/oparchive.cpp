@@ -1,6 +1,6 @@
 #include "libpp/oparchive.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 int main(int argc, const char** argv)
 {

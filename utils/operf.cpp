@@ -2,7 +2,7 @@
 
 #include "libop/collection_options.h"
 #include "libop/session/session_dir.h"
-#include "libutil++/quantity.h"
+#include "libutil++/base/quantity.h"
 #include "utils/resolve_probe.h"
 
 namespace {

@@ -1,6 +1,6 @@
 #include "daemon/import/import.h"
 #include "libop/session/session_dir.h"
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 #include "libutil++/os/options.h"
 
 int main(int argc, const char** argv)

@@ -1,8 +1,8 @@
 #include "libpp/opreport.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
+#include "libutil++/base/quantity.h"
 #include "libutil++/os/heap.h"
-#include "libutil++/quantity.h"
 
 namespace {
 

@@ -1,6 +1,6 @@
 #include "daemon/control/daemon.h"
 #include "libop/collection_options.h"
-#include "libutil++/quantity.h"
+#include "libutil++/base/quantity.h"
 
 namespace {
 

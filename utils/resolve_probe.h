@@ -1,8 +1,8 @@
 #pragma once
 
 #include "libop/event.h"
+#include "libutil++/base/error.h"
 #include "libutil++/bfd/probe_target.h"
-#include "libutil++/error.h"
 
 namespace op {
 

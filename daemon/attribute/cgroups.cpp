@@ -1,6 +1,6 @@
 #include "daemon/attribute/cgroups.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 namespace op {
 

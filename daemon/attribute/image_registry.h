@@ -3,7 +3,7 @@
 #include "daemon/attribute/file_holder.h"
 #include "daemon/attribute/mapped_file.h"
 #include "daemon/system_view.h"
-#include "libutil++/hash.h"
+#include "libutil++/base/hash.h"
 
 #include <unordered_map>
 

@@ -1,7 +1,7 @@
 #include "daemon/attribute/kernel_space.h"
 
-#include "libutil++/error.h"
-#include "libutil++/hash.h"
+#include "libutil++/base/error.h"
+#include "libutil++/base/hash.h"
 
 namespace op {
 namespace {

@@ -1,8 +1,8 @@
 #include "daemon/attribute/module_stubs.h"
 
-#include "libutil++/bytes.h"
+#include "libutil++/base/bytes.h"
+#include "libutil++/base/hash.h"
 #include "libutil++/elf/elf_file.h"
-#include "libutil++/hash.h"
 
 namespace op {
 namespace {

@@ -1,6 +1,6 @@
 #include "daemon/attribute/module_tracker.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 #include "libutil++/os/process.h"
 
 namespace op {

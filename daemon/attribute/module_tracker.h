@@ -3,8 +3,8 @@
 #include "daemon/attribute/live_image.h"
 #include "daemon/attribute/module_stubs.h"
 #include "daemon/attribute/module_symbol_reader.h"
+#include "libutil++/base/range_map.h"
 #include "libutil++/proc/modules.h"
-#include "libutil++/range_map.h"
 
 namespace op {
 

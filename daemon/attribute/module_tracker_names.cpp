@@ -1,7 +1,7 @@
 // How a module tracker names code.
 #include "daemon/attribute/module_tracker.h"
-#include "libutil++/error.h"
-#include "libutil++/hash.h"
+#include "libutil++/base/error.h"
+#include "libutil++/base/hash.h"
 
 namespace op {
 

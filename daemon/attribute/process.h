@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/attribute/live_image.h"
-#include "libutil++/range_map.h"
+#include "libutil++/base/range_map.h"
 
 namespace op {
 

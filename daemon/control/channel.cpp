@@ -1,6 +1,6 @@
 #include "daemon/control/channel.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 #include <cstring>
 

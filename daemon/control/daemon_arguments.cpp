@@ -1,7 +1,7 @@
 #include "daemon/control/daemon_arguments.h"
 
 #include "libop/session/session_dir.h"
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 namespace op {
 namespace {

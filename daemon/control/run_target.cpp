@@ -1,6 +1,6 @@
 #include "daemon/control/run_target.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "daemon/control/signal_witness.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 #include "libutil++/os/file.h"
 #include "libutil++/proc/maps.h"
 

@@ -2,7 +2,7 @@
 
 #include "daemon/events/pfm.h"
 #include "daemon/events/sysfs_events.h"
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 namespace op {
 namespace {

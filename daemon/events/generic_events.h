@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libutil++/text.h"
+#include "libutil++/base/text.h"
 
 namespace op {
 

@@ -1,6 +1,6 @@
 #include "daemon/events/pfm.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 #include <algorithm>
 

@@ -1,7 +1,7 @@
 #include "daemon/events/pmu.h"
 
 #include "daemon/events/sysfs_events.h"
-#include "libutil++/quantity.h"
+#include "libutil++/base/quantity.h"
 
 #include <numeric>
 

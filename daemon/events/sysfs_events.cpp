@@ -1,7 +1,7 @@
 #include "daemon/events/sysfs_events.h"
 
-#include "libutil++/error.h"
-#include "libutil++/quantity.h"
+#include "libutil++/base/error.h"
+#include "libutil++/base/quantity.h"
 
 namespace op {
 namespace {

@@ -1,6 +1,6 @@
 #include "daemon/import/perf_input.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 #include "libutil++/os/process.h"
 
 #include <bit>

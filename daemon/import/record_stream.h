@@ -1,7 +1,7 @@
 #pragma once
 
-#include "libutil++/address.h"
-#include "libutil++/zstd.h"
+#include "libutil++/base/address.h"
+#include "libutil++/base/zstd.h"
 
 #include <optional>
 

@@ -2,7 +2,7 @@
 
 #include "daemon/attribute/image_registry.h"
 #include "daemon/import/build_id_cache.h"
-#include "libutil++/hash.h"
+#include "libutil++/base/hash.h"
 
 namespace op {
 

@@ -3,7 +3,7 @@
 #include "daemon/collector.h"
 #include "daemon/import/build_id_cache.h"
 #include "daemon/import/recorded_files.h"
-#include "libutil++/hash.h"
+#include "libutil++/base/hash.h"
 #include "libutil++/os/process.h"
 
 namespace op {

@@ -1,7 +1,7 @@
 #include "daemon/jit/jit_source.h"
 
-#include "libutil++/error.h"
-#include "libutil++/hash.h"
+#include "libutil++/base/error.h"
+#include "libutil++/base/hash.h"
 #include "libutil++/os/process.h"
 #include "libutil++/proc/maps.h"
 #include "libutil++/proc/task_stat.h"

@@ -2,7 +2,7 @@
 
 #include "daemon/jit/jit_formats.h"
 #include "libop/image.h"
-#include "libutil++/range_map.h"
+#include "libutil++/base/range_map.h"
 
 #include <functional>
 #include <set>

@@ -1,7 +1,7 @@
 #include "daemon/source/negotiate.h"
 
 #include "libop/event.h"
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 #include <cstring>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/source/perf_abi.h"
-#include "libutil++/bytes.h"
+#include "libutil++/base/bytes.h"
 
 #include <optional>
 #include <vector>

@@ -1,6 +1,6 @@
 #include "daemon/source/ring.h"
 
-#include "libutil++/prefetch.h"
+#include "libutil++/base/prefetch.h"
 
 #include <queue>
 

@@ -1,7 +1,7 @@
 #include "daemon/store/image_keeper.h"
 
-#include "libutil++/error.h"
-#include "libutil++/hash.h"
+#include "libutil++/base/error.h"
+#include "libutil++/base/hash.h"
 #include "libutil++/os/process.h"
 
 #include <fcntl.h>

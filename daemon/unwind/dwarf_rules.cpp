@@ -1,6 +1,6 @@
 #include "daemon/unwind/dwarf_rules.h"
 
-#include "libutil++/bytes.h"
+#include "libutil++/base/bytes.h"
 #include "libutil++/elf/compressed_section.h"
 
 #include <cstdlib>

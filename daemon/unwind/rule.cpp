@@ -1,6 +1,6 @@
 #include "daemon/unwind/rule.h"
 
-#include "libutil++/bytes.h"
+#include "libutil++/base/bytes.h"
 
 namespace op {
 namespace {

@@ -1,6 +1,6 @@
 #include "daemon/unwind/rule_cache.h"
 
-#include "libutil++/hash.h"
+#include "libutil++/base/hash.h"
 
 #include <utility>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/unwind/rule.h"
-#include "libutil++/hash_index.h"
+#include "libutil++/base/hash_index.h"
 
 namespace op {
 

@@ -3,7 +3,7 @@
 #include "daemon/unwind/arm_exidx.h"
 #include "daemon/unwind/dwarf_rules.h"
 #include "daemon/unwind/rule_cache.h"
-#include "libutil++/hash.h"
+#include "libutil++/base/hash.h"
 #include "libutil++/os/file.h"
 
 #include <tsl/robin_map.h>

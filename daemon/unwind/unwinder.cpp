@@ -1,7 +1,7 @@
 #include "daemon/unwind/unwinder.h"
 
 #include "daemon/unwind/expression.h"
-#include "libutil++/prefetch.h"
+#include "libutil++/base/prefetch.h"
 
 namespace op {
 namespace {

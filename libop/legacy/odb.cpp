@@ -1,6 +1,6 @@
 #include "libop/legacy/odb.h"
 
-#include "libutil++/bytes.h"
+#include "libutil++/base/bytes.h"
 
 namespace op {
 namespace {

@@ -1,7 +1,7 @@
 #include "libop/session/block.h"
 
-#include "libutil++/hash.h"
-#include "libutil++/zstd.h"
+#include "libutil++/base/hash.h"
+#include "libutil++/base/zstd.h"
 
 #include <optional>
 

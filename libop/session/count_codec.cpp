@@ -1,6 +1,6 @@
 #include "libop/session/count_codec.h"
 
-#include "libutil++/bytes.h"
+#include "libutil++/base/bytes.h"
 
 #include <span>
 

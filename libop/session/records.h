@@ -2,7 +2,7 @@
 
 #include "libop/recording_info.h"
 #include "libop/sample_set.h"
-#include "libutil++/bytes.h"
+#include "libutil++/base/bytes.h"
 
 /// The payloads that describe a session. A decoder ignores bytes after the fields that it knows.
 namespace op {

@@ -1,7 +1,7 @@
 #include "libop/session/saved_files.h"
 
-#include "libutil++/error.h"
-#include "libutil++/hash.h"
+#include "libutil++/base/error.h"
+#include "libutil++/base/hash.h"
 
 #include <fcntl.h>
 #include <sys/statvfs.h>

@@ -1,6 +1,6 @@
 #include "libop/session/session_dir.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 #include "libutil++/os/process.h"
 #include "libutil++/proc/maps.h"
 

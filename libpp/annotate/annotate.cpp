@@ -2,7 +2,7 @@
 
 #include "libpp/advice.h"
 #include "libpp/resolve/explain.h"
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 namespace op {
 

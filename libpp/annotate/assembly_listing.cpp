@@ -1,8 +1,8 @@
 #include "libpp/annotate/annotate.h"
 #include "libpp/annotate/source_doubts.h"
 #include "libpp/resolve/explain.h"
+#include "libutil++/base/error.h"
 #include "libutil++/bfd/disassembler.h"
-#include "libutil++/error.h"
 
 namespace op {
 namespace {

@@ -1,6 +1,6 @@
 #include "libpp/annotate/source_doubts.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 #include <set>
 

@@ -1,7 +1,7 @@
 #include "libpp/annotate/annotate.h"
 #include "libpp/annotate/source_doubts.h"
 #include "libpp/resolve/explain.h"
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 #include "libutil++/os/folder.h"
 
 namespace op {

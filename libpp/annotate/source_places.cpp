@@ -1,6 +1,6 @@
 #include "libpp/annotate/source_places.h"
 
-#include "libutil++/bytes.h"
+#include "libutil++/base/bytes.h"
 #include "libutil++/debug/source_path.h"
 
 #include <filesystem>

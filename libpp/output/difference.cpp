@@ -2,7 +2,7 @@
 
 #include "libpp/output/events.h"
 #include "libpp/output/symbol_columns.h"
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 #include <cmath>
 

@@ -2,7 +2,7 @@
 #include "libpp/output/events.h"
 #include "libpp/output/folded_name.h"
 #include "libpp/output/writers.h"
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 namespace op {
 

@@ -1,6 +1,6 @@
 #include "libpp/output/folded_name.h"
 
-#include "libutil++/text.h"
+#include "libutil++/base/text.h"
 
 namespace op {
 namespace {

@@ -1,6 +1,6 @@
 #include "libpp/output/events.h"
 #include "libpp/output/writers.h"
-#include "libutil++/bytes.h"
+#include "libutil++/base/bytes.h"
 
 #include <cmath>
 

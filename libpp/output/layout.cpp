@@ -2,7 +2,7 @@
 
 #include "libpp/output/events.h"
 #include "libpp/select/times.h"
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 #include "libutil++/os/process.h"
 
 #include <cmath>

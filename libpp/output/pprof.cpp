@@ -1,7 +1,7 @@
 // The field numbers are those of pprof's profile.proto.
 #include "libpp/output/events.h"
 #include "libpp/output/writers.h"
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 #include <protozero/pbf_writer.hpp>
 #include <zlib.h>

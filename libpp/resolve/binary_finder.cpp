@@ -2,9 +2,9 @@
 
 #include "libop/legacy/oprofile_session.h"
 #include "libop/session/saved_files.h"
+#include "libutil++/base/error.h"
 #include "libutil++/debug/debuginfod.h"
 #include "libutil++/debug/expand.h"
-#include "libutil++/error.h"
 #include "libutil++/os/process.h"
 #include "libutil++/proc/modules.h"
 

@@ -1,7 +1,7 @@
 #include "libpp/resolve/explain.h"
 
 #include "libpp/resolve/advice.h"
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 #include <set>
 

@@ -2,8 +2,8 @@
 
 #include "libop/legacy/oprofile_session.h"
 #include "libpp/resolve/advice.h"
+#include "libutil++/base/error.h"
 #include "libutil++/debug/expand.h"
-#include "libutil++/error.h"
 #include "libutil++/symbols/kallsyms.h"
 
 #include <unistd.h>

@@ -2,7 +2,7 @@
 
 #include "libop/legacy/oprofile_session.h"
 #include "libop/session/session_dir.h"
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 #include <unistd.h>
 

@@ -1,9 +1,9 @@
 #include "libpp/select/specification.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
+#include "libutil++/base/quantity.h"
 #include "libutil++/os/file.h"
 #include "libutil++/proc/modules.h"
-#include "libutil++/quantity.h"
 
 namespace op {
 namespace {

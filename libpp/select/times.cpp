@@ -1,8 +1,8 @@
 #include "libpp/select/times.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
+#include "libutil++/base/quantity.h"
 #include "libutil++/os/process.h"
-#include "libutil++/quantity.h"
 
 #include <ctime>
 

@@ -1,7 +1,7 @@
 #include "libutil++/bfd/disassembler.h"
 
+#include "libutil++/base/bytes.h"
 #include "libutil++/bfd/bfd_handle.h"
-#include "libutil++/bytes.h"
 
 #include <cstdarg>
 

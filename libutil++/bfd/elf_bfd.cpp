@@ -1,9 +1,9 @@
 // op_bfd for an ELF file.
+#include "libutil++/base/bytes.h"
 #include "libutil++/bfd/demangle.h"
 #include "libutil++/bfd/disassembler.h"
 #include "libutil++/bfd/elf_symbols.h"
 #include "libutil++/bfd/plt.h"
-#include "libutil++/bytes.h"
 #include "libutil++/debug/dwarf_lines.h"
 
 namespace op {

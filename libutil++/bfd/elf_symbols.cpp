@@ -1,7 +1,7 @@
 #include "libutil++/bfd/elf_symbols.h"
 
+#include "libutil++/base/error.h"
 #include "libutil++/bfd/bfd_handle.h"
-#include "libutil++/error.h"
 
 #include <algorithm>
 

@@ -1,9 +1,9 @@
 #include "libutil++/bfd/probe_target.h"
 
+#include "libutil++/base/error.h"
 #include "libutil++/bfd/demangle.h"
 #include "libutil++/bfd/elf_symbols.h"
 #include "libutil++/elf/debug_file.h"
-#include "libutil++/error.h"
 
 #include <algorithm>
 #include <numeric>

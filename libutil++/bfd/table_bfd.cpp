@@ -1,6 +1,6 @@
 // op_bfd for a table of names.
+#include "libutil++/base/error.h"
 #include "libutil++/bfd/disassembler.h"
-#include "libutil++/error.h"
 
 namespace op {
 namespace {

@@ -1,6 +1,6 @@
 #include "libutil++/debug/dwarf_entries.h"
 
-#include "libutil++/bytes.h"
+#include "libutil++/base/bytes.h"
 
 namespace op {
 namespace {

@@ -1,6 +1,6 @@
 #include "libutil++/debug/dwarf_file.h"
 
-#include "libutil++/bytes.h"
+#include "libutil++/base/bytes.h"
 #include "libutil++/debug/debuginfod.h"
 #include "libutil++/elf/compressed_section.h"
 

@@ -1,9 +1,9 @@
 #pragma once
 
+#include "libutil++/base/range_map.h"
 #include "libutil++/bfd/op_bfd.h"
 #include "libutil++/debug/dwarf_file.h"
 #include "libutil++/debug/line_program.h"
-#include "libutil++/range_map.h"
 
 #include <set>
 

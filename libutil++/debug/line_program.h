@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libutil++/bytes.h"
+#include "libutil++/base/bytes.h"
 
 #include <optional>
 #include <vector>

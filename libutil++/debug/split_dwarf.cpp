@@ -1,6 +1,6 @@
 #include "libutil++/debug/split_dwarf.h"
 
-#include "libutil++/bytes.h"
+#include "libutil++/base/bytes.h"
 #include "libutil++/debug/dwarf_entries.h"
 #include "libutil++/elf/elf_file.h"
 #include "libutil++/os/file.h"

@@ -1,7 +1,7 @@
 #include "libutil++/elf/compressed_section.h"
 
-#include "libutil++/error.h"
-#include "libutil++/zstd.h"
+#include "libutil++/base/error.h"
+#include "libutil++/base/zstd.h"
 
 #include <zlib.h>
 

@@ -1,6 +1,6 @@
 #include "libutil++/elf/debug_file.h"
 
-#include "libutil++/bytes.h"
+#include "libutil++/base/bytes.h"
 
 #include <zlib.h>
 

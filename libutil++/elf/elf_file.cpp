@@ -1,6 +1,6 @@
 #include "libutil++/elf/elf_file.h"
 
-#include "libutil++/bytes.h"
+#include "libutil++/base/bytes.h"
 
 namespace op {
 namespace {

@@ -1,7 +1,7 @@
 #include "libutil++/elf/fingerprint.h"
 
-#include "libutil++/bytes.h"
-#include "libutil++/hash.h"
+#include "libutil++/base/bytes.h"
+#include "libutil++/base/hash.h"
 #include "libutil++/os/file.h"
 
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "libutil++/os/file.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 #include <algorithm>
 #include <climits>

@@ -1,6 +1,6 @@
 #include "libutil++/os/folder.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,6 +1,6 @@
 #include "libutil++/os/options.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 #include <cstdlib>
 #include <memory>

@@ -1,6 +1,6 @@
 #include "libutil++/os/output.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 #include <csignal>
 #include <utility>

@@ -1,6 +1,6 @@
 #include "libutil++/os/process.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 #include <ctime>
 

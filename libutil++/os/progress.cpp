@@ -1,6 +1,6 @@
 #include "libutil++/os/progress.h"
 
-#include "libutil++/format.h"
+#include "libutil++/base/format.h"
 #include "libutil++/os/process.h"
 
 #include <atomic>

@@ -1,6 +1,6 @@
 #include "libutil++/symbols/kallsyms.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 #include "libutil++/os/file.h"
 
 #include <array>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libutil++/bytes.h"
+#include "libutil++/base/bytes.h"
 #include "libutil++/symbols/symbol.h"
 
 namespace op {

@@ -9,11 +9,11 @@
 #include "libop/session/count_codec.h"
 #include "libpp/select/specification.h"
 #include "libpp/select/times.h"
+#include "libutil++/base/quantity.h"
 #include "libutil++/bfd/plt.h"
 #include "libutil++/debug/line_program.h"
 #include "libutil++/elf/compressed_section.h"
 #include "libutil++/proc/maps.h"
-#include "libutil++/quantity.h"
 #include "tests/fixtures.h"
 
 namespace op {

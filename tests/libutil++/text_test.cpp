@@ -1,6 +1,6 @@
+#include "libutil++/base/quantity.h"
+#include "libutil++/base/range_map.h"
 #include "libutil++/proc/maps.h"
-#include "libutil++/quantity.h"
-#include "libutil++/range_map.h"
 #include "tests/fixtures.h"
 
 #include <gtest/gtest.h>

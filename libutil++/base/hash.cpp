@@ -1,4 +1,4 @@
-#include "libutil++/hash.h"
+#include "libutil++/base/hash.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>

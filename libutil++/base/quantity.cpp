@@ -1,6 +1,6 @@
-#include "libutil++/quantity.h"
+#include "libutil++/base/quantity.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "libutil++/address.h"
-#include "libutil++/format.h"
+#include "libutil++/base/address.h"
+#include "libutil++/base/format.h"
 
 #include <algorithm>
 #include <map>

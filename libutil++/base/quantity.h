@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libutil++/text.h"
+#include "libutil++/base/text.h"
 
 /// Numbers as people type them. `what` names the flag in the usage error that a bad value raises.
 namespace op {

@@ -1,5 +1,5 @@
 #define FMT_HEADER_ONLY
-#include "libutil++/format.h"
+#include "libutil++/base/format.h"
 
 #include <fmt/format.h>
 

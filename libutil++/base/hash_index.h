@@ -1,7 +1,7 @@
 #pragma once
 
-#include "libutil++/address.h"
-#include "libutil++/prefetch.h"
+#include "libutil++/base/address.h"
+#include "libutil++/base/prefetch.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "libutil++/address.h"
-#include "libutil++/error.h"
+#include "libutil++/base/address.h"
+#include "libutil++/base/error.h"
 
 #include <algorithm>
 #include <bit>

@@ -1,6 +1,6 @@
-#include "libutil++/text.h"
+#include "libutil++/base/text.h"
 
-#include "libutil++/format.h"
+#include "libutil++/base/format.h"
 
 #include <algorithm>
 #include <bit>

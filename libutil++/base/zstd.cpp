@@ -1,6 +1,6 @@
-#include "libutil++/zstd.h"
+#include "libutil++/base/zstd.h"
 
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
 #include <zstd.h>
 

@@ -1,7 +1,7 @@
-#include "libutil++/error.h"
+#include "libutil++/base/error.h"
 
+#include "libutil++/base/text.h"
 #include "libutil++/os/progress.h"
-#include "libutil++/text.h"
 
 #include <cstdio>
 #include <system_error>

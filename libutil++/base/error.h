@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libutil++/format.h"
+#include "libutil++/base/format.h"
 
 #include <cerrno>
 #include <functional>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libutil++/address.h"
+#include "libutil++/base/address.h"
 
 #include <map>
 
