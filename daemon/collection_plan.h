@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/source/sampler.h"
-#include "libop/settings.h"
+#include "libop/config/settings.h"
 
 namespace op {
 

@@ -3,7 +3,7 @@
 #include "daemon/attribute/converter.h"
 #include "daemon/collection_plan.h"
 #include "daemon/job_account.h"
-#include "libop/recording_info.h"
+#include "libop/model/recording_info.h"
 
 namespace op {
 

@@ -1,2 +1,2 @@
-add_component(op . session legacy)
+add_component(op model config session legacy)
 target_link_libraries(op PUBLIC util_core)

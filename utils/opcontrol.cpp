@@ -1,7 +1,7 @@
 #include "daemon/control/actions.h"
 #include "daemon/control/check.h"
 #include "daemon/events/encoding.h"
-#include "libop/collection_options.h"
+#include "libop/config/collection_options.h"
 #include "utils/resolve_probe.h"
 
 namespace {

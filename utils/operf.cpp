@@ -1,6 +1,6 @@
 #include "daemon/control/operf.h"
 
-#include "libop/collection_options.h"
+#include "libop/config/collection_options.h"
 #include "libop/session/session_dir.h"
 #include "libutil++/base/quantity.h"
 #include "utils/resolve_probe.h"

@@ -1,5 +1,5 @@
 #include "daemon/control/daemon.h"
-#include "libop/collection_options.h"
+#include "libop/config/collection_options.h"
 #include "libutil++/base/quantity.h"
 
 namespace {

@@ -3,8 +3,8 @@
 #include "daemon/attribute/cgroups.h"
 #include "daemon/attribute/process.h"
 #include "daemon/source/records.h"
-#include "libop/sample_set.h"
-#include "libop/settings.h"
+#include "libop/config/settings.h"
+#include "libop/model/sample_set.h"
 
 #include <tsl/robin_map.h>
 

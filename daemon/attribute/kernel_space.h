@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/attribute/module_tracker.h"
-#include "libop/settings.h"
+#include "libop/config/settings.h"
 
 namespace op {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/attribute/file_reference.h"
-#include "libop/image.h"
+#include "libop/model/image.h"
 #include "libutil++/symbols/symbol.h"
 
 namespace op {

@@ -4,7 +4,7 @@
 #include "daemon/control/daemon_arguments.h"
 #include "daemon/events/encoding.h"
 #include "daemon/recorder.h"
-#include "libop/daemonrc.h"
+#include "libop/config/daemonrc.h"
 #include "libutil++/os/process.h"
 
 #include <unistd.h>

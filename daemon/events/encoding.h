@@ -2,7 +2,7 @@
 
 #include "daemon/events/generic_events.h"
 #include "daemon/system_view.h"
-#include "libop/event.h"
+#include "libop/model/event.h"
 
 #include <linux/perf_event.h>
 

@@ -1,6 +1,6 @@
 #include "daemon/events/generic_events.h"
 
-#include "libop/event.h"
+#include "libop/model/event.h"
 
 #include <linux/perf_event.h>
 

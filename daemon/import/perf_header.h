@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/source/records.h"
-#include "libop/recording_info.h"
+#include "libop/model/recording_info.h"
 
 #include <set>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/jit/jit_formats.h"
-#include "libop/image.h"
+#include "libop/model/image.h"
 #include "libutil++/base/range_map.h"
 
 #include <functional>

@@ -1,6 +1,6 @@
 #include "daemon/source/negotiate.h"
 
-#include "libop/event.h"
+#include "libop/model/event.h"
 #include "libutil++/base/error.h"
 
 #include <cstring>

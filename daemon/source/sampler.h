@@ -2,7 +2,7 @@
 
 #include "daemon/events/pmu.h"
 #include "daemon/source/ring.h"
-#include "libop/trouble.h"
+#include "libop/model/trouble.h"
 
 #include <memory>
 

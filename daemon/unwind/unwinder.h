@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/unwind/rule.h"
-#include "libop/image.h"
+#include "libop/model/image.h"
 
 namespace op {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "libop/recording_info.h"
-#include "libop/sample_set.h"
+#include "libop/model/recording_info.h"
+#include "libop/model/sample_set.h"
 #include "libutil++/base/bytes.h"
 
 /// The payloads that describe a session. A decoder ignores bytes after the fields that it knows.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libop/image.h"
+#include "libop/model/image.h"
 #include "libutil++/os/folder.h"
 
 #include <set>

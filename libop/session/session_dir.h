@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libop/session/defaults.h"
+#include "libop/config/defaults.h"
 #include "libutil++/os/folder.h"
 
 namespace op {

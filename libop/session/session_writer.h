@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libop/session/defaults.h"
+#include "libop/config/defaults.h"
 #include "libop/session/saved_files.h"
 #include "libop/session/segment_writer.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libop/recording_info.h"
+#include "libop/model/recording_info.h"
 #include "libpp/resolve/binary_finder.h"
 #include "libutil++/debug/debug_data.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libop/image.h"
+#include "libop/model/image.h"
 #include "libutil++/elf/elf_file.h"
 
 namespace op {

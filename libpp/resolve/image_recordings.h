@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libop/sample_set.h"
+#include "libop/model/sample_set.h"
 
 namespace op {
 

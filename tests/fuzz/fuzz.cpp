@@ -3,7 +3,7 @@
 #include "daemon/jit/jit_table.h"
 #include "daemon/unwind/arm_walk.h"
 #include "daemon/unwind/expression.h"
-#include "libop/daemonrc.h"
+#include "libop/config/daemonrc.h"
 #include "libop/legacy/odb.h"
 #include "libop/legacy/oprofile_session.h"
 #include "libop/session/count_codec.h"

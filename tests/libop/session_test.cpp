@@ -1,4 +1,4 @@
-#include "libop/daemonrc.h"
+#include "libop/config/daemonrc.h"
 #include "libop/legacy/oprofile_session.h"
 #include "libop/session/count_codec.h"
 #include "libop/session/manifest_file.h"

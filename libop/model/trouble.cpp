@@ -1,6 +1,6 @@
-#include "libop/trouble.h"
+#include "libop/model/trouble.h"
 
-#include "libop/settings.h"
+#include "libop/config/settings.h"
 #include "libutil++/base/format.h"
 
 namespace op {

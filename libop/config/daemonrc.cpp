@@ -1,4 +1,4 @@
-#include "libop/daemonrc.h"
+#include "libop/config/daemonrc.h"
 
 #include "libutil++/base/error.h"
 #include "libutil++/base/quantity.h"

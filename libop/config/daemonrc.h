@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libop/settings.h"
+#include "libop/config/settings.h"
 
 /// opcontrol's stored settings: one KEY=value a line.
 namespace op {

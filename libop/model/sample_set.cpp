@@ -1,4 +1,4 @@
-#include "libop/sample_set.h"
+#include "libop/model/sample_set.h"
 
 namespace op {
 

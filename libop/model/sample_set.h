@@ -1,10 +1,10 @@
 #pragma once
 
-#include "libop/count_table.h"
-#include "libop/event.h"
-#include "libop/frame_table.h"
-#include "libop/image.h"
-#include "libop/trouble.h"
+#include "libop/model/count_table.h"
+#include "libop/model/event.h"
+#include "libop/model/frame_table.h"
+#include "libop/model/image.h"
+#include "libop/model/trouble.h"
 #include "libutil++/base/interner.h"
 #include "libutil++/base/prefix_tree.h"
 #include "libutil++/symbols/symbol.h"

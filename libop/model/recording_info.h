@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libop/event.h"
+#include "libop/model/event.h"
 
 namespace op {
 

@@ -1,4 +1,4 @@
-#include "libop/settings.h"
+#include "libop/config/settings.h"
 
 #include "libutil++/base/error.h"
 #include "libutil++/base/quantity.h"

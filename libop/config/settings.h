@@ -1,7 +1,7 @@
 #pragma once
 
-#include "libop/event.h"
-#include "libop/session/defaults.h"
+#include "libop/config/defaults.h"
+#include "libop/model/event.h"
 #include "libutil++/base/text.h"
 
 #include <map>

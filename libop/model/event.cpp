@@ -1,4 +1,4 @@
-#include "libop/event.h"
+#include "libop/model/event.h"
 
 #include "libutil++/base/error.h"
 #include "libutil++/base/quantity.h"

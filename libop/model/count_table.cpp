@@ -1,4 +1,4 @@
-#include "libop/count_table.h"
+#include "libop/model/count_table.h"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "libop/collection_options.h"
+#include "libop/config/collection_options.h"
 
 namespace op {
 

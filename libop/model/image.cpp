@@ -1,4 +1,4 @@
-#include "libop/image.h"
+#include "libop/model/image.h"
 
 #include "libutil++/base/bytes.h"
 #include "libutil++/base/hash.h"

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "libop/image.h"
-#include "libop/recording_info.h"
+#include "libop/model/image.h"
+#include "libop/model/recording_info.h"
 
 #include <array>
 
