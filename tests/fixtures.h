@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/attribute/converter.h"
+#include "daemon/count/converter.h"
 #include "libop/session/session_writer.h"
 #include "libutil++/os/process.h"
 

@@ -1,6 +1,6 @@
-#include "daemon/collector.h"
 #include "daemon/events/pfm.h"
 #include "daemon/events/sysfs_events.h"
+#include "daemon/run/collector.h"
 #include "daemon/source/negotiate.h"
 #include "daemon/source/pmu_trial.h"
 #include "libpp/event_help.h"

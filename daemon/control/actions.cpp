@@ -3,7 +3,7 @@
 #include "daemon/control/channel.h"
 #include "daemon/control/daemon_arguments.h"
 #include "daemon/events/encoding.h"
-#include "daemon/recorder.h"
+#include "daemon/run/recorder.h"
 #include "libop/config/daemonrc.h"
 #include "libutil++/os/process.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/system_view.h"
+#include "daemon/system/system_view.h"
 
 namespace op {
 

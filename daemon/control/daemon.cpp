@@ -1,7 +1,7 @@
 #include "daemon/control/daemon.h"
 
 #include "daemon/control/channel.h"
-#include "daemon/recorder.h"
+#include "daemon/run/recorder.h"
 #include "libutil++/os/process.h"
 
 #include <fcntl.h>

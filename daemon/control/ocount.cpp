@@ -1,7 +1,7 @@
 #include "daemon/control/ocount.h"
 
-#include "daemon/collector.h"
 #include "daemon/control/run_target.h"
+#include "daemon/run/collector.h"
 #include "daemon/source/counter_set.h"
 #include "daemon/source/pmu_trial.h"
 #include "libutil++/os/output.h"

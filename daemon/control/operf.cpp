@@ -1,7 +1,7 @@
 #include "daemon/control/operf.h"
 
 #include "daemon/control/run_target.h"
-#include "daemon/recorder.h"
+#include "daemon/run/recorder.h"
 
 #include <fcntl.h>
 #include <unistd.h>

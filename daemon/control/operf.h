@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/collector.h"
+#include "daemon/run/collector.h"
 
 namespace op {
 

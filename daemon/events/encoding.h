@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/events/generic_events.h"
-#include "daemon/system_view.h"
+#include "daemon/system/system_view.h"
 #include "libop/model/event.h"
 
 #include <linux/perf_event.h>

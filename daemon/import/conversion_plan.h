@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/attribute/converter.h"
+#include "daemon/count/converter.h"
 #include "daemon/import/import.h"
 #include "daemon/import/perf_header.h"
 

@@ -1,7 +1,7 @@
 #include "daemon/import/dates.h"
 
-#include "daemon/collector.h"
 #include "daemon/import/perf_clock.h"
+#include "daemon/run/collector.h"
 #include "libutil++/os/process.h"
 
 #include <ctime>

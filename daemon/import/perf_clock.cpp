@@ -1,6 +1,6 @@
 #include "daemon/import/perf_clock.h"
 
-#include "daemon/events/perf_kernel.h"
+#include "daemon/system/perf_kernel.h"
 
 #include <cstring>
 

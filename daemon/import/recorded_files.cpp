@@ -1,7 +1,7 @@
 #include "daemon/import/recorded_files.h"
 
-#include "daemon/attribute/image_registry.h"
 #include "daemon/import/build_id_cache.h"
+#include "daemon/track/image_registry.h"
 #include "libutil++/base/hash.h"
 
 namespace op {

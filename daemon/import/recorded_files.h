@@ -1,7 +1,7 @@
 #pragma once
 
-#include "daemon/attribute/live_image.h"
 #include "daemon/import/survey.h"
+#include "daemon/track/live_image.h"
 
 namespace op {
 

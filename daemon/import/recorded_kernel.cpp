@@ -1,8 +1,8 @@
 #include "daemon/import/recorded_kernel.h"
 
-#include "daemon/collector.h"
 #include "daemon/import/build_id_cache.h"
 #include "daemon/import/recorded_files.h"
+#include "daemon/run/collector.h"
 #include "libutil++/base/hash.h"
 #include "libutil++/os/process.h"
 

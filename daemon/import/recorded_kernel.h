@@ -1,8 +1,8 @@
 #pragma once
 
-#include "daemon/attribute/kernel_space.h"
 #include "daemon/import/kernel_symbols.h"
 #include "daemon/import/survey.h"
+#include "daemon/track/kernel_space.h"
 
 namespace op {
 

@@ -1,7 +1,7 @@
 #include "daemon/import/survey.h"
 
-#include "daemon/attribute/mapped_file.h"
 #include "daemon/import/perf_format.h"
+#include "daemon/track/mapped_file.h"
 
 namespace op {
 namespace {

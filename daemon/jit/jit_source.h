@@ -1,8 +1,8 @@
 #pragma once
 
-#include "daemon/attribute/process.h"
 #include "daemon/jit/jit_table.h"
-#include "daemon/system_view.h"
+#include "daemon/system/system_view.h"
+#include "daemon/track/process.h"
 
 #include <deque>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/source/perf_abi.h"
-#include "daemon/system_view.h"
+#include "daemon/system/system_view.h"
 
 namespace op {
 

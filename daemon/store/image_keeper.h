@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/attribute/file_reference.h"
+#include "daemon/track/file_reference.h"
 #include "libop/session/saved_files.h"
 
 #include <deque>

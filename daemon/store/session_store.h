@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/attribute/interval_builder.h"
+#include "daemon/count/interval_builder.h"
 #include "daemon/store/image_keeper.h"
 #include "libop/session/session_writer.h"
 

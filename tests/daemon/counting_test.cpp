@@ -1,4 +1,4 @@
-#include "daemon/attribute/stack_counter.h"
+#include "daemon/count/stack_counter.h"
 #include "daemon/store/session_store.h"
 #include "libop/session/session_reader.h"
 #include "tests/fixtures.h"

@@ -1,5 +1,5 @@
 // Hardware events on machines that we do not have.
-#include "daemon/collection_plan.h"
+#include "daemon/run/collection_plan.h"
 #include "daemon/source/counter_set.h"
 #include "daemon/source/pmu_trial.h"
 #include "tests/daemon/fake_kernel.h"

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "daemon/count/converter.h"
+#include "daemon/run/collection_plan.h"
+#include "daemon/run/job_account.h"
+#include "libop/model/recording_info.h"
+
+namespace op {
+
+/// Live sampling, from the rings to counts in memory.
+class collector {
+public:
+    /// Opens the events, and reads the running processes. Sampling is off. Throws if the kernel refuses.
+    explicit collector(const collection_request& request, file_listener on_file_sampled = {});
+
+    const recording_info& info() const { return info_; }
+    /// Warns if the default event could not be cycles, or some CPUs lack an event.
+    void tell_of_limits() const;
+    /// How many descriptors it may spend on binaries.
+    size_t file_budget() const { return file_budget_; }
+    sampler& source() { return *sampler_; }
+    /// Waits for at most 40 ms, or until one of `others` is readable, and counts what has arrived.
+    /// False if none of them needs a look.
+    bool step(std::span<const int> others);
+    size_t rough_size() { return converter_->rough_size(); }
+    /// Whether every process that was chosen has ended, with all that it started.
+    bool targets_ended();
+    /// Everything up to this moment.
+    finished_samples take();
+    /// The same for the last time. It closes the events and files, so that the session has descriptors to be
+    /// written with. `usage` is that of a command which has ended.
+    finished_samples take_last(std::optional<cpu_usage> usage);
+
+private:
+    void drain();
+    void count_losses(bool ask_kernel);
+
+    recording_info info_;
+    std::optional<sampler> sampler_;
+    std::optional<converter> converter_;
+    std::optional<job_account> account_;
+    size_t file_budget_ = 0;
+    u64 lost_samples_ = 0;
+    i64 next_slow_check_ = 0;
+    strings limits_;
+};
+
+/// This machine, without events or settings.
+recording_info describe_machine(const system_view& system);
+
+} // namespace op

@@ -1,0 +1,45 @@
+#pragma once
+
+#include "daemon/system/perf_kernel.h"
+
+namespace op {
+
+/// The collector's only way to /proc, /sys and perf events. Tests pass a folder and a kernel of their own,
+/// and an import passes none.
+class system_view {
+public:
+    explicit system_view(std::string root = {}, perf_kernel& perf = running_kernel())
+        : root_(std::move(root)), perf_(&perf)
+    {
+    }
+    static system_view none() { return system_view("/dev/null"); }
+
+    /// Whether this is the machine that the collector runs on.
+    bool is_own() const { return root_.empty(); }
+    bool is_none() const { return root_ == "/dev/null"; }
+    perf_kernel& perf() const { return *perf_; }
+    std::string path(std::string_view absolute) const { return std::string(root_).append(absolute); }
+    /// "/proc/TASK/entry". Any thread's id will do, which matters once a main thread has exited.
+    std::string task_path(i32 task, std::string_view entry) const
+    {
+        return path("/proc/" + std::to_string(task) + "/").append(entry);
+    }
+
+    std::string text(std::string_view absolute) const { return read_setting(path(absolute)); }
+    std::string task_text(i32 task, std::string_view entry) const
+    {
+        return read_file(task_path(task, entry)).value_or("");
+    }
+    /// Empty unless all of it can be read.
+    std::string memory(i32 task, runtime_address start, size_t size) const
+    {
+        std::string bytes = read_at(open_regular(task_path(task, "mem")).get(), start.value, size);
+        return bytes.size() == size ? bytes : std::string();
+    }
+
+private:
+    std::string root_;
+    perf_kernel* perf_;
+};
+
+} // namespace op

@@ -1,0 +1,58 @@
+#include "daemon/track/mounts.h"
+
+#include "libutil++/proc/maps.h"
+
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
+
+namespace op {
+namespace {
+
+/// Before Linux 3.15 the device must do, which does not tell bind mounts apart.
+u64 mount_of(int file)
+{
+    const std::string info = read_setting(strf("/proc/self/fdinfo/{}", file));
+    return parse_number(find_field(info, "mnt_id")).value_or(status_of(file).st_dev);
+}
+
+std::optional<u64> mount_at(const std::string& path)
+{
+    const unique_fd place(open(path.c_str(), O_PATH | O_CLOEXEC));
+    return place ? std::optional(mount_of(place.get())) : std::nullopt;
+}
+
+} // namespace
+
+mounts::mounts(system_view system, const std::string& session_dir) : system_(std::move(system))
+{
+    if (!system_.is_own())
+        return;
+    for (const std::string& path : strings{"/", "/usr", ".", "/proc/self/exe", session_dir})
+        if (const std::optional<u64> mount = mount_at(path))
+            ours_.insert(*mount);
+    if (const unique_fd memfd = temporary_file("")) // these lie on a mount of the kernel's own
+        ours_.insert(mount_of(memfd.get()));
+}
+
+bool mounts::is_ours(int file) const
+{
+    return !system_.is_own() || ours_.contains(mount_of(file));
+}
+
+/// The kernel detaches it when the container ends, busy or not, and an overlay has no device to release.
+bool mounts::is_container_root(int file, i32 task) const
+{
+    struct statfs info {};
+    const bool is_overlay =
+        fstatfs(file, &info) == 0 && static_cast<u32>(info.f_type) == OVERLAYFS_SUPER_MAGIC;
+    return is_overlay && mount_at(system_.task_path(task, "root")) == mount_of(file) &&
+           link_target(system_.task_path(task, "ns/mnt")) != link_target("/proc/self/ns/mnt");
+}
+
+bool mounts::may_hold(int file, i32 task) const
+{
+    return is_ours(file) || is_container_root(file, task);
+}
+
+} // namespace op
