@@ -1,4 +1,4 @@
-#include "libpp/oparchive.h"
+#include "libpp/commands/oparchive.h"
 
 #include "libutil++/base/error.h"
 

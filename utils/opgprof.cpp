@@ -1,4 +1,4 @@
-#include "libpp/opgprof.h"
+#include "libpp/commands/opgprof.h"
 
 #include "libutil++/base/error.h"
 

@@ -3,7 +3,7 @@
 #include "daemon/run/collector.h"
 #include "daemon/source/negotiate.h"
 #include "daemon/source/pmu_trial.h"
-#include "libpp/event_help.h"
+#include "libpp/output/event_help.h"
 #include "libutil++/os/options.h"
 
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "libpp/opreport.h"
+#include "libpp/commands/opreport.h"
 
 #include "libutil++/base/error.h"
 #include "libutil++/base/quantity.h"

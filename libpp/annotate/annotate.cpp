@@ -1,7 +1,7 @@
 #include "libpp/annotate/annotate.h"
 
-#include "libpp/advice.h"
-#include "libpp/resolve/explain.h"
+#include "libpp/commands/advice.h"
+#include "libpp/profile/explain.h"
 #include "libutil++/base/error.h"
 
 namespace op {

@@ -1,6 +1,6 @@
 #include "libpp/annotate/annotate.h"
-#include "libpp/annotate/source_doubts.h"
-#include "libpp/resolve/explain.h"
+#include "libpp/profile/explain.h"
+#include "libpp/sources/source_doubts.h"
 #include "libutil++/base/error.h"
 #include "libutil++/bfd/disassembler.h"
 

@@ -1,7 +1,7 @@
 #include "libpp/output/difference.h"
 
-#include "libpp/output/events.h"
 #include "libpp/output/symbol_columns.h"
+#include "libpp/profile/events.h"
 #include "libutil++/base/error.h"
 
 #include <cmath>

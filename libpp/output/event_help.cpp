@@ -1,4 +1,4 @@
-#include "libpp/event_help.h"
+#include "libpp/output/event_help.h"
 
 #include <sstream>
 

@@ -1,7 +1,7 @@
 #include "libpp/output/call_graph.h"
-#include "libpp/output/events.h"
 #include "libpp/output/folded_name.h"
 #include "libpp/output/writers.h"
+#include "libpp/profile/events.h"
 #include "libutil++/base/error.h"
 
 namespace op {

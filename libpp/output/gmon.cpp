@@ -1,5 +1,5 @@
-#include "libpp/output/events.h"
 #include "libpp/output/writers.h"
+#include "libpp/profile/events.h"
 #include "libutil++/base/bytes.h"
 
 #include <cmath>

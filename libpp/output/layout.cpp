@@ -1,6 +1,6 @@
 #include "libpp/output/layout.h"
 
-#include "libpp/output/events.h"
+#include "libpp/profile/events.h"
 #include "libpp/select/times.h"
 #include "libutil++/base/error.h"
 #include "libutil++/os/process.h"

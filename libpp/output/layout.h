@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libpp/profile.h"
+#include "libpp/profile/profile.h"
 #include "libutil++/os/output.h"
 
 /// What the writers share: how a report is arranged, and OProfile's ways of writing numbers and headers.

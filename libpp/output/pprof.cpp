@@ -1,6 +1,6 @@
 // The field numbers are those of pprof's profile.proto.
-#include "libpp/output/events.h"
 #include "libpp/output/writers.h"
+#include "libpp/profile/events.h"
 #include "libutil++/base/error.h"
 
 #include <protozero/pbf_writer.hpp>

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "libpp/annotate/source_files.h"
+#include "libpp/commands/report_source.h"
 #include "libpp/output/layout.h"
-#include "libpp/report_source.h"
+#include "libpp/sources/source_files.h"
 
 /// One function, and one file, for each output.
 namespace op {

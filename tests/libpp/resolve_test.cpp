@@ -1,6 +1,6 @@
 #include "libpp/annotate/annotate.h"
-#include "libpp/archive_plan.h"
-#include "libpp/resolve/build_profile.h"
+#include "libpp/commands/archive_plan.h"
+#include "libpp/profile/build_profile.h"
 #include "libutil++/debug/md5.h"
 #include "tests/fixtures.h"
 

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "libpp/report_source.h"
-
-namespace op {
-
-int run_opgprof(report_request request, const std::string& output_file);
-
-} // namespace op
