@@ -1,4 +1,5 @@
-#include "libpp/annotate/annotate.h"
+#include "libpp/annotate/listing_text.h"
+#include "libpp/output/layout.h"
 #include "libpp/profile/explain.h"
 #include "libpp/sources/source_doubts.h"
 #include "libutil++/base/error.h"
@@ -45,7 +46,7 @@ struct sampled_function {
 
 class assembly_writer {
 public:
-    assembly_writer(const profile& p, const annotate_request& request)
+    assembly_writer(const profile& p, const listing_options& request)
         : p_(p), request_(request), style_(parse_objdump_parameters(request.objdump_parameters)),
           finder_(p, request.search)
     {
@@ -59,7 +60,7 @@ public:
         const function& f = p_.functions[sampled.number];
         const binary& b = p_.binary_of(sampled.number);
         const std::vector<instruction> code = f.source->disassemble(*f.found, style_.options);
-        const std::string blank = margin(p_, nullptr);
+        const std::string blank = margin(p_);
         const bool is_narrow = f.source->machine() == EM_ARM || f.source->machine() == EM_386;
         std::string text =
             strf("{0}\n{0}{1}:     file format {2}\n{0}\n{0}\n{0}Disassembly of section {3}:\n{0}\n", blank,
@@ -78,9 +79,9 @@ public:
             for (auto at = sampled.addresses.lower_bound(one.address);
                  at != sampled.addresses.end() && at->first < one.address + one.bytes.size(); ++at)
                 add_to(counts, at->second);
-            text += strf("{}{:>8x}:\t{}{}\n", margin(p_, counts.empty() ? nullptr : &counts),
-                         f.start.value + (one.address - f.found->start),
-                         style_.raw_bytes ? strf("{:<20}\t", to_hex(one.bytes)) : "", one.text);
+            text +=
+                strf("{}{:>8x}:\t{}{}\n", margin(p_, counts), f.start.value + (one.address - f.found->start),
+                     style_.raw_bytes ? strf("{:<20}\t", to_hex(one.bytes)) : "", one.text);
         }
         return text;
     }
@@ -98,7 +99,7 @@ private:
         if (frames.empty())
             return {};
         const source_line& where = frames[0].where;
-        const std::string blank = margin(p_, nullptr);
+        const std::string blank = margin(p_);
         const bool is_new_file = !shown || shown->file != where.file;
         if (!is_new_file && shown->line == where.line)
             return {};
@@ -117,7 +118,7 @@ private:
     }
 
     const profile& p_;
-    const annotate_request& request_;
+    const listing_options& request_;
     assembly_style style_;
     source_finder finder_;
 };
@@ -135,7 +136,7 @@ std::string why_no_assembly(const function& f, const binary& b, const error& fai
 
 } // namespace
 
-void write_annotated_assembly(const profile& p, const annotate_request& request, output& out)
+void write_annotated_assembly(const profile& p, const listing_options& request, output& out)
 {
     assembly_writer writer(p, request);
     std::vector<sampled_function> functions(p.functions.size());
@@ -147,7 +148,7 @@ void write_annotated_assembly(const profile& p, const annotate_request& request,
             add_to(f.addresses[p.sites[address.site].address], address.counts);
     }
     std::erase_if(functions, [&](auto& f) {
-        return f.total.empty() || !passes_threshold(f.total, p.totals, request.report.threshold);
+        return f.total.empty() || !passes_threshold(f.total, p.totals, request.threshold);
     });
     std::stable_sort(functions.begin(), functions.end(),
                      [](auto& a, auto& b) { return has_more_samples(a.total, b.total); });

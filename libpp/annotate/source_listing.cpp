@@ -1,4 +1,5 @@
-#include "libpp/annotate/annotate.h"
+#include "libpp/annotate/listing_text.h"
+#include "libpp/output/layout.h"
 #include "libpp/profile/explain.h"
 #include "libpp/sources/source_doubts.h"
 #include "libutil++/base/error.h"
@@ -67,21 +68,21 @@ std::string annotated_lines(const profile& p, const sampled_file& file, const so
     for (u32 number = 1; number <= source.lines.size(); ++number) {
         const auto counts = file.lines.find(number);
         const auto functions = file.functions.find(number);
-        text += margin(p, counts == file.lines.end() ? nullptr : &counts->second) + source.lines[number - 1];
+        text += margin(p, counts == file.lines.end() ? tallies() : counts->second) + source.lines[number - 1];
         text += functions == file.functions.end() ? "\n" : function_totals(p, functions->second) + "\n";
     }
     for (auto beyond = file.lines.upper_bound(static_cast<u32>(source.lines.size()));
          beyond != file.lines.end(); ++beyond)
         text +=
-            strf("{}/* line {}, past the end of this file */\n", margin(p, &beyond->second), beyond->first);
+            strf("{}/* line {}, past the end of this file */\n", margin(p, beyond->second), beyond->first);
     // They come last, so that each line of the source keeps its number.
     for (const auto& [function, counts] : file.line_zero)
-        text += strf("{}/* {}, {} */\n", margin(p, &counts), in_comment(p.functions[function].name),
+        text += strf("{}/* {}, {} */\n", margin(p, counts), in_comment(p.functions[function].name),
                      line_zero_text);
     return text;
 }
 
-bool is_wanted_file(const annotate_request& request, const std::string& path)
+bool is_wanted_file(const listing_options& request, const std::string& path)
 {
     const auto listed = [&](const strings& globs) {
         return std::any_of(globs.begin(), globs.end(), [&](auto& glob) {
@@ -98,11 +99,11 @@ struct files_to_list {
 };
 
 /// Sources that turn out to be one file are added up.
-files_to_list find_files_to_list(const profile& p, const annotate_request& request, source_finder& finder)
+files_to_list find_files_to_list(const profile& p, const listing_options& request, source_finder& finder)
 {
     const std::vector<sampled_file> sources = samples_by_source(p);
     const auto is_large_enough = [&](const tallies& total) {
-        return !total.empty() && passes_threshold(total, p.totals, request.report.threshold);
+        return !total.empty() && passes_threshold(total, p.totals, request.threshold);
     };
     std::map<std::string_view, tallies> by_name; // the most that a file can come to
     for (u32 number = 0; number < sources.size(); ++number)
@@ -149,7 +150,7 @@ std::string not_found_text(const files_to_list& files, source_finder& finder)
 
 } // namespace
 
-void write_annotated_source(const profile& p, const annotate_request& request, output& out)
+void write_annotated_source(const profile& p, const listing_options& request, output& out)
 {
     source_finder finder(p, request.search);
     const files_to_list files = find_files_to_list(p, request, finder);

@@ -1,4 +1,4 @@
-#include "libpp/annotate/annotate.h"
+#include "libpp/annotate/listing.h"
 #include "libpp/commands/archive_plan.h"
 #include "libpp/profile/build_profile.h"
 #include "libutil++/debug/md5.h"
