@@ -1,4 +1,13 @@
-"""What the end-to-end and board tests share."""
+"""What the end-to-end and board tests share.
+
+A test gets one run, on a machine that may be busy and whose host may take the CPU away in bursts (steal). So:
+- Work for a known number of samples with BURN or REPEAT_FOR of workloads/burn.h, and judge by burned() or most_of().
+  Only at CLOCK's period is that number exact. A share of the whole profile also depends on what exec and exit cost.
+- Where a count must be exact, use a probe or page faults, or let perf measure the same run.
+- Wait for a condition, with wait_until() or shell_wait(). A test must pass however little happens during a sleep.
+- In a system-wide profile, select own_programs().
+- Any instruction that runs, such as one in _start, gets a sample now and then.
+"""
 import csv
 import io
 import os
@@ -13,6 +22,7 @@ TOP = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("OPSUITE_BIN", TOP / "build/bin"))
 WORKLOADS = TOP / "tests/workloads"
 CLOCK = "cpu-clock:1000000"
+PATIENCE = 60  # seconds to wait for what takes a moment on a quiet machine
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
 
@@ -68,6 +78,30 @@ def burner(name, output="app", *flags, seconds=0.3):
     return build(f"KEEP void {name}(void) {{ BURN({seconds}); }}\nint main(void) {{ {name}(); return 0; }}\n", output, *flags)
 
 
+def burned(seconds):
+    """Compares equal to the number of samples that BURN(seconds) gets from CLOCK."""
+    expected = 1000 * seconds
+    # Interrupts and the stopwatch take a small share, and each context switch can gain or lose a sample.
+    return pytest.approx(expected, abs=0.04 * expected + 20)
+
+
+def most_of(seconds):
+    """A floor for the samples of BURN(seconds), for a test that is about their name and not their number."""
+    return 0.8 * 1000 * seconds
+
+
+def stolen_ms():
+    """The time that the host has taken from all CPUs since boot."""
+    steal_column = 8
+    ticks = int(Path("/proc/stat").read_text().split()[steal_column])
+    return 1000 * ticks / os.sysconf("SC_CLK_TCK")
+
+
+def own_programs():
+    """The term of a profile specification that selects the programs in the test's folder."""
+    return f"image:{os.getcwd()}/*"
+
+
 def profile(*words):
     return run("operf", "-e", CLOCK, *words)
 
@@ -85,6 +119,12 @@ def counts(*words, by="symbol"):
     for row in rows(*(["-l"] if by == "symbol" else []), *words):
         found[row[by]] += int(row["samples"])
     return found
+
+
+def counts_so_far(*words):
+    """Like counts(), for a running collector that may not have stored a sample yet."""
+    has_samples = run("opreport", *words, status=None).returncode == 0
+    return counts(*words) if has_samples else Counter()
 
 
 def shares(*words, by="symbol"):
@@ -115,8 +155,13 @@ def assert_known_chains(found, depth):
                          "main;realigned;leaf", "in_thread;leaf", "main;ends_in_call;never_returns;leaf"}, ends
 
 
-def wait_until(condition, seconds=20):
+def wait_until(condition, seconds=PATIENCE):
     end = time.monotonic() + seconds
     while not condition():
         assert time.monotonic() < end, "timed out"
         time.sleep(0.02)
+
+
+def shell_wait(condition):
+    """wait_until() as a piece of a shell script. It adds no quotes."""
+    return f"tries=0; until {condition}; do sleep 0.02; [ $((tries += 1)) -lt {50 * PATIENCE} ] || exit 1; done"

@@ -19,7 +19,7 @@ KEEP int compare(const void* a, const void* b)
 KEEP void sorter(void)
 {
     static int numbers[2000];
-    for (double end = cpu_seconds() + seconds; cpu_seconds() < end;) {
+    REPEAT_FOR(seconds) {
         for (int i = 0; i < 2000; ++i)
             numbers[i] = i * 7919 % 2003;
         qsort(numbers, 2000, sizeof *numbers, compare);

@@ -30,7 +30,7 @@ KEEP void via_strcmp(size_t shift, size_t size)
 
 KEEP void repeat(void (*work)(size_t, size_t), double seconds)
 {
-    for (double end = cpu_seconds() + seconds; cpu_seconds() < end;)
+    REPEAT_FOR(seconds)
         for (size_t i = 0; i < 2000; ++i)
             work(i % 16, i % 3 == 0 ? i % 61 : i);
     sink = 0;

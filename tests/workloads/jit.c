@@ -55,7 +55,7 @@ int main(int argc, char** argv)
             fprintf(file, "%lx %zx %s\n", (unsigned long)code, sizeof loop, name);
             fflush(file);
         }
-        for (double end = cpu_seconds() + 0.2 * round; cpu_seconds() < end;)
+        REPEAT_FOR(0.2 * round)
             ((void (*)(long))code)(1000000);
     }
     return 0;

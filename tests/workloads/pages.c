@@ -4,13 +4,13 @@
 int main(void)
 {
     struct timespec now;
-    for (double end = cpu_seconds() + 0.3; cpu_seconds() < end;)
+    REPEAT_FOR(0.3)
         for (int i = 0; i < 5000; ++i)
             clock_gettime(CLOCK_MONOTONIC, &now);
 #ifdef __arm__
     int (*const kuser_cmpxchg)(int, int, volatile int*) = (int (*)(int, int, volatile int*))0xffff0fc0;
     volatile int word = 0;
-    for (double end = cpu_seconds() + 0.3; cpu_seconds() < end;)
+    REPEAT_FOR(0.3)
         for (int i = 0; i < 20000; ++i)
             kuser_cmpxchg(0, 0, &word);
 #endif
