@@ -49,9 +49,8 @@ void job_account::note(const record& r, u32 event)
     } else if (r.type == PERF_RECORD_THROTTLE) {
         was_throttled_ = true;
     } else if (r.type == PERF_RECORD_EXIT && !saw_set_id_exec_) {
-        byte_reader in = native_reader(r.body);
-        const i32 pid = in.get<i32>(), tid = in.skip(4).get<i32>();
-        saw_set_id_exec_ = pid == tid && has_run_set_id_exec(system_, pid);
+        const task_record task = parse_task(r);
+        saw_set_id_exec_ = task.is_main_thread() && has_run_set_id_exec(system_, task.pid);
     }
 }
 

@@ -212,4 +212,56 @@ mapping_record parse_mapping(const record& r)
     return m;
 }
 
+task_record parse_task(const record& r)
+{
+    byte_reader in = native_reader(r.body);
+    task_record task;
+    task.pid = in.get<i32>();
+    task.parent_pid = in.get<i32>();
+    task.tid = in.get<i32>();
+    task.parent_tid = in.get<i32>();
+    return task;
+}
+
+name_record parse_name(const record& r)
+{
+    byte_reader in = native_reader(r.body);
+    name_record named;
+    named.pid = in.get<i32>();
+    named.tid = in.get<i32>();
+    named.name = in.c_string();
+    named.is_exec = (r.misc & PERF_RECORD_MISC_COMM_EXEC) != 0;
+    return named;
+}
+
+ksymbol_record parse_ksymbol(const record& r)
+{
+    byte_reader in = native_reader(r.body);
+    ksymbol_record symbol;
+    symbol.address = in.get<u64>();
+    symbol.size = in.get<u32>();
+    in.skip(sizeof(u16)); // the kind of code
+    const u16 flags = in.get<u16>();
+    symbol.is_removal = (flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER) != 0;
+    symbol.name = in.c_string();
+    return symbol;
+}
+
+cgroup_record parse_cgroup(const record& r)
+{
+    byte_reader in = native_reader(r.body);
+    cgroup_record cgroup;
+    cgroup.id = in.get<u64>();
+    cgroup.path = in.c_string();
+    return cgroup;
+}
+
+u64 parse_lost_count(const record& r)
+{
+    byte_reader in = native_reader(r.body);
+    if (r.type == PERF_RECORD_LOST)
+        in.skip(sizeof(u64)); // the event's id
+    return in.get<u64>();
+}
+
 } // namespace op

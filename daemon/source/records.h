@@ -46,7 +46,7 @@ struct sample_record {
     i32 pid = -1, tid = -1, cpu = -1;
     u64 time = 0;
     u64 period = 0;
-    u64 cgroup = 0;
+    u64 cgroup = 0;              ///< its id; 0 if the sample carries none
     std::string_view call_chain; ///< 64-bit words
     u64 register_abi = 0;
     std::string_view registers;           ///< 64-bit words, in the order of the mask's bits
@@ -78,6 +78,41 @@ struct mapping_record {
     bool executable = true;
 };
 mapping_record parse_mapping(const record& r);
+
+/// The body of a FORK or an EXIT record. The kernel writes them for threads too.
+struct task_record {
+    i32 pid = 0, parent_pid = 0;
+    i32 tid = 0, parent_tid = 0;
+
+    bool is_main_thread() const { return pid == tid; }
+};
+task_record parse_task(const record& r);
+
+/// The body of a COMM record: a thread has a new name.
+struct name_record {
+    i32 pid = 0, tid = 0;
+    std::string_view name;
+    bool is_exec = false; ///< always false unless the layout `marks_exec`
+};
+name_record parse_name(const record& r);
+
+/// The body of a KSYMBOL record: the kernel has generated or freed code, such as a BPF program.
+struct ksymbol_record {
+    u64 address = 0, size = 0;
+    std::string_view name;
+    bool is_removal = false;
+};
+ksymbol_record parse_ksymbol(const record& r);
+
+/// The body of a CGROUP record: a cgroup has been created.
+struct cgroup_record {
+    u64 id = 0; ///< as in sample_record::cgroup
+    std::string_view path;
+};
+cgroup_record parse_cgroup(const record& r);
+
+/// How many records a LOST record reports, or how many samples a LOST_SAMPLES record does.
+u64 parse_lost_count(const record& r);
 
 /// The kernel's byte order, which is ours.
 inline byte_reader native_reader(std::string_view bytes)

@@ -154,7 +154,7 @@ void sampler::drain(const std::function<void(const record&, const record_origin&
         stream& from = *streams_[index];
         const record_layout& layout = rings_[index]->layout();
         if (r.type == PERF_RECORD_LOST)
-            from.lost_announced += native_reader(r.body).skip(8).get<u64>();
+            from.lost_announced += parse_lost_count(r);
         else
             receive(r, {layout, from.event, plan_.stack_size != 0 ? rings_[index]->fill() : 0});
         if (from.full_since && time_of(r, layout) >= *from.full_since)
