@@ -86,7 +86,7 @@ collection_plan plan_collection(const collection_request& request, const std::st
     if (!s.cgroup.empty())
         plan.cgroup_path = cgroup_folder(system, s.cgroup);
     plan.with_cpu = s.separate_cpu;
-    plan.with_cgroup = s.separate_cgroup;
+    plan.needs_cgroups = s.separate_cgroup;
     plan.with_call_chain = s.callgraph_depth != 0;
     plan.interrupt_registers = plan.with_call_chain ? link_register_mask_for(machine) : 0;
     // A precise sample's registers are older than its stack copy, and the unwinder needs them to agree.

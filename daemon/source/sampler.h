@@ -14,7 +14,9 @@ struct sampling_plan {
     bool starts_at_exec = false;
     std::vector<i32> cpus; ///< none means all
     std::string cgroup_path;
-    bool with_cpu = false, with_cgroup = false, with_call_chain = false;
+    bool with_cpu = false, with_call_chain = false;
+    bool needs_cgroups =
+        false; ///< samples carry their cgroup where the kernel can; this makes it an error if not
     u64 user_registers = 0; ///< with `stack_size`, asks for stack copies
     u32 stack_size = 0;
     u64 ring_samples = 0; ///< per ring; 0 for our choice

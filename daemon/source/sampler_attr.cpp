@@ -54,17 +54,16 @@ perf_event_attr sampler::attr_for(u32 event, const event_code& code, size_t ring
         attr.exclude_kernel = 1;
         attr.disabled = 1;
         attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = attr.ksymbol = 1;
-        attr.cgroup = plan_.with_cgroup;
+        attr.cgroup = 1;
     } else {
         attr = plan_.events[event].attr(code);
         attr.exclude_idle = !plan_.pids.empty() && plan_.events[event].is_clock();
-        attr.sample_type = PERF_SAMPLE_IP | (plan_.with_cpu ? PERF_SAMPLE_CPU : 0) |
-                           (plan_.with_cgroup ? PERF_SAMPLE_CGROUP : 0) |
+        attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CGROUP | (plan_.with_cpu ? PERF_SAMPLE_CPU : 0) |
                            (plan_.with_call_chain ? PERF_SAMPLE_CALLCHAIN : 0);
         if (plan_.stack_size != 0) {
             attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
             attr.sample_regs_user = plan_.user_registers;
-            attr.sample_stack_user = plan_.stack_size;
+            attr.sample_stack_user = std::min(plan_.stack_size, largest_copy_before_fields(system_));
             attr.exclude_callchain_user = 1;
         }
         attr.exclude_callchain_kernel = plan_.with_call_chain && attr.exclude_kernel;
@@ -72,8 +71,6 @@ perf_event_attr sampler::attr_for(u32 event, const event_code& code, size_t ring
             attr.sample_type |= PERF_SAMPLE_REGS_INTR;
             attr.sample_regs_intr = plan_.interrupt_registers;
         }
-        if ((attr.sample_type & (PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_CGROUP)) != 0)
-            attr.sample_stack_user = std::min(attr.sample_stack_user, largest_copy_before_fields(system_));
     }
     attr.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
     attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING | read_format_lost;

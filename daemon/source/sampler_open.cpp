@@ -99,6 +99,12 @@ bool sampler::open_cpu(int cpu, const std::vector<i32>& threads)
 unique_fd sampler::open_one(u32 event, perf_event_attr& attr, const event_target& target)
 {
     unique_fd fd = negotiate(system_.perf(), attr, target);
+    // Tried apart from negotiate()'s concessions, since even a new kernel may lack CONFIG_CGROUP_PERF.
+    const bool may_do_without_cgroup = !plan_.needs_cgroups && (attr.sample_type & PERF_SAMPLE_CGROUP) != 0;
+    if (!fd && errno == EINVAL && may_do_without_cgroup) {
+        attr.sample_type &= ~u64{PERF_SAMPLE_CGROUP};
+        fd = negotiate(system_.perf(), attr, target);
+    }
     const bool is_of_task = target.pid != -1 && !target.is_cgroup;
     const bool may_do_without_kernel =
         event != side_band && plan_.events[event].kernel_is_optional && !attr.exclude_kernel && is_of_task;

@@ -46,6 +46,7 @@ public:
     static constexpr i32 task = 100;
     scratch root;
     bool allows_whole_cpus = true;
+    bool has_cgroup_perf = true; ///< CONFIG_CGROUP_PERF
 
 private:
     bool serves(const core_pmu& pmu, i32 cpu) const;

@@ -212,6 +212,26 @@ TEST(skid, is_as_small_as_each_pmu_allows)
     EXPECT_THAT(levels(guest, {}), ElementsAre(0));
 }
 
+TEST(cgroups, are_in_every_sample_if_the_kernel_has_them_and_cost_no_other_feature_if_not)
+{
+    for (const bool has_cgroup_perf : {true, false}) {
+        fake_kernel machine(2, {little});
+        machine.has_cgroup_perf = has_cgroup_perf;
+        const sampler source = sample(machine, {});
+        const perf_event_attr& attr = machine.hardware_events().at(0)->attr;
+        EXPECT_EQ((attr.sample_type & PERF_SAMPLE_CGROUP) != 0, has_cgroup_perf);
+        EXPECT_NE(attr.read_format & read_format_lost, 0U);
+    }
+}
+
+TEST(cgroups, cannot_be_separated_by_a_kernel_without_them)
+{
+    fake_kernel machine(2, {little});
+    machine.has_cgroup_perf = false;
+    EXPECT_THAT(failure_of([&] { sample(machine, {}, [](settings& s) { s.separate_cgroup = true; }); }),
+                HasSubstr("--separate=cgroup needs Linux 5.7"));
+}
+
 TEST(default_period, follows_the_highest_frequency_and_not_the_present_one)
 {
     for (const u64 present_speed : {1U, 2U}) {
