@@ -12,7 +12,7 @@ using u64 = std::uint64_t;
 using i32 = std::int32_t;
 using i64 = std::int64_t;
 
-/// A position that cannot be mixed up with a position of another kind.
+/// An address or offset. `Kind` is only a tag, so that the compiler refuses to mix two kinds.
 template <typename Kind>
 struct position {
     u64 value = 0;
@@ -25,11 +25,11 @@ struct position {
     constexpr u64 operator-(position other) const { return value - other.value; }
 };
 
-/// Where code is while it runs.
+/// A virtual address in a running process or kernel.
 using runtime_address = position<struct runtime_kind>;
-/// Where code is in its image: the only kind that a session stores.
+/// An offset in an image's file: the only kind that a session stores.
 using file_offset = position<struct file_kind>;
-/// Where the linker put code: the kind that symbols and DWARF use.
+/// The address that the linker assigned, before any relocation: the kind that symbols and DWARF use.
 using link_address = position<struct link_kind>;
 
 } // namespace op

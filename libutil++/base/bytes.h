@@ -12,6 +12,13 @@
 
 namespace op {
 
+/// LEB128 holds seven bits of a number in each byte, lowest first.
+namespace leb128 {
+constexpr unsigned bits_per_byte = 7;
+constexpr u8 value_mask = 0x7f;
+constexpr u8 continuation_bit = 0x80; ///< set in every byte but the last
+} // namespace leb128
+
 /// The bounds-checked reader for all binary input. Reading past the end throws.
 class byte_reader {
 public:
@@ -20,10 +27,12 @@ public:
     {
     }
 
+    /// The number of unread bytes.
     size_t left() const { return rest_.size(); }
     bool done() const { return rest_.empty(); }
     std::string_view rest() const { return rest_; }
 
+    /// Consumes and returns the next `size` bytes.
     [[gnu::always_inline]] std::string_view take(u64 size)
     {
         if (size > rest_.size()) [[unlikely]]
@@ -37,22 +46,24 @@ public:
         take(size);
         return *this;
     }
-    /// Takes `count` items of `size` bytes, without overflow.
+    /// Takes `count` items of `size` bytes. Throws also if their product would overflow.
     std::string_view take_array(u64 count, u64 size)
     {
         if (size != 0 && count > rest_.size() / size)
             cut_short();
         return take(count * size);
     }
+    /// Consumes `size` bytes, and returns a reader of just those.
     byte_reader part(u64 size) { return byte_reader(take(size), order_); }
 
+    /// An integer in the reader's byte order.
     template <typename T>
     [[gnu::always_inline]] T get()
     {
         T value;
         std::memcpy(&value, take(sizeof value).data(), sizeof value);
         if (order_ != std::endian::native)
-            value = static_cast<T>(__builtin_bswap64(static_cast<u64>(value)) >> (64 - 8 * sizeof value));
+            value = byte_swapped(value);
         return value;
     }
 
@@ -60,15 +71,16 @@ public:
     u64 varint()
     {
         u64 value = 0;
-        for (unsigned shift = 0; shift < 64; shift += 7) {
+        for (unsigned shift = 0; shift < 64; shift += leb128::bits_per_byte) {
             const u8 byte = get<u8>();
-            value |= u64{byte & 0x7fU} << shift;
-            if (byte < 0x80)
+            value |= static_cast<u64>(byte & leb128::value_mask) << shift;
+            if ((byte & leb128::continuation_bit) == 0)
                 return value;
         }
         fail("a number is too long");
     }
-    /// A varint that counts items of at least one byte, so that it is safe to loop or reserve by.
+    /// A varint that gives the number of items that follow, each of at least one byte. It is checked against
+    /// left(), so damaged input cannot cause a huge loop or allocation.
     size_t count()
     {
         const u64 number = varint();
@@ -76,16 +88,25 @@ public:
             cut_short();
         return static_cast<size_t>(number);
     }
+    /// A varint length, and that many bytes.
     std::string string() { return std::string(take(varint())); }
     /// Text up to a NUL or the end; the NUL is consumed.
     std::string_view c_string()
     {
-        const std::string_view text = take(rest_.substr(0, rest_.find('\0')).size());
-        skip(done() ? 0 : 1);
+        const size_t length = std::min(rest_.find('\0'), rest_.size());
+        const std::string_view text = take(length);
+        if (!done())
+            skip(1);
         return text;
     }
 
 private:
+    template <typename T>
+    [[gnu::always_inline]] static T byte_swapped(T value)
+    {
+        constexpr unsigned unused_bits = 8 * (sizeof(u64) - sizeof(T));
+        return static_cast<T>(__builtin_bswap64(static_cast<u64>(value)) >> unused_bits);
+    }
     [[noreturn, gnu::cold, gnu::noinline]] static void cut_short() { fail("the data is cut short"); }
 
     std::string_view rest_;
@@ -105,8 +126,8 @@ struct byte_writer {
     }
     byte_writer& varint(u64 value)
     {
-        for (; value >= 0x80; value >>= 7)
-            data += static_cast<char>(value | 0x80);
+        for (; value > leb128::value_mask; value >>= leb128::bits_per_byte)
+            data += static_cast<char>(value | leb128::continuation_bit);
         data += static_cast<char>(value);
         return *this;
     }

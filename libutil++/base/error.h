@@ -11,24 +11,31 @@ namespace op {
 /// The one exception type. Its text names the thing, the cause and the cure, in one line.
 class error : public std::runtime_error {
 public:
-    explicit error(const std::string& text, int status = 1) : std::runtime_error(text), status_(status) {}
+    static constexpr int failure_status = 1;
+    static constexpr int usage_status = 2;
+
+    explicit error(const std::string& text, int status = failure_status)
+        : std::runtime_error(text), status_(status)
+    {
+    }
     int exit_status() const { return status_; }
 
 private:
     int status_;
 };
 
+/// Throws an error with a formatted text.
 template <typename... Args>
 [[noreturn]] void fail(fmt::format_string<Args...> pattern, Args&&... arguments)
 {
     throw error(strf(pattern, std::forward<Args>(arguments)...));
 }
 
-/// Wrong usage: the command exits with 2.
+/// The same for a wrong command line: the command exits with status 2.
 template <typename... Args>
 [[noreturn]] void fail_usage(fmt::format_string<Args...> pattern, Args&&... arguments)
 {
-    throw error(strf(pattern, std::forward<Args>(arguments)...), 2);
+    throw error(strf(pattern, std::forward<Args>(arguments)...), error::usage_status);
 }
 
 std::string errno_text(int number = errno);

@@ -7,9 +7,10 @@
 
 namespace op {
 
-/// fmt's formatter, compiled once, so that static builds need no libfmt.a.
+/// fmt::vformat(), compiled once in format.cpp, so that static builds need no libfmt.a.
 std::string format_arguments(fmt::string_view pattern, fmt::format_args arguments);
 
+/// Formats as fmt::format() does.
 template <typename... Args>
 std::string strf(fmt::format_string<Args...> pattern, Args&&... arguments)
 {

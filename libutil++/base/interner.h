@@ -7,16 +7,17 @@
 
 namespace op {
 
-/// Numbers distinct values from 0, in order of arrival.
+/// Gives each distinct value a number, counting from 0 in the order of arrival.
 template <typename T>
 class interner {
 public:
+    /// The value's number. An equal value always gets the same one.
     u32 add(const T& value)
     {
-        const auto [at, fresh] = numbers_.try_emplace(value, size());
-        if (fresh)
+        const auto [entry, is_new] = numbers_.try_emplace(value, size());
+        if (is_new)
             values_.push_back(value);
-        return at->second;
+        return entry->second;
     }
     const T& operator[](size_t number) const { return values_[number]; }
     u32 size() const { return static_cast<u32>(values_.size()); }

@@ -2,12 +2,12 @@
 
 namespace op {
 
-/// Starts to load a line of memory.
+/// Starts to load the cache line at `address`, without waiting for it.
 inline void prefetch(const void* address)
 {
     __builtin_prefetch(address);
-    asm volatile(
-        ""); // GCC 12 takes a function that only prefetches for one without effect, and drops its calls
+    // GCC 12 decides that a function which only prefetches has no effect, and drops the calls to it.
+    asm volatile("");
 }
 
 } // namespace op

@@ -5,31 +5,36 @@
 
 namespace op {
 
-/// Numbers paths that share prefixes. Node 0 is the root, and a parent's number is below its children's.
-/// Most nodes of call stacks have one child, made right after them, so only further children are hashed.
+/// A trie that gives a number to each distinct sequence of labels, such as a call stack. Node 0 is the root,
+/// and a parent's number is below its children's.
+///
+/// Most nodes of call stacks have one child, so the first child is stored in its parent. Only further
+/// children go into the hash table.
 class prefix_tree {
 public:
     struct node {
         u32 parent;
         u32 label;
-        u32 first_child = 0;
-        u32 first_label = 0; ///< that child's, which spares a look at it
+        u32 first_child = no_child;
+        u32 first_child_label = 0; ///< a copy, which saves a cache miss
     };
 
+    /// The child of `parent` that has this label. It is added if it is missing.
     u32 child(u32 parent, u32 label)
     {
-        node& above = nodes_[parent];
-        const u32 fresh = size();
-        if (above.first_child == 0) {
-            above.first_child = fresh;
-            above.first_label = label;
+        node& parent_node = nodes_[parent];
+        if (parent_node.first_child == no_child) {
+            parent_node.first_child = size();
+            parent_node.first_child_label = label;
+            return append(parent, label);
         }
-        const u32 number = above.first_label == label
-                               ? above.first_child
-                               : index_.find_or_add(hash_of(parent, label), fresh,
-                                                    [&](u32 other) { return is(other, parent, label); });
-        if (number == fresh)
-            nodes_.push_back({parent, label});
+        if (parent_node.first_child_label == label)
+            return parent_node.first_child;
+        const auto is_wanted = [&](u32 number) { return node_matches(number, parent, label); };
+        const u32 new_number = size();
+        const u32 number = further_children_.find_or_add(hash_of(parent, label), new_number, is_wanted);
+        if (number == new_number)
+            append(parent, label);
         return number;
     }
     /// A new node, for a caller that knows its paths to be distinct. child() and find() will not see it.
@@ -41,32 +46,36 @@ public:
     /// 0 if there is no such child.
     u32 find(u32 parent, u32 label) const
     {
-        const node& above = nodes_[parent];
-        if (above.first_child == 0 || above.first_label == label)
-            return above.first_child;
-        const u32 number =
-            index_.find(hash_of(parent, label), [&](u32 other) { return is(other, parent, label); });
-        return number == hash_index::vacant ? 0 : number;
+        const node& parent_node = nodes_[parent];
+        if (parent_node.first_child == no_child)
+            return no_child;
+        if (parent_node.first_child_label == label)
+            return parent_node.first_child;
+        const auto is_wanted = [&](u32 number) { return node_matches(number, parent, label); };
+        const u32 number = further_children_.find(hash_of(parent, label), is_wanted);
+        return number == hash_index::vacant ? no_child : number;
     }
     /// Starts to load what child() and find() will read.
     void prefetch(u32 parent, u32 label) const
     {
         op::prefetch(&nodes_[parent]);
-        index_.prefetch(hash_of(parent, label));
+        further_children_.prefetch(hash_of(parent, label));
     }
     void reserve(size_t nodes) { nodes_.reserve(nodes); }
     const node& operator[](size_t number) const { return nodes_[number]; }
     u32 size() const { return static_cast<u32>(nodes_.size()); }
 
 private:
-    bool is(u32 number, u32 parent, u32 label) const
+    static constexpr u32 no_child = 0; ///< the root's number, since it is nobody's child
+
+    bool node_matches(u32 number, u32 parent, u32 label) const
     {
         return nodes_[number].parent == parent && nodes_[number].label == label;
     }
     static u32 hash_of(u32 parent, u32 label) { return static_cast<u32>(hash_pair(parent, label)); }
 
     std::vector<node> nodes_{{0, 0}};
-    hash_index index_;
+    hash_index further_children_;
 };
 
 } // namespace op

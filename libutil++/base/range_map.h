@@ -25,31 +25,39 @@ public:
         by_end_.emplace(end, range{start, end, std::move(value)});
     }
 
+    /// Ranges that overlap [start, end) only in part are cut or split.
     void erase(u64 start, u64 end)
     {
-        for (auto at = by_end_.upper_bound(start); at != by_end_.end() && at->second.start < end;) {
-            range& old = at->second;
-            if (old.start < start)
+        auto entry = by_end_.upper_bound(start);
+        while (entry != by_end_.end() && entry->second.start < end) {
+            range& old = entry->second;
+            if (old.start < start) // keep its head
                 by_end_.emplace(start, range{old.start, start, old.value});
-            if (old.end > end) {
+            if (old.end > end) { // keep its tail
                 old.start = end;
                 break;
             }
-            at = by_end_.erase(at);
+            entry = by_end_.erase(entry);
         }
     }
 
+    /// The range that holds the address, or null.
     const range* find(u64 address) const
     {
-        const auto at = by_end_.upper_bound(address);
-        return at != by_end_.end() && at->second.start <= address ? &at->second : nullptr;
+        const auto entry = by_end_.upper_bound(address);
+        const bool holds_address = entry != by_end_.end() && entry->second.start <= address;
+        return holds_address ? &entry->second : nullptr;
     }
 
+    /// Calls `visit(range)` for each range that overlaps [start, end), in ascending order.
     template <typename Visit>
     void overlapping(u64 start, u64 end, Visit visit) const
     {
-        for (auto at = by_end_.upper_bound(start); at != by_end_.end() && at->second.start < end; ++at)
-            visit(at->second);
+        for (auto entry = by_end_.upper_bound(start); entry != by_end_.end(); ++entry) {
+            if (entry->second.start >= end)
+                break;
+            visit(entry->second);
+        }
     }
 
     size_t size() const { return by_end_.size(); }

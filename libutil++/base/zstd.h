@@ -5,11 +5,12 @@
 
 namespace op {
 
+/// One zstd frame, at the fastest regular level.
 std::string zstd_compress(std::string_view bytes);
 /// Throws unless the frame expands to exactly `size` bytes.
 std::string zstd_expand(std::string_view frame, size_t size);
 
-/// A stream that arrives in pieces.
+/// Decompresses a zstd stream that arrives in pieces.
 class zstd_stream {
 public:
     zstd_stream();
@@ -20,7 +21,7 @@ public:
     void feed(std::string_view piece, std::string& output, size_t limit);
 
 private:
-    void* context_;
+    void* context_; ///< a ZSTD_DStream
 };
 
 } // namespace op
