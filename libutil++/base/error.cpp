@@ -1,7 +1,7 @@
 #include "libutil++/base/error.h"
 
+#include "libutil++/base/status_line.h"
 #include "libutil++/base/text.h"
-#include "libutil++/os/progress.h"
 
 #include <cstdio>
 #include <system_error>
@@ -24,7 +24,7 @@ void fail_errno(std::string_view action, std::string_view thing)
 
 void warn(std::string_view text)
 {
-    progress::erase();
+    erase_status_line();
     std::fputs(strf("{}: {}\n", program_name, printable(text)).c_str(), stderr);
 }
 
@@ -36,12 +36,12 @@ int run_main(const char* program, const std::function<int()>& body)
         if (std::fflush(stdout) != 0 || std::ferror(stdout))
             fail_errno("cannot write to standard output");
         return status;
-    } catch (const error& e) {
-        warn(e.what());
-        return e.exit_status();
-    } catch (const std::exception& e) {
-        warn(e.what());
-        return 1;
+    } catch (const error& failure) {
+        warn(failure.what());
+        return failure.exit_status();
+    } catch (const std::exception& failure) {
+        warn(failure.what());
+        return error::failure_status;
     }
 }
 

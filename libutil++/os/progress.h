@@ -6,22 +6,22 @@
 
 namespace op {
 
-/// A line on stderr for work that takes over a second. Silent unless stderr is a terminal.
+/// Shows on stderr how far some work has come, once it has taken a second. Silent unless stderr is a
+/// terminal. The line is erased when the object is destroyed, and before any warning.
 class progress {
 public:
     explicit progress(std::string activity);
     progress(const progress&) = delete;
     progress& operator=(const progress&) = delete;
-    ~progress() { erase(); }
+    ~progress();
 
-    /// `total` is 0 where it is not known.
+    /// Shows a percentage, or `done` itself if `total` is 0. May be called often.
     void show(u64 done, u64 total);
-    /// Clears the line, so that other text can be written.
-    static void erase();
 
 private:
     std::string activity_;
-    i64 next_time_;
+    bool is_on_terminal_;
+    i64 next_update_time_;
 };
 
 } // namespace op
