@@ -2,7 +2,7 @@
 
 #include "libutil++/base/error.h"
 #include "libutil++/os/file.h"
-#include "libutil++/proc/maps.h"
+#include "libutil++/proc/signals.h"
 
 #include <csignal>
 #include <cstring>
@@ -69,9 +69,7 @@ signal_witness::~signal_witness()
 
 bool signal_witness::take(int signal) const
 {
-    const std::string status = read_setting(strf("/proc/{}/status", pid_));
-    const u64 pending = parse_number(find_field(status, "ShdPnd"), 16).value_or(0);
-    const bool has_arrived = (pending >> (signal - 1) & 1) != 0;
+    const bool has_arrived = is_signal_pending(pid_, signal);
     if (has_arrived)
         sigqueue(pid_, SIGRTMIN, {.sival_int = signal});
     return has_arrived;

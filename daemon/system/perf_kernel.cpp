@@ -1,7 +1,8 @@
 #include "daemon/system/perf_kernel.h"
 
+#include "libutil++/os/process.h"
+
 #include <array>
-#include <ctime>
 
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -12,13 +13,6 @@
 
 namespace op {
 namespace {
-
-i64 own_cpu_time()
-{
-    timespec now{};
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-    return nanoseconds(now);
-}
 
 class linux_perf_kernel final : public perf_kernel {
 public:
@@ -58,7 +52,7 @@ public:
         if (sched_getaffinity(0, sizeof before, before.data()) != 0 ||
             sched_setaffinity(0, sizeof only, only.data()) != 0)
             return false;
-        for (const i64 end = own_cpu_time() + cpu_time; own_cpu_time() < end && !is_done();)
+        for (const i64 end = thread_cpu_time() + cpu_time; thread_cpu_time() < end && !is_done();)
             for (int i = 0; i < 100'000; ++i)
                 asm volatile("");
         sched_setaffinity(0, sizeof before, before.data());

@@ -2,7 +2,7 @@
 
 #include "libutil++/base/error.h"
 #include "libutil++/os/process.h"
-#include "libutil++/proc/maps.h"
+#include "libutil++/proc/signals.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -38,9 +38,7 @@ std::optional<pid_t> living_holder(int fd)
         struct flock lock = whole_file_lock();
         if (fcntl(fd, F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK)
             return std::nullopt;
-        const std::string status = read_setting(strf("/proc/{}/status", lock.l_pid));
-        const u64 pending = parse_number(find_field(status, "ShdPnd"), 16).value_or(0);
-        if ((pending >> (SIGKILL - 1) & 1) == 0 || monotonic_now() > end)
+        if (!is_signal_pending(lock.l_pid, SIGKILL) || monotonic_now() > end)
             return std::max(lock.l_pid, 0);
     }
 }

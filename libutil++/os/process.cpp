@@ -42,6 +42,11 @@ i64 boot_time()
     return wall_now() - read_clock(CLOCK_BOOTTIME);
 }
 
+i64 thread_cpu_time()
+{
+    return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 void sleep_for(i64 duration)
 {
     const timespec time{static_cast<time_t>(duration / second), static_cast<long>(duration % second)};
