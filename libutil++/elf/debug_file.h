@@ -5,6 +5,7 @@
 
 namespace op {
 
+/// An open file, and its path for messages.
 struct named_file {
     unique_fd fd;
     std::string path;
@@ -12,7 +13,7 @@ struct named_file {
     explicit operator bool() const { return bool(fd); }
 };
 
-/// "/.build-id/ab/cdef.debug"
+/// Where a debug folder keeps the file with this build-id, such as "/.build-id/ab/cdef.debug".
 std::string build_id_path(std::string_view build_id, std::string_view ending = ".debug");
 /// The file name in .gnu_debuglink; empty if there is none, or if it holds a slash.
 std::string debug_link_name(const elf_file& binary);
@@ -21,8 +22,9 @@ std::string debug_link_name(const elf_file& binary);
 /// /usr/lib/debug.
 strings debug_file_candidates(const elf_file& binary, const strings& paths, const strings& roots);
 
-/// Whether the file holds the debug data of exactly this binary. The debuglink's checksum decides where there
-/// is no build-id to trust; the code sections must lie alike in any case.
+/// Whether the file holds the debug data of exactly this binary. Without a build-id that is long enough to
+/// trust, the CRC in .gnu_debuglink decides. The code sections must have the same addresses and sizes in any
+/// case.
 bool is_debug_file_of(const elf_file& binary, int fd);
 
 } // namespace op

@@ -41,7 +41,7 @@ class elf_file {
 public:
     /// Reads with pread(), so a file that shrinks meanwhile cannot raise SIGBUS. Nothing if it is not ELF.
     static std::optional<elf_file> read(int fd);
-    /// Maps the file: quicker, for report tools.
+    /// Reads with mmap(), which is quicker, for report tools.
     static std::optional<elf_file> map(int fd);
     static std::optional<elf_file> from_memory(std::string_view bytes);
 
@@ -51,9 +51,11 @@ public:
     bool big_endian() const { return header_.e_ident[EI_DATA] == ELFDATA2MSB; }
     std::vector<GElf_Phdr> program_headers() const;
     load_segments segments() const;
+    /// The raw bytes; empty if the file has none.
     std::string build_id() const;
 
     const std::vector<elf_section>& sections() const { return sections_; }
+    // These three give the first section that fits, or null.
     const elf_section* section(std::string_view name) const;
     const elf_section* section_of_type(u32 type) const;
     const elf_section* code_section_at(link_address address) const;

@@ -33,11 +33,12 @@ private:
 /// Opens a regular file to read, without ever opening a device or waiting on a FIFO.
 /// On failure the result is empty and errno is set.
 unique_fd open_regular(const std::string& path);
-/// The same below a folder, and never through a symbolic link in the last part.
+/// The same relative to an open folder. Fails with ELOOP if the last component is a symbolic link.
 unique_fd open_regular_at(int folder, const std::string& name);
 /// An unnamed file that holds `bytes`.
 unique_fd temporary_file(std::string_view bytes);
 
+/// fstat(), which throws on failure.
 struct stat status_of(int fd);
 inline u64 size_of(int fd)
 {
@@ -50,7 +51,8 @@ inline i64 nanoseconds(const timespec& time)
 
 /// Up to `size` bytes; fewer at the end of the file or on an error.
 std::string read_at(int fd, u64 offset, size_t size);
-/// Everything from the current position; throws past `limit` bytes.
+/// Everything from the current position; throws past `limit` bytes. Here and below, `name` is what error
+/// messages call the file.
 std::string read_all(int fd, std::string_view name, size_t limit);
 /// A whole file of at most 64 MB, or nothing with errno set.
 std::optional<std::string> read_file(const std::string& path);
@@ -60,14 +62,17 @@ std::string read_setting(const std::string& path);
 void read_lines(int fd, std::string_view name, const std::function<void(std::string_view)>& each);
 
 void write_all(int fd, std::string_view bytes, std::string_view name);
+/// Copies the first `size` bytes of `from`, wherever its position is.
 void copy_contents(int from, int to, u64 size, std::string_view name);
 
 /// Sorted names without "." and ".."; empty if the folder cannot be read.
 strings list_folder(const std::string& path);
 bool is_folder(const std::string& path);
 bool path_exists(const std::string& path);
-/// Whether every user can reach and read the file, by modes alone and with no access control list in the way.
+/// Whether the permission bits of the file and of the folders above it let every user read it. False if any
+/// of them has an ACL, which might shut somebody out.
 bool is_readable_by_all(const std::string& path);
+/// What a symbolic link points to; empty if the path is none.
 std::string link_target(const std::string& path);
 /// With links resolved where the path exists, otherwise only made absolute.
 std::string absolute_path(const std::string& path);

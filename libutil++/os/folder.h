@@ -10,10 +10,11 @@ struct access_policy {
     std::optional<gid_t> group;
 };
 
-/// An open folder. Below it no symbolic link is followed and no name leads outside.
+/// An open directory, for writing safely where other users may plant files. Entries are reached relative to
+/// its descriptor, and no symbolic link below it is followed. A `name` is one path component.
 class folder {
 public:
-    /// The path itself is the caller's choice, and may hold links.
+    /// `path` is trusted, and may lead through symbolic links. The policy applies to what is created later.
     static folder open(const std::string& path, access_policy policy = {});
     /// The same, after creating the path as `mkdir -p` does.
     static folder create(const std::string& path, access_policy policy = {});
@@ -23,24 +24,26 @@ public:
     int fd() const { return fd_.get(); }
     const access_policy& policy() const { return policy_; }
 
-    /// Nothing if there is no such entry; throws if there is one that cannot be entered.
+    /// Opens a subfolder. Nothing if there is no such entry; throws if there is one that cannot be entered.
     std::optional<folder> find(const std::string& name) const;
-    /// Creates the folder if it is missing.
+    /// Opens a subfolder, and creates it if it is missing.
     folder make(const std::string& name) const;
-    /// Applies the policy to this folder itself.
+    /// Gives this folder the owner, group and mode that the policy asks for.
     void protect() const;
-    /// And to all below it, except for the files in the folder named `spared`.
+    /// The same for it and everything below it, except for the contents of folders named `spared`.
     void protect_tree(const std::string& spared) const;
     strings list() const;
+    /// Of the entry itself, as lstat() gives it. Nothing if it is missing.
     std::optional<struct stat> status(const std::string& name) const;
 
-    /// A new, empty file that replaces whatever had the name.
+    /// A new, empty file that replaces whatever had the name. Its mode is the policy's, masked by `allowed`.
     unique_fd create_file(const std::string& name, mode_t allowed = 0777) const;
     /// The same for a path from untrusted data: folders are created, and ".." stops at this folder.
     unique_fd create_below(std::string_view path, mode_t allowed = 0777) const;
-    /// Opens or creates a regular file that has no other name.
+    /// Opens or creates a regular file to read and write, with further open() flags. Throws for a symbolic
+    /// link, a special file, or a file with several hard links.
     unique_fd update_file(const std::string& name, int flags = 0) const;
-    /// Afterwards, even across a power cut, the file holds the old bytes or the new.
+    /// Atomic and durable: even after a power cut, the file holds either the old bytes or the new.
     void replace_file(const std::string& name, std::string_view bytes) const;
 
     void rename(const std::string& from, const std::string& to) const;
@@ -48,6 +51,7 @@ public:
     void remove(const std::string& name) const;
     /// Bytes that a file or tree takes, in whole 4 KB blocks.
     u64 footprint(const std::string& name) const;
+    /// Makes created, renamed and removed entries durable.
     void sync() const;
 
 private:
@@ -62,9 +66,11 @@ private:
     access_policy policy_;
 };
 
+/// Rounds a file's size up to the space that it takes on a typical file system.
 constexpr u64 in_whole_blocks(u64 bytes)
 {
-    return (bytes + 4095) / 4096 * 4096;
+    constexpr u64 block_size = 4096;
+    return (bytes + block_size - 1) / block_size * block_size;
 }
 
 } // namespace op

@@ -1,9 +1,9 @@
 #pragma once
 
-/// How the C library's allocator is set up. A process chooses once. Without glibc these do nothing.
+/// Tuning of malloc(). A process chooses once, at its start. Without glibc these do nothing.
 namespace op {
 
-/// For a process that runs for months: one heap for all threads, and large blocks go straight back to the
+/// For a process that runs for months: one arena for all threads, and large blocks go straight back to the
 /// system.
 void use_small_heap();
 /// For a report: freed memory is used again, rather than returned and faulted in afresh.

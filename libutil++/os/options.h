@@ -6,15 +6,17 @@
 
 namespace op {
 
+/// One command-line flag.
 struct option {
-    const char* name;
-    char letter;       ///< 0 for none
-    const char* value; ///< its name in --help; null for a flag; in brackets if it may be left out
+    const char* name;  ///< the long form, without its dashes
+    char letter;       ///< the short form; 0 for none
+    const char* value; ///< what --help calls the value; null if there is none; in brackets if it is optional
     const char* help;
-    std::function<void(const std::string&)> apply;
+    std::function<void(const std::string&)> apply; ///< gets the value, or an empty string
 };
 using option_table = std::vector<option>;
 
+// Common choices for option::apply.
 inline auto set_flag(bool& flag, bool to = true)
 {
     return [&flag, to](const std::string&) { flag = to; };
@@ -31,10 +33,10 @@ inline void ignore_option(const std::string&) {}
 
 struct command_syntax {
     const char* program;
-    const char* operands;
-    bool flags_end_at_command = false;
+    const char* operands;              ///< what --help shows after the program's name
+    bool flags_end_at_command = false; ///< the first operand starts another command, which has its own flags
     char help_letter = '?';
-    char usage_letter = 0;
+    char usage_letter = 0; ///< 0 for none
 };
 
 /// Applies the flags and returns the operands. One table gives parsing and --help.

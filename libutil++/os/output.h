@@ -24,18 +24,21 @@ public:
     }
     /// Throws if anything could not be written.
     void flush();
-    /// Calls `write_results`, flushes, and calls `warn_about_them`. If the reader of a pipe leaves early, as
-    /// head does, the warnings still come before SIGPIPE ends the program.
+    /// Calls `write_results`, flushes, and calls `warn_about_them`. If the reader of a pipe closes it early,
+    /// as `head` does, the warnings are still given before SIGPIPE ends the program.
     void write_then_warn(const std::function<void()>& write_results,
                          const std::function<void()>& warn_about_them);
 
 private:
-    void pass_on();
+    void open_stream();
+    void send_buffer();
     void send(std::string_view bytes);
+    void give_pending_warnings();
 
-    std::string path_, held_;
+    std::string path_;
+    std::string buffer_;
     FILE* stream_ = nullptr;
-    std::function<void()> warnings_; ///< those that are still to be given
+    std::function<void()> pending_warnings_;
 };
 
 } // namespace op

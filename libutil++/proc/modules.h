@@ -9,15 +9,17 @@ struct module_entry {
     std::string name;
     runtime_address base;
     u64 size = 0;
-    bool loading = false;
+    bool loading = false; ///< its init function has not returned yet
 
     bool operator==(const module_entry&) const = default;
 };
 
+/// Lines that do not parse are left out.
 std::vector<module_entry> parse_modules(std::string_view text);
 
 /// The name that the kernel gives a module's file: "/x/snd-hda.ko.xz" is "snd_hda".
 std::string module_name_of(std::string_view path);
+/// Whether the path ends in .ko, compressed or not.
 bool is_module_file(std::string_view path);
 
 } // namespace op

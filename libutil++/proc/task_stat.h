@@ -6,8 +6,8 @@ namespace op {
 
 /// Part of /proc/PID/stat. Times are nanoseconds.
 struct task_stat {
-    char state = 0;
-    i32 parent = 0;
+    char state = 0; ///< 'R' for running, 'Z' for a zombie, and so on
+    i32 parent = 0; ///< its pid
     bool is_exiting = false;
     cpu_usage usage; ///< with the children that it has waited for
     u64 threads = 0;

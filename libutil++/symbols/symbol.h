@@ -27,19 +27,22 @@ struct symbol {
 /// A function whose image no file describes: kernel, module, BPF or JIT code.
 struct saved_symbol {
     symbol function;
-    std::string code; ///< may be empty
-    /// By distance from the start; each holds up to the next.
+    std::string code; ///< the machine code; may be empty
+    /// Source lines by their offset in the function. Each applies up to the next one's offset.
     std::vector<std::pair<u64, source_line>> lines;
 
     bool operator==(const saved_symbol&) const = default;
 };
 
-/// ARM's $a, $t, $d and $x, which mark the kind of bytes that follow and name nothing.
+/// Whether this is one of ARM's mapping symbols: $a, $t, $d or $x, with an optional ".suffix". They name no
+/// function, but mark where A32 code, Thumb code, data or A64 code starts.
 inline bool is_mapping_symbol(std::string_view name)
 {
-    return name.size() >= 2 && name[0] == '$' &&
-           std::string_view("atdx").find(name[1]) != std::string_view::npos &&
-           (name.size() == 2 || name[2] == '.');
+    if (name.size() < 2 || name[0] != '$')
+        return false;
+    const bool is_known_kind = std::string_view("atdx").find(name[1]) != std::string_view::npos;
+    const std::string_view suffix = name.substr(2);
+    return is_known_kind && (suffix.empty() || suffix.starts_with('.'));
 }
 
 } // namespace op
