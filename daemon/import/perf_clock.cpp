@@ -1,8 +1,7 @@
 #include "daemon/import/perf_clock.h"
 
+#include "daemon/source/mapped_ring.h"
 #include "daemon/system/perf_kernel.h"
-
-#include <cstring>
 
 #include <sys/mman.h>
 #include <unistd.h>
@@ -21,22 +20,21 @@ std::optional<u64> read_perf_clock(const perf_event_attr& recorded)
     attr.use_clockid = recorded.use_clockid;
     attr.clockid = recorded.clockid;
     const unique_fd event = running_kernel().open(attr, {0, -1});
-    const auto page = static_cast<size_t>(sysconf(_SC_PAGESIZE));
-    void* const ring =
-        event ? mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_SHARED, event.get(), 0) : MAP_FAILED;
-    if (ring == MAP_FAILED)
+    if (!event)
+        return std::nullopt;
+    const auto ring = mapped_ring::map(event.get(), smallest_ring_bytes(), record_layout::of(attr));
+    if (!ring)
         return std::nullopt;
 
-    // Touching a fresh page makes the event write a sample: a header, and then the time.
+    // Touching a fresh page makes the event write a sample.
+    const auto page = static_cast<size_t>(getpagesize());
     if (void* const fresh = mmap(nullptr, page, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
         fresh != MAP_FAILED) {
         *static_cast<volatile char*>(fresh) = 1;
         munmap(fresh, page);
     }
-    u64 time = 0;
-    std::memcpy(&time, static_cast<const char*>(ring) + page + sizeof(perf_event_header), sizeof time);
-    munmap(ring, 2 * page);
-    return time != 0 ? std::optional(time) : std::nullopt;
+    ring->records().catch_up();
+    return ring->records().next_time();
 }
 
 } // namespace op

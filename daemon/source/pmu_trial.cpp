@@ -1,13 +1,10 @@
 #include "daemon/source/pmu_trial.h"
 
+#include "daemon/source/mapped_ring.h"
 #include "daemon/source/negotiate.h"
-#include "daemon/source/ring.h"
 #include "libutil++/os/process.h"
 
 #include <set>
-
-#include <sys/mman.h>
-#include <unistd.h>
 
 namespace op {
 namespace {
@@ -48,17 +45,15 @@ struct delivery {
 /// Throws if the ring cannot be mapped.
 delivery await_sample(perf_kernel& kernel, int event, i32 cpu, bool measures_speed)
 {
-    const auto page = static_cast<size_t>(getpagesize());
-    void* memory = mmap(nullptr, 2 * page, PROT_READ | PROT_WRITE, MAP_SHARED, event, 0);
-    if (memory == MAP_FAILED)
+    const auto mapped = mapped_ring::map(event, smallest_ring_bytes(), {});
+    if (!mapped)
         fail("the PMU's buffer cannot be mapped: {}; raise ulimit -l", errno_text());
-    const ring samples({static_cast<char*>(memory), 2 * page}, page, {});
+    const ring& samples = mapped->records();
     kernel.enable(event, true);
     const bool has_run =
         kernel.work_on(cpu, longest_trial, [&] { return !measures_speed && samples.fill() > 0; });
     kernel.enable(event, false);
     const bool has_sample = samples.fill() > 0;
-    munmap(memory, 2 * page);
     const event_reading totals = kernel.read(event);
     const double seconds = static_cast<double>(totals.running) / second;
     return {has_run && !has_sample,
