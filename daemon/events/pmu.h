@@ -29,6 +29,8 @@ class pmu_map {
 public:
     explicit pmu_map(system_view system);
 
+    const system_view& system() const { return system_; }
+
     /// Nothing if the event has no meaning on that CPU.
     std::optional<event_code> code_on(const encoded_event& e, i32 cpu) const;
 

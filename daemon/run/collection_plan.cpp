@@ -104,7 +104,7 @@ collection_plan plan_collection(const collection_request& request, const std::st
     plan.ring_samples =
         s.cpu_buffer_size != 0 ? s.cpu_buffer_size : s.buffer_size / list_cpus(system, "online").size();
     const bool fell_back = wants_default_event(request) && verdict && !verdict->works();
-    return {plan, fell_back ? fallback_text(*verdict) : ""};
+    return {plan, pmu_map(system), fell_back ? std::optional(fallback_text(*verdict)) : std::nullopt};
 }
 
 } // namespace op

@@ -15,7 +15,9 @@ struct collection_request {
 
 struct collection_plan {
     sampling_plan sampling;
-    std::string fallback; ///< what to tell the user if the default event could not be cycles
+    pmu_map pmus;
+    /// What to tell the user if the default event could not be cycles.
+    std::optional<std::string> fallback_warning;
 };
 
 /// Chooses the events, and sizes that suit the machine. `machine` is as `uname -m` prints it. Throws on an

@@ -61,12 +61,12 @@ collector::collector(const collection_request& request, file_listener on_file_sa
     if (s.has_vmlinux())
         check_vmlinux(s.vmlinux, system);
     info_ = describe_machine(system);
-    const auto [plan, fallback] = plan_collection(request, info_.architecture, system);
-    sampler_.emplace(plan, system);
+    const auto [plan, pmus, fallback_warning] = plan_collection(request, info_.architecture, system);
+    sampler_.emplace(plan, pmus);
     file_budget_ = descriptors_for_binaries();
     limits_ = info_.notes = sampler_->gaps();
-    if (!fallback.empty())
-        limits_.push_back(fallback);
+    if (fallback_warning)
+        limits_.push_back(*fallback_warning);
 
     conversion how{s};
     bool samples_kernel = false;
@@ -75,7 +75,7 @@ collector::collector(const collection_request& request, file_listener on_file_sa
         samples_kernel = samples_kernel || (e.described.kernel && !e.is_probe());
         if (!e.described.kernel)
             info_.notes.push_back(strf("Kernel time was not sampled for {}{}", e.described.name,
-                                       plan.events[info_.events.size() - 1].described.kernel
+                                       e.was_denied_kernel
                                            ? "; that needs root, or kernel.perf_event_paranoid at 1 or less"
                                            : ", as asked"));
     }

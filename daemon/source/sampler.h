@@ -44,7 +44,7 @@ std::vector<i32> list_threads(const std::vector<i32>& pids, const system_view& s
 class sampler {
 public:
     /// Mappings and tasks are reported from now on; samples after enable(). Throws if the kernel refuses.
-    sampler(sampling_plan plan, system_view system);
+    sampler(sampling_plan plan, pmu_map pmus);
     sampler(const sampler&) = delete;
     sampler& operator=(const sampler&) = delete;
     ~sampler();

@@ -21,8 +21,8 @@ std::vector<i32> list_threads(const std::vector<i32>& pids, const system_view& s
     return threads;
 }
 
-sampler::sampler(sampling_plan plan, system_view system)
-    : plan_(std::move(plan)), system_(std::move(system)), pmus_(system_),
+sampler::sampler(sampling_plan plan, pmu_map pmus)
+    : plan_(std::move(plan)), system_(pmus.system()), pmus_(std::move(pmus)),
       poller_(epoll_create1(EPOLL_CLOEXEC))
 {
     if (!poller_)

@@ -24,7 +24,8 @@ sampler sample(fake_kernel& machine, const strings& events, const std::function<
     collection_request request{{.events = events, .pids = {fake_kernel::task}}};
     if (change)
         change(request.chosen);
-    return {plan_collection(request, "x86_64", machine.system()).sampling, machine.system()};
+    const collection_plan plan = plan_collection(request, "x86_64", machine.system());
+    return {plan.sampling, plan.pmus};
 }
 
 /// "CPU:PMU" for each open hardware event.
@@ -163,7 +164,7 @@ TEST(multiplexing, is_reported_for_cpus_tasks_and_cgroups_and_moving_between_cpu
             plan.cgroup_path = machine.root.path();
         else
             plan.pids = {fake_kernel::task};
-        sampler source(plan, machine.system());
+        sampler source(plan, pmu_map(machine.system()));
         machine.run(0, second); // before sampling is on
         source.enable(true);
         const auto complaints = [&] { return counters{{}, source.take_counter_times()}.complaints(); };
