@@ -9,7 +9,7 @@ need_library(ZLIB zlib.h zlib1g-dev z)
 need_library(LZMA lzma.h liblzma-dev lzma)
 find_library(BZ2 bz2) # a static libdw may want it
 
-add_component(util_core base os proc elf symbols)
+add_component(util_core base os arch proc elf symbols)
 set_source_files_properties(base/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(util_core PUBLIC ${POPT} ${DW} ${ELF} ${ZSTD} ${ZLIB} ${LZMA} $<$<BOOL:${BZ2}>:${BZ2}> Threads::Threads)
 
