@@ -2,8 +2,8 @@
 #include "libpp/output/layout.h"
 #include "libpp/profile/explain.h"
 #include "libpp/sources/source_doubts.h"
+#include "libutil++/arch/architecture.h"
 #include "libutil++/base/error.h"
-#include "libutil++/bfd/disassembler.h"
 
 namespace op {
 namespace {
@@ -61,14 +61,14 @@ public:
         const binary& b = p_.binary_of(sampled.number);
         const std::vector<instruction> code = f.source->disassemble(*f.found, style_.options);
         const std::string blank = margin(p_);
-        const bool is_narrow = f.source->machine() == EM_ARM || f.source->machine() == EM_386;
+        const architecture& cpu = architecture_of_elf_machine(f.source->machine());
         std::string text =
             strf("{0}\n{0}{1}:     file format {2}\n{0}\n{0}\n{0}Disassembly of section {3}:\n{0}\n", blank,
                  printable(b.opened->binary_path.empty() ? b.path : b.opened->binary_path),
-                 format_name_of(f.source->machine()),
+                 cpu.disassembly.file_format,
                  b.kind == image_kind::module ? printable(p_.data.samples.images[f.image].image.section)
                                               : ".text");
-        text += strf("{:0{}x} <{}>: /* {} total: {} */\n", f.start.value, is_narrow ? 8 : 16, f.system_name,
+        text += strf("{:0{}x} <{}>: /* {} total: {} */\n", f.start.value, 2 * cpu.word_size, f.system_name,
                      in_comment(f.name), format_counts(p_, sampled.total));
         std::optional<source_line> shown;
         for (const instruction& one : code) {

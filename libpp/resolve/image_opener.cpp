@@ -2,6 +2,7 @@
 
 #include "libop/legacy/oprofile_session.h"
 #include "libpp/resolve/advice.h"
+#include "libutil++/arch/architecture.h"
 #include "libutil++/base/error.h"
 #include "libutil++/debug/expand.h"
 #include "libutil++/symbols/kallsyms.h"
@@ -25,16 +26,6 @@ bool is_module_stub_section(const image& wanted)
 {
     return wanted.kind == image_kind::module &&
            (wanted.section.ends_with(".plt") || wanted.section.ends_with(".ftrace_trampoline"));
-}
-
-u16 elf_machine_of(std::string_view architecture)
-{
-    if (architecture == "x86_64")
-        return EM_X86_64;
-    return architecture == "aarch64"         ? EM_AARCH64
-           : architecture.starts_with("arm") ? EM_ARM
-           : architecture.ends_with("86")    ? EM_386
-                                             : EM_NONE;
 }
 
 bool is_dwarf_file(const unique_fd& file)
@@ -181,7 +172,7 @@ std::shared_ptr<opened_image> image_opener::open(const image_samples& sampled,
     if (wanted.kind == image_kind::vectors || !sampled.symbols.empty()) {
         opened->source =
             open_symbol_table(wanted.kind == image_kind::vectors ? vector_page_symbols() : sampled.symbols,
-                              elf_machine_of(recording.architecture));
+                              program_architecture(recording.architecture).elf_machine);
         opened->symbols_from = wanted.kind == image_kind::vectors ? "the kernel's documented user helpers"
                                : wanted.kind == image_kind::anonymous
                                    ? "its perf map or jitdump, as saved in the session"

@@ -1,4 +1,5 @@
 // op_bfd for an ELF file.
+#include "libutil++/arch/architecture.h"
 #include "libutil++/base/bytes.h"
 #include "libutil++/bfd/demangle.h"
 #include "libutil++/bfd/disassembler.h"
@@ -143,10 +144,9 @@ public:
         const auto describe = [&](link_address target, link_address from) {
             // In a module the linker has not yet filled in a call's target.
             const auto next = pending.lower_bound(from.value);
-            const bool is_x86 = elf_.header().e_machine == EM_X86_64 || elf_.header().e_machine == EM_386;
+            const disassembly_choices& choices = architecture_of_elf_machine(machine()).disassembly;
             if (next != pending.end() &&
-                (is_x86 ? next->first < target.value && target - from <= 15 && next->first + 8 >= target.value
-                        : next->first == from.value))
+                choices.supplies_branch_target(link_address(next->first), from, target))
                 return strf("<{}>", printable(next->second.symbol));
             const symbol* at = symbol_at(target);
             return !at ? strf("{:x}", target.value)

@@ -1,5 +1,6 @@
 #include "libutil++/bfd/elf_symbols.h"
 
+#include "libutil++/arch/architecture.h"
 #include "libutil++/base/error.h"
 #include "libutil++/bfd/bfd_handle.h"
 
@@ -36,7 +37,7 @@ void elf_symbols::add_file(int fd, const elf_file& elf, const std::string& secti
     const bfd_handle file = open_bfd(fd);
     if (!file)
         fail("libbfd cannot read it: {}", bfd_errmsg(bfd_get_error()));
-    const bool is_arm = elf.header().e_machine == EM_ARM;
+    const bool has_thumb_bit = architecture_of_elf_machine(elf.header().e_machine).has_thumb_bit;
     for (const bool dynamic : {false, true}) {
         const elf_section* table = elf.section_of_type(dynamic ? SHT_DYNSYM : SHT_SYMTAB);
         Elf_Data* data = table ? elf_getdata(table->handle, nullptr) : nullptr;
@@ -61,7 +62,7 @@ void elf_symbols::add_file(int fd, const elf_file& elf, const std::string& secti
                 (!section.empty() && section != s->section->name))
                 continue;
             const int type = GELF_ST_TYPE(raw.st_info);
-            const bool thumb = is_arm && type != STT_NOTYPE && (raw.st_value & 1) != 0;
+            const bool thumb = has_thumb_bit && type != STT_NOTYPE && (raw.st_value & 1) != 0;
             const u64 start = raw.st_value - (thumb ? 1 : 0);
             entry e{start,
                     raw.st_size,

@@ -1,5 +1,6 @@
 #include "libutil++/bfd/probe_target.h"
 
+#include "libutil++/arch/architecture.h"
 #include "libutil++/base/error.h"
 #include "libutil++/bfd/demangle.h"
 #include "libutil++/bfd/elf_symbols.h"
@@ -93,8 +94,9 @@ probe_target find_probe_target(const std::string& text)
     if (found[0]->thumb)
         fail("cannot probe {}: it is Thumb code, where a probe crashes the program; compile it with -marm",
              name);
-    if (elf->header().e_machine == EM_ARM && sizeof(void*) == 8)
-        fail("cannot probe {}: a 64-bit kernel cannot probe 32-bit ARM code", name);
+    const architecture& cpu = architecture_of_elf_machine(elf->header().e_machine);
+    if (!cpu.can_be_probed_by_64_bit_kernel && sizeof(void*) == 8)
+        fail("cannot probe {}: a 64-bit kernel cannot probe {} code", name, cpu.title);
     if (found[0]->indirect)
         fail("cannot probe {}: it is an IFUNC, which only chooses an implementation; probe the one that "
              "opreport -l shows",

@@ -1,9 +1,20 @@
-// op_bfd for a table of names.
+// The op_bfd for images that have no ELF file, only a table of names: kallsyms, JIT code and the vector page.
+#include "libutil++/arch/architecture.h"
 #include "libutil++/base/error.h"
 #include "libutil++/bfd/disassembler.h"
 
+#include <algorithm>
+#include <iterator>
+
 namespace op {
 namespace {
+
+/// The table's addresses of JIT code carry the code's generation in their top 16 bits.
+std::string describe_jit_address(link_address target, link_address /*from*/)
+{
+    constexpr u64 address_bits = (u64{1} << 48) - 1;
+    return strf("{:x}", target.value & address_bits);
+}
 
 class table_bfd final : public op_bfd {
 public:
@@ -18,31 +29,32 @@ public:
 
     const symbol* symbol_at(link_address address) override
     {
-        const saved_symbol* found = entry_at(address);
-        return found ? &found->function : nullptr;
+        const saved_symbol* entry = entry_at(address);
+        return entry ? &entry->function : nullptr;
     }
 
-    std::vector<source_frame> source_at(link_address address, bool) override
+    std::vector<source_frame> source_at(link_address address, bool /*with_inlines*/) override
     {
-        const saved_symbol* found = entry_at(address);
-        if (!found || found->lines.empty())
+        const saved_symbol* entry = entry_at(address);
+        if (!entry || entry->lines.empty())
             return {};
-        const u64 distance = address - found->function.start;
-        const auto after = std::partition_point(found->lines.begin() + 1, found->lines.end(),
-                                                [&](auto& row) { return row.first <= distance; });
-        return {{"", (after - 1)->second}};
+        // The first row also holds for any code before it.
+        const u64 distance = address - entry->function.start;
+        const auto next_row = std::partition_point(std::next(entry->lines.begin()), entry->lines.end(),
+                                                   [&](const auto& row) { return row.first <= distance; });
+        return {source_frame{.where = std::prev(next_row)->second}};
     }
 
     std::optional<source_frame> first_line_of(const symbol& function) override
     {
         const std::vector<source_frame> frames = source_at(function.start, false);
-        return frames.empty() ? std::nullopt : std::optional(frames[0]);
+        return frames.empty() ? std::nullopt : std::optional(frames.front());
     }
 
     std::string code_of(const symbol& function) override
     {
-        const saved_symbol* found = entry_at(function.start);
-        return found ? found->code : "";
+        const saved_symbol* entry = entry_at(function.start);
+        return entry ? entry->code : "";
     }
 
     std::vector<instruction> disassemble(const symbol& function, const std::string& options) override
@@ -50,28 +62,25 @@ public:
         const std::string bytes = code_of(function);
         if (bytes.empty())
             fail("the session holds its names and not its code");
-        const auto describe = [](link_address target, link_address) {
-            return strf("{:x}", target.value << 16 >> 16);
-        }; // without the generation
-        return disassemble_code({machine_,
-                                 machine_ != EM_ARM && machine_ != EM_386,
-                                 false,
-                                 function.start,
-                                 bytes,
-                                 options,
-                                 {},
-                                 describe});
+        return disassemble_code({.machine = machine_,
+                                 .is_64_bit = architecture_of_elf_machine(machine_).word_size == sizeof(u64),
+                                 .start = function.start,
+                                 .bytes = bytes,
+                                 .options = options,
+                                 .describe = describe_jit_address});
     }
 
 private:
     const saved_symbol* entry_at(link_address address) const
     {
-        auto after = symbols_.upper_bound(address.value);
-        return after != symbols_.begin() && (--after)->second.function.contains(address) ? &after->second
-                                                                                         : nullptr;
+        const auto next = symbols_.upper_bound(address.value);
+        if (next == symbols_.begin())
+            return nullptr;
+        const saved_symbol& entry = std::prev(next)->second;
+        return entry.function.contains(address) ? &entry : nullptr;
     }
 
-    std::map<u64, saved_symbol> symbols_;
+    std::map<u64, saved_symbol> symbols_; ///< by start
     u16 machine_;
 };
 
@@ -85,11 +94,8 @@ std::unique_ptr<op_bfd> open_symbol_table(std::map<u64, saved_symbol> symbols, u
 std::map<u64, saved_symbol> vector_page_symbols()
 {
     std::map<u64, saved_symbol> symbols;
-    for (const symbol& helper : {symbol{link_address(0xf60), 0x40, "__kuser_cmpxchg64"},
-                                 symbol{link_address(0xfa0), 0x20, "__kuser_memory_barrier"},
-                                 symbol{link_address(0xfc0), 0x20, "__kuser_cmpxchg"},
-                                 symbol{link_address(0xfe0), 0x1c, "__kuser_get_tls"}})
-        symbols[helper.start.value] = {helper};
+    for (const vector_page_layout::helper& helper : vector_page_architecture().vector_page->helpers)
+        symbols[helper.offset].function = {link_address(helper.offset), helper.size, helper.name};
     return symbols;
 }
 
