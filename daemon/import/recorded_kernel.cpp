@@ -3,6 +3,7 @@
 #include "daemon/import/build_id_cache.h"
 #include "daemon/import/recorded_files.h"
 #include "daemon/run/collector.h"
+#include "daemon/track/kernel_build_ids.h"
 #include "libutil++/base/hash.h"
 #include "libutil++/os/process.h"
 
@@ -93,8 +94,8 @@ bool recorded_kernel::symbols_hold_for(const image& module) const
         return false;
     if (source_ == source::given || module.content.build_id.empty())
         return true;
-    const auto notes = read_file(strf("/sys/module/{}/notes/.note.gnu.build-id", module.name));
-    return !notes || is_same_build_id(module.content.build_id, build_id_in_notes(*notes, false));
+    const std::optional<std::string> loaded = module_build_id(system_view(), module.name);
+    return !loaded || is_same_build_id(module.content.build_id, *loaded);
 }
 
 void recorded_kernel::add_module(const mapping_record& m, const std::string& name, kernel_space& kernel)

@@ -19,12 +19,6 @@ bool is_idle_function(std::string_view name)
 
 } // namespace
 
-std::string kernel_build_id(const system_view& system)
-{
-    return build_id_in_notes(read_file(system.path("/sys/kernel/notes")).value_or(""),
-                             std::endian::native == std::endian::big);
-}
-
 kernel_space::kernel_space(std::string image_name, std::string problem)
     : kernel_{unknown_image(std::move(image_name), std::move(problem))},
       elsewhere_(unknown_image(

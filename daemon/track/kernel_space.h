@@ -1,12 +1,10 @@
 #pragma once
 
+#include "daemon/track/kernel_build_ids.h"
 #include "daemon/track/module_tracker.h"
 #include "libop/config/settings.h"
 
 namespace op {
-
-/// The running kernel's build-id; empty if it has none.
-std::string kernel_build_id(const system_view& system);
 
 /// Places kernel addresses in the kernel proper, in modules and in BPF programs.
 class kernel_space {

@@ -1,5 +1,6 @@
 #include "daemon/track/module_tracker.h"
 
+#include "daemon/track/kernel_build_ids.h"
 #include "libutil++/base/error.h"
 #include "libutil++/os/process.h"
 
@@ -43,13 +44,12 @@ void module_tracker::refresh()
     for (const module_entry& entry : listed_) {
         if (entry.base.value == 0)
             continue;
-        const std::string notes =
-            read_file(system_.path(strf("/sys/module/{}/notes/.note.gnu.build-id", entry.name))).value_or("");
-        const std::string id = build_id_in_notes(notes, std::endian::native == std::endian::big);
+        const std::optional<std::string> build_id = module_build_id(system_, entry.name);
+        const std::string id = build_id.value_or("");
         const auto known = std::find_if(modules_.begin(), modules_.end(), [&](auto& m) {
             // While a module unloads, its files under /sys go first.
             return m->entry.name == entry.name && m->entry.base == entry.base &&
-                   (m->build_id == id || notes.empty());
+                   (m->build_id == id || !build_id);
         });
         const auto& module = current.emplace_back(known != modules_.end() ? *known : describe(entry, id));
         if (known != modules_.end() && module->entry.loading) { // its files under /sys appear one by one
