@@ -2,6 +2,7 @@
 
 #include "daemon/source/negotiate.h"
 #include "daemon/source/pmu_trial.h"
+#include "libutil++/arch/architecture.h"
 #include "libutil++/proc/maps.h"
 #include "libutil++/proc/modules.h"
 #include "libutil++/symbols/kallsyms.h"
@@ -84,7 +85,7 @@ int check_system(const system_view& system)
                      : "none is mapped, so clock calls count as kernel time; CONFIG_VDSO provides one");
     utsname names{};
     uname(&names);
-    if (std::string_view(names.machine).starts_with("arm")) {
+    if (program_architecture(names.machine).has_vector_page()) {
         const bool vectors = find_mapping(maps, "[vectors]").has_value();
         print_check("[vectors]", vectors,
                     vectors ? "its samples are named after the kernel's user helpers"

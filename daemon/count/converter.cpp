@@ -16,7 +16,7 @@ converter::converter(conversion how, const system_view& system, kernel_space ker
       builder_(how_.events, how_.chosen.callgraph_depth != 0, how_.on_file_sampled),
       guest_(unknown_image("(guest)", "it ran in a virtual machine or a hypervisor; profile from inside"))
 {
-    user_.has_vector_page = how_.machine.starts_with("arm") || how_.machine == "aarch64";
+    user_.vector_page = kernel_cpu_.vector_page_of_programs();
 }
 
 void converter::begin_pass(i64 wall_offset)

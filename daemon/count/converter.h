@@ -65,8 +65,8 @@ private:
     image_pointer guest_;
     std::vector<code_place> frames_;
     std::vector<u64> kernel_chain_, user_chain_; ///< of the sample at hand
-    std::optional<cpu_type> kernel_cpu_ = kernel_cpu_of(how_.machine);
-    u64 link_mask_ = link_register_mask_for(how_.machine);
+    const architecture& kernel_cpu_ = kernel_architecture(how_.machine);
+    const architecture& program_cpu_ = program_architecture(how_.machine);
     u64 longest_chain_ = longest_call_chain(system_);
     i64 wall_offset_ = 0;
 };

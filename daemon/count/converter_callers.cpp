@@ -49,16 +49,15 @@ bool converter::add_kernel_callers(const sample_record& s, bool in_kernel, const
 {
     if (kernel_chain_.empty())
         return true;
-    const cpu_type cpu = kernel_cpu_.value_or(cpu_type::x86_64);
     // A precise sample's address may be older than its chain and registers.
     const bool starts_at_sample = kernel_chain_[0] == s.ip.value;
     if (!in_kernel && !starts_at_sample)
         frames_.push_back(kernel_.locate(runtime_address(kernel_chain_[0])));
-    const u64 link = starts_at_sample ? link_register_of(s, layout, link_mask_) : 0;
-    const bool is_whole = correct_kernel_chain(cpu, link, kernel_, kernel_chain_);
+    const u64 link = starts_at_sample ? link_register_of(s, layout, kernel_cpu_.perf.link_register_mask) : 0;
+    const bool is_whole = correct_kernel_chain(kernel_cpu_, link, kernel_, kernel_chain_);
     for (size_t i = 1; i < kernel_chain_.size(); ++i)
-        frames_.push_back(
-            kernel_.locate(place_of_kernel_caller(cpu, kernel_chain_[i], kernel_chain_[i - 1], kernel_)));
+        frames_.push_back(kernel_.locate(
+            place_of_kernel_caller(kernel_cpu_, kernel_chain_[i], kernel_chain_[i - 1], kernel_)));
     return is_whole;
 }
 
@@ -99,7 +98,7 @@ stack_end converter::add_copied_stack(const sample_record& s, bool in_kernel, pr
                                       const record_origin& from)
 {
     const auto state = s.register_abi != PERF_SAMPLE_REGS_ABI_NONE
-                           ? decode_registers(how_.machine, from.layout.user_registers,
+                           ? decode_registers(kernel_cpu_, from.layout.user_registers,
                                               s.register_abi == PERF_SAMPLE_REGS_ABI_32, s.registers)
                            : std::nullopt;
     if (!state)
@@ -126,8 +125,7 @@ stack_end converter::add_callers(const sample_record& s, bool in_kernel, process
 {
     const bool has_copy = (from.layout.sample_type & PERF_SAMPLE_STACK_USER) != 0;
     const bool has_program = p && !p->app.empty();
-    // 32-bit ARM's walker expects a frame that compilers no longer make, and gives false callers.
-    const bool user_walk_is_sound = !how_.machine.starts_with("arm");
+    const bool user_walk_is_sound = program_cpu_.kernel_walks_user_stacks_soundly;
     stack_end end = add_call_chain(s, in_kernel, !has_copy && user_walk_is_sound ? p : nullptr, from.layout);
     if (end == stack_end::whole) {
         if (has_copy && has_program)

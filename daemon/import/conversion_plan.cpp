@@ -1,17 +1,9 @@
 #include "daemon/import/conversion_plan.h"
 
+#include "libutil++/arch/architecture.h"
 #include "libutil++/os/process.h"
 
 namespace op {
-namespace {
-
-/// For an unfinished file, which does not say.
-const char* architecture_of_registers(u64 mask)
-{
-    return mask >> 32 != 0 ? "aarch64" : mask == 0xffff ? "armv7l" : "x86_64";
-}
-
-} // namespace
 
 recording_info describe_recording(const perf_header& header, const std::vector<event>& events)
 {
@@ -21,8 +13,8 @@ recording_info describe_recording(const perf_header& header, const std::vector<e
     for (const recorded_event& e : header.events) {
         if (e.has(PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER) || e.is_off_cpu())
             info.callgraph_depth = deepest_stack;
-        if (info.architecture.empty() && e.layout.user_registers != 0)
-            info.architecture = architecture_of_registers(e.layout.user_registers);
+        if (info.architecture.empty() && e.layout.user_registers != 0) // an unfinished file does not say
+            info.architecture = guess_architecture(e.layout.user_registers).uname;
         samples_kernel = samples_kernel || (!e.attr.exclude_kernel && !e.is_dummy());
     }
     if (!samples_kernel)

@@ -1,6 +1,7 @@
 #include "daemon/import/omissions.h"
 
 #include "daemon/import/perf_format.h"
+#include "libutil++/arch/architecture.h"
 
 namespace op {
 namespace {
@@ -26,8 +27,7 @@ u64 fields_of_no_loss(const recorded_event& e, const recording_survey::event_fac
         fields |= PERF_SAMPLE_REGS_USER;
     if (e.has(PERF_SAMPLE_STACK_USER) && !facts.has_data_addresses) // --call-graph dwarf turns on -d
         fields |= PERF_SAMPLE_ADDR | PERF_SAMPLE_DATA_SRC;
-    // On AArch64, perf -g adds the link register.
-    if (e.has(PERF_SAMPLE_CALLCHAIN) && e.layout.user_registers == u64{1} << 30)
+    if (e.has(PERF_SAMPLE_CALLCHAIN) && is_added_to_call_chains(e.layout.user_registers))
         fields |= PERF_SAMPLE_REGS_USER;
     if (e.has_callers_in_branches())
         fields |= PERF_SAMPLE_BRANCH_STACK;

@@ -2,7 +2,7 @@
 
 #include "daemon/source/pmu_trial.h"
 #include "daemon/track/cgroups.h"
-#include "daemon/unwind/rule.h"
+#include "libutil++/arch/architecture.h"
 #include "libutil++/proc/maps.h"
 
 #include <set>
@@ -88,14 +88,17 @@ collection_plan plan_collection(const collection_request& request, const std::st
     plan.with_cpu = s.separate_cpu;
     plan.needs_cgroups = s.separate_cgroup;
     plan.with_call_chain = s.callgraph_depth != 0;
-    plan.interrupt_registers = plan.with_call_chain ? link_register_mask_for(machine) : 0;
+    plan.interrupt_registers =
+        plan.with_call_chain ? kernel_architecture(machine).perf.link_register_mask : 0;
     // A precise sample's registers are older than its stack copy, and the unwinder needs them to agree.
     plan.avoids_skid = verdict && !verdict->precise_is_silent && (!plan.with_call_chain || s.frame_pointers);
     plan.small_machine = memory < 1024;
     // Each copy takes its full size in the ring, so faster sampling gets smaller ones.
     const bool is_fast = std::any_of(plan.events.begin(), plan.events.end(),
                                      [](auto& e) { return e.described.count < 500'000; });
-    if (plan.with_call_chain && !s.frame_pointers && (plan.user_registers = register_mask_for(machine)) != 0)
+    if (plan.with_call_chain && !s.frame_pointers)
+        plan.user_registers = kernel_architecture(machine).perf.unwind_mask;
+    if (plan.user_registers != 0)
         plan.stack_size = s.stack_size != 0 ? s.stack_size
                           : memory < 512    ? 8 << 10
                           : memory < 1024   ? 16 << 10

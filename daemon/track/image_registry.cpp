@@ -1,6 +1,7 @@
 #include "daemon/track/image_registry.h"
 
 #include "daemon/unwind/unwind_table.h"
+#include "libutil++/arch/architecture.h"
 #include "libutil++/os/process.h"
 #include "libutil++/proc/maps.h"
 
@@ -84,7 +85,9 @@ image_pointer image_registry::special_image(const mapping_record& m)
                           : m.name.starts_with("//") ? "the kernel could not give the file's name"
                                                      : "it is a page of the kernel's, which has no symbols");
     if (m.name == "[vectors]")
-        known->described = {.kind = image_kind::vectors, .name = "[vectors]", .machine = EM_ARM};
+        known->described = {.kind = image_kind::vectors,
+                            .name = "[vectors]",
+                            .machine = vector_page_architecture().elf_machine};
     known->awaits_open = is_vdso;
     return known;
 }

@@ -1,6 +1,6 @@
 #include "daemon/track/module_stubs.h"
 
-#include "libutil++/base/bytes.h"
+#include "libutil++/arch/architecture.h"
 #include "libutil++/base/hash.h"
 #include "libutil++/elf/elf_file.h"
 
@@ -8,31 +8,35 @@ namespace op {
 namespace {
 
 constexpr std::string_view ftrace_section = ".text.ftrace_trampoline";
-constexpr u64 arm64_stub_size = 12;
 
-/// Empty unless the kernel is AArch64's and lets us read its memory.
-std::string read_arm64_kernel(const system_view& system, runtime_address start, u64 size)
+struct stub_code {
+    module_stub_format format;
+    std::string bytes;
+};
+
+/// Nothing unless the kernel lets us read its memory, and its stubs can be decoded.
+std::optional<stub_code> read_stub_code(const system_view& system, runtime_address start, u64 size)
 {
+    constexpr u64 most_stubs = 20'000;
     const unique_fd file = open_regular(system.path("/proc/kcore"));
-    const auto core = file ? elf_file::read(file.get()) : std::nullopt;
-    if (!core || core->header().e_machine != EM_AARCH64)
-        return {};
-    const auto offset = to_file_offset(core->segments(), link_address(start.value));
-    return offset ? read_at(file.get(), offset->value, static_cast<size_t>(size)) : "";
+    const std::optional<elf_file> core = file ? elf_file::read(file.get()) : std::nullopt;
+    if (!core)
+        return std::nullopt;
+    const module_stub_format format = architecture_of_elf_machine(core->header().e_machine).module_stubs;
+    if (!format.target_of)
+        return std::nullopt;
+    const std::optional<file_offset> offset = to_file_offset(core->segments(), link_address(start.value));
+    if (!offset)
+        return std::nullopt;
+    const auto wanted = static_cast<size_t>(std::min(size, most_stubs * format.size));
+    return stub_code{format, read_at(file.get(), offset->value, wanted)};
 }
 
-/// Decodes "adrp x16, page; add x16, x16, #offset; br x16".
-std::optional<runtime_address> target_of_arm64_stub(byte_reader code, runtime_address stub)
+void name_stub_after(const symbol& target, symbol& stub)
 {
-    const u32 adrp = code.get<u32>();
-    const u32 add = code.get<u32>();
-    const u32 branch = code.get<u32>();
-    if ((adrp & 0x9f00001f) != 0x90000010 || (add & 0xffc003ff) != 0x91000210 || branch != 0xd61f0200)
-        return std::nullopt;
-    const u32 page_bits = (adrp >> 5 & 0x7ffff) << 2 | (adrp >> 29 & 3);
-    const i64 pages = static_cast<i32>(page_bits << 11) >> 11;
-    const u64 page = (stub.value & ~u64{0xfff}) + static_cast<u64>(pages * 4096);
-    return runtime_address(page + (add >> 10 & 0xfff));
+    stub.name = target.name + "@plt";
+    for (const std::string& alias : target.aliases)
+        stub.aliases.push_back(alias + "@plt");
 }
 
 } // namespace
@@ -43,45 +47,49 @@ bool is_stub_section(std::string_view section)
 }
 
 module_stubs::module_stubs(std::string_view section, u64 size)
-    : all_{link_address(0), size, section.ends_with(ftrace_section) ? "(ftrace trampoline)" : plt_stubs_name}
+    : whole_section_{link_address(0), size,
+                     section.ends_with(ftrace_section) ? "(ftrace trampoline)" : plt_stubs_name}
 {
 }
 
 void module_stubs::read_targets(const system_view& system, runtime_address start,
                                 const function_finder& starting_at)
 {
-    constexpr u64 most_stubs = 20'000;
-    const std::string code =
-        read_arm64_kernel(system, start, std::min(all_.size, most_stubs * arm64_stub_size));
-    size_t up_to_last_named = 0;
-    for (u64 offset = 0; offset + arm64_stub_size <= code.size(); offset += arm64_stub_size) {
-        symbol& stub = each_.emplace_back(symbol{link_address(offset), arm64_stub_size, all_.name});
-        const auto target = target_of_arm64_stub(byte_reader(code).skip(offset), start + offset);
-        const auto function = target ? starting_at(*target) : std::nullopt;
+    const std::optional<stub_code> code = read_stub_code(system, start, whole_section_.size);
+    if (!code)
+        return;
+    const std::string_view bytes = code->bytes;
+    const auto stub_size = static_cast<size_t>(code->format.size);
+    size_t count_to_last_named = 0;
+    for (size_t offset = 0; offset + stub_size <= bytes.size(); offset += stub_size) {
+        stubs_.push_back({link_address(offset), stub_size, whole_section_.name});
+        const auto target = code->format.target_of(bytes.substr(offset, stub_size), start + offset);
+        const std::optional<symbol> function = target ? starting_at(*target) : std::nullopt;
         if (!function)
             continue;
-        stub.name = function->name + "@plt";
-        for (const std::string& alias : function->aliases)
-            stub.aliases.push_back(alias + "@plt");
-        up_to_last_named = each_.size();
+        name_stub_after(*function, stubs_.back());
+        count_to_last_named = stubs_.size();
     }
-    each_.resize(up_to_last_named);
+    stubs_.resize(count_to_last_named);
 }
 
 u64 module_stubs::layout_hash() const
 {
     u64 hash = 0;
-    for (const symbol& stub : each_)
+    for (const symbol& stub : stubs_)
         hash = hash_bytes(stub.name, hash) >> 1;
     return hash;
 }
 
 symbol module_stubs::at(file_offset offset) const
 {
-    if (const u64 number = offset.value / arm64_stub_size; number < each_.size())
-        return each_[static_cast<size_t>(number)];
-    const u64 named_bytes = each_.size() * arm64_stub_size;
-    return {link_address(named_bytes), all_.size - named_bytes, all_.name};
+    if (stubs_.empty())
+        return whole_section_;
+    const u64 stub_size = stubs_.front().size;
+    const u64 end_of_stubs = stubs_.size() * stub_size;
+    if (offset.value < end_of_stubs)
+        return stubs_[static_cast<size_t>(offset.value / stub_size)];
+    return {link_address(end_of_stubs), whole_section_.size - end_of_stubs, whole_section_.name};
 }
 
 } // namespace op

@@ -8,7 +8,6 @@ namespace op {
 namespace {
 
 constexpr u64 compared_page = 4096; // divides every page size
-constexpr u64 vector_page = 0xffff0000;
 
 } // namespace
 
@@ -81,10 +80,9 @@ code_place user_space::find_original(process& p, copied_text& copy, runtime_addr
 code_place user_space::locate(process& p, runtime_address address)
 {
     const auto* range = p.code.find(address.value);
-    if (!range && address.value - vector_page < compared_page &&
-        has_vector_page) { // ARM announces no mapping for it
+    if (!range && vector_page && address - vector_page->start < compared_page) { // it has no mapping record
         vectors_ = vectors_ ? vectors_ : images_.image_for({.name = "[vectors]"}, 0, 0);
-        return {vectors_.get(), file_offset(address.value - vector_page)};
+        return {vectors_.get(), file_offset(address - vector_page->start)};
     }
     if (!range)
         return {};
@@ -104,7 +102,8 @@ code_place user_space::locate(process& p, runtime_address address)
 
 class user_space::process_code final : public code_map {
 public:
-    process_code(user_space& space, process& p, cpu_type cpu, bool pressure, std::vector<code_place>& frames)
+    process_code(user_space& space, process& p, const architecture& cpu, bool pressure,
+                 std::vector<code_place>& frames)
         : space_(space), process_(p), cpu_(cpu), pressure_(pressure), frames_(frames)
     {
     }
@@ -112,7 +111,7 @@ public:
     const unwind_rule* enter(const visit& frame) override
     {
         static const unwind_rule unknown, withheld{unwind_rule::kind::withheld},
-            helper = entry_rule(cpu_type::arm);
+            helper = entry_rule(vector_page_architecture());
         // Most callers lie in their callee's image.
         if (!last_ || frame.address.value - last_->start >= last_->end - last_->start)
             last_ = process_.code.find(frame.address.value);
@@ -156,7 +155,7 @@ private:
 
     user_space& space_;
     process& process_;
-    cpu_type cpu_;
+    const architecture& cpu_;
     bool pressure_;
     std::vector<code_place>& frames_;
     const range_map<mapping>::range* last_ = nullptr;
@@ -165,7 +164,7 @@ private:
 stack_end user_space::unwind_into(process& p, const registers& state, const sample_record& s,
                                   size_t most_frames, bool pressure, std::vector<code_place>& frames)
 {
-    process_code code(*this, p, state.cpu, pressure, frames);
+    process_code code(*this, p, *state.cpu, pressure, frames);
     return unwind(state, s.stack, s.stack_is_full, code, most_frames);
 }
 

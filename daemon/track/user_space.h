@@ -20,7 +20,7 @@ public:
     stack_end unwind_into(process& p, const registers& state, const sample_record& s, size_t most_frames,
                           bool pressure, std::vector<code_place>& frames);
 
-    bool has_vector_page = false;
+    const vector_page_layout* vector_page = nullptr; ///< null if processes have none
 
 private:
     class process_code;

@@ -1,14 +1,11 @@
 #include "daemon/unwind/arm_decode.h"
 
+#include "libutil++/arch/encoding.h"
+
 namespace op {
 namespace {
 
 using arm_kind = arm_instruction::kind;
-
-i64 sign_extended(u32 value, int bits)
-{
-    return static_cast<i32>(value << (32 - bits)) >> (32 - bits);
-}
 
 arm_instruction decode_short_thumb(u32 i)
 {

@@ -1,5 +1,7 @@
 #include "daemon/unwind/arm_exidx.h"
 
+#include "libutil++/arch/table.h"
+
 namespace op {
 namespace {
 
@@ -88,7 +90,7 @@ bool run_exidx_instruction(u8 first, byte_reader& in, unwind_rule& rule)
 std::optional<unwind_rule> run_exidx_instructions(std::string_view instructions)
 {
     constexpr u8 finish = 0xb0;
-    unwind_rule rule = entry_rule(cpu_type::arm);
+    unwind_rule rule = entry_rule(arm_architecture);
     try {
         for (byte_reader in(instructions); !in.done();) {
             const u8 first = in.get<u8>();

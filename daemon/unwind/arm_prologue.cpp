@@ -1,11 +1,12 @@
 #include "daemon/unwind/arm_prologue.h"
 
 #include "daemon/unwind/arm_decode.h"
+#include "libutil++/arch/table.h"
 
 namespace op {
 namespace {
 
-constexpr u8 link_column = traits_of(cpu_type::arm).return_column;
+constexpr u8 link_column = 14;
 
 /// Whether it pushes the link register, which then lies highest.
 bool opens_frame(const arm_instruction& i)
@@ -42,7 +43,7 @@ std::optional<unwind_rule> rule_from_arm_prologue(link_address address, const co
         const u64 start = address.value - distance;
         if (!opens_frame(decode_at(code, start, thumb)))
             continue;
-        unwind_rule rule = entry_rule(cpu_type::arm, frame_size_from(start, address.value, thumb, code));
+        unwind_rule rule = entry_rule(arm_architecture, frame_size_from(start, address.value, thumb, code));
         rule.saved.push_back({link_column, register_rule::kind::at_offset, -4});
         rule.only_below_outermost = true;
         return rule;

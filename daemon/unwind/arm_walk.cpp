@@ -1,6 +1,7 @@
 #include "daemon/unwind/arm_walk.h"
 
 #include "daemon/unwind/arm_decode.h"
+#include "libutil++/arch/table.h"
 
 #include <deque>
 #include <map>
@@ -65,7 +66,7 @@ struct walk_state {
         regs[arm_lr] = regs[target];
         if (regs[arm_lr].where == origin::lost || sp < 0)
             return std::nullopt;
-        unwind_rule rule = entry_rule(cpu_type::arm, sp);
+        unwind_rule rule = entry_rule(arm_architecture, sp);
         for (u8 reg = 4; reg <= arm_lr; ++reg) {
             if (regs[reg].where == origin::on_stack && reg != arm_sp)
                 rule.saved.push_back({reg, register_rule::kind::at_offset, regs[reg].at - sp});

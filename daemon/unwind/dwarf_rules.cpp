@@ -126,31 +126,32 @@ dwarf_rules dwarf_rules::from_debug_frame(const elf_file& elf)
     return table;
 }
 
-std::optional<unwind_rule> dwarf_rules::find(link_address address, cpu_type cpu, row_extent& row) const
+std::optional<unwind_rule> dwarf_rules::find(link_address address, const architecture& cpu,
+                                             row_extent& row) const
 {
     const dwarf_frame frame = frame_at(cfi_.get(), address.value);
     Dwarf_Frame* found = frame.get();
     if (!found)
         return std::nullopt;
-    const cpu_traits traits = traits_of(cpu);
+    const dwarf_registers& traits = cpu.registers;
     unwind_rule rule{unwind_rule::kind::step};
     rule.saved.reserve(8);
     Dwarf_Addr start = 0, end = 0;
     const int return_column = dwarf_frame_info(found, &start, &end, &rule.signal_frame);
     Dwarf_Op* ops = nullptr;
     size_t count = 0;
-    if (return_column < 0 || return_column >= traits.register_count ||
-        dwarf_frame_cfa(found, &ops, &count) != 0 || count == 0 || count > longest_expression)
+    if (return_column < 0 || return_column >= traits.count || dwarf_frame_cfa(found, &ops, &count) != 0 ||
+        count == 0 || count > longest_expression)
         return std::nullopt;
     rule.return_column = static_cast<u8>(return_column);
-    if (count == 1 && ops[0].atom == DW_OP_bregx && ops[0].number < traits.register_count) {
+    if (count == 1 && ops[0].atom == DW_OP_bregx && ops[0].number < traits.count) {
         rule.base = static_cast<u8>(ops[0].number);
         rule.offset = static_cast<i64>(ops[0].number2);
     } else {
         rule.cfa_is_expression = true;
         rule.programs.push_back(to_expression(ops, count));
     }
-    for (u8 reg = 0; reg < traits.register_count; ++reg) {
+    for (u8 reg = 0; reg < traits.count; ++reg) {
         Dwarf_Op room[3];
         if (dwarf_frame_register(found, reg, room, &ops, &count) != 0)
             return std::nullopt;

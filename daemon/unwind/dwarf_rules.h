@@ -18,7 +18,7 @@ public:
 
     explicit operator bool() const { return cfi_ != nullptr; }
     /// `row` is set only if there is a rule.
-    std::optional<unwind_rule> find(link_address address, cpu_type cpu, row_extent& row) const;
+    std::optional<unwind_rule> find(link_address address, const architecture& cpu, row_extent& row) const;
     u64 size() const { return size_; }
 
 private:

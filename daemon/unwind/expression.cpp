@@ -5,48 +5,95 @@
 namespace op {
 namespace {
 
-std::optional<u64> pushed_by(const operation& o, const registers& state, u64 cfa)
+/// register + offset
+std::optional<u64> register_plus(u64 reg, u64 offset, const registers& state)
 {
-    if (o.code >= DW_OP_lit0 && o.code <= DW_OP_lit31)
-        return o.code - DW_OP_lit0;
-    if (o.code >= DW_OP_const1u && o.code <= DW_OP_consts)
-        return o.first;
-    if (o.code == DW_OP_call_frame_cfa)
-        return cfa;
-    const bool extended = o.code == DW_OP_bregx;
-    const u64 reg = extended ? o.first : static_cast<u64>(o.code - DW_OP_breg0);
-    if (reg >= 32)
+    if (reg >= pc_column)
         return std::nullopt;
-    // On x86 the return column reads as the pc; PLT entries rely on that.
-    const bool is_pc = (state.cpu == cpu_type::x86_64 || state.cpu == cpu_type::x86) &&
-                       reg == traits_of(state.cpu).return_column;
-    return (is_pc ? state.pc : state.value[static_cast<size_t>(reg)]) + (extended ? o.second : o.first);
+    // A return column that is no real register reads as the pc. The CFI of x86's PLT relies on that.
+    const dwarf_registers& numbers = state.cpu->registers;
+    const bool is_pc = !numbers.has_link_register && reg == numbers.return_column;
+    return (is_pc ? state.pc : state.value[static_cast<size_t>(reg)]) + offset;
 }
 
-std::optional<u64> combined_by(u8 code, u64 a, u64 b)
+/// The result of an operation that takes nothing from the stack; nothing for any other operation.
+std::optional<u64> value_pushed_by(const operation& step, const registers& state, u64 cfa)
 {
+    if (step.code >= DW_OP_lit0 && step.code <= DW_OP_lit31)
+        return step.code - DW_OP_lit0;
+    if (step.code >= DW_OP_const1u && step.code <= DW_OP_consts)
+        return step.first;
+    if (step.code >= DW_OP_breg0 && step.code <= DW_OP_breg31)
+        return register_plus(step.code - DW_OP_breg0, step.first, state);
+    if (step.code == DW_OP_bregx)
+        return register_plus(step.first, step.second, state);
+    if (step.code == DW_OP_call_frame_cfa)
+        return cfa;
+    return std::nullopt;
+}
+
+std::optional<u64> result_of_binary_operation(u8 code, u64 left, u64 right)
+{
+    constexpr u64 width = 64;
     switch (code) {
     case DW_OP_plus:
-        return a + b;
+        return left + right;
     case DW_OP_minus:
-        return a - b;
+        return left - right;
     case DW_OP_mul:
-        return a * b;
+        return left * right;
     case DW_OP_and:
-        return a & b;
+        return left & right;
     case DW_OP_or:
-        return a | b;
+        return left | right;
     case DW_OP_shl:
-        return b < 64 ? a << b : 0;
+        return right < width ? left << right : 0;
     case DW_OP_shr:
-        return b < 64 ? a >> b : 0;
+        return right < width ? left >> right : 0;
     case DW_OP_ge:
-        return static_cast<i64>(a) >= static_cast<i64>(b);
+        return static_cast<i64>(left) >= static_cast<i64>(right);
     case DW_OP_lt:
-        return static_cast<i64>(a) < static_cast<i64>(b);
+        return static_cast<i64>(left) < static_cast<i64>(right);
     default:
         return std::nullopt;
     }
+}
+
+/// The stack that an expression computes on.
+class operand_stack {
+public:
+    /// False if there is no value, or no room for it.
+    bool push(std::optional<u64> value)
+    {
+        if (!value || size_ == values_.size())
+            return false;
+        values_[size_++] = *value;
+        return true;
+    }
+
+    std::optional<u64> pop() { return size_ != 0 ? std::optional(values_[--size_]) : std::nullopt; }
+
+private:
+    std::array<u64, 16> values_{};
+    size_t size_ = 0;
+};
+
+/// Runs an operation that takes its operands from the stack; false if it cannot be run.
+bool apply_to_operands(const operation& step, operand_stack& stack, const stack_memory& memory)
+{
+    const std::optional<u64> top = stack.pop();
+    if (!top)
+        return false;
+    if (step.code == DW_OP_drop)
+        return true;
+    if (step.code == DW_OP_deref)
+        return stack.push(memory.word_at(*top));
+    if (step.code == DW_OP_plus_uconst)
+        return stack.push(*top + step.first);
+    const std::optional<u64> below = stack.pop();
+    if (!below)
+        return false;
+    return stack.push(result_of_binary_operation(step.code, *below, *top));
 }
 
 } // namespace
@@ -54,24 +101,14 @@ std::optional<u64> combined_by(u8 code, u64 a, u64 b)
 std::optional<u64> evaluate(const expression& program, const registers& state, u64 cfa,
                             const stack_memory& memory)
 {
-    std::array<u64, 16> stack{};
-    size_t size = 0;
-    for (const operation& o : program) {
-        std::optional<u64> result = pushed_by(o, state, cfa);
-        if (!result && size >= 1) {
-            const u64 top = stack[--size];
-            if (o.code == DW_OP_drop)
-                continue;
-            result = o.code == DW_OP_deref         ? memory.word_at(top)
-                     : o.code == DW_OP_plus_uconst ? top + o.first
-                     : size >= 1                   ? combined_by(o.code, stack[--size], top)
-                                                   : std::nullopt;
-        }
-        if (!result || size == stack.size())
+    operand_stack stack;
+    for (const operation& step : program) {
+        const std::optional<u64> pushed = value_pushed_by(step, state, cfa);
+        const bool has_run = pushed ? stack.push(pushed) : apply_to_operands(step, stack, memory);
+        if (!has_run)
             return std::nullopt;
-        stack[size++] = *result;
     }
-    return size != 0 ? std::optional(stack[size - 1]) : std::nullopt;
+    return stack.pop();
 }
 
 } // namespace op

@@ -6,28 +6,40 @@
 
 namespace op {
 
-/// A copy of the stack.
+/// A sample's copy of the stack.
 struct stack_memory {
-    u64 start;
+    u64 start; ///< the address of its first byte
     std::string_view bytes;
     u8 word_size;
 
+    bool has_word_at(u64 address) const
+    {
+        return bytes.size() >= word_size && address - start <= bytes.size() - word_size;
+    }
+
+    /// Requires has_word_at().
+    u64 unchecked_word_at(u64 address) const
+    {
+        return word_size == sizeof(u32) ? read<u32>(address) : read<u64>(address);
+    }
+
     std::optional<u64> word_at(u64 address) const
     {
-        if (bytes.size() < word_size || address - start > bytes.size() - word_size)
-            return std::nullopt;
-        const char* at = bytes.data() + (address - start);
-        u32 narrow = 0;
-        u64 wide = 0;
-        if (word_size == 4)
-            std::memcpy(&narrow, at, sizeof narrow);
-        else
-            std::memcpy(&wide, at, sizeof wide);
-        return wide | narrow;
+        return has_word_at(address) ? std::optional(unchecked_word_at(address)) : std::nullopt;
+    }
+
+private:
+    template <typename Word>
+    u64 read(u64 address) const
+    {
+        Word word = 0;
+        std::memcpy(&word, bytes.data() + (address - start), sizeof word);
+        return word;
     }
 };
 
-/// Runs the DWARF operations that call frames use. Nothing for any other, or for memory outside the copy.
+/// Runs a DWARF expression. Gives nothing if it has an operation that CFI does not use in practice, or reads
+/// memory outside the copy.
 std::optional<u64> evaluate(const expression& program, const registers& state, u64 cfa,
                             const stack_memory& memory);
 

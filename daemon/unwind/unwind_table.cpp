@@ -1,140 +1,137 @@
 #include "daemon/unwind/unwind_table.h"
 
-#include "daemon/unwind/arm_prologue.h"
-#include "daemon/unwind/arm_walk.h"
-#include "daemon/unwind/known_code.h"
 #include "libutil++/elf/debug_file.h"
 
 namespace op {
-namespace {
-
-std::optional<cpu_type> cpu_of_machine(u16 machine)
-{
-    switch (machine) {
-    case EM_X86_64:
-        return cpu_type::x86_64;
-    case EM_386:
-        return cpu_type::x86;
-    case EM_AARCH64:
-        return cpu_type::arm64;
-    case EM_ARM:
-        return cpu_type::arm;
-    default:
-        return std::nullopt;
-    }
-}
-
-} // namespace
 
 unwind_table::unwind_table(std::shared_ptr<const unique_fd> file, std::string path)
-    : file_(std::move(file)), path_(std::move(path)), elf_(elf_file::read(file_->get())),
-      code_([this](link_address address, size_t size) { return read(address, size); })
+    : file_(std::move(file)), path_(std::move(path)), elf_(elf_file::read(file_->get()))
 {
-    const auto cpu = elf_ ? cpu_of_machine(elf_->header().e_machine) : std::nullopt;
-    if (!elf_ || !cpu)
+    if (!elf_)
         return;
-    cpu_ = *cpu;
+    architecture_ = rules_for(architecture_of_elf_machine(elf_->header().e_machine));
+    if (!architecture_)
+        return;
     segments_ = elf_->segments();
+    has_overriding_rules_ = architecture_->overriding_rule != nullptr;
     eh_frame_ = dwarf_rules::from_eh_frame(*elf_);
-    for (const GElf_Phdr& header : elf_->program_headers())
-        if (cpu_ == cpu_type::arm && header.p_type == PT_ARM_EXIDX)
-            exidx_ = {link_address(header.p_vaddr), header.p_filesz};
+
+    code_.read = [this](link_address address, size_t size) { return read_code_bytes(address, size); };
+    code_.is_plt = [this](link_address address) { return is_plt(address); };
+    code_.entry_point = link_address(architecture_->cpu.without_thumb_bit(elf_->header().e_entry));
+    for (const GElf_Phdr& header : elf_->program_headers()) {
+        if (header.p_type == architecture_->index_segment_type) {
+            code_.index_start = link_address(header.p_vaddr);
+            code_.index_size = header.p_filesz;
+        }
+    }
 }
 
-std::string unwind_table::read(link_address address, size_t size)
+/// Code is read a few bytes at a time, near one address, so each system call reads a window around it.
+std::string unwind_table::read_code_bytes(link_address address, size_t size)
 {
-    const auto offset = to_file_offset(segments_, address);
+    const std::optional<file_offset> offset = to_file_offset(segments_, address);
     if (!offset)
         return {};
-    if (offset->value < window_start_ || offset->value + size > window_start_ + window_.size()) {
-        const size_t behind = cpu_ == cpu_type::arm ? 2048 : 64; // ARM code is followed through its branches
-        window_start_ = offset->value - std::min<u64>(offset->value, behind);
-        window_ = read_at(file_->get(), window_start_, 2 * behind + 1024);
+    const u64 start = offset->value;
+    const bool is_in_window = start >= window_start_ && start + size <= window_start_ + window_.size();
+    if (!is_in_window) {
+        constexpr size_t extra_ahead = 1024;
+        const size_t reach = architecture_->code_reach;
+        window_start_ = start - std::min<u64>(start, reach);
+        window_ = read_at(file_->get(), window_start_, 2 * reach + extra_ahead);
     }
-    return window_.substr(std::min(window_.size(), static_cast<size_t>(offset->value - window_start_)), size);
+    return window_.substr(std::min(window_.size(), static_cast<size_t>(start - window_start_)), size);
 }
 
 bool unwind_table::is_plt(link_address address) const
 {
-    const elf_section* section = elf_->code_section_at(address);
+    const elf_section* section = elf_ ? elf_->code_section_at(address) : nullptr;
     return section && section->is_plt();
+}
+
+/// The image's own .debug_frame, or else that of its separate debug file.
+dwarf_rules unwind_table::load_debug_frame() const
+{
+    if (!elf_)
+        return {};
+    if (dwarf_rules own = dwarf_rules::from_debug_frame(*elf_))
+        return own;
+    // Checking a debug file may take a checksum of all of it, and the perf rings are not drained meanwhile.
+    constexpr u64 largest_debug_file = 4 * largest_unwind_table;
+    for (const std::string& path : debug_file_candidates(*elf_, {path_}, {""})) {
+        const unique_fd file = open_regular(path);
+        if (!file || size_of(file.get()) > largest_debug_file)
+            continue;
+        const std::optional<elf_file> debug = elf_file::read(file.get());
+        if (!debug || !debug->section(".debug_frame") || !is_debug_file_of(*elf_, file.get()))
+            continue;
+        if (dwarf_rules separate = dwarf_rules::from_debug_frame(*debug))
+            return separate;
+    }
+    return {};
 }
 
 std::optional<unwind_rule> unwind_table::find_in_debug_frame(link_address address, row_extent& row)
 {
-    if (!debug_frame_) {
-        debug_frame_ = dwarf_rules::from_debug_frame(*elf_);
-        for (const std::string& path : debug_file_candidates(*elf_, {path_}, {""})) {
-            const unique_fd file = *debug_frame_ ? unique_fd() : open_regular(path);
-            // A checksum over a large file would hold up the rings for too long.
-            const auto debug = file && size_of(file.get()) <= 4 * largest_unwind_table
-                                   ? elf_file::read(file.get())
-                                   : std::nullopt;
-            if (debug && debug->section(".debug_frame") && is_debug_file_of(*elf_, file.get()))
-                debug_frame_ = dwarf_rules::from_debug_frame(*debug);
-        }
-    }
-    return debug_frame_->find(address, cpu_, row);
+    if (!debug_frame_)
+        debug_frame_ = load_debug_frame();
+    return debug_frame_->find(address, architecture_->cpu, row);
 }
 
-unwind_rule unwind_table::derive(link_address address, bool interrupted, row_extent& row)
+std::optional<unwind_rule> unwind_table::derive(frame_position frame, row_extent& row)
 {
-    constexpr u64 longest_start_code = 96;
-    const link_address resume = interrupted ? address : address + 1;
-    if (auto rule = signal_return_rule(cpu_, resume, code_))
-        return *rule;
-    if (!interrupted && exits_thread(cpu_, resume, code_))
-        return {unwind_rule::kind::outermost};
-    std::optional<unwind_rule> rule = eh_frame_.find(address, cpu_, row);
-    if (!rule && is_plt(address))
-        rule = plt_rule(cpu_, address, code_);
-    if (!rule)
-        rule = find_in_debug_frame(address, row);
-    const u64 entry = elf_->header().e_entry & ~u64{1};
-    const bool near_entry = entry != 0 && address.value - entry < longest_start_code;
-    if (!rule && cpu_ == cpu_type::arm && !interrupted)
-        rule = exidx_.find(address, code_);
-    // A program's first instructions have no caller. On ARM they are followed so closely by other functions
-    // without tables that only their call, which never returns, is taken for them.
-    if (!rule && near_entry &&
-        (cpu_ != cpu_type::arm || (!interrupted && address.value - entry < longest_start_code / 2)))
-        return {unwind_rule::kind::outermost};
-    if (!rule && cpu_ == cpu_type::arm)
-        rule = walk_arm_code({code_, exidx_, [this](link_address at) { return is_plt(at); }}, resume,
-                             interrupted);
-    if (!rule && cpu_ == cpu_type::arm)
-        rule = rule_from_arm_prologue(resume, code_);
-    return rule.value_or(unwind_rule());
+    if (has_overriding_rules_)
+        if (auto rule = architecture_->overriding_rule(frame, code_.read))
+            return rule;
+    if (auto rule = eh_frame_.find(frame.address, architecture_->cpu, row))
+        return rule;
+    if (is_plt(frame.address)) {
+        const auto pushed_by_stub = architecture_->pushed_by_plt_stub;
+        return entry_rule(architecture_->cpu, pushed_by_stub ? pushed_by_stub(frame.address, code_.read) : 0);
+    }
+    if (auto rule = find_in_debug_frame(frame.address, row))
+        return rule;
+    return architecture_->rule_without_cfi(code_, frame);
+}
+
+/// Signal return code may lie in a short row of CFI that says nothing of it. If the row's rule were cached
+/// for all of the row, it would hide the overriding rule.
+bool unwind_table::holds_for_whole_row(const unwind_rule& rule, row_extent row) const
+{
+    constexpr u64 longest_signal_return = 32;
+    const bool may_hold_signal_return = has_overriding_rules_ && row.size() <= longest_signal_return;
+    return !rule.signal_frame && !may_hold_signal_return;
 }
 
 const unwind_rule* unwind_table::find(file_offset offset, bool interrupted, bool only_cached)
 {
-    const bool apart = !interrupted && keeps_calls_apart();
-    if (const unwind_rule* known = rules_.find(offset, apart); known || only_cached)
-        return known;
-    const auto address = to_link_address(segments_, offset);
+    const bool call_has_own_rule = !interrupted && has_overriding_rules_;
+    const unwind_rule* cached = rules_.find(offset, call_has_own_rule);
+    if (cached || only_cached)
+        return cached;
+    unwind_rule rule;
     row_extent row;
-    unwind_rule rule = address ? derive(*address, interrupted, row) : unwind_rule();
-    // On ARM, signal return code is known by its instructions, and may lie in a short row that says nothing
-    // of it.
-    constexpr u64 longest_signal_return = 32;
-    const bool holds_for_row =
-        !rule.signal_frame && (!keeps_calls_apart() || row.before + row.from_here > longest_signal_return);
-    return rules_.add(offset, apart, holds_for_row ? row : row_extent(), std::move(rule));
+    if (const std::optional<link_address> address = to_link_address(segments_, offset))
+        rule = derive({*address, interrupted}, row).value_or(unwind_rule());
+    if (!holds_for_whole_row(rule, row))
+        row = {};
+    return rules_.add(offset, call_has_own_rule, row, std::move(rule));
 }
 
 bool unwind_table::is_call_site(file_offset offset)
 {
-    const auto [known, fresh] = call_sites_.try_emplace(offset.value, false);
-    if (const auto address = fresh ? to_link_address(segments_, offset) : std::nullopt)
-        known.value() = follows_call(cpu_, *address + 1, code_);
-    return known->second;
+    const auto [answer, is_new] = call_sites_.try_emplace(offset.value, false);
+    if (is_new)
+        if (const std::optional<link_address> address = to_link_address(segments_, offset))
+            answer.value() = architecture_->follows_call(*address + 1, code_.read);
+    return answer->second;
 }
 
 void unwind_table::forget_rules()
 {
-    constexpr size_t worth_keeping = 50'000;
-    if (cached() <= worth_keeping)
+    constexpr size_t entries_always_kept = 50'000;
+    if (rules_.size() + call_sites_.size() <= entries_always_kept)
         return;
     rules_ = {};
     call_sites_ = {};
@@ -142,8 +139,10 @@ void unwind_table::forget_rules()
 
 u64 unwind_table::memory() const
 {
-    return eh_frame_.size() + (debug_frame_ ? 2 * debug_frame_->size() : 0) + rules_.memory() +
-           48 * u64{call_sites_.size()};
+    constexpr u64 bytes_per_call_site = 48;
+    // libdw's index of a .debug_frame takes about as much as the section.
+    const u64 debug_frame_bytes = debug_frame_ ? 2 * debug_frame_->size() : 0;
+    return eh_frame_.size() + debug_frame_bytes + rules_.memory() + bytes_per_call_site * call_sites_.size();
 }
 
 } // namespace op

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/unwind/arm_exidx.h"
+#include "daemon/unwind/architecture_rules.h"
 #include "daemon/unwind/dwarf_rules.h"
 #include "daemon/unwind/rule_cache.h"
 #include "libutil++/base/hash.h"
@@ -10,41 +10,51 @@
 
 namespace op {
 
-/// The rules of one image, from whatever it has, cached by address.
+/// The unwind rules of one image. Each is worked out when it is first needed, from .eh_frame, .debug_frame or
+/// the code itself, and is then cached. Only the thread that drains the perf rings uses it.
 class unwind_table {
 public:
-    /// `path` leads to a separate debug file.
+    /// `path` is used only to look for a separate debug file.
     unwind_table(std::shared_ptr<const unique_fd> file, std::string path);
+    unwind_table(const unwind_table&) = delete;
+    unwind_table& operator=(const unwind_table&) = delete;
 
-    /// Null if `only_cached`, and it is not. The rule is valid until the next call.
+    /// `offset` is that of the interrupted instruction, or else of the last byte of the frame's call.
+    /// Null if `only_cached`, and the rule is not in the cache. The rule is valid until the next call.
     const unwind_rule* find(file_offset offset, bool interrupted, bool only_cached);
-    /// `offset` lies in the last byte of the supposed call.
+    /// Whether a call instruction has its last byte at this offset.
     bool is_call_site(file_offset offset);
+    /// Empties the caches, unless they are too small to matter.
     void forget_rules();
     /// An estimate, in bytes.
     u64 memory() const;
 
 private:
-    unwind_rule derive(link_address address, bool interrupted, row_extent& row);
+    /// These set `row` if the rule comes from CFI.
+    std::optional<unwind_rule> derive(frame_position frame, row_extent& row);
     std::optional<unwind_rule> find_in_debug_frame(link_address address, row_extent& row);
-    std::string read(link_address address, size_t size);
+
+    dwarf_rules load_debug_frame() const;
+    bool holds_for_whole_row(const unwind_rule& rule, row_extent row) const;
+    std::string read_code_bytes(link_address address, size_t size);
     bool is_plt(link_address address) const;
-    /// On ARM a call may have a rule of its own. Elsewhere it shares its row's.
-    bool keeps_calls_apart() const { return cpu_ == cpu_type::arm || cpu_ == cpu_type::arm64; }
-    size_t cached() const { return rules_.size() + call_sites_.size(); }
 
     std::shared_ptr<const unique_fd> file_;
     std::string path_;
     std::optional<elf_file> elf_;
+    /// Null if the file is not ELF, or is for an architecture that cannot be unwound. `segments_` is then
+    /// empty, so no offset has an address, and every rule is unknown.
+    const architecture_rules* architecture_ = nullptr;
     load_segments segments_;
-    cpu_type cpu_ = cpu_type::x86_64;
-    code_reader code_;
+    bool has_overriding_rules_ = false;
+    image_code code_;
+
     dwarf_rules eh_frame_;
-    std::optional<dwarf_rules> debug_frame_;
-    exidx_table exidx_;
+    std::optional<dwarf_rules> debug_frame_; ///< loaded when .eh_frame first has no answer
     rule_cache rules_;
-    tsl::robin_map<u64, bool, number_hash> call_sites_;
-    std::string window_;
+    tsl::robin_map<u64, bool, number_hash> call_sites_; ///< the answers of is_call_site()
+
+    std::string window_; ///< the part of the file that was read last
     u64 window_start_ = 0;
 };
 

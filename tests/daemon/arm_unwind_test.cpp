@@ -1,5 +1,6 @@
 #include "daemon/unwind/arm_prologue.h"
 #include "daemon/unwind/arm_walk.h"
+#include "libutil++/arch/table.h"
 #include "tests/fixtures.h"
 
 #include <gmock/gmock.h>
@@ -89,7 +90,7 @@ TEST(arm_prologue, makes_a_stack_whole_only_if_it_leads_to_the_outermost_frame)
     thread_start_code map;
     map.rule = rule_from_arm_prologue(link_address(10), code).value_or(unwind_rule());
     const auto end_with = [&](std::initializer_list<u32> stack) {
-        return unwind({cpu_type::arm, 0x1000}, code_of(stack)(link_address(), 64), false, map, 9);
+        return unwind({&arm_architecture, 0x1000}, code_of(stack)(link_address(), 64), false, map, 9);
     };
     EXPECT_EQ(end_with({0, 0, 0, 0x9003}), stack_end::whole);
     EXPECT_EQ(end_with({0, 0, 0, 0x2003, 0, 0, 0, 0x9003}), stack_end::no_unwind_data);

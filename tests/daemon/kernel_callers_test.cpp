@@ -35,7 +35,7 @@ struct kernel_stack : laid_kernel {
 
         record_layout layout = test_layout;
         layout.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_INTR;
-        layout.interrupt_registers = link_register_mask_for(machine) | 1;
+        layout.interrupt_registers = kernel_architecture(machine).perf.link_register_mask | 1;
         byte_writer body;
         body.put(text + chain[0]).put(-1).put(-1).put<u64>(0);
         body.put<u64>(chain.size() + 1).put<u64>(PERF_CONTEXT_KERNEL);

@@ -1,5 +1,6 @@
 #include "daemon/unwind/arm_walk.h"
 #include "daemon/unwind/unwind_table.h"
+#include "libutil++/arch/table.h"
 #include "tests/fixtures.h"
 
 #include <random>
@@ -35,8 +36,8 @@ TEST(unwinder, says_why_a_stack_ends_and_invents_nothing)
 {
     const auto walk = [](std::initializer_list<u64> stack, size_t depth) {
         uniform_code code;
-        code.rule = entry_rule(cpu_type::x86_64);
-        const stack_end end = unwind({cpu_type::x86_64, 0x1000}, words_of(stack), true, code, depth);
+        code.rule = entry_rule(x86_64_architecture);
+        const stack_end end = unwind({&x86_64_architecture, 0x1000}, words_of(stack), true, code, depth);
         return std::pair(end, code.seen);
     };
     using seen = std::vector<u64>;
@@ -49,8 +50,8 @@ TEST(unwinder, says_why_a_stack_ends_and_invents_nothing)
 TEST(unwinder, strips_pointer_authentication)
 {
     uniform_code code;
-    code.rule = frame_pointer_rule(cpu_type::arm64);
-    EXPECT_EQ(unwind({cpu_type::arm64, 0x1000}, words_of({0, 0x0057'0000'0000'9001}), false, code, 9),
+    code.rule = frame_pointer_rule(arm64_architecture);
+    EXPECT_EQ(unwind({&arm64_architecture, 0x1000}, words_of({0, 0x0057'0000'0000'9001}), false, code, 9),
               stack_end::whole);
 }
 

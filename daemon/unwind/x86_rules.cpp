@@ -1,0 +1,63 @@
+// Unwinding x86-64 and 32-bit x86 code that has no CFI.
+#include "daemon/unwind/architecture_rules.h"
+#include "libutil++/arch/encoding.h"
+#include "libutil++/arch/table.h"
+
+namespace op::x86 {
+namespace {
+
+constexpr u8 call_relative = 0xe8;
+constexpr u8 jump_relative = 0xe9;
+constexpr u8 push_constant = 0x68;
+constexpr u64 size_with_32_bit_operand = 5; // of each of those three
+
+/// An indirect call is this opcode, and then a ModRM byte whose `reg` field is 2.
+constexpr u8 indirect_opcode = 0xff;
+constexpr instruction_encoding modrm_of_call{0x38, 0x10};
+constexpr u64 shortest_indirect_call = 2, longest_indirect_call = 7;
+
+/// The first 8 bytes of: mov $15, %rax (rt_sigreturn); syscall.
+constexpr u64 start_of_rt_sigreturn = 0x0f0000000fc0c748;
+
+/// Instructions cannot be decoded backwards, so any length that a call may have is tried.
+bool follows_call(link_address return_address, const code_reader& code)
+{
+    const auto byte_before = [&](u64 distance) {
+        return read_code<u8>(code, return_address.value - distance).value_or(0);
+    };
+    for (u64 length = shortest_indirect_call; length <= longest_indirect_call; ++length)
+        if (byte_before(length) == indirect_opcode && modrm_of_call.matches(byte_before(length - 1)))
+            return true;
+    return byte_before(size_with_32_bit_operand) == call_relative ||
+           read_code<u64>(code, return_address.value) == start_of_rt_sigreturn;
+}
+
+/// For lazy binding a stub pushes the index of its relocation, and then jumps to the head of the PLT.
+template <i64 WordSize>
+i64 pushed_by_plt_stub(link_address address, const code_reader& code)
+{
+    const bool follows_push = read_code<u8>(code, address.value - size_with_32_bit_operand) == push_constant;
+    const bool is_at_jump = read_code<u8>(code, address.value) == jump_relative;
+    return follows_push && is_at_jump ? WordSize : 0;
+}
+
+} // namespace
+} // namespace op::x86
+
+namespace op {
+
+const architecture_rules x86_64_rules{
+    .cpu = x86_64_architecture,
+    .by_frame_pointer = frame_record_rule(x86_64_architecture),
+    .follows_call = x86::follows_call,
+    .pushed_by_plt_stub = x86::pushed_by_plt_stub<sizeof(u64)>,
+};
+
+const architecture_rules x86_rules{
+    .cpu = x86_architecture,
+    .by_frame_pointer = frame_record_rule(x86_architecture),
+    .follows_call = x86::follows_call,
+    .pushed_by_plt_stub = x86::pushed_by_plt_stub<sizeof(u32)>,
+};
+
+} // namespace op
