@@ -86,7 +86,7 @@ int run_oparchive(archive_request request)
         if (!names.insert(session_name_of(path)).second)
             fail("two of the sessions are named {}; archive them one at a time", session_name_of(path));
     archive_plan plan;
-    plan_binaries(p, source.opener().finder().debug_roots(), plan);
+    plan_binaries(p, source.opener().finder().places().all_roots(), plan);
     request.search.roots = source.opener().finder().named_roots();
     if (request.sources)
         plan_sources(p, request.search, plan);

@@ -23,7 +23,7 @@ void add_images_of_named_files(const sample_set& samples, const strings& files, 
         for (size_t i = 0; elf && i < samples.images.size(); ++i) {
             const image& one = samples.images[i].image;
             if (one.content == fingerprint() ? base_name(one.name) == base_name(path)
-                                             : mismatch_of(one, file.get(), *elf).empty())
+                                             : compare_content(one, file.get(), *elf) == file_fault::none)
                 spec.images.push_back(one.name);
         }
     }

@@ -1,6 +1,6 @@
 #include "libpp/profile/explain.h"
 
-#include "libpp/resolve/advice.h"
+#include "libpp/resolve/why_missing.h"
 #include "libutil++/base/error.h"
 
 #include <set>

@@ -1,11 +1,9 @@
 #include "libpp/resolve/binary_finder.h"
 
-#include "libop/legacy/oprofile_session.h"
 #include "libop/session/saved_files.h"
 #include "libutil++/base/error.h"
 #include "libutil++/debug/debuginfod.h"
 #include "libutil++/debug/expand.h"
-#include "libutil++/os/process.h"
 #include "libutil++/proc/modules.h"
 
 #include <set>
@@ -13,174 +11,152 @@
 namespace op {
 namespace {
 
-/// "libz.so.1.2", "libz.so.1.debug" and "libz.unstripped" are all "libz"; "snd-hda.ko.xz" is "snd_hda".
-std::string lookup_name(std::string_view path)
+/// What an ELF file offers. The members are compared in order, so the first matters most.
+struct elf_contents {
+    bool code = false;
+    bool dwarf = false;
+    bool symtab = false;
+
+    auto operator<=>(const elf_contents&) const = default;
+};
+
+elf_contents contents_of(const elf_file& elf)
 {
-    const std::string name = module_name_of(path);
-    return name.starts_with("vmlinux") ? "vmlinux" : name.substr(0, name.find('.', 1));
+    return {.code = holds_code(elf),
+            .dwarf = elf.has_contents(".debug_info"),
+            .symtab = elf.section_of_type(SHT_SYMTAB) != nullptr};
 }
 
-int richness_of(const elf_file& elf)
+bool is_relocatable(const elf_file& elf)
 {
-    return (elf.has_contents(".text") || elf.sections().size() <= 1 ? 4 : 0) +
-           (elf.has_contents(".debug_info") ? 2 : 0) + (elf.section_of_type(SHT_SYMTAB) ? 1 : 0);
+    return elf.header().e_type == ET_REL;
 }
 
-/// The files that a folder keeps under a build-id. In the usual layout an entry is the binary, or ends in
-/// ".debug"; in perf's cache it is a folder.
-void add_by_build_id(const std::string& folder, const std::string& id, bool with_debug_files,
-                     strings& candidates)
+/// One search for a binary. It keeps the best of the matching files that it is shown.
+class best_binary_search {
+public:
+    best_binary_search(const image& wanted, const search_places& places, search_result& result)
+        : wanted_(wanted), places_(places), result_(result)
+    {
+    }
+
+    bool has_found_code() const { return best_ && best_->code; }
+    bool cannot_be_bettered() const { return has_found_code() && best_->dwarf && best_->symtab; }
+
+    void try_path(const candidate_path& candidate)
+    {
+        const std::string& path = candidate.path;
+        result_.searched.push_back(path);
+        try {
+            unique_fd fd = is_module_file(path) ? open_expanded(path) : open_regular(path);
+            if (!fd && errno == EACCES)
+                result_.refused.push_back({path, file_fault::unreadable, errno_text()});
+            try_file({std::move(fd), path}, candidate.origin);
+        } catch (const error& failure) {
+            result_.refused.push_back({path, file_fault::unreadable, failure.what()});
+        }
+    }
+
+    void try_file(named_file file, path_origin origin)
+    {
+        const std::optional<elf_file> elf = file ? elf_file::map(file.fd.get()) : std::nullopt;
+        if (!elf)
+            return;
+        const bool wants_module = wanted_.kind == image_kind::module;
+        const bool is_no_better = best_ && contents_of(*elf) <= *best_;
+        if (is_relocatable(*elf) != wants_module || is_no_better)
+            return;
+
+        const faulty_file verdict{file.path, fault_of(file, *elf, origin), to_hex(elf->build_id())};
+        const bool is_proven = verdict.fault == file_fault::none;
+        const bool user_vouches = origin == path_origin::user && is_unverifiable(wanted_);
+        if (!is_proven && !user_vouches) {
+            if (!is_meant_for_another_image(file.path))
+                result_.refused.push_back(verdict);
+            return;
+        }
+        best_ = contents_of(*elf);
+        result_.file = std::move(file);
+        result_.unverified = is_proven ? std::nullopt : std::optional(verdict);
+    }
+
+private:
+    file_fault fault_of(const named_file& file, const elf_file& elf, path_origin origin) const
+    {
+        if (origin == path_origin::session_copy && !saved_file_is_intact(file.path, file.fd.get())) {
+            warn(strf("{} is damaged: it fails its checksum, and is not used", file.path));
+            return file_fault::damaged_copy;
+        }
+        if (is_unverifiable(wanted_))
+            return compare_path_and_time(wanted_, file);
+        return compare_content(wanted_, file.fd.get(), elf);
+    }
+
+    /// A file on the command line is tried for every image, and it is no news that it differs from most.
+    bool is_meant_for_another_image(const std::string& path) const
+    {
+        const strings& named = places_.named_files;
+        const bool is_named = std::find(named.begin(), named.end(), path) != named.end();
+        return is_named && name_stem(path) != name_stem(wanted_.name);
+    }
+
+    const image& wanted_;
+    const search_places& places_;
+    search_result& result_;
+    std::optional<elf_contents> best_; ///< of `result_.file`
+};
+
+bool debug_data_belongs_to(const image& wanted, const elf_file& binary, const named_file& file,
+                           const elf_file& debug)
 {
-    if (id.size() < 2)
+    // A linked file with code is an unstripped copy, which the debuglink's checksum does not cover unless the
+    // debuglink names it. It is checked as any binary is.
+    const bool is_unstripped_copy = debug.has_contents(".text") && !is_relocatable(debug) &&
+                                    base_name(file.path) != debug_link_name(binary);
+    if (is_unstripped_copy)
+        return !is_unverifiable(wanted) && compare_content(wanted, file.fd.get(), debug) == file_fault::none;
+    return is_debug_file_of(binary, file.fd.get());
+}
+
+/// Makes the file the result, if it is the binary's debug file.
+void try_debug_file(const image& wanted, const elf_file& binary, named_file file, search_result& result)
+{
+    const std::optional<elf_file> debug = file ? elf_file::read(file.fd.get()) : std::nullopt;
+    if (!debug)
         return;
-    strings endings{"", "/elf", "/vdso"};
-    if (with_debug_files)
-        endings.insert(endings.end(), {".debug", "/debug"});
-    const std::string top =
-        absolute_path(folder).ends_with("/.build-id") ? folder_of(absolute_path(folder)) : folder;
-    for (const std::string& ending : endings)
-        if (std::string path = top + build_id_path(id, ending); path_exists(path) && !is_folder(path))
-            candidates.push_back(std::move(path));
+    const elf_contents offered = contents_of(*debug);
+    const bool adds_symtab = offered.symtab && !contents_of(binary).symtab;
+    if (!offered.dwarf && !adds_symtab)
+        return;
+    if (debug_data_belongs_to(wanted, binary, file, *debug))
+        result.file = std::move(file);
+    else
+        result.refused.push_back({file.path, file_fault::foreign_debug_file});
 }
 
 } // namespace
 
-const std::multimap<std::string, std::string>& binary_finder::index_of(const std::string& folder)
-{
-    const auto [known, fresh] = indexes_.try_emplace(folder);
-    for (const std::string& path : fresh ? files_below(folder) : strings())
-        if (!path.ends_with(".o") && !path.ends_with(".c") && !path.ends_with(".h") &&
-            !path.ends_with(".cmd") && !path.ends_with(".mod"))
-            known->second.emplace(lookup_name(path), strf("{}/{}", folder, path));
-    return known->second;
-}
-
-void binary_finder::add_indexed(const std::string& folder, const std::string& name, strings& candidates)
-{
-    const auto [first, last] = index_of(folder).equal_range(lookup_name(name));
-    for (auto at = first; at != last; ++at)
-        candidates.push_back(at->second);
-}
-
-strings binary_finder::named_roots() const
-{
-    strings roots = places_.archives;
-    if (!places_.root.empty())
-        roots.push_back(places_.root);
-    return roots;
-}
-
-strings binary_finder::debug_roots() const
-{
-    strings roots = named_roots();
-    roots.emplace_back();
-    return roots;
-}
-
-/// The first `explicit_count` are in places that the user named.
-strings binary_finder::candidates_for(const image& wanted, const std::string& release, size_t& explicit_count)
-{
-    const bool has_path = wanted.name.starts_with('/') && wanted.name != kallsyms_image_name;
-    const std::string name = wanted.kind == image_kind::kernel && !has_path ? "vmlinux" : wanted.name;
-    strings candidates;
-    const auto add_under = [&](const std::string& root) {
-        if (is_vdso(wanted))
-            add_by_build_id(root + "/usr/lib/debug", wanted.content.build_id, false, candidates);
-        if (has_path)
-            candidates.push_back(root + wanted.name);
-        if (wanted.kind == image_kind::module)
-            for (const char* place : {"/lib/modules", "/usr/lib/modules", "/usr/lib/debug/lib/modules"})
-                add_indexed(root + place, name, candidates);
-        if (wanted.kind == image_kind::kernel && !wanted.content.build_id.empty())
-            for (const char* place : {"/boot/vmlinux-", "/usr/lib/debug/boot/vmlinux-"})
-                candidates.push_back(strf("{}{}{}", root, place, release));
-    };
-    for (const std::string& root : named_roots())
-        add_under(root);
-    for (const std::string& archive : places_.archives)
-        add_indexed(archive + other_builds_folder, name, candidates);
-    for (const std::string& path : places_.named_files)
-        if (!is_unverifiable(wanted) || base_name(path) == base_name(name))
-            candidates.push_back(path);
-    // A debug file has no file offsets, so it can stand in only where those are known or not needed.
-    const bool debug_file_will_do = !wanted.segments.empty() || wanted.is_kernel_code();
-    for (const std::string& folder : places_.image_path) {
-        add_by_build_id(folder, wanted.content.build_id, debug_file_will_do, candidates);
-        add_indexed(folder, name, candidates);
-    }
-    if (is_unverifiable(wanted)) // only its very name speaks for such a file
-        std::erase_if(candidates, [&](auto& path) { return module_name_of(path) != module_name_of(name); });
-    explicit_count = candidates.size();
-    add_under("");
-    for (const std::string& session : places_.sessions)
-        if (std::string copy = find_saved_file(session, wanted); !copy.empty())
-            candidates.push_back(std::move(copy));
-    if (wanted.content.has_strong_id() && debug_file_will_do)
-        for (const std::string& root : debug_roots())
-            candidates.push_back(strf("{}/usr/lib/debug{}", root, build_id_path(wanted.content.build_id)));
-    return candidates;
-}
-
 search_result binary_finder::find_binary(const image& wanted, const std::string& kernel_release)
 {
-    constexpr int richest = 7;
     search_result result;
-    int best = -1;
-    const auto consider = [&](named_file file, bool is_explicit) {
-        const auto elf = file ? elf_file::map(file.fd.get()) : std::nullopt;
-        if (!elf || richness_of(*elf) <= best ||
-            (wanted.kind == image_kind::module) != (elf->header().e_type == ET_REL))
-            return;
-        std::string mismatch = mismatch_of(wanted, file.fd.get(), *elf), warning;
-        const bool is_copy = folder_of(file.path).ends_with("/saved") && !is_explicit;
-        if (is_copy && !saved_file_is_intact(file.path, file.fd.get())) {
-            mismatch = "is damaged";
-            warn(strf("{} is damaged: it fails its checksum, and is not used", file.path));
-        } else if (is_from_oprofile(wanted) && wanted.mtime != 0 &&
-                   status_of(file.fd.get()).st_mtime != wanted.mtime / second) {
-            (is_explicit ? warning : mismatch) =
-                "has another modification time than the file that OProfile sampled";
-        } else if (is_unverifiable(wanted) && !(is_from_oprofile(wanted) && wanted.mtime != 0) &&
-                   !(wanted.kind == image_kind::kernel && file.path == wanted.name)) {
-            (is_explicit ? warning : mismatch) =
-                "cannot be shown to be the file that was sampled, which had no build-id";
-        }
-        if (!mismatch.empty()) {
-            if (std::find(places_.named_files.begin(), places_.named_files.end(), file.path) ==
-                    places_.named_files.end() ||
-                lookup_name(file.path) == lookup_name(wanted.name))
-                result.refused.push_back(strf("{} {}", file.path, mismatch));
-            return;
-        }
-        best = richness_of(*elf);
-        result.warning =
-            warning.empty() ? "" : strf("{} {}; it is used, since you named its place", file.path, warning);
-        result.file = std::move(file);
-    };
-    size_t explicit_count = 0;
-    const strings candidates = candidates_for(wanted, kernel_release, explicit_count);
-    std::set<std::string> seen;
-    for (size_t i = 0; i < candidates.size() && best < richest; ++i) {
-        if (!seen.insert(absolute_path(candidates[i])).second)
-            continue;
-        result.searched.push_back(candidates[i]);
-        try {
-            unique_fd fd =
-                is_module_file(candidates[i]) ? open_expanded(candidates[i]) : open_regular(candidates[i]);
-            if (!fd && errno == EACCES)
-                fail("{}", errno_text());
-            consider({std::move(fd), candidates[i]}, i < explicit_count);
-        } catch (const error& e) {
-            result.refused.push_back(strf("{} cannot be read: {}", candidates[i], e.what()));
-        }
+    best_binary_search search(wanted, places(), result);
+    std::set<std::string> tried;
+    for (const candidate_path& candidate : candidates_.of_binary(wanted, kernel_release)) {
+        if (search.cannot_be_bettered())
+            break;
+        const bool is_new = tried.insert(absolute_path(candidate.path)).second;
+        if (is_new)
+            search.try_path(candidate);
     }
-    for (const std::string& folder : places_.image_path)
+    for (const std::string& folder : places().image_path)
         result.searched.push_back(folder + "/**");
-    if (best < 4 && wanted.kind == image_kind::file && debuginfod_is_wanted()) {
+
+    if (!search.has_found_code() && wanted.kind == image_kind::file && debuginfod_is_wanted()) {
+        const std::string& build_id = wanted.content.build_id;
         result.searched.emplace_back("debuginfod");
-        consider(fetch_from_debuginfod(wanted.content.build_id, false), false);
-        if (best < 0 && !wanted.segments.empty())
-            consider(fetch_from_debuginfod(wanted.content.build_id, true), false);
+        search.try_file(fetch_from_debuginfod(build_id, /*debug_file=*/false), path_origin::system);
+        if (!result.file && !wanted.segments.empty())
+            search.try_file(fetch_from_debuginfod(build_id, /*debug_file=*/true), path_origin::system);
     }
     return result;
 }
@@ -188,46 +164,25 @@ search_result binary_finder::find_binary(const image& wanted, const std::string&
 search_result binary_finder::find_debug_file(const image& wanted, const named_file& binary)
 {
     search_result result;
-    const auto elf = elf_file::map(binary.fd.get());
+    const std::optional<elf_file> elf = elf_file::map(binary.fd.get());
     if (!elf)
         return result;
-    strings paths{binary.path};
-    for (const std::string& root : wanted.name.starts_with('/') ? debug_roots() : strings())
-        paths.push_back(root + wanted.name);
-    strings candidates = debug_file_candidates(*elf, paths, debug_roots());
-    const std::string id = elf->build_id(), link = debug_link_name(*elf);
-    for (const std::string& folder : places_.image_path) {
-        add_by_build_id(folder, id, true, candidates);
-        add_indexed(folder, link.empty() ? wanted.name : link, candidates);
-        if (id.size() >= 2)
-            add_indexed(folder, build_id_path(id), candidates);
-    }
-    const auto consider = [&](named_file file) {
-        const auto debug = file ? elf_file::read(file.fd.get()) : std::nullopt;
-        if (!debug || result.file ||
-            (!debug->has_contents(".debug_info") &&
-             (!debug->section_of_type(SHT_SYMTAB) || elf->section_of_type(SHT_SYMTAB))))
-            return;
-        // A whole binary would have been taken already, had it matched.
-        if (!debug->has_contents(".text") || debug->header().e_type == ET_REL || base_name(file.path) == link
-                ? is_debug_file_of(*elf, file.fd.get())
-                : mismatch_of(wanted, file.fd.get(), *debug).empty() && !is_unverifiable(wanted))
-            result.file = std::move(file);
-        else
-            result.refused.push_back(strf("{} belongs to another build", file.path));
-    };
-    for (const std::string& path : candidates) {
-        if (result.file ||
-            std::find(result.searched.begin(), result.searched.end(), path) != result.searched.end())
+
+    std::set<std::string> tried;
+    for (const std::string& path : candidates_.of_debug_file(wanted, *elf, binary.path)) {
+        const bool is_new = tried.insert(path).second;
+        if (!is_new)
             continue;
         result.searched.push_back(path);
-        consider({open_regular(path), path});
+        try_debug_file(wanted, *elf, {open_regular(path), path}, result);
+        if (result.file)
+            return result;
     }
-    if (!result.file && debuginfod_is_wanted()) {
+    if (debuginfod_is_wanted()) {
         result.searched.emplace_back(debuginfod_is_available()
                                          ? "debuginfod"
                                          : "not debuginfod, since libdebuginfod cannot be loaded");
-        consider(fetch_from_debuginfod(id, true));
+        try_debug_file(wanted, *elf, fetch_from_debuginfod(elf->build_id(), /*debug_file=*/true), result);
     }
     return result;
 }

@@ -1,52 +1,35 @@
 #pragma once
 
+#include "libpp/resolve/candidate_paths.h"
 #include "libpp/resolve/image_match.h"
-#include "libutil++/elf/debug_file.h"
 
 namespace op {
 
-/// Where binaries are sought, besides at their recorded paths.
-struct search_places {
-    strings archives;
-    std::string root;
-    strings image_path;  ///< searched recursively
-    strings sessions;    ///< for their saved copies
-    strings named_files; ///< given on the command line
-};
-
-/// In an archive: where a binary goes whose own path is taken by another build.
-inline constexpr const char* other_builds_folder = "/var/lib/oprofile/builds";
-
-/// What a search found, or why not.
+/// What a search found, and what else it came across.
 struct search_result {
-    named_file file;
-    strings searched;
-    strings refused; ///< "PATH is another build", and the like
-    std::string warning;
+    named_file file;  ///< not open if none was found
+    strings searched; ///< the places that were tried, for --explain
+    std::vector<faulty_file> refused;
+    /// Set if `file` could not be verified, and is used only because the user named its place.
+    std::optional<faulty_file> unverified;
 };
 
 /// Finds the files of an image. One whose content differs from what was sampled is never returned.
 class binary_finder {
 public:
-    explicit binary_finder(search_places places) : places_(std::move(places)) {}
+    explicit binary_finder(search_places places) : candidates_(std::move(places)) {}
 
-    const search_places& places() const { return places_; }
-    /// Of several matching files, the one with the most to say: DWARF, then a symbol table.
-    search_result find_binary(const image& wanted, const std::string& kernel_release);
-    search_result find_debug_file(const image& wanted, const named_file& binary);
+    const search_places& places() const { return candidates_.places(); }
     /// The archives and the sysroot.
-    strings named_roots() const;
-    /// The prefixes under which debug data is sought: those, and this machine's own.
-    strings debug_roots() const;
+    strings named_roots() const { return places().named_roots(); }
+
+    /// Of several matching files, it prefers one with code, then one with DWARF, then one with a .symtab.
+    search_result find_binary(const image& wanted, const std::string& kernel_release);
+    /// The first file that belongs to `binary` and has DWARF, or a .symtab that the binary lacks.
+    search_result find_debug_file(const image& wanted, const named_file& binary);
 
 private:
-    strings candidates_for(const image& wanted, const std::string& kernel_release, size_t& explicit_count);
-    const std::multimap<std::string, std::string>& index_of(const std::string& folder);
-    void add_indexed(const std::string& folder, const std::string& name, strings& candidates);
-
-    search_places places_;
-    std::map<std::string, std::multimap<std::string, std::string>>
-        indexes_; ///< paths by lookup name, by folder
+    candidate_paths candidates_;
 };
 
 } // namespace op

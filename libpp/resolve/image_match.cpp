@@ -1,15 +1,36 @@
 #include "libpp/resolve/image_match.h"
 
+#include "libop/legacy/oprofile_session.h"
 #include "libutil++/os/process.h"
 
 namespace op {
 namespace {
 
-/// Old perf pads build-ids to 20 bytes.
-bool same_build_id(std::string_view recorded, std::string_view found)
+/// Old versions of perf pad every build-id with zeros to the size of a SHA-1.
+bool same_build_id(std::string_view recorded, std::string found)
 {
-    return recorded == found || (recorded.size() == 20 && !found.empty() && recorded.starts_with(found) &&
-                                 recorded.find_first_not_of('\0', found.size()) == std::string_view::npos);
+    constexpr size_t padded_size = 20;
+    if (recorded.size() == padded_size && !found.empty() && found.size() < padded_size)
+        found.resize(padded_size, '\0');
+    return recorded == found;
+}
+
+/// Whether this is the very file that the collector hashed, unchanged since, so that it need not be hashed
+/// again.
+bool is_untouched_original(const image& wanted, int fd)
+{
+    const struct stat status = status_of(fd);
+    const bool is_same_file =
+        status.st_ino == wanted.inode && static_cast<u64>(status.st_size) == wanted.size;
+    const bool has_same_times =
+        nanoseconds(status.st_mtim) == wanted.mtime && nanoseconds(status.st_ctim) == wanted.ctime;
+    return is_same_file && has_same_times;
+}
+
+/// The running kernel's build-id is recorded, but the file given with --vmlinux may have lost its own.
+bool may_lack_build_id(const image& wanted)
+{
+    return wanted.kind == image_kind::kernel && wanted.name != kallsyms_image_name;
 }
 
 } // namespace
@@ -24,28 +45,72 @@ bool is_unverifiable(const image& wanted)
     return wanted.content.code == 0 && wanted.content.build_id.empty();
 }
 
-std::string mismatch_of(const image& wanted, int fd, const elf_file& elf)
+bool holds_code(const elf_file& elf)
 {
-    const struct stat status = status_of(fd);
-    if (wanted.content.code != 0 && status.st_ino == wanted.inode &&
-        static_cast<u64>(status.st_size) == wanted.size && nanoseconds(status.st_mtim) == wanted.mtime &&
-        nanoseconds(status.st_ctim) == wanted.ctime && elf.build_id() == wanted.content.build_id)
-        return {};
-    const std::string id = elf.build_id();
-    if (!is_unverifiable(wanted) && !same_build_id(wanted.content.build_id, id) &&
-        !(wanted.kind == image_kind::kernel && id.empty() && wanted.name != kallsyms_image_name))
-        return strf("is another build (build-id {})", id.empty() ? "none" : to_hex(id));
-    if (wanted.content.code == 0)
-        return {};
-    if (elf.has_contents(".text") || elf.sections().size() <= 1)
-        return wanted.content.same_build(take_fingerprint(fd, elf))
-                   ? ""
-                   : "is another build (its content differs)";
-    // A debug file has no code to compare, but it does have the names.
-    const u64 names = take_fingerprint(fd, elf).names;
-    return wanted.content.has_strong_id() && (wanted.content.names == 0 || wanted.content.names == names)
-               ? ""
-               : "cannot be shown to be this build";
+    const bool lacks_section_headers = elf.sections().size() <= 1; // as after sstrip
+    return lacks_section_headers || elf.has_contents(".text");
+}
+
+std::string describe(const faulty_file& file)
+{
+    switch (file.fault) {
+    case file_fault::none:
+        break;
+    case file_fault::other_build_id:
+        return strf("{} is another build (build-id {})", file.path,
+                    file.detail.empty() ? "none" : file.detail);
+    case file_fault::other_content:
+        return file.path + " is another build (its content differs)";
+    case file_fault::unproven_debug:
+        return file.path + " cannot be shown to be this build";
+    case file_fault::foreign_debug_file:
+        return file.path + " belongs to another build";
+    case file_fault::other_mtime:
+        return file.path + " has another modification time than the file that OProfile sampled";
+    case file_fault::nothing_to_check:
+        return file.path + " cannot be shown to be the file that was sampled, which had no build-id";
+    case file_fault::damaged_copy:
+        return file.path + " is damaged";
+    case file_fault::unreadable:
+        return strf("{} cannot be read: {}", file.path, file.detail);
+    }
+    return file.path;
+}
+
+file_fault compare_content(const image& wanted, int fd, const elf_file& elf)
+{
+    if (is_unverifiable(wanted))
+        return file_fault::none;
+
+    const fingerprint& recorded = wanted.content;
+    const std::string build_id = elf.build_id();
+    const bool is_excused = build_id.empty() && may_lack_build_id(wanted);
+    if (!is_excused && !same_build_id(recorded.build_id, build_id))
+        return file_fault::other_build_id;
+
+    const bool only_build_id_is_known = recorded.code == 0;
+    if (only_build_id_is_known)
+        return file_fault::none;
+    if (build_id == recorded.build_id && is_untouched_original(wanted, fd))
+        return file_fault::none;
+
+    const fingerprint found = take_fingerprint(fd, elf);
+    if (holds_code(elf))
+        return recorded.same_build(found) ? file_fault::none : file_fault::other_content;
+
+    // A debug file has no code to compare, but it does have the symbol table.
+    const bool symbols_agree = recorded.names == 0 || recorded.names == found.names;
+    return recorded.has_strong_id() && symbols_agree ? file_fault::none : file_fault::unproven_debug;
+}
+
+file_fault compare_path_and_time(const image& wanted, const named_file& file)
+{
+    if (is_from_oprofile(wanted) && wanted.mtime != 0) {
+        const bool has_same_mtime = status_of(file.fd.get()).st_mtime == wanted.mtime / second;
+        return has_same_mtime ? file_fault::none : file_fault::other_mtime;
+    }
+    const bool is_given_vmlinux = wanted.kind == image_kind::kernel && file.path == wanted.name;
+    return is_given_vmlinux ? file_fault::none : file_fault::nothing_to_check;
 }
 
 } // namespace op

@@ -1,7 +1,7 @@
 #include "libpp/resolve/image_opener.h"
 
 #include "libop/legacy/oprofile_session.h"
-#include "libpp/resolve/advice.h"
+#include "libpp/resolve/why_missing.h"
 #include "libutil++/arch/architecture.h"
 #include "libutil++/base/error.h"
 #include "libutil++/debug/expand.h"
@@ -37,7 +37,8 @@ bool is_dwarf_file(const unique_fd& file)
 void add_searched(opened_image& opened, const search_result& search)
 {
     opened.searched.insert(opened.searched.end(), search.searched.begin(), search.searched.end());
-    opened.searched.insert(opened.searched.end(), search.refused.begin(), search.refused.end());
+    for (const faulty_file& refused : search.refused)
+        opened.searched.push_back(describe(refused));
 }
 
 } // namespace
@@ -91,7 +92,7 @@ void image_opener::open_found(opened_image& opened, const image& wanted, named_f
                 "its DWARF does not cover these addresses, as is usual for startup code and "
                 "static libraries; if the code is yours, build it with -g";
         }
-        strings folders = finder_.debug_roots();
+        strings folders = finder_.places().all_roots();
         folders.insert(folders.end(), finder_.places().image_path.begin(), finder_.places().image_path.end());
         return std::pair(named_file{unique_fd(dup(file.fd.get())), file.path}, folders);
     };
@@ -108,8 +109,8 @@ void image_opener::open_file(opened_image& opened, const image& wanted, const re
         search = finder_.find_binary(wanted, recording.kernel_release);
     add_searched(opened, search);
     opened.why_unnamed = opened.why_no_lines = why_not_found(wanted, search, recording);
-    if (!search.warning.empty())
-        warn(search.warning);
+    if (search.unverified)
+        warn(describe(*search.unverified) + "; it is used, since you named its place");
     const std::string path = search.file.path;
     try {
         if (search.file)
@@ -188,8 +189,7 @@ std::shared_ptr<opened_image> image_opener::open(const image_samples& sampled,
     }
     if (holds_stubs) {
         opened->holds_stubs = true;
-        opened->why_unnamed = opened->why_no_lines =
-            "they are in stubs that the kernel wrote when it loaded the module";
+        opened->why_unnamed = opened->why_no_lines = why_module_stubs;
     }
     if (!wanted.problem.empty())
         opened->why_unnamed = wanted.problem;
