@@ -2,180 +2,172 @@
 
 #include "libutil++/debug/debuginfod.h"
 #include "libutil++/debug/source_path.h"
-#include "libutil++/os/process.h"
 
 namespace op {
 namespace {
 
-size_t shared_start_of(const std::string& a, const std::string& b)
+source_evidence evidence_from_records(const profile& sampled, const sampled_source& source)
 {
-    return static_cast<size_t>(std::mismatch(a.begin(), a.end(), b.begin(), b.end()).first - a.begin());
+    return {.record = source.record,
+            .binary_path = sampled.binaries[source.binary].path,
+            .binary_mtime = sampled.image_of(source.binary).mtime};
 }
 
 } // namespace
 
-source_finder::source_finder(const profile& p, source_search search) : p_(p), search_(std::move(search))
+source_finder::source_finder(const profile& sampled, source_search search)
+    : profile_(sampled), search_(std::move(search))
 {
-    std::vector<expected_contents> by_number(p.source_files.size());
-    for (const site& s : p.sites)
-        for (const site_frame& level : s.frames)
-            if (level.source != no_index)
-                by_number[level.source].last_line =
-                    std::max(by_number[level.source].last_line, level.where.line);
-    for (const function& f : p.functions)
-        if (f.declared_in != no_index && f.inlined_into == no_index)
-            by_number[f.declared_in].functions.push_back(&f);
+    std::vector<source_evidence> by_number;
+    for (const sampled_source& source : sampled.source_files)
+        by_number.push_back(evidence_from_records(sampled, source));
+    for (const site& address : sampled.sites) {
+        for (const site_frame& level : address.frames) {
+            if (level.source == no_index)
+                continue;
+            u32& last_line = by_number[level.source].last_sampled_line;
+            last_line = std::max(last_line, level.where.line);
+        }
+    }
+    for (const function& declared : sampled.functions)
+        if (declared.declared_in != no_index && declared.inlined_into == no_index)
+            by_number[declared.declared_in].functions.push_back(&declared);
     for (u32 number = 0; number < by_number.size(); ++number)
-        expected_[p.source_files[number]] = std::move(by_number[number]);
+        evidence_[sampled.source_files[number]] = std::move(by_number[number]);
 }
 
+/// An assembly listing also asks for files that have no samples, and so are not among the profile's.
+const source_evidence& source_finder::evidence_for(const sampled_source& source)
+{
+    return evidence_.try_emplace(source, evidence_from_records(profile_, source)).first->second;
+}
+
+/// Null if there is no such source file. All paths to one file give the same object.
 const source_file* source_finder::load(const std::string& path)
 {
     unique_fd fd = open_regular(path);
     if (!fd)
         return nullptr;
-    const auto [known, fresh] = files_.try_emplace(absolute_path(path));
-    if (fresh)
-        known->second = read_source({std::move(fd), known->first});
-    return known->second ? &*known->second : nullptr;
+    const std::string real_path = absolute_path(path);
+    const auto [entry, is_new] = loaded_.try_emplace(real_path);
+    std::optional<source_file>& file = entry->second;
+    if (is_new)
+        file = read_source({std::move(fd), real_path});
+    return file ? &*file : nullptr;
 }
 
-const source_file* source_finder::fetch(const sampled_source& source)
+const source_file* source_finder::fetch_from_server(const sampled_source& source)
 {
-    if (!source.shown.starts_with('/'))
+    if (!source.shown.starts_with('/')) // debuginfod knows sources by their absolute paths
         return nullptr;
-    auto file = read_source(fetch_source_from_debuginfod(p_.image_of(source.binary).content.build_id,
-                                                         without_dots(source.record.path)));
-    if (!file || (!source.record.md5.empty() && !has_checksum(*file, source.record.md5)))
+    const std::string& build_id = profile_.image_of(source.binary).content.build_id;
+    std::optional<source_file> file =
+        read_source(fetch_source_from_debuginfod(build_id, without_dots(source.record.path)));
+    if (!file)
+        return nullptr;
+    if (!source.record.md5.empty() && !has_checksum(*file, source.record.md5))
         return nullptr;
     file->path = source.shown;
     return &fetched_.try_emplace(source, std::move(*file)).first->second;
 }
 
-/// An archive may hold a file twice. The copy at the recorded path is the one to show.
-const source_file* source_finder::plain_copy_of(const source_file* file, const sampled_source& source)
+/// An archive may hold a file both at its own place and at the recorded path. The latter is the one to show.
+const source_file* source_finder::prefer_mirrored_copy(const source_file* file, const sampled_source& source)
 {
-    for (const std::string& root : search_.roots)
-        if (const source_file* copy = load(root + mirrored_place(source));
-            copy && copy->text == file->text && file->path.starts_with(root + "/"))
-            return copy;
+    for (const std::string& root : search_.roots) {
+        if (!file->path.starts_with(root + "/"))
+            continue;
+        const source_file* mirrored = load(root + mirrored_place(source));
+        if (mirrored && mirrored->text == file->text)
+            return mirrored;
+    }
     return file;
 }
 
-source_finder::candidate source_finder::examine(const sampled_source& source, const source_file* file,
-                                                const source_place& place)
+/// The best file for this source, without regard to what other sources claim.
+source_match source_finder::search_alone(const sampled_source& source)
 {
-    const expected_contents& expected = expected_[source];
-    const i64 built = p_.image_of(source.binary).mtime;
-    const bool is_newer = place.is_original && built != 0 && file->mtime > built + 2 * second;
-    const bool changed = source.record.md5.empty() ? is_newer || expected.last_line > file->lines.size()
-                                                   : !has_checksum(*file, source.record.md5);
-    const auto functions = std::count_if(expected.functions.begin(), expected.functions.end(), [&](auto* f) {
-        return names_function_at(*file, f->system_name, f->declared.line);
-    });
-    return {file, place, changed, static_cast<size_t>(functions)};
-}
-
-/// Among files of which none is proven.
-source_match source_finder::choose(const sampled_source& source, const std::vector<candidate>& candidates)
-{
-    const auto merit = [&](const candidate& c) {
-        const bool is_stated = c.place.kind == place_kind::stated && !c.changed;
-        return std::tuple(is_stated, c.functions, !c.changed, -i64{c.place.rank},
-                          shared_start_of(c.file->path, p_.binaries[source.binary].path));
-    };
-    const candidate& best = *std::max_element(candidates.begin(), candidates.end(),
-                                              [&](auto& a, auto& b) { return merit(a) < merit(b); });
-    const bool is_stated = best.place.kind == place_kind::stated;
-    // With the wrong checksum, only its place or its functions can show it to be an edited copy.
-    if (!source.record.md5.empty() && !is_stated && best.functions == 0)
-        return {nullptr, source_doubt::none, best.file->path};
-    if (!source.record.md5.empty() || (best.changed && is_stated))
-        return {best.file, source_doubt::changed};
-
-    // A function that starts with inlined code seems to start in a header, so only a main file is judged.
-    const bool must_have_functions = source.record.unit && !expected_[source].functions.empty();
-    if (!is_stated && must_have_functions && best.functions == 0)
-        return {best.file, source_doubt::lacks_functions};
-    if (best.changed)
-        return {best.file, source_doubt::changed};
-    for (const candidate& other : candidates)
-        if (other.place.rank == best.place.rank && other.file->lines != best.file->lines)
-            return {best.file, source_doubt::has_rival, other.file->path};
-    return {best.file,
-            best.place.kind == place_kind::guessed ? source_doubt::part_of_path : source_doubt::none};
-}
-
-source_match source_finder::look_for(const sampled_source& source)
-{
-    std::vector<candidate> candidates;
-    std::optional<u32> stated_rank; // of a file that only an equal can rival
-    for (const source_place& place : places_of_source(p_, source, search_)) {
-        if (stated_rank && place.rank > *stated_rank)
+    const source_evidence& evidence = evidence_for(source);
+    std::vector<source_candidate> candidates;
+    u32 last_rank_to_try = UINT32_MAX;
+    for (const source_place& place : places_of_source(profile_, source, search_)) {
+        if (place.rank > last_rank_to_try)
             break;
         const source_file* file = load(place.path);
-        if (!file ||
-            std::any_of(candidates.begin(), candidates.end(), [&](auto& c) { return c.file == file; }))
+        const auto is_this_file = [&](const source_candidate& earlier) { return earlier.file == file; };
+        if (!file || std::any_of(candidates.begin(), candidates.end(), is_this_file))
             continue;
-        const candidate& found = candidates.emplace_back(examine(source, file, place));
-        if (!found.changed && !source.record.md5.empty())
-            return {file};
-        if (!found.changed && place.kind == place_kind::stated)
-            stated_rank = place.rank;
+        candidates.push_back(examine_source(evidence, *file, place));
+        if (candidates.back().has_changed)
+            continue;
+        if (evidence.has_md5())
+            return {.file = file};
+        if (place.kind == place_kind::stated) // only a file of the same rank can still rival it
+            last_rank_to_try = place.rank;
     }
-    source_match match = candidates.empty() ? source_match() : choose(source, candidates);
-    if (!match.file || match.doubt == source_doubt::changed)
-        if (const source_file* served = fetch(source))
-            return {served};
+
+    source_match match = choose_source(evidence, candidates);
+    const bool server_may_do_better = !match.file || match.doubt == source_doubt::changed;
+    const source_file* served = server_may_do_better ? fetch_from_server(source) : nullptr;
+    if (served)
+        return {.file = served};
     return match;
 }
 
-/// Whether the file is, with fewer doubts, another source of the same name.
+/// Whether the file is a good match for another source with the same base name, such as another "util.c".
 bool source_finder::belongs_to_namesake(const sampled_source& source, const source_file* file)
 {
-    for (const sampled_source& other : p_.source_files) {
+    for (const sampled_source& other : profile_.source_files) {
         if (other == source || base_name(other.shown) != base_name(source.shown))
             continue;
-        const source_match match = look_for(other);
+        const source_match match = search_alone(other);
         if (match.file && match.file->text == file->text && !match.is_contradicted())
             return true;
     }
     return false;
 }
 
-/// Without a checksum, the main files of two units that were compiled in different folders can look alike.
+/// Two units that were compiled in different folders may have recorded the same relative path. Without an
+/// MD5, nothing tells which of them a file at that path belongs to.
 bool source_finder::serves_another_unit(const sampled_source& source, const source_file* file)
 {
-    if (!source.record.md5.empty() || !source.record.unit || source.shown.starts_with('/'))
+    const bool is_identified = !source.record.md5.empty() || source.shown.starts_with('/');
+    if (is_identified || !source.record.unit)
         return false;
-    return std::any_of(p_.source_files.begin(), p_.source_files.end(), [&](const sampled_source& other) {
-        if (other == source || other.shown != source.shown || !other.record.unit)
-            return false;
-        const source_match match = look_for(other);
-        return match.file == file && !match.is_contradicted();
-    });
+    for (const sampled_source& other : profile_.source_files) {
+        const bool is_other_unit_with_this_path =
+            other != source && other.record.unit && other.shown == source.shown;
+        if (!is_other_unit_with_this_path)
+            continue;
+        const source_match match = search_alone(other);
+        if (match.file == file && !match.is_contradicted())
+            return true;
+    }
+    return false;
 }
 
 bool source_finder::is_under_a_root(const source_file& file) const
 {
     return std::any_of(search_.roots.begin(), search_.roots.end(),
-                       [&](auto& root) { return file.path.starts_with(root + "/"); });
+                       [&](const std::string& root) { return file.path.starts_with(root + "/"); });
 }
 
 const source_match& source_finder::find(const sampled_source& source)
 {
-    const auto [known, fresh] = matches_.try_emplace(source);
-    source_match& match = known->second;
-    if (!fresh)
+    const auto [entry, is_new] = matches_.try_emplace(source);
+    source_match& match = entry->second;
+    if (!is_new)
         return match;
-    match = look_for(source);
+
+    match = search_alone(source);
     if (match.is_contradicted() && belongs_to_namesake(source, match.file))
-        match = {nullptr, source_doubt::none, match.file->path};
+        match = {.other = match.file->path};
+    if (!match.file)
+        return match;
     const bool is_plausible = match.doubt == source_doubt::none || match.doubt == source_doubt::part_of_path;
-    if (match.file && is_plausible && serves_another_unit(source, match.file))
+    if (is_plausible && serves_another_unit(source, match.file))
         match.doubt = source_doubt::used_twice;
-    if (match.file)
-        match.file = plain_copy_of(match.file, source);
+    match.file = prefer_mirrored_copy(match.file, source);
     return match;
 }
 
