@@ -175,8 +175,7 @@ void write_annotated_assembly(const profile& p, const listing_options& request, 
         if (request.source && has_written)
             warn_about_lines(p);
         warn_about_doubts(writer.finder(), true);
-        if (const missing_sources missing = sources_not_found(writer.finder()); missing.count != 0)
-            warn(missing.advice());
+        warn_about_missing_sources(writer.finder());
     });
     if (functions.empty())
         fail("no function reaches the threshold; lower it");

@@ -140,14 +140,6 @@ void write_annotated_file(const folder& place, const source_file& source, const 
               place.path() + source.path);
 }
 
-std::string not_found_text(const files_to_list& files, source_finder& finder)
-{
-    const missing_sources missing = sources_not_found(finder);
-    return strf("{} samples are in {} source file{} not found, such as {}; {}", files.samples_not_found,
-                missing.count, missing.count == 1 ? " that was" : "s that were", missing.example,
-                missing_sources::cure);
-}
-
 } // namespace
 
 void write_annotated_source(const profile& p, const listing_options& request, output& out)
@@ -174,10 +166,10 @@ void write_annotated_source(const profile& p, const listing_options& request, ou
         warn_about_lines(p);
         warn_about_doubts(finder, true);
         if (files.samples_not_found != 0 && !files.found.empty())
-            warn(not_found_text(files, finder));
+            warn(describe_missing_sources(finder, files.samples_not_found));
     });
     if (files.samples_not_found != 0 && files.found.empty())
-        fail("{}", not_found_text(files, finder));
+        fail("{}", describe_missing_sources(finder, files.samples_not_found));
     if (!files.any_has_lines) {
         const auto has_code = [](const function& f) {
             return f.found && !f.source->code_of(*f.found).empty();

@@ -98,8 +98,7 @@ void plan_sources(const profile& p, const source_search& search, archive_plan& p
             plan[own_place_in_archive(p, source, match.is_guess())] = match.file->path;
     }
     warn_about_doubts(finder, true);
-    if (const missing_sources missing = sources_not_found(finder); missing.count != 0)
-        warn(missing.advice());
+    warn_about_missing_sources(finder);
 }
 
 } // namespace op

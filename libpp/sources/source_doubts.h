@@ -2,21 +2,18 @@
 
 #include "libpp/sources/source_files.h"
 
+/// What the user is told about the sources that a source_finder has been asked for.
 namespace op {
 
-/// Tells stderr which of the files that were found may be the wrong ones, and how to make sure. Only a
-/// command that `has_base_dirs` advises that option.
+/// Tells stderr which of the files that were found may be the wrong ones, and how to make sure.
+/// `has_base_dirs` says whether the running command has that option, so that it can be advised.
 void warn_about_doubts(const source_finder& finder, bool has_base_dirs);
 
-/// The sources that were sought in vain.
-struct missing_sources {
-    static constexpr const char* cure = "add the folder that such a path starts from with --search-dirs";
+/// How many sources were not found, the one with the most samples as an example, and the cure. With
+/// `samples`, the sentence also says that so many samples are in them.
+std::string describe_missing_sources(const source_finder& finder, std::optional<u64> samples = std::nullopt);
 
-    size_t count = 0;
-    std::string example; ///< one's path, and the file that was refused for it
-
-    std::string advice() const;
-};
-missing_sources sources_not_found(const source_finder& finder);
+/// Writes that sentence to stderr, if any source was not found.
+void warn_about_missing_sources(const source_finder& finder);
 
 } // namespace op
