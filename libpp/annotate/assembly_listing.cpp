@@ -1,185 +1,127 @@
+#include "libpp/annotate/function_assembly.h"
 #include "libpp/annotate/listing_text.h"
 #include "libpp/output/layout.h"
 #include "libpp/profile/explain.h"
+#include "libpp/resolve/why_missing.h"
 #include "libpp/sources/source_doubts.h"
-#include "libutil++/arch/architecture.h"
 #include "libutil++/base/error.h"
 
 namespace op {
 namespace {
 
-struct assembly_style {
-    std::string options; ///< for libopcodes
-    bool raw_bytes = false;
-    bool line_numbers = false;
-};
-
-assembly_style parse_objdump_parameters(const strings& parameters)
+/// Those that reach the threshold, hottest first.
+std::vector<sampled_function> functions_to_list(const profile& sampled, double threshold)
 {
-    assembly_style style;
-    strings options;
-    const std::string all = join(parameters, " ");
-    std::string_view rest = all;
-    for (std::string_view word; !(word = take_word(rest)).empty();) {
-        if (word == "-M" || word == "--disassembler-options")
-            options.emplace_back(take_word(rest));
-        else if (word.starts_with("-M") || word.starts_with("--disassembler-options="))
-            options.emplace_back(word.substr(word.starts_with("-M") ? 2 : word.find('=') + 1));
-        else if (word == "--show-raw-insn" || word == "--no-show-raw-insn")
-            style.raw_bytes = word == "--show-raw-insn";
-        else if (word == "-l" || word == "--line-numbers")
-            style.line_numbers = true;
-        else if (word != "-d" && word != "-w" && word != "--wide" && word != "-C" && word != "--demangle")
-            fail_usage("--objdump-params: {} cannot be honoured, since no objdump is run; -M, -l and "
-                       "--show-raw-insn can",
-                       word);
+    std::vector<sampled_function> functions(sampled.functions.size());
+    for (const symbol_row& row : sampled.rows) {
+        sampled_function& samples = functions[row.function];
+        samples.number = row.function;
+        add_to(samples.total, row.counts);
+        for (const address_row& address : row.addresses)
+            add_to(samples.by_address[sampled.sites[address.site].address], address.counts);
     }
-    style.options = join(options, ",");
-    return style;
+    std::erase_if(functions, [&](const sampled_function& samples) {
+        return samples.total.empty() || !passes_threshold(samples.total, sampled.totals, threshold);
+    });
+    std::stable_sort(functions.begin(), functions.end(),
+                     [](auto& left, auto& right) { return has_more_samples(left.total, right.total); });
+    return functions;
 }
 
-struct sampled_function {
-    u32 number = 0;
-    tallies total;
-    std::map<link_address, tallies> addresses;
-};
+/// For the kinds of code whose bytes are often not at hand, the cause and the cure. Otherwise nothing.
+std::optional<std::string> why_no_code(const function& failed, const binary& holder)
+{
+    if (holder.kind == image_kind::module && failed.is_stub)
+        return why_module_stubs;
+    const bool is_in_kernel = holder.kind == image_kind::module || holder.kind == image_kind::kernel;
+    if (is_in_kernel && holder.opened->binary_path.empty())
+        return holder.opened->why_no_lines; // lines and code need the same file
+    const bool is_named_jit_code = holder.kind == image_kind::anonymous && failed.found;
+    if (is_named_jit_code && failed.source->code_of(*failed.found).empty())
+        return "a perf map has no code; have the JIT write a jitdump";
+    return std::nullopt;
+}
 
-class assembly_writer {
+/// Writes functions one by one, and keeps account of those that cannot be disassembled.
+class assembly_listing {
 public:
-    assembly_writer(const profile& p, const listing_options& request)
-        : p_(p), request_(request), style_(parse_objdump_parameters(request.objdump_parameters)),
-          finder_(p, request.search)
+    assembly_listing(const profile& sampled, const listing_options& options)
+        : profile_(sampled), options_(options), style_(parse_objdump_parameters(options.objdump_parameters)),
+          sources_(sampled, options.search)
     {
     }
 
-    const source_finder& finder() const { return finder_; }
+    bool is_empty() const { return is_empty_; }
 
-    /// Throws if the function's code cannot be had.
-    std::string listing_of(const sampled_function& sampled)
+    void write(const sampled_function& samples, output& out)
     {
-        const function& f = p_.functions[sampled.number];
-        const binary& b = p_.binary_of(sampled.number);
-        const std::vector<instruction> code = f.source->disassemble(*f.found, style_.options);
-        const std::string blank = margin(p_);
-        const architecture& cpu = architecture_of_elf_machine(f.source->machine());
-        std::string text =
-            strf("{0}\n{0}{1}:     file format {2}\n{0}\n{0}\n{0}Disassembly of section {3}:\n{0}\n", blank,
-                 printable(b.opened->binary_path.empty() ? b.path : b.opened->binary_path),
-                 cpu.disassembly.file_format,
-                 b.kind == image_kind::module ? printable(p_.data.samples.images[f.image].image.section)
-                                              : ".text");
-        text += strf("{:0{}x} <{}>: /* {} total: {} */\n", f.start.value, 2 * cpu.word_size, f.system_name,
-                     in_comment(f.name), format_counts(p_, sampled.total));
-        std::optional<source_line> shown;
-        for (const instruction& one : code) {
-            if (request_.source || style_.line_numbers)
-                text += source_before(f, one.address, shown);
-            // A sample inside an instruction, as on a kernel that patched it, counts for that instruction.
-            tallies counts;
-            for (auto at = sampled.addresses.lower_bound(one.address);
-                 at != sampled.addresses.end() && at->first < one.address + one.bytes.size(); ++at)
-                add_to(counts, at->second);
-            text +=
-                strf("{}{:>8x}:\t{}{}\n", margin(p_, counts), f.start.value + (one.address - f.found->start),
-                     style_.raw_bytes ? strf("{:<20}\t", to_hex(one.bytes)) : "", one.text);
+        const std::optional<std::string> text = text_of(samples);
+        if (!text)
+            return;
+        if (is_empty_)
+            out.write(opening_comment(profile_, options_));
+        is_empty_ = false;
+        out.write(*text);
+    }
+
+    void warn_about_gaps() const
+    {
+        for (const auto& [binary_and_reason, samples] : left_out_) {
+            const auto& [binary_number, reason] = binary_and_reason;
+            warn(strf("{}: {} samples have no assembly: {}", profile_.binaries[binary_number].name, samples,
+                      reason));
         }
-        return text;
+        if (options_.source && !is_empty_)
+            warn_about_lines(profile_);
+        warn_about_doubts(sources_, /*has_base_dirs=*/true);
+        warn_about_missing_sources(sources_);
     }
 
 private:
-    /// Null unless --source asks for the text, and the file is found.
-    const source_file* file_of(const function& f, const source_frame& level)
+    std::optional<std::string> text_of(const sampled_function& samples)
     {
-        return request_.source ? finder_.find(sampled_source_of(f.binary, level)).file : nullptr;
-    }
-
-    std::string source_before(const function& f, link_address address, std::optional<source_line>& shown)
-    {
-        const auto frames = f.source->source_at(address, false);
-        if (frames.empty())
-            return {};
-        const source_line& where = frames[0].where;
-        const std::string blank = margin(p_);
-        const bool is_new_file = !shown || shown->file != where.file;
-        if (!is_new_file && shown->line == where.line)
-            return {};
-        if (where.line == 0) { // no file is named here, so the next line must name its own if it differs
-            const bool repeats = shown && shown->line == 0;
-            shown = {shown ? shown->file : "", 0};
-            return repeats ? "" : strf("{}/* {} */\n", blank, line_zero_text);
+        if (!profile_.functions[samples.number].found) {
+            leave_out(samples, profile_.binary_of(samples.number).opened->why_unnamed);
+            return std::nullopt;
         }
-        shown = where;
-        const source_file* source = file_of(f, frames[0]);
-        const bool has_text = source && where.line <= source->lines.size();
-        std::string text;
-        if (is_new_file || !has_text || style_.line_numbers)
-            text = strf("{}{}:{}\n", blank, printable(where.file), where.line);
-        return has_text ? text + blank + source->lines[where.line - 1] + "\n" : text;
+        try {
+            return annotated_function(profile_, samples, style_, options_.source ? &sources_ : nullptr);
+        } catch (const error& failure) {
+            leave_out(samples, failure.what());
+            return std::nullopt;
+        }
     }
 
-    const profile& p_;
-    const listing_options& request_;
-    assembly_style style_;
-    source_finder finder_;
-};
+    void leave_out(const sampled_function& samples, const std::string& general_reason)
+    {
+        const function& failed = profile_.functions[samples.number];
+        const std::string reason =
+            why_no_code(failed, profile_.binaries[failed.binary]).value_or(general_reason);
+        left_out_[{failed.binary, reason}] += sum_of(samples.total).count;
+    }
 
-std::string why_no_assembly(const function& f, const binary& b, const error& failure)
-{
-    if (f.is_stub && b.kind == image_kind::module)
-        return "they are in stubs that the kernel wrote when it loaded the module";
-    if ((b.kind == image_kind::module || b.kind == image_kind::kernel) && b.opened->binary_path.empty())
-        return b.opened->why_no_lines;
-    if (b.kind == image_kind::anonymous && f.found && f.source->code_of(*f.found).empty())
-        return "a perf map has no code; have the JIT write a jitdump";
-    return failure.what();
-}
+    const profile& profile_;
+    const listing_options& options_;
+    const assembly_style style_;
+    source_finder sources_;
+    std::map<std::pair<u32, std::string>, u64> left_out_; ///< sample counts, by binary and reason
+    bool is_empty_ = true;
+};
 
 } // namespace
 
-void write_annotated_assembly(const profile& p, const listing_options& request, output& out)
+void write_annotated_assembly(const profile& sampled, const listing_options& options, output& out)
 {
-    assembly_writer writer(p, request);
-    std::vector<sampled_function> functions(p.functions.size());
-    for (const symbol_row& row : p.rows) {
-        sampled_function& f = functions[row.function];
-        f.number = row.function;
-        add_to(f.total, row.counts);
-        for (const address_row& address : row.addresses)
-            add_to(f.addresses[p.sites[address.site].address], address.counts);
-    }
-    std::erase_if(functions, [&](auto& f) {
-        return f.total.empty() || !passes_threshold(f.total, p.totals, request.threshold);
-    });
-    std::stable_sort(functions.begin(), functions.end(),
-                     [](auto& a, auto& b) { return has_more_samples(a.total, b.total); });
-    std::map<std::pair<u32, std::string>, u64> left_out;
-    bool has_written = false;
+    assembly_listing listing(sampled, options);
+    const std::vector<sampled_function> functions = functions_to_list(sampled, options.threshold);
     const auto write_functions = [&] {
-        for (const sampled_function& f : functions) {
-            try {
-                if (!p.functions[f.number].found)
-                    fail("{}", p.binary_of(f.number).opened->why_unnamed);
-                const std::string listing = writer.listing_of(f);
-                out.write((std::exchange(has_written, true) ? "" : opening_comment(p, request)) + listing);
-            } catch (const error& e) {
-                const function& failed = p.functions[f.number];
-                left_out[{failed.binary, why_no_assembly(failed, p.binary_of(f.number), e)}] +=
-                    sum_of(f.total).count;
-            }
-        }
+        for (const sampled_function& samples : functions)
+            listing.write(samples, out);
     };
-    out.write_then_warn(write_functions, [&] {
-        for (const auto& [key, samples] : left_out)
-            warn(
-                strf("{}: {} samples have no assembly: {}", p.binaries[key.first].name, samples, key.second));
-        if (request.source && has_written)
-            warn_about_lines(p);
-        warn_about_doubts(writer.finder(), true);
-        warn_about_missing_sources(writer.finder());
-    });
+    out.write_then_warn(write_functions, [&] { listing.warn_about_gaps(); });
     if (functions.empty())
         fail("no function reaches the threshold; lower it");
-    if (!has_written)
+    if (listing.is_empty())
         fail("no sampled code can be disassembled, for the reasons above");
 }
 
