@@ -6,20 +6,24 @@ int main(int argc, const char** argv)
 {
     using namespace op;
     return run_main("oparchive", [&] {
-        archive_request r;
+        archive_request request;
         option_table table = {
-            {"output-directory", 'o', "DIR", "where the archive goes", set_text(r.output_dir)},
-            {"list-files", 'l', nullptr, "only name the files", set_flag(r.list_only)},
-            {"sources", 0, nullptr, "also pack the sampled source files", set_flag(r.sources)},
-            {"search-dirs", 0, "LIST", "folders to search for those", add_to_list(r.search.search_dirs)},
+            {"output-directory", 'o', "DIR", "where the archive goes", set_text(request.output_dir)},
+            {"list-files", 'l', nullptr, "only name the files", set_flag(request.list_only)},
+            {"sources", 0, nullptr, "also pack the sampled source files", set_flag(request.sources)},
+            {"search-dirs", 0, "LIST", "folders to search for those",
+             add_to_list(request.search.search_dirs)},
             {"base-dirs", 0, "LIST", "prefixes to remove from recorded paths first",
-             add_to_list(r.search.base_dirs)},
+             add_to_list(request.search.base_dirs)},
         };
-        for (option& common : report_options(r.report, "x"))
+        for (option& common : report_options(request.report, "x"))
             table.push_back(std::move(common));
+
         const auto terms =
             parse_options({"oparchive", "-o DIR [OPTION...] [PROFILE SPECIFICATION]"}, table, argc, argv);
-        r.report.terms = terms.value_or(strings());
-        return terms ? run_oparchive(std::move(r)) : 0;
+        if (!terms) // --help or --version was answered
+            return 0;
+        request.report.terms = *terms;
+        return run_oparchive(std::move(request));
     });
 }

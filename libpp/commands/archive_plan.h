@@ -2,13 +2,18 @@
 
 #include "libpp/sources/source_places.h"
 
+/// Which files go into an archive, and where. Each goes to a path at which a report from the archive seeks
+/// it.
 namespace op {
 
-/// Where each file comes from, by its path in the archive.
+/// The path to copy from, by the path within the archive.
 using archive_plan = std::map<std::string, std::string>;
 
-/// With their debug data. `folders` may hold dwz files. Warns of what must be left out.
-void plan_binaries(const profile& p, const strings& folders, archive_plan& plan);
-void plan_sources(const profile& p, const source_search& search, archive_plan& plan);
+/// Adds the sampled binaries with their debug data, and warns of those that were not found. The profile must
+/// have lines, so that debug files have been sought. dwz files are sought below `debug_roots`.
+void plan_binaries(const profile& sampled, const strings& debug_roots, archive_plan& plan);
+
+/// Adds the sampled source files, and warns of those that are missing or in doubt.
+void plan_sources(const profile& sampled, const source_search& search, archive_plan& plan);
 
 } // namespace op

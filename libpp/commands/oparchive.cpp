@@ -1,69 +1,52 @@
 #include "libpp/commands/oparchive.h"
 
 #include "libop/legacy/oprofile_session.h"
-#include "libop/session/manifest_file.h"
-#include "libop/session/session_dir.h"
-#include "libpp/commands/archive_plan.h"
-#include "libpp/output/layout.h"
+#include "libpp/commands/archive_writer.h"
 #include "libutil++/base/error.h"
-#include "libutil++/debug/source_path.h"
-#include "libutil++/os/progress.h"
+#include "libutil++/os/output.h"
 
 #include <set>
 
 namespace op {
 namespace {
 
-/// Also for a path that ends in slashes, as the shell completes it, or in a dot.
-std::string session_name_of(const std::string& path)
+/// The profile is built only to learn which files a report could need: resolving as deeply as any report does
+/// makes the opener find them all.
+void ask_for_every_file(profile_options& options, bool with_sources)
 {
-    std::string plain = without_dots(path);
-    if (plain.ends_with('/'))
-        plain.pop_back();
-    return std::string(base_name(plain.ends_with('.') ? absolute_path(plain) : plain));
+    apply_merge(options, "cpu,tgid,cgroup");
+    options.symbols = true;
+    options.lines = true;
+    options.code = true;
+    options.stacks = true; // callers may lie in binaries that have no samples of their own
+    options.include_idle = true;
+    options.inlines = with_sources;
 }
 
-/// The copy has no setuid bit, and is readable by others only if they can read the original where it is.
-bool copy_into(const folder& top, const std::string& place, const std::string& from)
+void check_session_names_differ(const strings& sessions)
 {
-    const unique_fd source = open_regular(from);
-    if (!source)
-        return false;
-    const struct stat status = status_of(source.get());
-    const unique_fd target =
-        top.create_below(place, (status.st_mode & 0111) | (is_readable_by_all(from) ? 0644 : 0600));
-    copy_contents(source.get(), target.get(), static_cast<u64>(status.st_size), top.path() + place);
-    const timespec times[] = {status.st_atim,
-                              status.st_mtim}; // OProfile's sessions know a binary by its mtime
-    futimens(target.get(), times);
-    return true;
-}
-
-/// The manifest goes first: files only grow beyond what it commits. A merge meanwhile means another try.
-void copy_session(const folder& top, const std::string& from)
-{
-    const std::string name = session_name_of(from);
-    const folder samples = top.make("var").make("lib").make("oprofile").make("samples");
-    if (absolute_path(samples.path_of(name)) == absolute_path(from))
-        fail("{} would be overwritten by its own copy; choose another --output-directory", from);
-    for (int tries = 0; tries < 20; ++tries) {
-        samples.remove(name);
-        bool whole =
-            holds_oprofile_session(from) || copy_into(samples, name + "/manifest", from + "/manifest");
-        strings damage;
-        const auto session = holds_oprofile_session(from) ? std::nullopt : samples.find(name);
-        const manifest listed =
-            session ? load_manifest(*session, read_manifest_bytes(*session), damage) : manifest();
-        for (const std::string& path : files_below(from))
-            if (!path.starts_with("manifest") &&
-                !path.starts_with("saved/")) // binaries are packed at their own paths
-                copy_into(samples, strf("{}/{}", name, path), strf("{}/{}", from, path));
-        for (const segment_entry& entry : listed.segments)
-            whole = whole && is_folder(strf("{}/segments/{}", from, entry.id));
-        if (whole)
-            return;
+    std::set<std::string> names;
+    for (const std::string& session : sessions) {
+        const std::string name = session_name_of(session);
+        if (names.contains(name))
+            fail("two of the sessions are named {}; archive them one at a time", name);
+        names.insert(name);
     }
-    warn(strf("{} is damaged, and was copied as it is", from));
+}
+
+void list_archived_files(const archive_plan& plan, const strings& sessions)
+{
+    output out;
+    std::set<std::string_view> listed; // a source may be packed at two places
+    for (const auto& [place, original] : plan) {
+        const bool is_new = listed.insert(original).second;
+        if (is_new)
+            out.print("{}\n", printable(original));
+    }
+    for (const std::string& session : sessions)
+        for (const std::string& path : files_below(session))
+            out.print("{}\n", printable(strf("{}/{}", session, path)));
+    out.flush();
 }
 
 } // namespace
@@ -73,48 +56,26 @@ int run_oparchive(archive_request request)
     if (request.output_dir.empty() && !request.list_only)
         fail_usage("no destination; give --output-directory");
     check_source_search(request.search);
-    profile_options& o = request.report.options;
-    apply_merge(o, "cpu,tgid,cgroup");
-    o.symbols = o.lines = o.code = o.stacks = o.include_idle = true;
-    o.inlines = request.sources;
-    report_source source(request.report, single_specification(request.report.terms));
-    const profile p = source.read_some();
-    for (const std::string& text : p.data.warnings)
-        warn(text);
-    std::set<std::string> names;
-    for (const std::string& path : source.sessions())
-        if (!names.insert(session_name_of(path)).second)
-            fail("two of the sessions are named {}; archive them one at a time", session_name_of(path));
-    archive_plan plan;
-    plan_binaries(p, source.opener().finder().places().all_roots(), plan);
-    request.search.roots = source.opener().finder().named_roots();
-    if (request.sources)
-        plan_sources(p, request.search, plan);
+    ask_for_every_file(request.report.options, request.sources);
 
-    if (request.list_only) {
-        output out;
-        std::set<std::string_view> listed; // a source may be packed at two places
-        for (const auto& [place, from] : plan)
-            if (listed.insert(from).second)
-                out.print("{}\n", printable(from));
-        for (const std::string& session : source.sessions())
-            for (const std::string& path : files_below(session))
-                out.print("{}\n", printable(strf("{}/{}", session, path)));
-        out.flush();
-        return 0;
+    report_source source(request.report, single_specification(request.report.terms));
+    const profile sampled = source.read_some();
+    for (const std::string& damage : sampled.data.warnings)
+        warn(damage);
+    check_session_names_differ(source.sessions());
+
+    const search_places& places = source.opener().finder().places();
+    archive_plan plan;
+    plan_binaries(sampled, places.all_roots(), plan);
+    if (request.sources) {
+        request.search.roots = places.named_roots();
+        plan_sources(sampled, request.search, plan);
     }
-    const folder top = folder::create(request.output_dir, {0755});
-    progress copying("copying");
-    u64 done = 0;
-    for (const auto& [place, from] : plan) {
-        copying.show(done++, plan.size());
-        if (absolute_path(strf("{}/{}", top.path(), place)) == absolute_path(from))
-            fail("{} would be overwritten by its own copy; choose another --output-directory", from);
-        if (!copy_into(top, place, from))
-            warn(strf("{} is left out: {}", from, errno_text()));
-    }
-    for (const std::string& session : source.sessions())
-        copy_session(top, session);
+
+    if (request.list_only)
+        list_archived_files(plan, source.sessions());
+    else
+        write_archive(request.output_dir, plan, source.sessions());
     return 0;
 }
 

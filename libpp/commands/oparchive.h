@@ -1,19 +1,21 @@
 #pragma once
 
 #include "libpp/commands/report_source.h"
-#include "libpp/sources/source_files.h"
+#include "libpp/sources/source_places.h"
 
 namespace op {
 
+/// oparchive's command line.
 struct archive_request {
     report_request report;
     std::string output_dir;
-    bool list_only = false;
-    bool sources = false;
+    bool list_only = false; ///< --list-files
+    bool sources = false;   ///< --sources
     source_search search;
 };
 
-/// Packs sessions with their binaries, debug files and modules into a tree that mirrors /.
+/// Packs sessions with their binaries, debug files and modules into a tree that mirrors the root folder.
+/// Returns the exit status.
 int run_oparchive(archive_request request);
 
 } // namespace op
