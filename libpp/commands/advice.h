@@ -1,18 +1,24 @@
 #pragma once
 
 #include "libpp/profile/profile.h"
-#include "libpp/select/specification.h"
 
 /// What report tools tell about a recording, worded for the tool that made it.
 namespace op {
 
-/// The cause and the cure for a profile without samples.
-std::string why_empty(const profile& p, const specification& spec, const time_range& range,
-                      const strings& sessions);
+/// One piece of advice, as it reads for each recording tool.
+struct cure_by_tool {
+    const char* oprofiled;
+    const char* operf;
+    const char* perf;
+    const char* unknown; ///< sessions of OProfile and of the first release name no tool
+
+    /// The wording for the tool that made the profile's latest recording.
+    const char* for_latest_in(const profile& sampled) const;
+};
 
 /// Tells stderr if the profile has no call stacks.
-void warn_if_stackless(const profile& p);
+void warn_if_stackless(const profile& sampled);
 /// Tells stderr if much of the profile is kernel code that a timer sampled.
-void warn_about_timer(const profile& p);
+void warn_about_timer(const profile& sampled);
 
 } // namespace op

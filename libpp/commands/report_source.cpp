@@ -1,103 +1,46 @@
 #include "libpp/commands/report_source.h"
 
 #include "libop/session/session_dir.h"
-#include "libpp/commands/advice.h"
+#include "libpp/commands/why_empty.h"
 #include "libpp/profile/build_profile.h"
 #include "libpp/profile/explain.h"
 #include "libpp/select/sessions.h"
 #include "libpp/select/times.h"
 #include "libutil++/base/error.h"
-#include "libutil++/base/quantity.h"
 #include "libutil++/os/process.h"
 
 namespace op {
 namespace {
 
+std::string session_dir_of(const report_request& request)
+{
+    return request.session_dir.empty() ? default_session_dir() : request.session_dir;
+}
+
+/// Where binaries are sought. Checks the folders that the user named.
 search_places places_for(const report_request& request, const specification& spec, const strings& sessions)
 {
+    for (const std::string& place : request.image_path)
+        if (!is_folder(place))
+            warn(strf("--image-path: {} is not a folder, and is passed over", place));
+    if (!request.root.empty() && !is_folder(request.root))
+        fail("--root: {} is not a folder; give the top of the target's file system", request.root);
+
     search_places places{{}, request.root, request.image_path, sessions};
     for (const std::string& archive : spec.archives)
         places.archives.push_back(absolute_path(archive));
     for (const std::string& word : spec.words)
         if (path_exists(word) && !is_folder(word))
             places.named_files.push_back(absolute_path(word));
-    for (const std::string& place : request.image_path)
-        if (!is_folder(place))
-            warn(strf("--image-path: {} is not a folder, and is passed over", place));
-    if (!request.root.empty() && !is_folder(request.root))
-        fail("--root: {} is not a folder; give the top of the target's file system", request.root);
     return places;
-}
-
-demangling parse_demangling(const std::string& value)
-{
-    const std::string mode = lower(trim(value));
-    if (mode != "none" && mode != "normal" && mode != "smart")
-        fail_usage("--demangle: '{}' is not valid; give none, normal or smart", value);
-    return mode == "none" ? demangling::none : mode == "smart" ? demangling::smart : demangling::normal;
 }
 
 } // namespace
 
-option_table report_options(report_request& r, std::string_view shared)
-{
-    const auto add_symbols = [](strings& list) {
-        return [&list](const std::string& value) {
-            for (std::string& name : split_symbol_list(value))
-                list.push_back(std::move(name));
-        };
-    };
-    option_table table = {
-        {"threshold", 't', "PERCENT", "hide entries below this share",
-         [&](auto& v) { r.threshold = parse_percent("--threshold", v); }},
-        {"exclude-dependent", 'x', nullptr, "keep only each application's own image",
-         set_flag(r.options.exclude_dependent)},
-        {"merge", 'm', "LIST", "sum over cpu, tid, tgid, unitmask, lib, cgroup, or all",
-         [&](auto& v) { apply_merge(r.options, v); }},
-        {"include-symbols", 'i', "LIST", "keep only these symbols: names or globs",
-         add_symbols(r.options.include_symbols)},
-        {"exclude-symbols", 'e', "LIST", "leave out these symbols", add_symbols(r.options.exclude_symbols)},
-        {"demangle", 'D', "MODE", "none, normal or smart",
-         [&](auto& v) { r.options.demangle = parse_demangling(v); }},
-    };
-    std::erase_if(table, [&](const option& o) { return shared.find(o.letter) == std::string_view::npos; });
-    table.insert(
-        table.end(),
-        {
-            {"session-dir", 0, "DIR", "where the samples are", set_text(r.session_dir)},
-            {"image-path", 'p', "LIST", "folders to search for binaries, modules and debug files",
-             add_to_list(r.image_path)},
-            {"root", 'R', "DIR", "the top of the profiled machine's file system", set_text(r.root)},
-            {"since", 0, "TIME", "leave out what is older: 10m, 03:10, today, or a date", set_text(r.since)},
-            {"until", 0, "TIME", "leave out what is newer", set_text(r.until)},
-            {"include-idle", 0, nullptr, "count idle time as rows", set_flag(r.options.include_idle)},
-            {"verbose", 'V', "LIST", "tell which sessions and files are read", set_flag(r.verbose)},
-        });
-    return table;
-}
-
-std::string command_line_of(const char* program, int argc, const char** argv)
-{
-    std::string line = strf("{} ", program);
-    for (int i = 1; i < argc; ++i)
-        line += printable(argv[i]) + " ";
-    return line;
-}
-
-specification single_specification(const strings& terms)
-{
-    parsed_specification parsed = parse_specification(terms);
-    if (parsed.baseline)
-        fail_usage("only opreport compares profiles; leave out the braces");
-    return std::move(parsed.main);
-}
-
 report_source::report_source(const report_request& request, specification spec)
     : request_(request), spec_(std::move(spec)),
       range_(parse_time_range(request.since, request.until, wall_now())),
-      sessions_(
-          find_sessions(spec_, request.session_dir.empty() ? default_session_dir() : request.session_dir)),
-      opener_(places_for(request, spec_, sessions_))
+      sessions_(find_sessions(spec_, session_dir_of(request))), opener_(places_for(request, spec_, sessions_))
 {
     raise_descriptor_limit();
 }
@@ -111,36 +54,47 @@ std::vector<time_span> report_source::intervals(strings* damage) const
         const std::vector<time_span> spans = list_intervals(path, range_, damage);
         all.insert(all.end(), spans.begin(), spans.end());
     }
+    // One session's intervals stay in the order of recording, even where its clock was set back.
     if (sessions_.size() > 1)
-        std::stable_sort(all.begin(), all.end(), [](auto& a, auto& b) { return a.start < b.start; });
+        std::ranges::stable_sort(all, {}, &time_span::start);
     return all;
 }
 
-profile report_source::read(read_request request)
+profile report_source::read(read_request part)
 {
-    request.range = range_;
-    profile p = build_profile(read_sessions(sessions_, request), spec_, request_.options, opener_);
-    for (const std::string& path : request_.verbose ? sessions_ : strings())
-        warn("read the session " + path);
-    for (const binary& b : p.binaries)
-        if (request_.verbose && b.opened)
-            warn(strf("{}: symbols from {}", b.path,
-                      b.opened->symbols_from.empty() ? "nowhere" : b.opened->symbols_from));
-    return p;
+    part.range = range_;
+    profile sampled = build_profile(read_sessions(sessions_, part), spec_, request_.options, opener_);
+    if (request_.verbose)
+        tell_what_was_read(sampled);
+    return sampled;
 }
 
-profile report_source::read_some(read_request request)
+profile report_source::read_some(read_request part)
 {
-    profile p = read(std::move(request));
-    if (sum_of(p.totals).count != 0) {
-        if (request_.session_dir.empty() && spec_.archives.empty())
-            std::fputs(
-                strf("Using {}/samples/ for samples directory.\n", printable(default_session_dir())).c_str(),
-                stderr);
-        return p;
+    profile sampled = read(std::move(part));
+    if (sum_of(sampled.totals).count == 0) {
+        warn_about_losses(sampled);
+        fail("{}", why_empty(sampled, spec_, range_, sessions_));
     }
-    warn_about_losses(p);
-    fail("{}", why_empty(p, spec_, range_, sessions_));
+    const bool uses_default_folder = request_.session_dir.empty() && spec_.archives.empty();
+    if (uses_default_folder) { // OProfile's words, which have no program name before them
+        const std::string line =
+            strf("Using {}/samples/ for samples directory.\n", printable(default_session_dir()));
+        std::fputs(line.c_str(), stderr);
+    }
+    return sampled;
+}
+
+void report_source::tell_what_was_read(const profile& sampled) const
+{
+    for (const std::string& path : sessions_)
+        warn("read the session " + path);
+    for (const binary& one : sampled.binaries) {
+        if (!one.opened)
+            continue;
+        const std::string& origin = one.opened->symbols_from;
+        warn(strf("{}: symbols from {}", one.path, origin.empty() ? "nowhere" : origin));
+    }
 }
 
 } // namespace op
