@@ -1,6 +1,6 @@
 #include "libpp/annotate/function_assembly.h"
 #include "libpp/annotate/listing_text.h"
-#include "libpp/output/layout.h"
+#include "libpp/output/row_order.h"
 #include "libpp/profile/explain.h"
 #include "libpp/resolve/why_missing.h"
 #include "libpp/sources/source_doubts.h"

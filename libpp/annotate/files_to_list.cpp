@@ -1,6 +1,6 @@
 #include "libpp/annotate/files_to_list.h"
 
-#include "libpp/output/layout.h"
+#include "libpp/output/row_order.h"
 
 namespace op {
 namespace {

@@ -1,5 +1,6 @@
 #include "libpp/annotate/listing_text.h"
 
+#include "libpp/output/header.h"
 #include "libpp/output/layout.h"
 
 namespace op {

@@ -1,7 +1,7 @@
 #include "libpp/commands/opannotate.h"
 
 #include "libpp/commands/advice.h"
-#include "libpp/output/layout.h"
+#include "libpp/output/header.h"
 #include "libpp/profile/explain.h"
 #include "libutil++/base/error.h"
 

@@ -1,47 +1,71 @@
 #include "libpp/commands/opgprof.h"
 
-#include "libpp/commands/advice.h"
-#include "libpp/output/writers.h"
+#include "libpp/commands/report_source.h"
+#include "libpp/output/gmon.h"
 #include "libpp/profile/events.h"
 #include "libpp/profile/explain.h"
 #include "libutil++/base/error.h"
 
 namespace op {
+namespace {
+
+/// The most specific of the terms that name images.
+const strings& image_names_in(const specification& spec)
+{
+    if (!spec.libraries.empty())
+        return spec.libraries;
+    return spec.images.empty() ? spec.apps : spec.images;
+}
+
+bool is_named_binary(const profile& sampled, u32 binary_number, const strings& names)
+{
+    const binary& candidate = sampled.binaries[binary_number];
+    return std::ranges::any_of(names, [&](const std::string& name) {
+        const bool is_its_file = candidate.opened && name == candidate.opened->binary_path;
+        return is_its_file || names_image(name, sampled.image_of(binary_number).name, candidate.kind);
+    });
+}
+
+/// Throws unless exactly one binary with samples has one of the names. Without names, all qualify.
+u32 choose_binary(const profile& sampled, const strings& names)
+{
+    std::vector<u32> chosen;
+    for (u32 number = 0; number < sampled.binaries.size(); ++number)
+        if (sampled.binaries[number].samples != 0 &&
+            (names.empty() || is_named_binary(sampled, number, names)))
+            chosen.push_back(number);
+    if (chosen.empty())
+        fail("no sample fell in {} itself; name one of the images that opreport lists", join(names, " or "));
+    if (chosen.size() == 1)
+        return chosen[0];
+    const std::string problem =
+        strf("gmon.out describes one binary, and {} with samples match; name one, as in opgprof ./app",
+             chosen.size());
+    if (names.empty())
+        fail_usage("{}", problem);
+    fail("{}", problem);
+}
+
+} // namespace
 
 int run_opgprof(report_request request, const std::string& output_file)
 {
-    profile_options& o = request.options;
-    apply_merge(o, "all");
-    o.symbols = o.addresses = o.stacks = o.code = true;
+    profile_options& options = request.options;
+    apply_merge(options, "all");
+    options.symbols = true;
+    options.addresses = true;
+    options.stacks = true;
+    options.code = true;
+
     report_source source(request, single_specification(request.terms));
-    const profile p = source.read_some();
-    if (p.classes.size() > 1)
-        fail("gmon.out holds one event, and there are several; choose one with {}", terms_for_one_event(p));
-    const specification& spec = source.spec();
-    const strings& names = !spec.libraries.empty() ? spec.libraries
-                           : !spec.images.empty()  ? spec.images
-                                                   : spec.apps;
-    std::vector<u32> chosen;
-    for (u32 number = 0; number < p.binaries.size(); ++number) {
-        const binary& b = p.binaries[number];
-        const auto is_named = [&](auto& name) {
-            return names_image(name, p.data.samples.images[b.image].image.name, b.kind) ||
-                   (b.opened && name == b.opened->binary_path);
-        };
-        if (b.samples != 0 && (names.empty() || std::any_of(names.begin(), names.end(), is_named)))
-            chosen.push_back(number);
-    }
-    if (chosen.empty())
-        fail("no sample fell in {} itself; name one of the images that opreport lists", join(names, " or "));
-    if (chosen.size() > 1)
-        throw error(
-            strf("gmon.out describes one binary, and {} with samples match; name one, as in opgprof ./app",
-                 chosen.size()),
-            names.empty() ? 2 : 1);
+    const profile sampled = source.read_some();
+    if (sampled.classes.size() > 1)
+        fail("gmon.out holds one event, and there are several; choose one with {}",
+             terms_for_one_event(sampled));
     output out(output_file);
-    write_gmon(p, chosen[0], request.threshold, out);
+    write_gmon(sampled, choose_binary(sampled, image_names_in(source.spec())), request.threshold, out);
     out.flush();
-    warn_about_losses(p);
+    warn_about_losses(sampled);
     return 0;
 }
 

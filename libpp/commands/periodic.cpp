@@ -1,175 +1,125 @@
-#include "libpp/commands/opreport.h"
-#include "libpp/output/writers.h"
+#include "libpp/commands/periodic.h"
+
+#include "libpp/commands/watching.h"
 #include "libpp/profile/explain.h"
 #include "libpp/select/sessions.h"
 #include "libpp/select/times.h"
 #include "libutil++/base/error.h"
-#include "libutil++/os/process.h"
 
-#include <poll.h>
-#include <sys/ioctl.h>
-#include <termios.h>
-#include <unistd.h>
+#include <csignal>
 
 namespace op {
 namespace {
 
-/// The terminal's other screen, with keys arriving one by one, for as long as this lives.
-class full_screen {
+using interval_list = std::vector<time_span>;
+
+/// Writes reports one after the other to one output.
+class report_series {
 public:
-    full_screen() : has_keys_(tcgetattr(STDIN_FILENO, &before_) == 0)
+    report_series(const opreport_request& request, report_source& source)
+        : request_(request), origin_(request.origin()), source_(source), out_(request.output_file)
     {
-        termios raw = before_;
-        raw.c_lflag &= ~tcflag_t{ICANON | ECHO};
-        if (has_keys_)
-            tcsetattr(STDIN_FILENO, TCSANOW, &raw);
-        std::fputs("\033[?1049h\033[?25l\033[?7l", stdout); // and no cursor, and no wrapping of long lines
     }
-    full_screen(const full_screen&) = delete;
-    full_screen& operator=(const full_screen&) = delete;
-    ~full_screen()
+
+    /// The intervals of each report.
+    std::vector<interval_list> periods_of(const interval_list& intervals) const
     {
-        std::fputs("\033[?7h\033[?25h\033[?1049l", stdout);
-        std::fflush(stdout);
-        if (has_keys_)
-            tcsetattr(STDIN_FILENO, TCSANOW, &before_);
+        constexpr i64 each_interval_alone = 1;
+        return group_into_periods(intervals, request_.period != 0 ? request_.period : each_interval_alone);
     }
-    int keys() const { return has_keys_ ? STDIN_FILENO : -1; }
+
+    /// A period without selected samples gets no report, but its losses are told.
+    void write(const interval_list& period)
+    {
+        const profile sampled = source_.read({.only = period});
+        if (sum_of(sampled.totals).count == 0) {
+            warn_about(sampled);
+            return;
+        }
+        const report next{.sampled = sampled, .how = request_.how, .origin = origin_, .position = position_};
+        out_.write_then_warn([&] { request_.format().write(next, out_); }, [&] { warn_about(sampled); });
+        position_ = series_position::later;
+    }
+
+    bool has_written() const { return position_ == series_position::later; }
 
 private:
-    termios before_{};
-    bool has_keys_;
+    const opreport_request& request_;
+    const report_origin origin_;
+    report_source& source_;
+    output out_;
+    series_position position_ = series_position::first;
 };
 
-enum class wake { timeout, resize, quit };
-
-wake wait_a_moment(const signal_pipe& signals, int keys)
+/// The intervals that were recorded after the one that ended at `last_end`. Merging a session's intervals
+/// keeps that end. If it is gone, the session was reset or coarsened, and the clock decides.
+interval_list intervals_after(const interval_list& all, i64 last_end)
 {
-    pollfd watched[] = {{signals.fd(), POLLIN, 0}, {keys, POLLIN, 0}};
-    poll(watched, 2, 250);
-    char key = 'q';
-    if (watched[1].revents != 0 && (read(keys, &key, 1) != 1 || key == 'q' || key == 'Q'))
-        return wake::quit;
-    const auto signal = signals.next();
-    return !signal ? wake::timeout : *signal == SIGWINCH ? wake::resize : wake::quit;
+    auto last_seen =
+        std::find_if(all.rbegin(), all.rend(), [&](const time_span& span) { return span.end == last_end; });
+    if (last_seen == all.rend())
+        last_seen = std::find_if(all.rbegin(), all.rend(),
+                                 [&](const time_span& span) { return span.start < last_end; });
+    return {last_seen.base(), all.end()};
 }
 
-/// None for the moment in which --reset has taken the session away.
-std::vector<time_span> intervals_now(const report_source& source)
+/// Whether no more samples from before --until can arrive.
+bool has_passed_until(const report_source& source, i64 last_end)
 {
-    try {
-        return source.intervals();
-    } catch (const error&) {
-        if (std::all_of(source.sessions().begin(), source.sessions().end(), is_folder))
-            return source.intervals();
-        return {};
-    }
+    const i64 until = source.range().until;
+    if (last_end >= until)
+        return true;
+    return wall_now() > until && std::ranges::none_of(source.sessions(), is_being_recorded);
 }
 
-void draw_top(opreport_request request, report_source& source, const std::vector<time_span>& intervals,
-              output& out)
+void follow(const opreport_request& request, report_source& source, report_series& series, interval_list all)
 {
-    const profile p = intervals.empty() ? profile() : source.read({.only = intervals});
-    out.write("\033[H\033[Jopreport --top: updated as samples are stored; q quits\n");
-    if (p.rows.empty()) {
-        out.write(p.idle_samples != 0 ? "Idle.\n" : "Waiting for samples.\n");
-    } else {
-        winsize size{};
-        const size_t height =
-            ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row != 0 ? size.ws_row : 24;
-        request.how.most_rows = height - std::min(height - 1, header_lines(p).size() + 3);
-        write_symbol_text(p, request.how, out);
-    }
-    if (!p.data.warnings.empty())
-        out.print("\033[H\033[K{}", printable(p.data.warnings[0]));
-    out.flush();
-}
+    const signal_pipe signals({SIGINT, SIGTERM, SIGHUP});
+    // Without --since, it starts with the latest period, as tail does.
+    const bool starts_at_end = request.report.since.empty() && !all.empty();
+    interval_list unreported = starts_at_end ? series.periods_of(all).back() : all;
+    for (bool is_done = false; !is_done;) {
+        std::vector<interval_list> periods = series.periods_of(unreported);
+        unreported.clear();
+        if (request.period != 0 && !periods.empty()) { // the last period may not be over
+            unreported = std::move(periods.back());
+            periods.pop_back();
+        }
+        for (const interval_list& period : periods)
+            series.write(period);
 
-int run_top(const opreport_request& request, report_source& source)
-{
-    if (isatty(STDOUT_FILENO) == 0)
-        fail("--top needs a terminal; use --follow in a script");
-    const signal_pipe signals({SIGINT, SIGTERM, SIGHUP, SIGWINCH});
-    const full_screen screen;
-    output out;
-    std::optional<std::vector<time_span>> drawn;
-    for (wake why = wake::timeout; why != wake::quit; why = wait_a_moment(signals, screen.keys())) {
-        std::vector<time_span> latest = intervals_now(source);
-        // The last interval, or as many as --interval covers.
-        auto first = latest.end() - (latest.empty() ? 0 : 1);
-        while (first != latest.begin() && latest.back().end - first->start < request.period &&
-               (first - 1)->start <= first->start)
-            --first;
-        latest.erase(latest.begin(), first);
-        if (drawn != latest || why == wake::resize)
-            draw_top(request, source, latest, out);
-        drawn = latest;
+        const i64 last_end = all.empty() ? INT64_MIN : all.back().end;
+        const wake_reason woken_by = wait_for_next_poll(signals, /*keyboard_fd=*/-1);
+        is_done = woken_by == wake_reason::quit || has_passed_until(source, last_end);
+        all = intervals_now(source);
+        for (const time_span& arrived : intervals_after(all, last_end))
+            unreported.push_back(arrived);
     }
-    return 0;
+    if (!unreported.empty())
+        series.write(unreported);
 }
 
 } // namespace
 
-int run_periodic_report(const opreport_request& request, report_source& source)
+void write_periodic_reports(const opreport_request& request, report_source& source)
 {
-    if (request.top)
-        return run_top(request, source);
-    output out(request.output_file);
-    bool first = true;
-    const auto report = [&](const std::vector<time_span>& group) {
-        const profile p = source.read({.only = group});
-        const auto write = [&] { write_report(p, request, out, true, std::exchange(first, false)); };
-        if (sum_of(p.totals).count != 0)
-            out.write_then_warn(write, [&] { warn_about(p); });
-        else
-            warn_about(p);
-    };
-    const auto groups_of = [&](const std::vector<time_span>& intervals) {
-        return group_into_periods(intervals, request.period != 0 ? request.period : 1);
-    };
     strings damage;
-    std::vector<time_span> all = source.intervals(&damage), waiting;
+    interval_list all = source.intervals(&damage);
     for (const std::string& text : damage)
         warn(text);
-    if (!request.follow) {
-        for (const auto& group : groups_of(all))
-            report(group);
-        if (first && source.read_some().data.covered.empty())
-            fail("these samples have no times, as OProfile stored none; leave out --interval");
-        return 0;
-    }
 
-    const signal_pipe signals({SIGINT, SIGTERM, SIGHUP});
-    // Without --since, it starts with the latest interval or period, as tail does.
-    size_t seen =
-        request.report.since.empty() && !all.empty() ? all.size() - groups_of(all).back().size() : 0;
-    for (bool quit = false; !quit;) {
-        waiting.insert(waiting.end(), all.begin() + static_cast<std::ptrdiff_t>(seen), all.end());
-        const i64 last_end = all.empty() ? INT64_MIN : all.back().end;
-        auto groups = groups_of(waiting);
-        waiting.clear();
-        if (request.period != 0 && !groups.empty()) { // the last period may not be over
-            waiting = groups.back();
-            groups.pop_back();
-        }
-        for (const auto& group : groups)
-            report(group);
-        quit = wait_a_moment(signals, -1) == wake::quit || last_end >= source.range().until ||
-               (wall_now() > source.range().until &&
-                std::none_of(source.sessions().begin(), source.sessions().end(), is_being_recorded));
-        all = intervals_now(source);
-        // Merging keeps an interval's end. If that is gone, the session was reset or coarsened, and the clock
-        // decides.
-        const auto old =
-            std::find_if(all.rbegin(), all.rend(), [&](auto& span) { return span.end == last_end; });
-        const auto earlier =
-            std::find_if(all.rbegin(), all.rend(), [&](auto& span) { return span.start < last_end; });
-        seen = static_cast<size_t>(all.rend() - (old != all.rend() ? old : earlier));
+    report_series series(request, source);
+    if (request.follow) {
+        follow(request, source, series, std::move(all));
+        return;
     }
-    waiting.insert(waiting.end(), all.begin() + static_cast<std::ptrdiff_t>(seen), all.end());
-    if (!waiting.empty())
-        report(waiting);
-    return 0;
+    for (const interval_list& period : series.periods_of(all))
+        series.write(period);
+    if (series.has_written())
+        return;
+    const profile whole = source.read_some(); // throws with the cause if no sample is selected
+    if (whole.data.covered.empty())
+        fail("these samples have no times, as OProfile stored none; leave out --interval");
 }
 
 } // namespace op

@@ -1,85 +1,104 @@
 #include "libpp/output/call_graph.h"
 
+#include "libpp/output/function_stacks.h"
+
+#include <tsl/robin_map.h>
+
 namespace op {
+namespace {
 
-function_stacks::function_stacks(const profile& p, std::span<const u32> labels) : nodes(p.stacks.size())
-{
-    // The sites' labels, outermost first, packed so that they stay in the CPU's cache.
-    std::vector<u32> packed, starts{0};
-    for (const site& s : p.sites) {
-        for (auto level = s.frames.rbegin(); level != s.frames.rend(); ++level)
-            packed.push_back(labels.empty() ? level->function : labels[level->function]);
-        starts.push_back(static_cast<u32>(packed.size()));
+class call_graph_builder {
+public:
+    explicit call_graph_builder(const profile& sampled) : sampled_(sampled) {}
+
+    call_graph build()
+    {
+        for (const symbol_row& row : sampled_.rows) {
+            const u32 number = row_of(row.app, row.function);
+            graph_.rows[number].counts = row.counts;
+        }
+        add_arcs();
+        add_stacks();
+        return std::move(graph_);
     }
-    for (u32 node = 1; node < p.stacks.size(); ++node) {
-        nodes[node] = nodes[p.stacks[node].parent];
-        const u32 site = p.stacks[node].label;
-        for (u32 at = starts[site]; at != starts[site + 1]; ++at)
-            nodes[node] = tree.child(nodes[node], packed[at]);
-    }
-}
 
-std::vector<const symbol_row*> call_graph::arrange_by_total(const profile& p, const layout& how) const
-{
-    std::vector<symbol_row> totals = rows;
-    for (size_t i = 0; i < rows.size(); ++i)
-        totals[i].counts = entries[i].inclusive;
-    std::vector<const symbol_row*> arranged = arrange_rows(p, totals, how);
-    for (const symbol_row*& row : arranged)
-        row = &rows[static_cast<size_t>(row - totals.data())];
-    return arranged;
-}
-
-call_graph::call_graph(const profile& p)
-{
-    tsl::robin_map<u64, size_t, number_hash> numbers;
-
-    const auto row_of = [&](u32 app, u32 function) {
-        const auto [known, fresh] = numbers.try_emplace(u64{app} << 32 | function, rows.size());
-        if (fresh) {
-            rows.push_back({app, function, tallies(p.classes.size())});
-            entries.push_back({.inclusive = tallies(p.classes.size())});
+private:
+    /// Adds the row if it is new.
+    u32 row_of(u32 app, u32 function_number)
+    {
+        const auto next_number = static_cast<u32>(graph_.rows.size());
+        const auto [known, is_new] = row_numbers_.try_emplace(u64{app} << 32 | function_number, next_number);
+        if (is_new) {
+            const tallies none(sampled_.classes.size());
+            graph_.rows.push_back({app, function_number, none});
+            graph_.entries.push_back({.inclusive = none});
+            last_stack_of_row_.push_back(0);
         }
         return known->second;
-    };
-    for (const symbol_row& row : p.rows) {
-        const size_t number = row_of(row.app, row.function);
-        rows[number].counts = row.counts;
-    }
-    const auto add_arc = [&](size_t caller, size_t callee, u32 klass, const tally& amount) {
-        entries[caller]
-            .callees.try_emplace(static_cast<u32>(callee), p.classes.size())
-            .first->second[klass] += amount;
-        entries[callee]
-            .callers.try_emplace(static_cast<u32>(caller), p.classes.size())
-            .first->second[klass] += amount;
-    };
-    for (const arc_row& a : p.arc_rows) {
-        const size_t caller = row_of(a.app, p.sites[a.caller].frames[0].function);
-        add_arc(caller, row_of(a.app, p.sites[a.callee].frames[0].function), a.klass, {a.count, a.count});
     }
 
-    const function_stacks stacks(p);
-    std::map<std::tuple<u32, u32, u32>, tally> distinct;
-    for (const stack_row& row : p.stack_rows)
-        distinct[{row.context, row.klass, stacks.nodes[row.node]}] += row.amount;
-    std::vector<size_t> last_stack;
-    size_t serial = 0;
-    for (const auto& [key, amount] : distinct) {
-        const auto [context, klass, leaf] = key;
-        std::optional<size_t> callee;
-        ++serial;
-        for (u32 node = leaf; node != 0; node = stacks.tree[node].parent) {
-            const u32 function = stacks.tree[node].label;
-            const size_t row = row_of(p.app_for(context, p.functions[function].binary), function);
-            last_stack.resize(rows.size());
-            if (std::exchange(last_stack[row], serial) != serial)
-                entries[row].inclusive[klass] += amount;
-            if (callee)
-                add_arc(row, *callee, klass, amount);
+    void add_call(u32 caller, u32 callee, u32 klass, const tally& amount)
+    {
+        const auto add_to_list = [&](call_graph::calls& list, u32 other) {
+            tallies& counts = list.try_emplace(other, sampled_.classes.size()).first->second;
+            counts[klass] += amount;
+        };
+        add_to_list(graph_.entries[caller].callees, callee);
+        add_to_list(graph_.entries[callee].callers, caller);
+    }
+
+    void add_arcs()
+    {
+        for (const arc_row& call : sampled_.arc_rows) {
+            const u32 caller = row_of(call.app, sampled_.sites[call.caller].frames[0].function);
+            const u32 callee = row_of(call.app, sampled_.sites[call.callee].frames[0].function);
+            add_call(caller, callee, call.klass, {call.count, call.count});
+        }
+    }
+
+    void add_stacks()
+    {
+        // Stacks that differ only in their addresses are walked once.
+        const function_stacks stacks(sampled_);
+        std::map<std::tuple<u32, u32, u32>, tally> distinct;
+        for (const stack_row& row : sampled_.stack_rows)
+            distinct[{row.context, row.klass, stacks.nodes[row.node]}] += row.amount;
+        for (const auto& [key, amount] : distinct) {
+            const auto [context_number, klass, leaf] = key;
+            add_stack(stacks.tree, leaf, context_number, klass, amount);
+        }
+    }
+
+    void add_stack(const prefix_tree& functions, u32 leaf, u32 context_number, u32 klass, const tally& amount)
+    {
+        ++stacks_added_;
+        u32 callee = no_index;
+        for (u32 node = leaf; node != 0; node = functions[node].parent) {
+            const u32 function_number = functions[node].label;
+            const u32 app = sampled_.app_for(context_number, sampled_.functions[function_number].binary);
+            const u32 row = row_of(app, function_number);
+            const bool is_recursion = last_stack_of_row_[row] == stacks_added_;
+            if (!is_recursion)
+                graph_.entries[row].inclusive[klass] += amount;
+            last_stack_of_row_[row] = stacks_added_;
+            if (callee != no_index)
+                add_call(row, callee, klass, amount);
             callee = row;
         }
     }
+
+    const profile& sampled_;
+    call_graph graph_;
+    tsl::robin_map<u64, u32, number_hash> row_numbers_; ///< by application and function
+    size_t stacks_added_ = 0;
+    std::vector<size_t> last_stack_of_row_; ///< `stacks_added_` when the row was last met in a stack
+};
+
+} // namespace
+
+call_graph build_call_graph(const profile& sampled)
+{
+    return call_graph_builder(sampled).build();
 }
 
 } // namespace op

@@ -1,44 +1,90 @@
 #include "libpp/output/call_graph.h"
+#include "libpp/output/row_order.h"
 #include "libpp/output/symbol_columns.h"
-#include "libpp/output/writers.h"
+#include "libpp/output/text.h"
 
 namespace op {
+namespace {
 
-void write_call_graph_text(const profile& p, const layout& how, output& out)
-{
-    const call_graph graph(p);
-    const symbol_columns columns(p, how, graph.rows);
-    const std::string rule = std::string(79, '-') + "\n";
-    columns.write_header(out);
-    out.write(rule);
-    for (const symbol_row* row : arrange_rows(p, graph.rows, how)) {
-        const auto write_list = [&](const std::map<u32, tallies>& others, bool are_callees) {
-            std::vector<std::pair<u32, tallies>> list(others.begin(), others.end());
-            if (are_callees)
-                list.emplace(list.begin(), no_index, row->counts);
-            tallies whole;
-            for (const auto& [other, counts] : list)
-                add_to(whole, counts);
-            std::stable_sort(list.begin(), list.end(), [&](auto& a, auto& b) {
-                return are_callees ? has_more_samples(a.second, b.second)
-                                   : has_more_samples(b.second, a.second);
-            });
-            for (const auto& [other, counts] : list) {
-                const bool self = other == no_index;
-                const symbol_row& shown = self ? *row : graph.rows[other];
-                out.print("  {}{}\n",
-                          columns.row(p, shown.app, shown.function,
-                                      {counts, how.global_percent ? p.totals : whole}),
-                          self ? " [self]" : "");
-            }
-        };
-        const call_graph::entry& entry = graph.entry_of(row);
-        write_list(entry.callers, false);
-        out.print("{}\n", columns.row(p, row->app, row->function,
-                                      {row->counts, p.totals, nullptr, &entry.inclusive}));
-        write_list(entry.callees, true);
-        out.write(rule);
+/// A caller or a callee of a function.
+struct call_line {
+    const symbol_row* other;
+    tallies counts;
+    const char* suffix = "";
+};
+
+/// Writes one block for each function: its callers, the function itself, and its callees. The largest caller
+/// and the largest callee stand next to it.
+class call_graph_writer {
+public:
+    call_graph_writer(const profile& sampled, const layout& how, output& out)
+        : sampled_(sampled), how_(how), out_(out), graph_(build_call_graph(sampled)),
+          columns_(sampled, how, graph_.rows)
+    {
     }
+
+    void write()
+    {
+        columns_.write_header(out_);
+        write_rule();
+        for (const symbol_row* row : arrange_rows(sampled_, graph_.rows, how_))
+            write_block(*row);
+    }
+
+private:
+    void write_rule()
+    {
+        constexpr size_t rule_width = 79;
+        out_.print("{}\n", std::string(rule_width, '-'));
+    }
+
+    void write_block(const symbol_row& row)
+    {
+        const call_graph::entry& entry = graph_.entry_of(row);
+        std::vector<call_line> callers = lines_of(entry.callers);
+        sort_by_samples(callers, /*reverse=*/true);
+        std::vector<call_line> callees = lines_of(entry.callees);
+        callees.insert(callees.begin(), {&row, row.counts, " [self]"});
+        sort_by_samples(callees, /*reverse=*/false);
+
+        write_calls(callers);
+        const symbol_columns::figures own{row.counts, sampled_.totals, nullptr, &entry.inclusive};
+        out_.print("{}\n", columns_.symbol_line(sampled_, row, own));
+        write_calls(callees);
+        write_rule();
+    }
+
+    std::vector<call_line> lines_of(const call_graph::calls& calls) const
+    {
+        std::vector<call_line> lines;
+        for (const auto& [other, counts] : calls)
+            lines.push_back({&graph_.rows[other], counts});
+        return lines;
+    }
+
+    void write_calls(const std::vector<call_line>& lines)
+    {
+        tallies sum;
+        for (const call_line& line : lines)
+            add_to(sum, line.counts);
+        const tallies& whole = how_.global_percent ? sampled_.totals : sum;
+        for (const call_line& line : lines)
+            out_.print("  {}{}\n", columns_.symbol_line(sampled_, *line.other, {line.counts, whole}),
+                       line.suffix);
+    }
+
+    const profile& sampled_;
+    const layout& how_;
+    output& out_;
+    const call_graph graph_;
+    const symbol_columns columns_;
+};
+
+} // namespace
+
+void write_call_graph_text(const profile& sampled, const layout& how, output& out)
+{
+    call_graph_writer(sampled, how, out).write();
 }
 
 } // namespace op

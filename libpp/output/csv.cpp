@@ -1,38 +1,64 @@
 #include "libpp/output/table.h"
+#include "libpp/select/times.h"
 
 namespace op {
 namespace {
 
+/// Quotes as RFC 4180 does. `text` has no line breaks, since it is safe to print.
 std::string csv_text(std::string text)
 {
-    // A spreadsheet would run a cell that starts so.
-    if (!text.empty() && std::string_view("=+-@").find(text[0]) != std::string_view::npos)
+    const bool looks_like_formula = text.find_first_of("=+-@") == 0;
+    if (looks_like_formula) // a spreadsheet would run it
         text.insert(0, "'");
-    if (text.find_first_of(",\";") == std::string::npos)
+    const bool needs_quotes = text.find_first_of(",\";") != std::string::npos;
+    if (!needs_quotes)
         return text;
     std::string quoted = "\"";
-    for (const char c : text)
-        quoted.append(c == '"' ? 2 : 1, c);
+    for (const char letter : text) {
+        if (letter == '"')
+            quoted += '"';
+        quoted += letter;
+    }
     return quoted + '"';
+}
+
+std::string csv_cell(const record_table::cell& cell)
+{
+    if (const auto* text = std::get_if<std::string>(&cell))
+        return csv_text(*text);
+    if (const auto* number = std::get_if<u64>(&cell))
+        return std::to_string(*number);
+    return strf("{:.4f}", std::get<double>(cell));
+}
+
+/// A series of reports is one table, so each record must tell which period it is from.
+void add_time_columns(record_table& table, const time_span& span)
+{
+    table.columns.insert(table.columns.begin(), {"start", "end"});
+    for (auto& record : table.records)
+        record.insert(record.begin(), {format_time(span.start), format_time(span.end)});
+}
+
+template <typename Cells>
+void write_csv_line(const Cells& cells, output& out)
+{
+    strings texts;
+    for (const auto& cell : cells)
+        texts.push_back(csv_cell(cell));
+    out.print("{}\n", join(texts, ","));
 }
 
 } // namespace
 
-void write_csv(const record_table& table, bool with_header, output& out)
+void write_csv(const report& wanted, output& out)
 {
-    if (with_header)
-        out.print("{}\n", join(table.columns, ","));
-    for (const auto& record : table.records) {
-        strings cells;
-        for (const record_table::cell& cell : record) {
-            if (const auto* text = std::get_if<std::string>(&cell))
-                cells.push_back(csv_text(*text));
-            else
-                cells.push_back(std::holds_alternative<u64>(cell) ? std::to_string(std::get<u64>(cell))
-                                                                  : strf("{:.4f}", std::get<double>(cell)));
-        }
-        out.print("{}\n", join(cells, ","));
-    }
+    record_table table = tabulate(wanted);
+    if (wanted.position != series_position::alone)
+        add_time_columns(table, wanted.sampled.data.covered);
+    if (wanted.how.header && wanted.position != series_position::later)
+        write_csv_line(table.columns, out);
+    for (const auto& record : table.records)
+        write_csv_line(record, out);
 }
 
 } // namespace op

@@ -1,44 +1,67 @@
-#include "libpp/output/call_graph.h"
+// Folded stacks, the input of flame graph tools: a line "process;outer;...;leaf NUMBER" for each stack.
 #include "libpp/output/folded_name.h"
-#include "libpp/output/writers.h"
+#include "libpp/output/function_stacks.h"
+#include "libpp/output/report.h"
 #include "libpp/profile/events.h"
 #include "libutil++/base/error.h"
 
 namespace op {
+namespace {
 
-void write_folded(const profile& p, output& out)
+/// Stacks that read alike must be one line, so frames are numbered by their folded name.
+class folded_stacks {
+public:
+    explicit folded_stacks(const profile& sampled) : stacks_(sampled, number_function_names(sampled))
+    {
+        std::map<std::pair<u32, u32>, u32> roots; // by context and application
+        for (const stack_row& row : sampled.stack_rows) {
+            const auto [root, is_new] = roots.try_emplace({row.context, row.app});
+            if (is_new)
+                root->second = names_.add(folded_name(sampled.process_name(row)));
+            lines_.add(root->second, stacks_.nodes[row.node], row.amount);
+        }
+    }
+
+    void write(u64 tally::*figure, output& out) const
+    {
+        std::vector<u32> leaf_first;
+        std::string line;
+        for (const count_table::entry& entry : lines_.entries()) {
+            leaf_first.clear();
+            for (auto node = static_cast<u32>(entry.place); node != 0; node = stacks_.tree[node].parent)
+                leaf_first.push_back(stacks_.tree[node].label);
+            line = names_[entry.context];
+            for (auto name = leaf_first.rbegin(); name != leaf_first.rend(); ++name)
+                line.append(1, ';').append(names_[*name]);
+            line.append(1, ' ').append(std::to_string(entry.amount.*figure)).append(1, '\n');
+            out.write(line);
+        }
+    }
+
+private:
+    std::vector<u32> number_function_names(const profile& sampled)
+    {
+        std::vector<u32> numbers;
+        for (u32 function_number = 0; function_number < sampled.functions.size(); ++function_number)
+            numbers.push_back(names_.add(folded_name(sampled.frame_name(function_number))));
+        return numbers;
+    }
+
+    interner<std::string> names_;
+    function_stacks stacks_; ///< its labels are numbers in `names_`
+    count_table lines_;      ///< by the name that starts the line, and the node in `stacks_`
+};
+
+} // namespace
+
+void write_folded(const report& wanted, output& out)
 {
-    if (has_several_events(p))
+    const profile& sampled = wanted.sampled;
+    if (has_several_events(sampled))
         fail("the folded format holds one event, and there are several; choose one with {}",
-             terms_for_one_event(p));
-    const auto figure = weighs_unequally(p.event_of(p.classes[0])) ? &tally::weight : &tally::count;
-    // Stacks that read alike are one line, so they are interned again by name.
-    interner<std::string> names;
-    const auto name_number = [&](const std::string& name) { return names.add(folded_name(name)); };
-    std::vector<u32> labels;
-    for (u32 function = 0; function < p.functions.size(); ++function)
-        labels.push_back(name_number(p.frame_name(function)));
-    const function_stacks stacks(p, labels);
-    const prefix_tree& by_name = stacks.tree;
-
-    count_table lines;
-    std::map<std::pair<u32, u32>, u32> processes;
-    for (const stack_row& row : p.stack_rows) {
-        const auto [process, fresh] = processes.try_emplace({row.context, row.app});
-        if (fresh)
-            process->second = name_number(p.process_name(row));
-        lines.add(process->second, stacks.nodes[row.node], row.amount);
-    }
-    std::vector<u32> path;
-    std::string line;
-    for (const auto& entry : lines.entries()) {
-        for (auto node = static_cast<u32>(entry.place); node != 0; node = by_name[node].parent)
-            path.push_back(by_name[node].label);
-        line = names[entry.context];
-        for (; !path.empty(); path.pop_back())
-            line.append(1, ';').append(names[path.back()]);
-        out.write(line.append(1, ' ').append(std::to_string(entry.amount.*figure)).append(1, '\n'));
-    }
+             terms_for_one_event(sampled));
+    const bool by_weight = weighs_unequally(sampled.event_of(sampled.classes[0]));
+    folded_stacks(sampled).write(by_weight ? &tally::weight : &tally::count, out);
 }
 
 } // namespace op

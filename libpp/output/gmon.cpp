@@ -1,28 +1,77 @@
-#include "libpp/output/writers.h"
+// The file's layout is that of glibc's <sys/gmon_out.h>.
+#include "libpp/output/gmon.h"
+
+#include "libpp/output/row_order.h"
 #include "libpp/profile/events.h"
 #include "libutil++/base/bytes.h"
+#include "libutil++/base/error.h"
 
 #include <cmath>
 
 namespace op {
 namespace {
 
+using amounts_by_address = std::map<u64, u64>;
+/// By the address of the call, and the start of the function that it calls.
+using amounts_by_call = std::map<std::pair<u64, u64>, u64>;
+
+constexpr u64 largest_bin = UINT16_MAX;
+constexpr u64 bytes_per_bin = 2;
+
 /// gprof reads the file in the binary's word size and byte order.
-struct gmon_writer {
-    size_t word_size;
-    bool big_endian;
-    std::string bytes;
-
-    gmon_writer& number(u64 value, size_t size)
+class gmon_file {
+public:
+    explicit gmon_file(const elf_file& elf)
+        : address_size_(elf.is_64_bit() ? sizeof(u64) : sizeof(u32)), big_endian_(elf.big_endian())
     {
-        std::string field = byte_writer().put(value).data.substr(0, size);
-        bytes.append(big_endian ? std::string(field.rbegin(), field.rend()) : field);
-        return *this;
+        constexpr u32 version = 1;
+        constexpr size_t spare_bytes = 12;
+        bytes_ = "gmon";
+        put(version, sizeof(u32));
+        bytes_.append(spare_bytes, '\0');
     }
-    gmon_writer& address(u64 value) { return number(value, word_size); }
-};
 
-constexpr u64 largest_bin = 0xffff;
+    /// gprof divides each bin by `rate`. `unit_letter` abbreviates the unit in its headings.
+    void add_histogram(u64 low_address, const std::vector<u64>& bins, u64 rate, char unit_letter)
+    {
+        constexpr u8 histogram_tag = 0;
+        constexpr size_t unit_name_size = 15;
+        std::string unit_name = "samples";
+        unit_name.resize(unit_name_size, '\0');
+        put(histogram_tag, sizeof(u8));
+        put(low_address, address_size_);
+        put(low_address + bins.size() * bytes_per_bin, address_size_);
+        put(bins.size(), sizeof(u32));
+        put(rate, sizeof(u32));
+        bytes_ += unit_name + unit_letter;
+        for (const u64 bin : bins)
+            put(bin, sizeof(u16));
+    }
+
+    void add_arc(u64 from_address, u64 to_address, u64 calls)
+    {
+        constexpr u8 arc_tag = 1;
+        put(arc_tag, sizeof(u8));
+        put(from_address, address_size_);
+        put(to_address, address_size_);
+        put(std::clamp<u64>(calls, 1, UINT32_MAX), sizeof(u32));
+    }
+
+    const std::string& bytes() const { return bytes_; }
+
+private:
+    void put(u64 number, size_t size)
+    {
+        std::string field = byte_writer().put(number).data.substr(0, size);
+        if (big_endian_)
+            std::reverse(field.begin(), field.end());
+        bytes_ += field;
+    }
+
+    size_t address_size_;
+    bool big_endian_;
+    std::string bytes_;
+};
 
 /// Turns weights into samples of average weight, so that gprof's figures keep their unit.
 class weight_scale {
@@ -36,95 +85,114 @@ public:
     /// In units of which `per_sample` make a sample.
     u64 operator()(u64 weight, u64 per_sample = 1) const
     {
-        return static_cast<u64>(
-            std::round(static_cast<double>(weight) * samples_per_weight_ * static_cast<double>(per_sample)));
+        const double samples = static_cast<double>(weight) * samples_per_weight_;
+        return static_cast<u64>(std::round(samples * static_cast<double>(per_sample)));
     }
 
 private:
     double samples_per_weight_;
 };
 
-/// gprof divides each bin by the histogram's rate, so a higher rate lets bins hold fractions of a sample.
-u64 finest_rate(const std::map<u64, u64>& weights, const weight_scale& scale)
+/// A higher rate lets bins hold fractions of a sample. This is the highest at which the fullest bin fits.
+u64 finest_rate(const amounts_by_address& weights, const weight_scale& scale)
 {
-    constexpr u64 highest_rate = 1000, lowest_rate = 10;
+    constexpr u64 lowest_rate = 10;
+    constexpr u64 highest_rate = 1000;
     u64 heaviest = 1;
     for (const auto& [address, weight] : weights)
         heaviest = std::max(heaviest, scale(weight));
     return std::clamp(largest_bin / heaviest, lowest_rate, highest_rate);
 }
 
-void add_histograms(gmon_writer& gmon, std::map<u64, u64> counts, u64 rate, const event& e)
+/// A bin has 16 bits. What does not fit goes into further histograms of the same range, which gprof adds up.
+void add_histograms(gmon_file& gmon, amounts_by_address remaining, u64 rate, char unit_letter)
 {
-    constexpr u64 bin_size = 2, widest_histogram = 256 << 20;
-    const u64 low = counts.begin()->first / bin_size * bin_size,
-              high = counts.rbegin()->first / bin_size * bin_size + bin_size;
-    if (high - low > widest_histogram)
-        fail("the sampled code spans more than the limit of {} MB; use opreport", widest_histogram >> 20);
-    // gprof adds up histograms of one range, which is how a bin holds more than 16 bits.
-    while (!counts.empty()) {
-        gmon.number(0, 1).address(low).address(high).number((high - low) / bin_size, 4).number(rate, 4);
-        gmon.bytes.append(std::string("samples").append(8, '\0')).append(1, e.count == 1 ? 'c' : '1');
-        std::vector<u64> bins(static_cast<size_t>((high - low) / bin_size));
-        for (auto& [address, count] : counts) {
-            u64& bin = bins[static_cast<size_t>((address - low) / bin_size)];
-            const u64 taken = std::min(count, largest_bin - bin);
+    constexpr u64 widest_range_in_mb = 256;
+    const u64 first_bin = remaining.begin()->first / bytes_per_bin;
+    const u64 bin_count = remaining.rbegin()->first / bytes_per_bin - first_bin + 1;
+    if (bin_count > (widest_range_in_mb << 20) / bytes_per_bin)
+        fail("the sampled code spans more than the limit of {} MB; use opreport", widest_range_in_mb);
+    while (!remaining.empty()) {
+        std::vector<u64> bins(static_cast<size_t>(bin_count));
+        for (auto& [address, amount] : remaining) {
+            u64& bin = bins[static_cast<size_t>(address / bytes_per_bin - first_bin)];
+            const u64 taken = std::min(amount, largest_bin - bin);
             bin += taken;
-            count -= taken;
+            amount -= taken;
         }
-        std::erase_if(counts, [](auto& entry) { return entry.second == 0; });
-        for (const u64 bin : bins)
-            gmon.number(bin, 2);
+        std::erase_if(remaining, [](const auto& entry) { return entry.second == 0; });
+        gmon.add_histogram(first_bin * bytes_per_bin, bins, rate, unit_letter);
     }
+}
+
+const function& function_at_site(const profile& sampled, u32 site_number)
+{
+    return sampled.functions[sampled.sites[site_number].frames[0].function];
+}
+
+amounts_by_address address_weights(const profile& sampled, u32 binary_number, double threshold)
+{
+    amounts_by_address weights;
+    for (const symbol_row& row : sampled.rows) {
+        const bool is_in_binary = sampled.functions[row.function].binary == binary_number;
+        if (!is_in_binary || !passes_threshold(row.counts, sampled.totals, threshold))
+            continue;
+        for (const address_row& address : row.addresses)
+            weights[sampled.sites[address.site].address.value] += sum_of(address.counts).weight;
+    }
+    return weights;
+}
+
+/// Only calls with both ends in the binary, since gprof knows no other.
+amounts_by_call call_weights(const profile& sampled, u32 binary_number)
+{
+    amounts_by_call weights;
+    const auto add_call = [&](u32 caller_site, u32 callee_site, u64 weight) {
+        const function& caller = function_at_site(sampled, caller_site);
+        const function& callee = function_at_site(sampled, callee_site);
+        if (caller.binary == binary_number && callee.binary == binary_number)
+            weights[{sampled.sites[caller_site].address.value, callee.start.value}] += weight;
+    };
+    for (const arc_row& call : sampled.arc_rows)
+        add_call(call.caller, call.callee, call.count);
+    const prefix_tree& stacks = sampled.stacks;
+    for (const stack_row& row : sampled.stack_rows)
+        for (u32 node = row.node; stacks[node].parent != 0; node = stacks[node].parent)
+            add_call(stacks[stacks[node].parent].label, stacks[node].label, row.amount.weight);
+    return weights;
+}
+
+gmon_file empty_gmon_for(const binary& described)
+{
+    const opened_image& opened = *described.opened;
+    const unique_fd file = open_regular(opened.binary_path);
+    const auto elf = file ? elf_file::read(file.get()) : std::nullopt;
+    if (!elf)
+        fail("gprof needs the ELF file of {}: {}", described.name,
+             opened.why_no_lines.empty() ? opened.why_unnamed : opened.why_no_lines);
+    return gmon_file(*elf);
 }
 
 } // namespace
 
-void write_gmon(const profile& p, u32 binary_number, double threshold, output& out)
+void write_gmon(const profile& sampled, u32 binary_number, double threshold, output& out)
 {
-    const binary& b = p.binaries[binary_number];
-    const unique_fd file = open_regular(b.opened->binary_path);
-    const auto elf = file ? elf_file::read(file.get()) : std::nullopt;
-    if (!elf)
-        fail("gprof needs the ELF file of {}: {}", b.name,
-             b.opened->why_no_lines.empty() ? b.opened->why_unnamed : b.opened->why_no_lines);
-    const auto is_ours = [&](u32 site) {
-        return p.functions[p.sites[site].frames[0].function].binary == binary_number;
-    };
-    std::map<u64, u64> counts;
-    for (const symbol_row& row : p.rows)
-        for (const address_row& address : row.addresses)
-            if (is_ours(address.site) && passes_threshold(row.counts, p.totals, threshold))
-                counts[p.sites[address.site].address.value] += sum_of(address.counts).weight;
-    if (counts.empty())
-        fail("{} has no samples above the threshold; lower it", b.name);
-    const event& e = p.event_of(p.classes[0]);
-    const weight_scale scale(sum_of(p.totals));
-    const u64 rate = weighs_unequally(e) ? finest_rate(counts, scale) : 1;
-    for (auto& [address, amount] : counts)
+    gmon_file gmon = empty_gmon_for(sampled.binaries[binary_number]);
+    amounts_by_address amounts = address_weights(sampled, binary_number, threshold);
+    if (amounts.empty())
+        fail("{} has no samples above the threshold; lower it", sampled.binaries[binary_number].name);
+
+    const event& counted = sampled.event_of(sampled.classes[0]);
+    const weight_scale scale(sum_of(sampled.totals));
+    const u64 rate = weighs_unequally(counted) ? finest_rate(amounts, scale) : 1;
+    for (auto& [address, amount] : amounts)
         amount = scale(amount, rate);
+    const bool samples_every_event = counted.count == 1;
+    add_histograms(gmon, std::move(amounts), rate, samples_every_event ? 'c' : '1');
 
-    std::map<std::pair<u64, u64>, u64> arcs;
-    const auto add_arc = [&](u32 caller, u32 callee, u64 count) {
-        if (is_ours(caller) && is_ours(callee))
-            arcs[{p.sites[caller].address.value,
-                  p.functions[p.sites[callee].frames[0].function].start.value}] += count;
-    };
-    for (const arc_row& a : p.arc_rows)
-        add_arc(a.caller, a.callee, a.count);
-    for (const stack_row& row : p.stack_rows)
-        for (u32 node = row.node; p.stacks[node].parent != 0; node = p.stacks[node].parent)
-            add_arc(p.stacks[p.stacks[node].parent].label, p.stacks[node].label, row.amount.weight);
-
-    gmon_writer gmon{elf->is_64_bit() ? 8U : 4U, elf->big_endian(), "gmon"};
-    gmon.number(1, 4).bytes.append(12, '\0');
-    add_histograms(gmon, std::move(counts), rate, e);
-    for (const auto& [ends, weight] : arcs)
-        gmon.number(1, 1)
-            .address(ends.first)
-            .address(ends.second)
-            .number(std::clamp<u64>(scale(weight), 1, UINT32_MAX), 4);
-    out.write(gmon.bytes);
+    for (const auto& [call, weight] : call_weights(sampled, binary_number))
+        gmon.add_arc(call.first, call.second, scale(weight));
+    out.write(gmon.bytes());
 }
 
 } // namespace op

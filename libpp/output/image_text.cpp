@@ -1,63 +1,100 @@
-#include "libpp/output/writers.h"
+#include "libpp/output/header.h"
+#include "libpp/output/row_order.h"
+#include "libpp/output/text.h"
 
 namespace op {
 namespace {
 
+/// An application, or one of the images that it uses.
 struct image_line {
     std::string name;
     tallies counts;
-    std::vector<image_line> parts;
+    std::vector<image_line> parts; ///< an application's images, unless its own is the only one
 };
 
-void write_image_table(std::vector<image_line> lines, const tallies& whole, const strings& labels,
-                       const char* indent, const profile& p, const layout& how, output& out)
+std::vector<image_line> application_lines(const profile& sampled, const layout& how)
 {
-    if (how.header) {
-        std::string top, titles;
-        for (const std::string& label : labels) {
-            // Cutting a label must not split a character.
-            top += strf("{:>17}|", label.size() > 17 ? printable(label.substr(0, 14)) + "..." : label);
-            titles += "  samples|      %|";
-        }
-        out.print("{0}{1}\n{0}{2}\n{0}{3}\n", indent, top, titles, std::string(titles.size(), '-'));
+    std::vector<image_line> apps(sampled.apps.size());
+    for (const image_row& row : sampled.image_rows) {
+        image_line& app = apps[row.app];
+        app.name = shown_name(sampled.apps[row.app], how);
+        add_to(app.counts, row.counts);
+        app.parts.push_back({shown_name(sampled.binaries[row.binary].path, how), row.counts});
     }
-    std::stable_sort(lines.begin(), lines.end(), [](auto& a, auto& b) { return a.name < b.name; });
-    std::stable_sort(lines.begin(), lines.end(), [&](auto& a, auto& b) {
-        return how.reverse ? has_more_samples(b.counts, a.counts) : has_more_samples(a.counts, b.counts);
-    });
-    for (image_line& line : lines) {
-        if (!passes_threshold(line.counts, whole, how.threshold))
-            continue;
-        out.write(indent);
-        for (size_t i = 0; i < whole.size(); ++i)
-            out.print("{:>9} {} ", line.counts[i].count,
-                      format_percent(percent_of(line.counts[i], whole[i])));
-        out.print("{}\n", line.name);
-        if (!line.parts.empty())
-            write_image_table(std::move(line.parts), how.global_percent ? p.totals : line.counts, labels,
-                              "\t", p, how, out);
-    }
+    for (const image_row& row : sampled.image_rows)
+        if (apps[row.app].parts.size() == 1 && sampled.is_own_image(row.app, row.binary))
+            apps[row.app].parts.clear();
+    std::erase_if(apps, [](const image_line& app) { return app.counts.empty(); });
+    return apps;
 }
+
+class image_table_writer {
+public:
+    image_table_writer(const profile& sampled, const layout& how, output& out)
+        : sampled_(sampled), how_(how), out_(out), class_titles_(class_labels(sampled))
+    {
+    }
+
+    /// Percentages are shares of `whole`. An application's images follow it as an indented table.
+    void write_table(std::vector<image_line> lines, const tallies& whole, const char* indent)
+    {
+        if (how_.header)
+            write_titles(indent);
+        std::stable_sort(lines.begin(), lines.end(), [](const image_line& left, const image_line& right) {
+            return left.name < right.name;
+        });
+        sort_by_samples(lines, how_.reverse);
+        for (image_line& line : lines) {
+            if (!passes_threshold(line.counts, whole, how_.threshold))
+                continue;
+            out_.write(indent);
+            for (size_t klass = 0; klass < whole.size(); ++klass)
+                out_.print("{:>9} {} ", line.counts[klass].count,
+                           format_percent(percent_of(line.counts[klass], whole[klass])));
+            out_.print("{}\n", line.name);
+            if (!line.parts.empty())
+                write_table(std::move(line.parts), how_.global_percent ? sampled_.totals : line.counts, "\t");
+        }
+    }
+
+private:
+    static constexpr size_t class_width = 17;
+
+    static std::string fitted(const std::string& title)
+    {
+        constexpr std::string_view ellipsis = "...";
+        if (title.size() <= class_width)
+            return title;
+        // The cut may split a UTF-8 character, whose rest printable() escapes.
+        return printable(title.substr(0, class_width - ellipsis.size())).append(ellipsis);
+    }
+
+    void write_titles(const char* indent)
+    {
+        std::string classes;
+        std::string columns;
+        for (const std::string& title : class_titles_) {
+            classes += strf("{:>{}}|", fitted(title), class_width);
+            columns += "  samples|      %|";
+        }
+        out_.print("{0}{1}\n{0}{2}\n{0}{3}\n", indent, classes, columns, std::string(columns.size(), '-'));
+    }
+
+    const profile& sampled_;
+    const layout& how_;
+    output& out_;
+    const strings class_titles_;
+};
 
 } // namespace
 
-void write_image_text(const profile& p, const layout& how, output& out)
+void write_image_text(const profile& sampled, const layout& how, output& out)
 {
-    const strings labels = class_labels(p);
-    std::vector<image_line> apps(p.apps.size());
-    for (const image_row& row : p.image_rows) {
-        image_line& app = apps[row.app];
-        app.name = shown_name(p.apps[row.app], how);
-        add_to(app.counts, row.counts);
-        app.parts.push_back({shown_name(p.binaries[row.binary].path, how), row.counts});
-    }
-    for (const image_row& row : p.image_rows)
-        if (apps[row.app].parts.size() == 1 && p.is_own_image(row.app, row.binary))
-            apps[row.app].parts.clear();
-    std::erase_if(apps, [](auto& app) { return app.counts.empty(); });
-    for (const std::string& line : how.header ? header_lines(p) : strings())
-        out.print("{}\n", line);
-    write_image_table(std::move(apps), p.totals, labels, "", p, how, out);
+    image_table_writer writer(sampled, how, out);
+    if (how.header)
+        for (const std::string& line : header_lines(sampled))
+            out.print("{}\n", line);
+    writer.write_table(application_lines(sampled, how), sampled.totals, "");
 }
 
 } // namespace op

@@ -1,33 +1,53 @@
+#include "libpp/output/header.h"
 #include "libpp/output/table.h"
 #include "libutil++/os/process.h"
 
 #include <nlohmann/json.hpp>
 
 namespace op {
+namespace {
 
-void write_json(const profile& p, const record_table& table, bool compact, output& out)
+using nlohmann::json;
+
+json json_summary(const profile& sampled)
 {
-    using nlohmann::json;
-    const counters& trouble = p.data.samples.trouble;
-    json report = {{"total_samples", sum_of(p.totals).count},
-                   {"idle_samples", p.idle_samples},
-                   {"lost_samples", trouble[counter::lost_samples] + trouble[counter::shed_samples] +
-                                        trouble[counter::unstored_samples] +
-                                        trouble[counter::hardware_drops]},
-                   {"lost_records", trouble[counter::lost_records]},
-                   {"throttles", trouble[counter::throttles]},
-                   {"header", header_lines(p)}};
-    if (!p.data.covered.empty()) {
-        report["start"] = static_cast<double>(p.data.covered.start) / second;
-        report["end"] = static_cast<double>(p.data.covered.end) / second;
+    const counters& trouble = sampled.data.samples.trouble;
+    const u64 lost_samples = trouble[counter::lost_samples] + trouble[counter::shed_samples] +
+                             trouble[counter::unstored_samples] + trouble[counter::hardware_drops];
+    json summary = {{"total_samples", sum_of(sampled.totals).count},
+                    {"idle_samples", sampled.idle_samples},
+                    {"lost_samples", lost_samples},
+                    {"lost_records", trouble[counter::lost_records]},
+                    {"throttles", trouble[counter::throttles]},
+                    {"header", header_lines(sampled)}};
+    if (!sampled.data.covered.empty()) {
+        summary["start"] = static_cast<double>(sampled.data.covered.start) / second;
+        summary["end"] = static_cast<double>(sampled.data.covered.end) / second;
     }
-    json& rows = report["rows"] = json::array();
+    return summary;
+}
+
+json json_rows(const record_table& table)
+{
+    json rows = json::array();
     for (const auto& record : table.records) {
         json& row = rows.emplace_back();
-        for (size_t i = 0; i < record.size(); ++i)
-            std::visit([&](const auto& value) { row[table.columns[i]] = value; }, record[i]);
+        for (size_t column = 0; column < record.size(); ++column)
+            std::visit([&](const auto& cell) { row[table.columns[column]] = cell; }, record[column]);
     }
-    out.print("{}\n", report.dump(compact ? -1 : 1, ' ', false, json::error_handler_t::replace));
+    return rows;
+}
+
+} // namespace
+
+/// Each report of a series takes one line, as in JSON Lines.
+void write_json(const report& wanted, output& out)
+{
+    constexpr int on_one_line = -1;
+    const int indent = wanted.position == series_position::alone ? 1 : on_one_line;
+    json document = json_summary(wanted.sampled);
+    document["rows"] = json_rows(tabulate(wanted));
+    out.print("{}\n", document.dump(indent, ' ', /*ensure_ascii=*/false, json::error_handler_t::replace));
 }
 
 } // namespace op

@@ -1,43 +1,43 @@
 #pragma once
 
 #include "libpp/profile/profile.h"
-#include "libutil++/os/output.h"
 
-/// What the writers share: how a report is arranged, and OProfile's ways of writing numbers and headers.
+/// How a report is arranged, and how all writers spell percentages, paths and source lines.
 namespace op {
 
+enum class sort_key : u8 { sample, image, app_name, symbol, debug, vma };
+
+/// The flags that choose a report's rows and columns.
 struct layout {
-    bool details = false, debug_info = false, show_address = false, accumulated = false;
-    bool long_names = false, header = true, global_percent = false, reverse = false, inclusive = false,
-         inlines = false;
-    strings sort;
-    double threshold = 0;
+    bool symbols = false;    ///< a row for each symbol, and not for each image
+    bool details = false;    ///< also a row for each address
+    bool call_graph = false; ///< each symbol with its callers and callees
+    bool inclusive = false;  ///< each symbol's total, with all that it calls
+    bool inlines = false;    ///< inlined functions are symbols of their own
+
+    bool debug_info = false;   ///< a column for the source file and line
+    bool show_address = false; ///< a column for the address
+    bool accumulated = false;  ///< columns for running totals
+    bool long_names = false;   ///< whole paths, and not base names
+    bool header = true;
+    bool global_percent = false; ///< nested rows are shares of the grand total, and not of their parent row
+
+    std::vector<sort_key> sort; ///< the most important first
+    bool reverse = false;
+    double threshold = 0; ///< in percent; smaller rows are left out
     size_t most_rows = SIZE_MAX;
 };
 
-/// Seven columns wide.
+/// Seven characters wide, with as many decimals as fit. With `with_sign`, a positive number gets a "+".
 std::string format_percent(double percent, bool with_sign = false);
+/// Hexadecimal, with at least eight digits.
+std::string format_address(u64 address);
 
-/// Of the recordings whose samples are selected, the first on each model of CPU.
-std::vector<const recording_info*> distinct_cpus(const profile& p);
-/// A line for each CPU, event and class, the time covered, and notes.
-strings header_lines(const profile& p);
-/// "cpu:0", "tid:7" or "EVENT:count". Throws if the classes differ in more than one way.
-strings class_labels(const profile& p);
-
-bool passes_threshold(const tallies& counts, const tallies& totals, double threshold);
-/// The first class decides, then the sum.
-bool has_more_samples(const tallies& a, const tallies& b);
-/// Throws on an unknown key.
-void check_sort_keys(const strings& keys);
-/// Sorted, and without those below the threshold.
-std::vector<const symbol_row*> arrange_rows(const profile& p, const std::vector<symbol_row>& rows,
-                                            const layout& how);
-
+/// The whole path or its base name, as the layout asks.
 std::string shown_name(const std::string& path, const layout& how);
 /// "file.c:12", or "(no location information)".
 std::string shown_location(const source_line& where, const layout& how);
-/// Where an inlined function lies: "inner in outer"; empty for a real function.
-std::string inlined_in(const profile& p, u32 function_number);
+/// Where an inlined function lies: "inner in outer". Empty for a real function.
+std::string inlined_in(const profile& sampled, u32 function_number);
 
 } // namespace op

@@ -1,22 +1,47 @@
 #include "libpp/output/symbol_columns.h"
 
+#include "libpp/output/header.h"
+
 namespace op {
 namespace {
 
+constexpr size_t address_width = 9;
+constexpr size_t count_width = 9;
+constexpr size_t percent_width = 9;
+constexpr size_t running_count_width = 14;
+constexpr size_t running_percent_width = 11;
+constexpr size_t difference_width = 10;
+constexpr size_t location_width = 28;
+constexpr size_t name_width = 25;
+
+/// Text that is too long is kept whole, and followed by one space.
 void add_cell(std::string& line, std::string_view text, size_t width)
 {
-    line.append(text).append(width > text.size() ? width - text.size() : 1, ' ');
+    const size_t padding = width > text.size() ? width - text.size() : 1;
+    line.append(text).append(padding, ' ');
 }
 
 } // namespace
 
-symbol_columns::symbol_columns(const profile& p, const layout& how, const std::vector<symbol_row>& rows)
-    : profile_(p), how_(how)
+symbol_columns::symbol_columns(const profile& sampled, const layout& how, const std::vector<symbol_row>& rows)
+    : sampled_(sampled), how_(how)
 {
-    class_labels(p); // refuses classes that text cannot show
-    for (const symbol_row& r : rows) {
-        with_image_ = with_image_ || !p.is_own_image(r.app, p.functions[r.function].binary);
-        with_app_ = with_app_ || r.app != rows[0].app;
+    class_labels(sampled); // throws if the classes differ in more than one way
+    add_name_columns_for(sampled, rows);
+}
+
+void symbol_columns::compare_with(const profile& baseline)
+{
+    class_labels(baseline);
+    add_name_columns_for(baseline, baseline.rows);
+    with_difference_ = true;
+}
+
+void symbol_columns::add_name_columns_for(const profile& owner, const std::vector<symbol_row>& rows)
+{
+    for (const symbol_row& row : rows) {
+        with_image_ = with_image_ || !owner.is_own_image(row.app, owner.functions[row.function].binary);
+        with_app_ = with_app_ || row.app != rows[0].app;
     }
 }
 
@@ -24,73 +49,93 @@ void symbol_columns::write_header(output& out) const
 {
     if (!how_.header)
         return;
-    for (const std::string& line : header_lines(profile_))
+    for (const std::string& line : header_lines(sampled_))
         out.print("{}\n", line);
-    std::string line;
-    const auto title = [&](bool wanted, const char* text, size_t width) {
-        if (wanted)
-            add_cell(line, text, width);
-    };
-    title(how_.show_address, "vma", 9);
-    for (size_t i = 0; i < profile_.classes.size(); ++i) {
-        title(true, "samples", 9);
-        title(how_.accumulated, "cum. samples", 14);
-        title(true, "%", 9);
-        title(how_.accumulated, "cum. %", 11);
-        title(with_difference, "diff %", 10);
-        title(how_.inclusive, "total", 9);
-        title(how_.inclusive, "total %", 9);
-    }
-    title(how_.debug_info, "linenr info", 28);
-    title(with_image_, "image name", 25);
-    title(with_app_, "app name", 25);
-    out.print("{}symbol name\n", line);
+    std::string titles;
+    if (how_.show_address)
+        add_cell(titles, "vma", address_width);
+    add_figure_titles(titles);
+    if (how_.debug_info)
+        add_cell(titles, "linenr info", location_width);
+    if (with_image_)
+        add_cell(titles, "image name", name_width);
+    if (with_app_)
+        add_cell(titles, "app name", name_width);
+    out.print("{}symbol name\n", titles);
 }
 
-void symbol_columns::add_figures(std::string& line, const figures& f) const
+void symbol_columns::add_figure_titles(std::string& line) const
 {
-    for (size_t i = 0; i < f.counts.size(); ++i) {
-        const tally& running = f.running ? (*f.running)[i] : f.counts[i];
-        add_cell(line, std::to_string(f.counts[i].count), 9);
+    for (size_t klass = 0; klass < sampled_.classes.size(); ++klass) {
+        add_cell(line, "samples", count_width);
         if (how_.accumulated)
-            add_cell(line, std::to_string(running.count), 14);
-        add_cell(line, format_percent(percent_of(f.counts[i], f.whole[i])), 9);
+            add_cell(line, "cum. samples", running_count_width);
+        add_cell(line, "%", percent_width);
         if (how_.accumulated)
-            add_cell(line, format_percent(percent_of(running, f.whole[i])), 11);
-        if (with_difference)
-            add_cell(line, f.differences[i], 10);
+            add_cell(line, "cum. %", running_percent_width);
+        if (with_difference_)
+            add_cell(line, "diff %", difference_width);
         if (how_.inclusive) {
-            add_cell(line, f.inclusive ? std::to_string((*f.inclusive)[i].count) : "", 9);
-            add_cell(line, f.inclusive ? format_percent(percent_of((*f.inclusive)[i], f.whole[i])) : "", 9);
+            add_cell(line, "total", count_width);
+            add_cell(line, "total %", percent_width);
         }
     }
 }
 
-std::string symbol_columns::row(const profile& names, u32 app, u32 function, const figures& f) const
+void symbol_columns::add_figures(std::string& line, const figures& numbers) const
 {
-    std::string line;
-    const op::function& subject = names.functions[function];
-    if (how_.show_address)
-        add_cell(line, strf("{:08x}", subject.start.value), 9);
-    add_figures(line, f);
-    if (how_.debug_info)
-        add_cell(line, shown_location(subject.declared, how_), 28);
-    if (with_image_)
-        add_cell(line, shown_name(names.binary_of(function).path, how_), 25);
-    if (with_app_)
-        add_cell(line, shown_name(names.apps[app], how_), 25);
-    return line + subject.name +
-           (subject.inlined_into == no_index ? "" : strf(" (inlined in {})", inlined_in(names, function)));
+    for (size_t klass = 0; klass < numbers.counts.size(); ++klass) {
+        const auto share_of = [&](const tally& part) {
+            return format_percent(percent_of(part, numbers.whole[klass]));
+        };
+        const tally& own = numbers.counts[klass];
+        const tally& running = numbers.running ? (*numbers.running)[klass] : own;
+        add_cell(line, std::to_string(own.count), count_width);
+        if (how_.accumulated)
+            add_cell(line, std::to_string(running.count), running_count_width);
+        add_cell(line, share_of(own), percent_width);
+        if (how_.accumulated)
+            add_cell(line, share_of(running), running_percent_width);
+        if (with_difference_)
+            add_cell(line, numbers.differences[klass], difference_width);
+        if (how_.inclusive && numbers.inclusive) {
+            const tally& total = (*numbers.inclusive)[klass];
+            add_cell(line, std::to_string(total.count), count_width);
+            add_cell(line, share_of(total), percent_width);
+        } else if (how_.inclusive) {
+            add_cell(line, "", count_width + percent_width);
+        }
+    }
 }
 
-std::string symbol_columns::address_row(const site& s, const figures& f) const
+std::string symbol_columns::symbol_line(const profile& owner, const symbol_row& row,
+                                        const figures& numbers) const
+{
+    const function& subject = owner.functions[row.function];
+    std::string line;
+    if (how_.show_address)
+        add_cell(line, format_address(subject.start.value), address_width);
+    add_figures(line, numbers);
+    if (how_.debug_info)
+        add_cell(line, shown_location(subject.declared, how_), location_width);
+    if (with_image_)
+        add_cell(line, shown_name(owner.binary_of(row.function).path, how_), name_width);
+    if (with_app_)
+        add_cell(line, shown_name(owner.apps[row.app], how_), name_width);
+    line += subject.name;
+    if (subject.inlined_into != no_index)
+        line += strf(" (inlined in {})", inlined_in(owner, row.function));
+    return line;
+}
+
+std::string symbol_columns::address_line(const site& place, const figures& numbers) const
 {
     std::string line;
-    add_cell(line, strf("{:08x}", profile_.shown_address(s)), 9);
-    add_figures(line, f);
+    add_cell(line, format_address(sampled_.shown_address(place)), address_width);
+    add_figures(line, numbers);
     if (how_.debug_info)
-        line += shown_location(s.frames[0].where, how_);
-    return "  " + line.substr(0, line.find_last_not_of(' ') + 1);
+        line += shown_location(place.frames[0].where, how_);
+    return "  " + std::string(trim(line));
 }
 
 } // namespace op

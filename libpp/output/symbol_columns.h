@@ -1,43 +1,45 @@
 #pragma once
 
 #include "libpp/output/layout.h"
+#include "libutil++/os/output.h"
 
 namespace op {
 
-/// The columns of OProfile's symbol tables.
+/// Lays out the lines of a text table of symbols, in the columns that the layout asks for.
 class symbol_columns {
 public:
-    /// The image and application columns appear only where `rows` need them.
-    symbol_columns(const profile& p, const layout& how, const std::vector<symbol_row>& rows);
-
-    bool with_difference = false;
-
-    /// Adds the columns that another table needs.
-    void widen_for(const symbol_columns& other)
-    {
-        with_image_ = with_image_ || other.with_image_;
-        with_app_ = with_app_ || other.with_app_;
-    }
-    /// The header's lines and the column titles, if they are wanted.
-    void write_header(output& out) const;
-
+    /// The numbers on one line. Each has an entry for each class.
     struct figures {
         const tallies& counts;
-        const tallies& whole;
-        const tallies* running = nullptr;
-        const tallies* inclusive = nullptr;
-        strings differences;
+        const tallies& whole;               ///< what the percentages are shares of
+        const tallies* running = nullptr;   ///< for --accumulated; if null, `counts` stands in
+        const tallies* inclusive = nullptr; ///< for --inclusive; if null, those cells are blank
+        strings differences;                ///< for a differential profile
     };
-    /// `names` is the profile that the app and function numbers belong to.
-    std::string row(const profile& names, u32 app, u32 function, const figures& f) const;
-    std::string address_row(const site& s, const figures& f) const;
+
+    /// The image and application columns appear only if `rows` need them. Throws if text cannot show the
+    /// profile's classes.
+    symbol_columns(const profile& sampled, const layout& how, const std::vector<symbol_row>& rows);
+
+    /// Makes this the table of a differential profile, with the columns that the baseline's rows need too.
+    void compare_with(const profile& baseline);
+
+    /// The header's lines and the column titles, unless --no-header was given.
+    void write_header(output& out) const;
+    /// `owner` is the profile that the row belongs to, which may be the baseline.
+    std::string symbol_line(const profile& owner, const symbol_row& row, const figures& numbers) const;
+    std::string address_line(const site& place, const figures& numbers) const;
 
 private:
-    void add_figures(std::string& line, const figures& f) const;
+    void add_name_columns_for(const profile& owner, const std::vector<symbol_row>& rows);
+    void add_figure_titles(std::string& line) const;
+    void add_figures(std::string& line, const figures& numbers) const;
 
-    const profile& profile_;
+    const profile& sampled_;
     const layout& how_;
-    bool with_image_ = false, with_app_ = false;
+    bool with_image_ = false;
+    bool with_app_ = false;
+    bool with_difference_ = false;
 };
 
 } // namespace op

@@ -1,28 +1,37 @@
-#include "libpp/output/call_graph.h"
 #include "libpp/output/symbol_columns.h"
-#include "libpp/output/writers.h"
+#include "libpp/output/symbol_list.h"
+#include "libpp/output/text.h"
 
 namespace op {
+namespace {
 
-void write_symbol_text(const profile& p, const layout& how, output& out)
+void write_address_lines(const profile& sampled, const symbol_row& row, const symbol_columns& columns,
+                         const layout& how, output& out)
 {
-    const auto graph = how.inclusive ? std::optional<call_graph>(p) : std::nullopt;
-    const symbol_columns columns(p, how, graph ? graph->rows : p.rows);
+    const tallies& whole = how.global_percent ? sampled.totals : row.counts;
+    tallies running;
+    for (const address_row& address : row.addresses) {
+        add_to(running, address.counts);
+        out.print("{}\n",
+                  columns.address_line(sampled.sites[address.site], {address.counts, whole, &running}));
+    }
+}
+
+} // namespace
+
+void write_symbol_text(const profile& sampled, const layout& how, output& out)
+{
+    const symbol_list symbols(sampled, how);
+    const symbol_columns columns(sampled, how, symbols.all_rows());
     columns.write_header(out);
     tallies running;
-    for (const symbol_row* row : graph ? graph->arrange_by_total(p, how) : arrange_rows(p, p.rows, how)) {
+    for (const symbol_row* row : symbols.shown_rows()) {
         add_to(running, row->counts);
-        out.print("{}\n", columns.row(p, row->app, row->function,
-                                      {row->counts, p.totals, &running,
-                                       graph ? &graph->entry_of(row).inclusive : nullptr}));
-        tallies within;
-        for (size_t i = 0; how.details && i < row->addresses.size(); ++i) {
-            const address_row& address = row->addresses[i];
-            add_to(within, address.counts);
-            out.print("{}\n", columns.address_row(
-                                  p.sites[address.site],
-                                  {address.counts, how.global_percent ? p.totals : row->counts, &within}));
-        }
+        const symbol_columns::figures numbers{row->counts, sampled.totals, &running,
+                                              symbols.inclusive_of(*row)};
+        out.print("{}\n", columns.symbol_line(sampled, *row, numbers));
+        if (how.details)
+            write_address_lines(sampled, *row, columns, how, out);
     }
 }
 

@@ -1,172 +1,145 @@
 #include "libpp/output/table.h"
 
-#include "libpp/output/call_graph.h"
-#include "libpp/select/times.h"
+#include "libpp/output/table_records.h"
+
+#include <functional>
 
 namespace op {
 namespace {
 
-/// Builds records field by field; the first one also names the columns.
-class record_builder {
-public:
-    record_builder(record_table& table, const layout& how) : table_(table), how_(how) {}
+using table_cell = record_table::cell;
 
-    void start(const profile& p, size_t klass, const tally& amount)
-    {
-        const sample_class& c = p.classes[klass];
-        const auto some_class_has = [&](auto test) {
-            return std::any_of(p.classes.begin(), p.classes.end(), test);
-        };
-        const auto number = [](i32 value) {
-            return value < 0 ? record_table::cell("all") : record_table::cell(static_cast<u64>(value));
-        };
-        table_.records.emplace_back();
-        add("event", printable(p.event_of(c).name));
-        add("samples", amount.count);
-        add("percent", percent_of(amount, p.totals[klass]));
-        if (table_.records.size() == 1)
-            split_ = {some_class_has([](auto& k) { return k.cpu >= 0; }),
-                      some_class_has([](auto& k) { return k.tgid >= 0; }),
-                      some_class_has([](auto& k) { return k.tid >= 0; }),
-                      some_class_has([](auto& k) { return !k.cgroup.empty(); })};
-        add("count", p.event_of(c).count);
-        for (const auto& [index, name, value] : {std::tuple(0U, "cpu", number(c.cpu)),
-                                                 {1U, "tgid", number(c.tgid)},
-                                                 {2U, "tid", number(c.tid)},
-                                                 {3U, "cgroup", c.cgroup}})
-            if (split_[index])
-                add(name, value);
-    }
-
-    void add(const char* column, record_table::cell value)
-    {
-        if (table_.records.size() == 1)
-            table_.columns.emplace_back(column);
-        table_.records.back().push_back(std::move(value));
-    }
-
-    void add_names(const profile& p, u32 app, u32 binary)
-    {
-        add("app", shown_name(p.apps[app], how_));
-        add("image", shown_name(p.binaries[binary].path, how_));
-    }
-
-    void add_symbol(const profile& p, const symbol_row& row, const source_line& where)
-    {
-        const function& f = p.functions[row.function];
-        add_names(p, row.app, f.binary);
-        add("symbol", f.name);
-        if (how_.inlines)
-            add("inlined_in", inlined_in(p, row.function));
-        if (how_.show_address)
-            add("vma", strf("{:08x}", f.start.value));
-        if (how_.debug_info) {
-            add("file", where.line == 0 ? "" : printable(shown_name(where.file, how_)));
-            add("line", u64{where.line});
-        }
-    }
-
-private:
-    record_table& table_;
-    const layout& how_;
-    std::array<bool, 4> split_{};
+struct table_column {
+    std::string name;
+    std::function<table_cell(const table_record&)> cell_of;
 };
 
-void name_empty_table(record_table& table, const strings& last_columns)
+const function& function_of(const table_record& record)
 {
-    if (!table.records.empty())
-        return;
-    table.columns = {"event", "samples", "percent", "count", "app", "image"};
-    table.columns.insert(table.columns.end(), last_columns.begin(), last_columns.end());
+    return record.owner->functions[record.function];
 }
+
+/// An address's own line, or else the line on which the function starts.
+const source_line& source_line_of(const table_record& record)
+{
+    if (record.site != no_index)
+        return record.owner->sites[record.site].frames[0].where;
+    return function_of(record).declared;
+}
+
+/// Chooses a report's columns. Scripts count them, so a new one goes after all others.
+class column_chooser {
+public:
+    explicit column_chooser(const report& wanted) : sampled_(wanted.sampled), how_(wanted.how)
+    {
+        add("event", [this](auto& record) { return printable(event_of(record).name); });
+        add_share("", &table_record::amount, sampled_);
+        add("count", [this](auto& record) { return event_of(record).count; });
+        add_class_columns();
+        add_image_columns();
+        if (how_.symbols)
+            add_symbol_columns();
+        if (how_.accumulated && !wanted.compared)
+            add_share("cumulative_", &table_record::running, sampled_);
+        if (how_.inclusive)
+            add_share("inclusive_", &table_record::inclusive, sampled_);
+        if (wanted.compared) {
+            add_share("baseline_", &table_record::baseline, wanted.compared->baseline);
+            add("significant", [](auto& record) { return u64{record.significant}; });
+        }
+    }
+    column_chooser(const column_chooser&) = delete;
+    column_chooser& operator=(const column_chooser&) = delete;
+
+    const std::vector<table_column>& columns() const { return columns_; }
+
+private:
+    void add(std::string name, std::function<table_cell(const table_record&)> cell_of)
+    {
+        columns_.push_back({std::move(name), std::move(cell_of)});
+    }
+
+    const event& event_of(const table_record& record) const
+    {
+        return sampled_.event_of(sampled_.classes[record.klass]);
+    }
+
+    /// The samples of one of a record's tallies, and their share of `whole`.
+    void add_share(const std::string& prefix, tally table_record::*part, const profile& whole)
+    {
+        add(prefix + "samples", [part](auto& record) { return (record.*part).count; });
+        add(prefix + "percent",
+            [part, &whole](auto& record) { return percent_of(record.*part, whole.totals[record.klass]); });
+    }
+
+    void add_class_number(const char* name, i32 sample_class::*field)
+    {
+        const auto has_number = [field](const sample_class& one) { return one.*field >= 0; };
+        if (std::ranges::none_of(sampled_.classes, has_number))
+            return;
+        add(name, [this, field](auto& record) {
+            const i32 number = sampled_.classes[record.klass].*field;
+            return number < 0 ? table_cell("all") : table_cell(static_cast<u64>(number));
+        });
+    }
+
+    void add_class_columns()
+    {
+        add_class_number("cpu", &sample_class::cpu);
+        add_class_number("tgid", &sample_class::tgid);
+        add_class_number("tid", &sample_class::tid);
+        if (std::ranges::any_of(sampled_.classes,
+                                [](const sample_class& one) { return !one.cgroup.empty(); }))
+            add("cgroup", [this](auto& record) { return sampled_.classes[record.klass].cgroup; });
+    }
+
+    void add_image_columns()
+    {
+        add("app", [this](auto& record) { return shown_name(record.owner->apps[record.app], how_); });
+        add("image",
+            [this](auto& record) { return shown_name(record.owner->binaries[record.binary].path, how_); });
+    }
+
+    void add_symbol_columns()
+    {
+        add("symbol", [](auto& record) { return function_of(record).name; });
+        if (how_.inlines)
+            add("inlined_in", [](auto& record) { return inlined_in(*record.owner, record.function); });
+        if (how_.show_address)
+            add("vma", [](auto& record) { return format_address(function_of(record).start.value); });
+        if (how_.debug_info) {
+            add("file", [this](auto& record) {
+                const source_line& where = source_line_of(record);
+                return where.line == 0 ? std::string() : printable(shown_name(where.file, how_));
+            });
+            add("line", [](auto& record) { return u64{source_line_of(record).line}; });
+        }
+        if (how_.details)
+            add("address", [this](auto& record) {
+                return format_address(sampled_.shown_address(sampled_.sites[record.site]));
+            });
+    }
+
+    const profile& sampled_;
+    const layout& how_;
+    std::vector<table_column> columns_;
+};
 
 } // namespace
 
-record_table tabulate_images(const profile& p, const layout& how)
+record_table tabulate(const report& wanted)
 {
-    std::vector<image_row> rows = p.image_rows;
-    std::stable_sort(rows.begin(), rows.end(), [&](auto& a, auto& b) {
-        return how.reverse ? has_more_samples(b.counts, a.counts) : has_more_samples(a.counts, b.counts);
-    });
+    const column_chooser chosen(wanted);
     record_table table;
-    record_builder record(table, how);
-    for (const image_row& row : rows) {
-        for (size_t klass = 0; klass < p.classes.size(); ++klass) {
-            if (row.counts[klass].count == 0 ||
-                percent_of(row.counts[klass], p.totals[klass]) < how.threshold)
-                continue;
-            record.start(p, klass, row.counts[klass]);
-            record.add_names(p, row.app, row.binary);
-        }
+    for (const table_column& column : chosen.columns())
+        table.columns.push_back(column.name);
+    for (const table_record& record : records_of(wanted)) {
+        std::vector<table_cell>& cells = table.records.emplace_back();
+        cells.reserve(table.columns.size());
+        for (const table_column& column : chosen.columns())
+            cells.push_back(column.cell_of(record));
     }
-    name_empty_table(table, {});
     return table;
-}
-
-record_table tabulate_symbols(const profile& p, const layout& how)
-{
-    const auto graph = how.inclusive ? std::optional<call_graph>(p) : std::nullopt;
-    record_table table;
-    record_builder record(table, how);
-    tallies running(p.classes.size());
-    const auto add_totals = [&](size_t klass, const tally& amount) {
-        running[klass] += amount;
-        if (how.accumulated) {
-            record.add("cumulative_samples", running[klass].count);
-            record.add("cumulative_percent", percent_of(running[klass], p.totals[klass]));
-        }
-    };
-    for (const symbol_row* row : graph ? graph->arrange_by_total(p, how) : arrange_rows(p, p.rows, how)) {
-        for (size_t klass = 0; klass < p.classes.size(); ++klass) {
-            const tally total = graph ? graph->entry_of(row).inclusive[klass] : row->counts[klass];
-            if (!how.details && total.count != 0) {
-                record.start(p, klass, row->counts[klass]);
-                record.add_symbol(p, *row, p.functions[row->function].declared);
-                add_totals(klass, row->counts[klass]);
-                if (graph) {
-                    record.add("inclusive_samples", total.count);
-                    record.add("inclusive_percent", percent_of(total, p.totals[klass]));
-                }
-            }
-            for (const address_row& address : row->addresses) {
-                if (!how.details || address.counts[klass].count == 0)
-                    continue;
-                record.start(p, klass, address.counts[klass]);
-                record.add_symbol(p, *row, p.sites[address.site].frames[0].where);
-                record.add("address", strf("{:08x}", p.shown_address(p.sites[address.site])));
-                add_totals(klass, address.counts[klass]);
-            }
-        }
-    }
-    name_empty_table(table, {"symbol"});
-    return table;
-}
-
-record_table tabulate_difference(const profile& before, const profile& after,
-                                 const std::vector<difference_row>& rows, const layout& how)
-{
-    record_table table;
-    record_builder record(table, how);
-    for (const difference_row& row : rows) {
-        const profile& names = row.after ? after : before;
-        const symbol_row& shown = row.after ? *row.after : *row.before;
-        for (size_t klass = 0; klass < after.classes.size(); ++klass) {
-            record.start(after, klass, row.new_counts[klass]);
-            record.add_symbol(names, shown, names.functions[shown.function].declared);
-            record.add("baseline_samples", row.old_counts[klass].count);
-            record.add("baseline_percent", percent_of(row.old_counts[klass], before.totals[klass]));
-            record.add("significant", u64{row.significant});
-        }
-    }
-    name_empty_table(table, {"symbol", "baseline_samples", "baseline_percent", "significant"});
-    return table;
-}
-
-void add_time_columns(record_table& table, const time_span& span)
-{
-    table.columns.insert(table.columns.begin(), {"start", "end"});
-    for (auto& record : table.records)
-        record.insert(record.begin(), {format_time(span.start), format_time(span.end)});
 }
 
 } // namespace op

@@ -1,10 +1,10 @@
-#include "libpp/output/difference.h"
 #include "libpp/output/folded_name.h"
+#include "libpp/output/layout.h"
+#include "libpp/output/significance.h"
 #include "libpp/select/times.h"
 #include "libutil++/os/process.h"
 
 #include <ctime>
-#include <random>
 
 #include <gtest/gtest.h>
 
@@ -68,22 +68,17 @@ TEST(folded_names, change_only_where_a_tool_would_misread_them)
         EXPECT_EQ(folded_name(name), folded);
 }
 
-TEST(significance, chance_raises_an_alarm_in_under_one_comparison_of_twenty)
+/// The p-values are those of the chi-squared test with Yates's correction, on the table of hits and misses.
+TEST(significance, the_limit_is_a_p_value_of_one_percent_shared_among_the_tests)
 {
-    std::mt19937 chance(1);
-    std::discrete_distribution<size_t> function(50, 1, 51, [](double rank) { return 1 / rank; });
-    int alarms = 0;
-    for (int round = 0; round < 200; ++round) {
-        u64 counts[2][50] = {};
-        for (int sample = 0; sample < 2000; ++sample)
-            ++counts[sample % 2][function(chance)];
-        bool alarm = false;
-        for (size_t i = 0; i < 50; ++i)
-            alarm = alarm || differs_significantly(counts[0][i], 1000, counts[1][i], 1000, 50);
-        alarms += alarm ? 1 : 0;
-    }
-    EXPECT_LE(alarms, 10);
-    EXPECT_TRUE(differs_significantly(500, 1000, 600, 1000, 50));
+    EXPECT_FALSE(differs_significantly({500, 1000}, {558, 1000}, 1));  // p = 0.0107
+    EXPECT_TRUE(differs_significantly({500, 1000}, {559, 1000}, 1));   // p = 0.0094
+    EXPECT_TRUE(differs_significantly({559, 1000}, {500, 1000}, 1));   // a fall counts too
+    EXPECT_FALSE(differs_significantly({20, 1000}, {148, 4000}, 1));   // p = 0.0102
+    EXPECT_TRUE(differs_significantly({20, 1000}, {149, 4000}, 1));    // p = 0.0093
+    EXPECT_FALSE(differs_significantly({500, 1000}, {583, 1000}, 50)); // p = 0.0117 / 50
+    EXPECT_TRUE(differs_significantly({500, 1000}, {584, 1000}, 50));  // p = 0.0098 / 50
+    EXPECT_FALSE(differs_significantly({0, 0}, {584, 1000}, 1));
 }
 
 } // namespace

@@ -1,0 +1,106 @@
+#include "libpp/commands/opreport_request.h"
+
+#include "libutil++/base/error.h"
+
+#include <unistd.h>
+
+namespace op {
+namespace {
+
+void check_layout_flags(const opreport_request& request)
+{
+    const layout& how = request.how;
+    const profile_options& options = request.report.options;
+    if (how.call_graph && how.details)
+        fail_usage("--callgraph cannot be combined with --details; give one of them");
+    if (how.inclusive && how.details)
+        fail_usage("--inclusive cannot be combined with --details; give one of them");
+    const bool has_nested_rows = !how.symbols || how.details || how.call_graph;
+    if (how.global_percent && !has_nested_rows)
+        fail_usage("--global-percent means nothing with plain --symbols; add --details or --callgraph");
+    const bool filters_symbols = !options.include_symbols.empty() || !options.exclude_symbols.empty();
+    const bool has_symbol_columns = how.debug_info || how.show_address || how.accumulated;
+    if (!how.symbols && (has_symbol_columns || filters_symbols))
+        fail_usage("-g, -w, -a, -i and -e need a list of symbols; add --symbols");
+}
+
+void check_format_takes_flags(const opreport_request& request)
+{
+    const output_format& format = request.format();
+    const layout& how = request.how;
+    if (how.call_graph && !format.takes.call_graph)
+        fail_usage("--callgraph has no {} form; use --inclusive, or --format=folded",
+                   output_format_titles(&format_takes::call_graph, /*takes_it=*/false));
+    if ((how.accumulated || how.global_percent) && !format.takes.totals)
+        fail_usage("--format={} cannot be combined with --accumulated or --global-percent; leave those out",
+                   format.name);
+}
+
+void check_comparison_flags(const opreport_request& request, bool is_differential)
+{
+    const layout& how = request.how;
+    if (!is_differential) {
+        if (request.only_significant || request.fail_above)
+            fail_usage("--significant and --fail-above compare two profiles; write {{ BASELINE }} {{ NEW }}");
+        return;
+    }
+    if (!how.symbols)
+        fail_usage("a differential profile needs a list of symbols; add --symbols");
+    const bool is_plain_list =
+        !how.call_graph && !how.details && !how.inclusive && !request.is_series() && !request.explain;
+    if (!is_plain_list || !request.format().takes.comparison)
+        fail_usage("a differential profile is a plain list of symbols, as {}; leave out the other flags",
+                   output_format_titles(&format_takes::comparison));
+}
+
+void check_destination_flags(const opreport_request& request)
+{
+    const output_format& format = request.format();
+    if (request.is_series() && (request.explain || !format.takes.series))
+        fail_usage("--interval and --follow write {}; choose one of those",
+                   output_format_titles(&format_takes::series));
+    if (request.top && (!format.takes.top || !request.output_file.empty()))
+        fail_usage("--top draws on the terminal; use --follow for files and other formats");
+    const bool goes_to_terminal = request.output_file.empty() && isatty(STDOUT_FILENO) != 0;
+    if (format.is_binary && goes_to_terminal)
+        fail_usage("the {} format is binary; give --output-file", format.name);
+}
+
+} // namespace
+
+report_origin opreport_request::origin() const
+{
+    return {report.command_line, report.terms, report.image_path, report.options, search};
+}
+
+void derive_needs(opreport_request& request)
+{
+    const format_needs& needs = request.format().needs;
+    layout& how = request.how;
+    const bool shows_callers = how.call_graph || how.inclusive;
+    const bool flags_imply_symbols =
+        how.details || shows_callers || how.inlines || request.explain || request.top;
+    how.symbols = how.symbols || flags_imply_symbols || needs.symbols;
+    how.show_address = how.show_address || how.details;
+    how.threshold = request.report.threshold;
+
+    const bool sorts_by_line = std::ranges::count(how.sort, sort_key::debug) != 0;
+    profile_options& options = request.report.options;
+    options.symbols = how.symbols;
+    options.addresses = how.details || needs.addresses;
+    options.code = how.details && needs.code_of_details;
+    options.lines = how.debug_info || sorts_by_line || request.explain || needs.lines;
+    options.inlines = how.inlines || needs.inlines;
+    options.stacks = shows_callers || request.explain || needs.stacks;
+    options.filter_keeps_stacks = shows_callers;
+}
+
+void check_flags(const opreport_request& request, bool is_differential)
+{
+    check_format_takes_flags(request);
+    check_layout_flags(request);
+    check_comparison_flags(request, is_differential);
+    check_destination_flags(request);
+}
+
+} // namespace op

@@ -1,0 +1,131 @@
+#include "libpp/output/html_stacks.h"
+
+#include "libpp/output/function_stacks.h"
+
+#include <tsl/robin_map.h>
+
+namespace op {
+namespace {
+
+/// report.css has a colour for each of these.
+const char* colour_class_of(image_kind kind)
+{
+    switch (kind) {
+    case image_kind::kernel:
+        return "kernel";
+    case image_kind::module:
+        return "module";
+    case image_kind::bpf:
+    case image_kind::anonymous:
+        return "jit";
+    case image_kind::unknown:
+    case image_kind::truncated:
+        return "other";
+    default:
+        return "user";
+    }
+}
+
+/// Copies a profile's stacks into the page's tree. A prefix that was copied before is not walked again.
+class stack_copier {
+public:
+    stack_copier(const profile& side, const std::vector<u32>& frames, prefix_tree& target)
+        : source_(side), frames_(frames), target_(target)
+    {
+    }
+
+    /// Copies the stack that ends at a node of `profile::stacks` to below `root`, and returns its leaf.
+    u32 copy_below(u32 root, u32 stack_node)
+    {
+        const auto key_of = [root](u32 node) { return u64{root} << 32 | node; };
+        u32 node = source_.nodes[stack_node];
+        while (node != 0 && !copies_.contains(key_of(node))) {
+            uncopied_.push_back(node);
+            node = source_.tree[node].parent;
+        }
+        u32 copy = node == 0 ? root : copies_.at(key_of(node));
+        while (!uncopied_.empty()) {
+            node = uncopied_.back();
+            uncopied_.pop_back();
+            copy = target_.child(copy, frames_[source_.tree[node].label]);
+            copies_[key_of(node)] = copy;
+        }
+        return copy;
+    }
+
+private:
+    const function_stacks source_;
+    const std::vector<u32>& frames_;
+    prefix_tree& target_;
+    tsl::robin_map<u64, u32, number_hash> copies_; ///< by root, and node of `source_`
+    std::vector<u32> uncopied_;                    ///< innermost first
+};
+
+} // namespace
+
+html_stacks::html_stacks(const profile& sampled, const profile* baseline)
+{
+    if (baseline)
+        pairing_.emplace(*baseline, sampled);
+}
+
+std::vector<u32> html_stacks::add_frames(const profile& side)
+{
+    std::vector<u32> numbers;
+    std::map<std::pair<u32, std::string>, u32> namesakes; // by binary and name
+    for (u32 number = 0; number < side.functions.size(); ++number) {
+        const function& subject = side.functions[number];
+        const binary& holder = side.binary_of(number);
+        page_frame made{side.frame_name(number), holder.name, colour_class_of(holder.kind)};
+        if (pairing_)
+            made.image = (*pairing_)(holder.path);
+        else if (subject.inlined_into == no_index)
+            made.namesakes_before = namesakes[{subject.binary, subject.name}]++;
+        numbers.push_back(frames_.add(made));
+    }
+    return numbers;
+}
+
+u32 html_stacks::root_of(const profile& side, const stack_row& row)
+{
+    const std::string& executable = side.data.samples.contexts[row.context].app;
+    const bool is_paired = pairing_ && !executable.empty();
+    const std::string name = is_paired ? (*pairing_)(printable(executable)) : side.process_name(row);
+    return tree_.child(0, frames_.add({name, "", "process"}));
+}
+
+nlohmann::json html_stacks::add_samples(const profile& side, const std::vector<u32>& frames)
+{
+    constexpr unsigned slot_bits = 16;
+    constexpr u64 slot_mask = (u64{1} << slot_bits) - 1;
+    stack_copier copier(side, frames, tree_);
+    count_table sums; // by event, and by node and time slot
+    for (const stack_row& row : side.stack_rows) {
+        const u32 leaf = copier.copy_below(root_of(side, row), row.node);
+        const u32 event_number = events_.add(printable(side.event_of(side.classes[row.klass]).name));
+        const u32 slot = side.data.samples.contexts[row.context].period;
+        sums.add(event_number, u64{leaf} << slot_bits | slot, row.amount);
+    }
+    nlohmann::json samples = nlohmann::json::array();
+    for (const count_table::entry& sum : sums.entries()) {
+        samples.push_back(sum.place >> slot_bits);
+        samples.push_back(sum.context);
+        samples.push_back(sum.place & slot_mask);
+        samples.push_back(sum.amount.weight);
+    }
+    return samples;
+}
+
+void html_stacks::describe(nlohmann::json& page) const
+{
+    page["frames"] = nlohmann::json::array();
+    for (const page_frame& one : frames_)
+        page["frames"].push_back({one.name, one.image, one.colour_class});
+    for (u32 node = 0; node < tree_.size(); ++node) {
+        page["parents"].push_back(node - tree_[node].parent); // a distance has fewer digits
+        page["labels"].push_back(tree_[node].label);
+    }
+    page["events"] = events_.values();
+}
+
+} // namespace op

@@ -1,0 +1,40 @@
+#include "libpp/output/name_pairing.h"
+
+namespace op {
+namespace {
+
+/// The application that has 19 in 20 of the samples; empty if none has. The margin is for the few samples
+/// from a program's launch, such as those of a shell before its exec.
+std::string dominant_app_of(const profile& sampled)
+{
+    const u64 least_samples = sum_of(sampled.totals).count / 20 * 19;
+    std::map<u32, u64> samples_by_app;
+    for (const image_row& row : sampled.image_rows) {
+        samples_by_app[row.app] += sum_of(row.counts).count;
+        if (samples_by_app[row.app] >= least_samples)
+            return sampled.apps[row.app];
+    }
+    return {};
+}
+
+} // namespace
+
+name_pairing::name_pairing(const profile& before, const profile& after)
+{
+    const std::string old_app = dominant_app_of(before);
+    const std::string new_app = dominant_app_of(after);
+    if (!old_app.empty() && !new_app.empty()) {
+        old_app_ = old_app;
+        new_app_ = new_app;
+    }
+}
+
+std::string name_pairing::operator()(const std::string& path) const
+{
+    const std::string_view name = base_name(path == old_app_ ? new_app_ : path);
+    const size_t version = name.find(".so.");
+    const size_t process_id = name.find(" (tgid:");
+    return std::string(name.substr(0, std::min(version, process_id)));
+}
+
+} // namespace op

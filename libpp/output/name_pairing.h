@@ -1,0 +1,20 @@
+#pragma once
+
+#include "libpp/profile/profile.h"
+
+namespace op {
+
+/// Gives the name by which a binary of one profile is paired with its counterpart in the other: its base
+/// name, without a library's version or a JIT's pid. Where each profile is of one application, those two are
+/// paired whatever they are called.
+class name_pairing {
+public:
+    name_pairing(const profile& before, const profile& after);
+    std::string operator()(const std::string& path) const;
+
+private:
+    std::string old_app_; ///< empty, as is `new_app_`, unless each profile is of one application
+    std::string new_app_;
+};
+
+} // namespace op

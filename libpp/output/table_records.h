@@ -1,0 +1,26 @@
+#pragma once
+
+#include "libpp/output/report.h"
+
+namespace op {
+
+/// One row of a report in one class, before it is turned into cells.
+struct table_record {
+    const profile* owner = nullptr; ///< what the next four belong to: the report's profile, or its baseline
+    u32 app = no_index;
+    u32 binary = no_index;
+    u32 function = no_index; ///< in a list of symbols
+    u32 site = no_index;     ///< with --details
+
+    size_t klass = 0;
+    tally amount;
+    tally running;   ///< the sum of `amount` in this class, up to and including this record
+    tally inclusive; ///< with --inclusive
+    tally baseline;  ///< in a differential profile
+    bool significant = false;
+};
+
+/// In the order in which they are shown.
+std::vector<table_record> records_of(const report& wanted);
+
+} // namespace op

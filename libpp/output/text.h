@@ -1,0 +1,15 @@
+#pragma once
+
+#include "libpp/output/report.h"
+
+/// The kinds of table that the text format has, each in the file of its name. Their layout is OProfile's,
+/// which scripts parse.
+namespace op {
+
+void write_image_text(const profile& sampled, const layout& how, output& out);
+void write_symbol_text(const profile& sampled, const layout& how, output& out);
+void write_call_graph_text(const profile& sampled, const layout& how, output& out);
+void write_difference_text(const profile& sampled, const comparison& compared, const layout& how,
+                           output& out);
+
+} // namespace op
