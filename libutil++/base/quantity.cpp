@@ -8,22 +8,27 @@
 namespace op {
 namespace {
 
-/// Removes a non-negative decimal number from the front of `text`.
+/// Anything below this converts to a 64-bit integer without overflow.
+constexpr double quantity_limit = 1e18;
+
+/// Removes a non-negative decimal number from the front of `text`, and the blanks after it.
 std::optional<double> take_decimal(std::string_view& text)
 {
     double value = 0;
     const auto [end, problem] =
         std::from_chars(text.data(), text.data() + text.size(), value, std::chars_format::fixed);
-    if (problem != std::errc() || !(value >= 0 && value < 1e18))
+    const bool is_in_range = value >= 0 && value < quantity_limit; // false for NaN too
+    if (problem != std::errc() || !is_in_range)
         return std::nullopt;
     text = trim(text.substr(static_cast<size_t>(end - text.data())));
     return value;
 }
 
-/// In seconds.
-std::optional<double> length_of_unit(const std::string& name)
+/// Nothing for an unknown unit. No unit at all means seconds.
+std::optional<double> seconds_in_unit(const std::string& name)
 {
-    constexpr double day = 86400, year = 365.25 * day;
+    constexpr double day = 86400;
+    constexpr double year = 365.25 * day;
     constexpr std::pair<std::string_view, double> units[] = {
         {"ms msec msecs millisecond milliseconds", 1e-3},
         {"s sec secs second seconds", 1},
@@ -43,6 +48,18 @@ std::optional<double> length_of_unit(const std::string& name)
     return std::nullopt;
 }
 
+/// "k", "kb" and "kib" all mean 1024. Nothing for an unknown unit.
+std::optional<double> bytes_in_unit(const std::string& name)
+{
+    double bytes = 1;
+    for (const std::string prefix : {"", "k", "m", "g", "t"}) {
+        if (name == prefix || name == prefix + "b" || name == prefix + "ib")
+            return bytes;
+        bytes *= 1024;
+    }
+    return std::nullopt;
+}
+
 } // namespace
 
 u64 parse_in_range(std::string_view what, std::string_view text, u64 least, u64 most)
@@ -57,7 +74,8 @@ double parse_percent(std::string_view what, std::string_view text)
 {
     std::string_view rest = trim(text);
     const auto value = take_decimal(rest);
-    if (!value || *value > 100 || !(rest.empty() || rest == "%"))
+    const bool has_valid_ending = rest.empty() || rest == "%";
+    if (!value || *value > 100 || !has_valid_ending)
         fail_usage("{}: '{}' is not valid; give a number from 0 to 100", what, text);
     return *value;
 }
@@ -66,31 +84,30 @@ u64 parse_size(std::string_view what, std::string_view text)
 {
     std::string_view rest = trim(text);
     const auto value = take_decimal(rest);
-    const std::string unit = lower(rest);
-    double scale = 1;
-    for (const std::string prefix : {"", "k", "m", "g", "t"}) {
-        if (value && *value * scale < 1e18 &&
-            (unit == prefix || unit == prefix + "b" || unit == prefix + "ib"))
-            return static_cast<u64>(*value * scale);
-        scale *= 1024;
-    }
-    fail_usage("{}: '{}' is not a size; give bytes, or a number with K, M or G", what, text);
+    const auto unit = bytes_in_unit(lower(rest));
+    if (!value || !unit || *value * *unit >= quantity_limit)
+        fail_usage("{}: '{}' is not a size; give bytes, or a number with K, M or G", what, text);
+    return static_cast<u64>(*value * *unit);
 }
 
 std::optional<i64> parse_duration(std::string_view text)
 {
+    constexpr double nanoseconds_per_second = 1e9;
+    constexpr double most_seconds = 4e9; // over a century; adding it to a date still fits an i64
     double seconds = 0;
     text = trim(text);
     do {
         const auto value = take_decimal(text);
-        const std::string name = lower(text.substr(0, text.find_first_of("0123456789 ")));
-        const auto unit = length_of_unit(name);
+        const std::string unit_name = lower(text.substr(0, text.find_first_of("0123456789 ")));
+        const auto unit = seconds_in_unit(unit_name);
         if (!value || !unit)
             return std::nullopt;
         seconds += *value * *unit;
-        text = trim(text.substr(name.size()));
+        text = trim(text.substr(unit_name.size()));
     } while (!text.empty());
-    return seconds < 4e9 ? std::optional(static_cast<i64>(seconds * 1e9)) : std::nullopt;
+    if (seconds >= most_seconds)
+        return std::nullopt;
+    return static_cast<i64>(seconds * nanoseconds_per_second);
 }
 
 bool parse_yes_no(std::string_view what, std::string_view text)
@@ -111,7 +128,8 @@ std::vector<i32> parse_number_list(std::string_view what, std::string_view text)
         const size_t dash = item.find('-');
         const auto low = parse_number(trim(item.substr(0, dash)));
         const auto high = dash == std::string::npos ? low : parse_number(trim(item.substr(dash + 1)));
-        if (!low || !high || *low > *high || *high > INT32_MAX)
+        const bool is_valid_range = low && high && *low <= *high && *high <= INT32_MAX;
+        if (!is_valid_range)
             fail_usage("{}: '{}' is not valid; give numbers or ranges, such as 0,2-5", what, item);
         if (numbers.size() + (*high - *low) >= most_numbers)
             fail_usage("{}: more than {} numbers; give narrower ranges", what, most_numbers);

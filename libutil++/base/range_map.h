@@ -2,6 +2,7 @@
 
 #include "libutil++/base/address.h"
 
+#include <cstddef>
 #include <map>
 
 namespace op {
@@ -60,7 +61,7 @@ public:
         }
     }
 
-    size_t size() const { return by_end_.size(); }
+    std::size_t size() const { return by_end_.size(); }
     void clear() { by_end_.clear(); }
 
 private:

@@ -3,7 +3,7 @@
 #include "libutil++/base/format.h"
 
 #include <algorithm>
-#include <bit>
+#include <cctype>
 #include <charconv>
 
 #include <fnmatch.h>
@@ -11,31 +11,10 @@
 namespace op {
 namespace {
 
-bool is_blank(char c)
+/// isspace() of the C locale, but inline.
+bool is_blank(char character)
 {
-    return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
-/// The length of the harmless character that starts `text`, or 0.
-size_t harmless_length(std::string_view text)
-{
-    const auto first = static_cast<u8>(text[0]);
-    if (first < 0x80)
-        return first >= 0x20 && first != 0x7f ? 1 : 0;
-    const auto length = static_cast<size_t>(std::countl_one(first));
-    if (length < 2 || length > 4 || length > text.size())
-        return 0;
-    u32 code = first & (0x7fU >> length);
-    for (size_t i = 1; i < length; ++i) {
-        if ((text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3f);
-    }
-    const u32 least = length == 2 ? 0xa0 : length == 3 ? 0x800 : 0x10000;
-    const bool reorders_text = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-    const bool no_character =
-        (code >= 0xd800 && code <= 0xdfff) || code == 0xfffe || code == 0xffff || code > 0x10ffff;
-    return code < least || reorders_text || no_character ? 0 : length;
+    return character == ' ' || (character >= '\t' && character <= '\r');
 }
 
 } // namespace
@@ -67,8 +46,11 @@ std::string_view take_until(std::string_view& text, char separator)
 std::string_view take_line(std::string_view& text)
 {
     const std::string_view line = text.substr(0, text.find_first_of("\r\n"));
-    text.remove_prefix(
-        std::min(text.size(), line.size() + (text.substr(line.size()).starts_with("\r\n") ? 2 : 1)));
+    text.remove_prefix(line.size());
+    if (text.starts_with('\r'))
+        text.remove_prefix(1);
+    if (text.starts_with('\n'))
+        text.remove_prefix(1);
     return line;
 }
 
@@ -89,27 +71,35 @@ strings split_list(std::string_view text, char separator)
 {
     strings items;
     std::string item;
-    for (size_t i = 0; i <= text.size(); ++i) {
-        if (i == text.size() || text[i] == separator) {
-            if (!trim(item).empty())
-                items.emplace_back(trim(item));
-            item.clear();
-        } else {
-            if (text[i] == '\\' && i + 1 < text.size() && text[i + 1] == separator)
-                ++i;
-            item += text[i];
-        }
+    const auto end_item = [&] {
+        if (!trim(item).empty())
+            items.emplace_back(trim(item));
+        item.clear();
+    };
+    for (const char character : text) {
+        if (character != separator)
+            item += character;
+        else if (item.ends_with('\\'))
+            item.back() = separator;
+        else
+            end_item();
     }
+    end_item();
     return items;
 }
 
 std::string join_list(const strings& items)
 {
-    strings escaped(items.size());
-    for (size_t i = 0; i < items.size(); ++i)
-        for (const char c : items[i])
-            escaped[i].append(c == ',' ? "\\" : "").append(1, c);
-    return join(escaped, ",");
+    strings escaped_items;
+    for (const std::string& item : items) {
+        std::string& escaped = escaped_items.emplace_back();
+        for (const char character : item) {
+            if (character == ',')
+                escaped += '\\';
+            escaped += character;
+        }
+    }
+    return join(escaped_items, ",");
 }
 
 void append_list(strings& list, std::string_view text)
@@ -121,14 +111,18 @@ void append_list(strings& list, std::string_view text)
 std::string join(const strings& items, std::string_view separator)
 {
     std::string result;
-    for (const std::string& item : items)
-        result.append(&item == items.data() ? "" : separator).append(item);
+    for (size_t i = 0; i < items.size(); ++i) {
+        if (i != 0)
+            result += separator;
+        result += items[i];
+    }
     return result;
 }
 
 std::string_view base_name(std::string_view path)
 {
-    return path.substr(path.rfind('/') + 1);
+    const size_t slash = path.rfind('/');
+    return slash == std::string_view::npos ? path : path.substr(slash + 1);
 }
 
 std::string folder_of(std::string_view path)
@@ -167,23 +161,6 @@ bool any_glob_matches(const strings& patterns, const std::string& text)
 {
     return std::any_of(patterns.begin(), patterns.end(),
                        [&](auto& pattern) { return glob_matches(pattern, text); });
-}
-
-std::string printable(std::string_view bytes)
-{
-    const auto plain_end =
-        std::find_if(bytes.begin(), bytes.end(), [](char c) { return c < ' ' || c > '~'; });
-    std::string result(bytes.begin(), plain_end);
-    bytes.remove_prefix(result.size());
-    while (!bytes.empty()) {
-        const size_t length = harmless_length(bytes);
-        if (length == 0)
-            result += strf("\\x{:02x}", static_cast<u8>(bytes[0]));
-        else
-            result += bytes.substr(0, length);
-        bytes.remove_prefix(std::max<size_t>(length, 1));
-    }
-    return result;
 }
 
 } // namespace op

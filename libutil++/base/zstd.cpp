@@ -19,7 +19,10 @@ size_t zstd_checked(size_t result)
 std::string zstd_compress(std::string_view bytes)
 {
     std::string frame(ZSTD_compressBound(bytes.size()), '\0');
-    frame.resize(zstd_checked(ZSTD_compress(frame.data(), frame.size(), bytes.data(), bytes.size(), 1)));
+    constexpr int level = 1;
+    const size_t frame_size =
+        zstd_checked(ZSTD_compress(frame.data(), frame.size(), bytes.data(), bytes.size(), level));
+    frame.resize(frame_size);
     frame.shrink_to_fit();
     return frame;
 }
@@ -27,7 +30,9 @@ std::string zstd_compress(std::string_view bytes)
 std::string zstd_expand(std::string_view frame, size_t size)
 {
     std::string bytes(size, '\0');
-    if (zstd_checked(ZSTD_decompress(bytes.data(), size, frame.data(), frame.size())) != size)
+    const size_t expanded_size =
+        zstd_checked(ZSTD_decompress(bytes.data(), size, frame.data(), frame.size()));
+    if (expanded_size != size)
         fail("bad zstd data: it is shorter than stated");
     return bytes;
 }
@@ -43,13 +48,15 @@ void zstd_stream::feed(std::string_view piece, std::string& output, size_t limit
 {
     ZSTD_inBuffer in{piece.data(), piece.size(), 0};
     char buffer[65536];
-    for (bool more = true; more;) {
+    while (true) {
         ZSTD_outBuffer out{buffer, sizeof buffer, 0};
         zstd_checked(ZSTD_decompressStream(static_cast<ZSTD_DStream*>(context_), &out, &in));
         if (output.size() + out.pos > limit)
             fail("compressed data expands past the limit of {} MB", limit >> 20);
         output.append(buffer, out.pos);
-        more = in.pos < in.size || out.pos == out.size;
+        const bool may_hold_more_output = out.pos == out.size;
+        if (in.pos == in.size && !may_hold_more_output)
+            return;
     }
 }
 
