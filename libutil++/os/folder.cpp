@@ -8,9 +8,40 @@
 namespace op {
 namespace {
 
+/// Whoever may read the files may also search their folder: each r bit brings its x bit.
 mode_t folder_mode(mode_t file_mode)
 {
-    return file_mode | (file_mode & 0444) >> 2;
+    const mode_t read_bits = file_mode & (S_IRUSR | S_IRGRP | S_IROTH);
+    const mode_t search_bits = read_bits >> 2;
+    return file_mode | search_bits;
+}
+
+/// A second hard link may be a file elsewhere, which someone hopes that we will overwrite or hand over.
+bool is_regular_with_one_link(const struct stat& status)
+{
+    return S_ISREG(status.st_mode) && status.st_nlink == 1;
+}
+
+/// The components of a path, with "." and ".." applied. A ".." at the top is dropped.
+strings confined_components(std::string_view path)
+{
+    strings components;
+    while (!path.empty()) {
+        std::string_view up_to_slash = take_until(path, '/');
+        const std::string_view component = take_until(up_to_slash, '\0'); // the kernel would stop at a NUL
+        if (component.empty() || component == ".")
+            continue;
+        if (component != "..")
+            components.emplace_back(component);
+        else if (!components.empty())
+            components.pop_back();
+    }
+    return components;
+}
+
+[[noreturn]] void refuse_irregular_file(const std::string& path)
+{
+    fail("{} is a link or a special file, where a plain file belongs; remove it", path);
 }
 
 } // namespace
@@ -25,11 +56,16 @@ folder folder::open(const std::string& path, access_policy policy)
 
 folder folder::create(const std::string& path, access_policy policy)
 {
-    for (size_t end = 0; end != std::string::npos;) {
+    constexpr mode_t usual_mode = 0755;
+    size_t end = 0;
+    while (end != std::string::npos) {
         end = path.find('/', end + 1);
-        const std::string part = path.substr(0, end);
-        if (!is_folder(part) && mkdir(part.c_str(), 0755) != 0 && errno != EEXIST)
-            fail_errno("cannot create the folder", part);
+        const std::string prefix = path.substr(0, end);
+        if (is_folder(prefix))
+            continue;
+        const bool created = mkdir(prefix.c_str(), usual_mode) == 0;
+        if (!created && errno != EEXIST)
+            fail_errno("cannot create the folder", prefix);
     }
     return open(path, policy);
 }
@@ -61,9 +97,11 @@ folder folder::make(const std::string& name) const
 
 void folder::apply_policy(int fd, mode_t mode) const
 {
-    // A file system without owners, such as FAT, refuses both calls. Only a group that was asked for must
-    // hold.
-    if (fchown(fd, geteuid(), policy_.group.value_or(static_cast<gid_t>(-1))) != 0 && policy_.group)
+    // A file system without owners, such as FAT, refuses both calls. That is an error only if the user asked
+    // for a group.
+    constexpr auto unchanged_group = static_cast<gid_t>(-1);
+    const bool is_owned = fchown(fd, geteuid(), policy_.group.value_or(unchanged_group)) == 0;
+    if (!is_owned && policy_.group)
         fail_errno("cannot set the group in", path_);
     fchmod(fd, mode);
 }
@@ -76,12 +114,17 @@ void folder::protect() const
 void folder::protect_tree(const std::string& spared) const
 {
     protect();
-    for (const std::string& name : base_name(path_) == spared ? strings() : list()) {
+    if (base_name(path_) == spared)
+        return;
+    for (const std::string& name : list()) {
         const unique_fd file = open_regular_at(fd(), name);
-        if (file && status_of(file.get()).st_nlink == 1)
-            apply_policy(file.get(), policy_.file_mode);
-        else if (const auto inner = !file && errno == EISDIR ? find(name) : std::nullopt)
-            inner->protect_tree(spared);
+        if (file) {
+            if (is_regular_with_one_link(status_of(file.get())))
+                apply_policy(file.get(), policy_.file_mode);
+        } else if (errno == EISDIR) {
+            if (const auto subfolder = find(name))
+                subfolder->protect_tree(spared);
+        }
     }
 }
 
@@ -93,8 +136,9 @@ strings folder::list() const
 std::optional<struct stat> folder::status(const std::string& name) const
 {
     struct stat found {};
-    return fstatat(fd(), name.c_str(), &found, AT_SYMLINK_NOFOLLOW) == 0 ? std::optional(found)
-                                                                         : std::nullopt;
+    if (fstatat(fd(), name.c_str(), &found, AT_SYMLINK_NOFOLLOW) != 0)
+        return std::nullopt;
+    return found;
 }
 
 unique_fd folder::create_file(const std::string& name, mode_t allowed) const
@@ -111,39 +155,35 @@ unique_fd folder::create_file(const std::string& name, mode_t allowed) const
 
 unique_fd folder::create_below(std::string_view path, mode_t allowed) const
 {
-    strings parts;
-    while (!path.empty()) {
-        std::string_view whole = take_until(path, '/');
-        const std::string part(take_until(whole, '\0')); // as the kernel would read it
-        if (part == ".." && !parts.empty())
-            parts.pop_back();
-        else if (!part.empty() && part != "." && part != "..")
-            parts.push_back(part);
-    }
-    if (parts.empty())
+    strings components = confined_components(path);
+    if (components.empty())
         fail("cannot create a file without a name in {}", path_);
-    std::optional<folder> inner;
-    for (size_t i = 0; i + 1 < parts.size(); ++i)
-        inner = (inner ? *inner : *this).make(parts[i]);
-    return (inner ? *inner : *this).create_file(parts.back(), allowed);
+    const std::string file_name = std::move(components.back());
+    components.pop_back();
+    const folder* parent = this;
+    std::optional<folder> subfolder;
+    for (const std::string& name : components) {
+        subfolder = parent->make(name);
+        parent = &*subfolder;
+    }
+    return parent->create_file(file_name, allowed);
 }
 
 unique_fd folder::update_file(const std::string& name, int flags) const
 {
-    const auto is_plain = [](const struct stat& s) { return S_ISREG(s.st_mode) && s.st_nlink == 1; };
-    const auto before = status(name);
-    if (!before || is_plain(*before)) {
-        flags |= O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
-        unique_fd file(openat(fd(), name.c_str(), flags, policy_.file_mode));
-        if (!file)
-            fail_errno("cannot write", path_of(name));
-        if (is_plain(status_of(file.get()))) {
-            if (policy_.group)
-                apply_policy(file.get(), policy_.file_mode);
-            return file;
-        }
-    }
-    fail("{} is a link or a special file, where a plain file belongs; remove it", path_of(name));
+    // The first check avoids opening a device. The second catches an entry that was swapped in between.
+    const auto existing = status(name);
+    if (existing && !is_regular_with_one_link(*existing))
+        refuse_irregular_file(path_of(name));
+    flags |= O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
+    unique_fd file(openat(fd(), name.c_str(), flags, policy_.file_mode));
+    if (!file)
+        fail_errno("cannot write", path_of(name));
+    if (!is_regular_with_one_link(status_of(file.get())))
+        refuse_irregular_file(path_of(name));
+    if (policy_.group)
+        apply_policy(file.get(), policy_.file_mode);
+    return file;
 }
 
 void folder::replace_file(const std::string& name, std::string_view bytes) const
@@ -168,11 +208,12 @@ void folder::remove(const std::string& name) const
     const auto found = status(name);
     if (!found)
         return;
-    const auto inner = S_ISDIR(found->st_mode) ? find(name) : std::nullopt;
-    if (inner)
-        for (const std::string& entry : inner->list())
-            inner->remove(entry);
-    if (unlinkat(fd(), name.c_str(), inner ? AT_REMOVEDIR : 0) != 0 && errno != ENOENT)
+    const auto subfolder = S_ISDIR(found->st_mode) ? find(name) : std::nullopt;
+    if (subfolder)
+        for (const std::string& entry : subfolder->list())
+            subfolder->remove(entry);
+    const bool removed = unlinkat(fd(), name.c_str(), subfolder ? AT_REMOVEDIR : 0) == 0;
+    if (!removed && errno != ENOENT)
         fail_errno("cannot remove", path_of(name));
 }
 
@@ -182,9 +223,10 @@ u64 folder::footprint(const std::string& name) const
     if (!found)
         return 0;
     u64 bytes = in_whole_blocks(static_cast<u64>(found->st_size));
-    if (const auto inner = S_ISDIR(found->st_mode) ? find(name) : std::nullopt)
-        for (const std::string& entry : inner->list())
-            bytes += inner->footprint(entry);
+    const auto subfolder = S_ISDIR(found->st_mode) ? find(name) : std::nullopt;
+    if (subfolder)
+        for (const std::string& entry : subfolder->list())
+            bytes += subfolder->footprint(entry);
     return bytes;
 }
 

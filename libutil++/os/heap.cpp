@@ -10,15 +10,18 @@ namespace op {
 
 void use_small_heap()
 {
+    constexpr int smallest_mapped_block = 128 << 10; // setting it also stops glibc from raising it
     mallopt(M_ARENA_MAX, 1);
-    mallopt(M_MMAP_THRESHOLD, 128 << 10);
+    mallopt(M_MMAP_THRESHOLD, smallest_mapped_block);
 }
 
 void use_fast_heap()
 {
+    constexpr int most_free_bytes_kept = 64 << 20;
+    constexpr int growth_step = 1 << 20;
     mallopt(M_MMAP_MAX, 0);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-    mallopt(M_TOP_PAD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, most_free_bytes_kept);
+    mallopt(M_TOP_PAD, growth_step);
 }
 
 void trim_heap()

@@ -13,6 +13,11 @@
 namespace op {
 namespace {
 
+// Exit statuses as a shell gives them.
+constexpr int status_cannot_execute = 126;
+constexpr int status_not_found = 127;
+constexpr int status_killed_by_signal = 128; ///< plus the signal's number
+
 i64 read_clock(clockid_t clock)
 {
     timespec now{};
@@ -22,7 +27,27 @@ i64 read_clock(clockid_t clock)
 
 i64 nanoseconds_in(const timeval& time)
 {
-    return i64{time.tv_sec} * second + i64{time.tv_usec} * 1000;
+    constexpr i64 nanoseconds_per_microsecond = 1000;
+    return i64{time.tv_sec} * second + i64{time.tv_usec} * nanoseconds_per_microsecond;
+}
+
+/// The child's side of a held_command. A byte on the channel releases it. A successful exec closes the
+/// channel; a failed one sends its errno back.
+[[noreturn]] void exec_when_released(int channel, char* const* argv)
+{
+    char release = 0;
+    if (read(channel, &release, 1) == 1) {
+        execvp(argv[0], argv);
+        const int cause = errno;
+        send(channel, &cause, sizeof cause, MSG_NOSIGNAL);
+    }
+    _exit(status_not_found);
+}
+
+int shell_status_of(int wait_status)
+{
+    return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
+                                  : status_killed_by_signal + WTERMSIG(wait_status);
 }
 
 } // namespace
@@ -58,7 +83,8 @@ u64 raise_descriptor_limit()
     rlimit limit{};
     getrlimit(RLIMIT_NOFILE, &limit);
     const rlimit raised{limit.rlim_max, limit.rlim_max};
-    return setrlimit(RLIMIT_NOFILE, &raised) == 0 ? raised.rlim_cur : limit.rlim_cur;
+    const bool is_raised = setrlimit(RLIMIT_NOFILE, &raised) == 0;
+    return is_raised ? raised.rlim_cur : limit.rlim_cur;
 }
 
 signal_pipe::signal_pipe(const std::vector<int>& signals)
@@ -83,34 +109,28 @@ std::optional<int> signal_pipe::next() const
 
 held_command::held_command(const strings& arguments) : name_(arguments.at(0))
 {
-    std::vector<char*> words;
+    std::vector<char*> argv;
     for (const std::string& argument : arguments)
-        words.push_back(const_cast<char*>(argument.c_str()));
-    words.push_back(nullptr);
+        argv.push_back(const_cast<char*>(argument.c_str()));
+    argv.push_back(nullptr);
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
         fail_errno("cannot start", name_);
     channel_ = unique_fd(ends[0]);
     const unique_fd childs_end(ends[1]);
-    std::signal(SIGCHLD, SIG_DFL); // if it were ignored, the status would be thrown away
+    std::signal(SIGCHLD, SIG_DFL); // while it is ignored, the kernel discards exit statuses
     pid_ = fork();
     if (pid_ < 0)
         fail_errno("cannot start", name_);
     if (pid_ == 0) {
-        close(ends[0]);
-        char go = 0;
-        if (read(ends[1], &go, 1) == 1) {
-            execvp(words[0], words.data());
-            const int cause = errno;
-            send(ends[1], &cause, sizeof cause, MSG_NOSIGNAL);
-        }
-        _exit(127);
+        close(channel_.get());
+        exec_when_released(childs_end.get(), argv.data());
     }
 }
 
 held_command::~held_command()
 {
-    if (channel_) { // never released: closing the channel ends it
+    if (channel_) { // never released: the child exits when the channel closes
         channel_ = {};
         waitpid(pid_, nullptr, 0);
     }
@@ -118,20 +138,24 @@ held_command::~held_command()
 
 void held_command::release()
 {
+    const char release = 0;
+    send(channel_.get(), &release, 1, MSG_NOSIGNAL);
     int cause = 0;
-    send(channel_.get(), "", 1, MSG_NOSIGNAL);
-    if (TEMP_FAILURE_RETRY(read(channel_.get(), &cause, sizeof cause)) == sizeof cause)
+    const bool exec_failed = TEMP_FAILURE_RETRY(read(channel_.get(), &cause, sizeof cause)) == sizeof cause;
+    if (exec_failed)
         throw error(strf("cannot run {}: {}; check its name and permissions", name_, errno_text(cause)),
-                    cause == ENOENT ? 127 : 126);
+                    cause == ENOENT ? status_not_found : status_cannot_execute);
     channel_ = {};
 }
 
 std::optional<int> held_command::status()
 {
-    int raw = 0;
+    if (status_)
+        return status_;
+    int wait_status = 0;
     rusage used{};
-    if (!status_ && wait4(pid_, &raw, WNOHANG, &used) == pid_) {
-        status_ = WIFEXITED(raw) ? WEXITSTATUS(raw) : 128 + WTERMSIG(raw);
+    if (wait4(pid_, &wait_status, WNOHANG, &used) == pid_) {
+        status_ = shell_status_of(wait_status);
         usage_ = {nanoseconds_in(used.ru_utime), nanoseconds_in(used.ru_stime)};
     }
     return status_;
