@@ -3,28 +3,54 @@
 #include <sys/sysmacros.h>
 
 namespace op {
+namespace {
+
+/// The kernel escapes only newlines in a mapping's path.
+std::string unescaped_mapping_name(std::string_view escaped)
+{
+    constexpr std::string_view newline = "\\012";
+    std::string name(escaped);
+    for (size_t at = name.find(newline); at != std::string::npos; at = name.find(newline, at))
+        name.replace(at, newline.size(), "\n");
+    return name;
+}
+
+/// "START-END rwxp OFFSET MAJOR:MINOR INODE   NAME", where the name may be missing or hold blanks.
+std::optional<maps_entry> parse_maps_line(std::string_view line)
+{
+    constexpr size_t execute_position = 2;
+    const auto start = parse_number(take_until(line, '-'), 16);
+    const auto end = parse_number(take_word(line), 16);
+    const std::string_view permissions = take_word(line);
+    const auto offset = parse_number(take_word(line), 16);
+    const auto device_major = parse_number(trim(take_until(line, ':')), 16);
+    const auto device_minor = parse_number(take_word(line), 16);
+    const auto inode = parse_number(take_word(line));
+    const bool has_all_numbers = start && end && offset && device_major && device_minor && inode;
+    if (!has_all_numbers || *start >= *end || permissions.size() <= execute_position)
+        return std::nullopt;
+    while (line.starts_with(' '))
+        line.remove_prefix(1);
+    return maps_entry{
+        .start = runtime_address(*start),
+        .end = runtime_address(*end),
+        .offset = file_offset(*offset),
+        .device = makedev(static_cast<unsigned>(*device_major), static_cast<unsigned>(*device_minor)),
+        .inode = *inode,
+        .executable = permissions[execute_position] == 'x',
+        .name = unescaped_mapping_name(line),
+    };
+}
+
+} // namespace
 
 std::vector<maps_entry> parse_maps(std::string_view text)
 {
     std::vector<maps_entry> entries;
     while (!text.empty()) {
-        std::string_view line = take_until(text, '\n');
-        const auto start = parse_number(take_until(line, '-'), 16);
-        const auto end = parse_number(take_word(line), 16);
-        const std::string_view permissions = take_word(line);
-        const auto offset = parse_number(take_word(line), 16);
-        const auto high = parse_number(trim(take_until(line, ':')), 16);
-        const auto low = parse_number(take_word(line), 16);
-        const auto inode = parse_number(take_word(line));
-        if (!start || !end || *start >= *end || permissions.size() < 3 || !offset || !high || !low || !inode)
-            continue;
-        std::string name(line.substr(std::min(line.size(), line.find_first_not_of(' '))));
-        // The kernel escapes only a newline.
-        for (size_t at = 0; (at = name.find("\\012", at)) != std::string::npos;)
-            name.replace(at, 4, "\n");
-        entries.push_back({runtime_address(*start), runtime_address(*end), file_offset(*offset),
-                           makedev(static_cast<unsigned>(*high), static_cast<unsigned>(*low)), *inode,
-                           permissions[2] == 'x', std::move(name)});
+        auto entry = parse_maps_line(take_until(text, '\n'));
+        if (entry)
+            entries.push_back(std::move(*entry));
     }
     return entries;
 }
@@ -41,7 +67,8 @@ std::string_view find_field(std::string_view text, std::string_view key)
 {
     while (!text.empty()) {
         std::string_view line = take_until(text, '\n');
-        if (trim(take_until(line, ':')) == key)
+        const std::string_view line_key = trim(take_until(line, ':'));
+        if (line_key == key)
             return trim(line);
     }
     return {};

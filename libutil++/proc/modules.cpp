@@ -11,7 +11,7 @@ std::vector<module_entry> parse_modules(std::string_view text)
         std::string_view line = take_until(text, '\n');
         const std::string_view name = take_word(line);
         const auto size = parse_number(take_word(line));
-        take_word(line); // users
+        take_word(line); // the reference count
         take_word(line); // dependent modules
         const std::string_view state = take_word(line);
         const auto base = parse_number(take_word(line), 16);
