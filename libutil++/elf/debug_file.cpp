@@ -1,6 +1,7 @@
 #include "libutil++/elf/debug_file.h"
 
-#include "libutil++/base/bytes.h"
+#include "libutil++/elf/elf_bytes.h"
+#include "libutil++/elf/fingerprint.h"
 
 #include <zlib.h>
 
@@ -9,25 +10,59 @@ namespace {
 
 constexpr u64 largest_checksummed_file = u64{2} << 30;
 
+/// .gnu_debuglink holds a file name, padding to a multiple of four bytes, and that file's CRC-32.
+/// Empty if the section is missing or has an impossible size.
 std::string_view debug_link_bytes(const elf_file& binary)
 {
+    constexpr u64 smallest_size = 8;
+    constexpr u64 size_limit = 4096;
     const elf_section* link = binary.section(".gnu_debuglink");
-    return link && link->header.sh_size >= 8 && link->header.sh_size < 4096 ? binary.contents(*link)
-                                                                            : std::string_view();
+    if (!link || link->header.sh_size < smallest_size || link->header.sh_size >= size_limit)
+        return {};
+    return binary.contents(*link);
 }
 
-bool debug_link_checksum_holds(const elf_file& binary, int fd)
+u32 crc32_of_file(int fd)
+{
+    constexpr size_t piece_size = 64 << 10;
+    uLong crc = 0;
+    u64 offset = 0;
+    while (true) {
+        const std::string piece = read_at(fd, offset, piece_size);
+        if (piece.empty())
+            return static_cast<u32>(crc);
+        crc = crc32(crc, reinterpret_cast<const Bytef*>(piece.data()), static_cast<uInt>(piece.size()));
+        offset += piece.size();
+    }
+}
+
+bool matches_debug_link_crc(const elf_file& binary, int fd)
 {
     const std::string_view link = debug_link_bytes(binary);
     if (link.empty() || size_of(fd) > largest_checksummed_file)
         return false;
-    uLong sum = 0;
-    u64 offset = 0;
-    for (std::string piece; !(piece = read_at(fd, offset, 65536)).empty(); offset += piece.size())
-        sum = crc32(sum, reinterpret_cast<const Bytef*>(piece.data()), static_cast<uInt>(piece.size()));
-    return byte_reader(link.substr(link.size() - 4),
-                       binary.big_endian() ? std::endian::big : std::endian::little)
-               .get<u32>() == sum;
+    const u32 expected = elf_byte_reader(binary, link.substr(link.size() - sizeof(u32))).get<u32>();
+    return crc32_of_file(fd) == expected;
+}
+
+bool has_same_code_layout(const elf_file& binary, const elf_file& debug)
+{
+    for (const elf_section& section : binary.sections()) {
+        if (!section.is_code())
+            continue;
+        const elf_section* counterpart = debug.section(section.name);
+        if (!counterpart)
+            return false;
+        if (counterpart->header.sh_addr != section.header.sh_addr ||
+            counterpart->header.sh_size != section.header.sh_size)
+            return false;
+    }
+    return true;
+}
+
+bool lies_in_build_id_folder(int fd)
+{
+    return link_target(strf("/proc/self/fd/{}", fd)).find("/.build-id/") != std::string::npos;
 }
 
 } // namespace
@@ -46,17 +81,19 @@ std::string debug_link_name(const elf_file& binary)
 strings debug_file_candidates(const elf_file& binary, const strings& paths, const strings& roots)
 {
     strings candidates;
-    if (const std::string id = binary.build_id(); id.size() >= 2)
+    const std::string build_id = binary.build_id();
+    const bool has_build_id_path = build_id.size() >= 2; // one byte names the folder, the rest the file
+    if (has_build_id_path)
         for (const std::string& root : roots)
-            candidates.push_back(strf("{}/usr/lib/debug{}", root, build_id_path(id)));
+            candidates.push_back(strf("{}/usr/lib/debug{}", root, build_id_path(build_id)));
     const std::string link = debug_link_name(binary);
     for (const std::string& path : paths) {
-        const std::string place = path.find('/') == std::string::npos ? "." : folder_of(path);
+        const std::string folder = path.find('/') == std::string::npos ? "." : folder_of(path);
         const std::string name = link.empty() ? strf("{}.debug", base_name(path)) : link;
-        candidates.push_back(strf("{}/{}", place, name));
-        candidates.push_back(strf("{}/.debug/{}", place, name));
+        candidates.push_back(strf("{}/{}", folder, name));
+        candidates.push_back(strf("{}/.debug/{}", folder, name));
         for (const std::string& root : roots)
-            candidates.push_back(strf("{}/usr/lib/debug{}/{}", root, place, name));
+            candidates.push_back(strf("{}/usr/lib/debug{}/{}", root, folder, name));
     }
     return candidates;
 }
@@ -64,22 +101,16 @@ strings debug_file_candidates(const elf_file& binary, const strings& paths, cons
 bool is_debug_file_of(const elf_file& binary, int fd)
 {
     const auto debug = elf_file::read(fd);
-    const std::string id = binary.build_id();
-    if (!debug || debug->build_id() != id)
+    const std::string build_id = binary.build_id();
+    if (!debug || debug->build_id() != build_id || !has_same_code_layout(binary, *debug))
         return false;
-    for (const elf_section& section : binary.sections()) {
-        const elf_section* twin = section.is_code() ? debug->section(section.name) : &section;
-        if (!twin || twin->header.sh_addr != section.header.sh_addr ||
-            twin->header.sh_size != section.header.sh_size)
-            return false;
-    }
-    // Distributions rewrite debug files after linking them (dwz), so a stale checksum beside a long build-id
-    // proves nothing in their folder. Anywhere else the build-id may be one that several builds share.
-    const bool is_packaged =
-        link_target(strf("/proc/self/fd/{}", fd)).find("/.build-id/") != std::string::npos;
-    if (id.size() >= 8 && (is_packaged || debug_link_bytes(binary).empty()))
+    // Distributions rewrite their debug files with dwz after the CRC was taken, so in a .build-id folder a
+    // wrong CRC proves nothing. Elsewhere it is checked, since several builds may share a fixed build-id.
+    const bool is_crc_usable = !lies_in_build_id_folder(fd) && !debug_link_bytes(binary).empty();
+    const bool has_strong_id = build_id.size() >= fingerprint::shortest_strong_id;
+    if (has_strong_id && !is_crc_usable)
         return true;
-    return debug_link_checksum_holds(binary, fd);
+    return matches_debug_link_crc(binary, fd);
 }
 
 } // namespace op

@@ -1,7 +1,9 @@
+// Sessions store these hashes. Any change to how they are computed, even to the size of the pieces, would
+// make the binaries of older sessions look like other builds.
 #include "libutil++/elf/fingerprint.h"
 
-#include "libutil++/base/bytes.h"
 #include "libutil++/base/hash.h"
+#include "libutil++/elf/elf_bytes.h"
 #include "libutil++/os/file.h"
 
 #include <unistd.h>
@@ -10,13 +12,21 @@ namespace op {
 namespace {
 
 constexpr u64 most_hashed_bytes = 256 << 20;
-constexpr size_t hash_piece = 65536;
+constexpr u64 most_hashed_symtab_bytes = 64 << 20;
+constexpr size_t hashed_piece_size = 65536;
 
-u64 hash_range(int fd, u64 offset, u64 size, u64 hash)
+/// 0 is reserved for a part that the file lacks.
+u64 nonzero_hash(u64 hash)
 {
-    std::string piece(hash_piece, '\0');
-    for (u64 done = 0; done < size; done += hash_piece) {
-        const auto wanted = static_cast<size_t>(std::min<u64>(hash_piece, size - done));
+    return hash | 1;
+}
+
+u64 hash_file_range(int fd, u64 offset, u64 size, u64 seed)
+{
+    u64 hash = seed;
+    std::string piece(hashed_piece_size, '\0');
+    for (u64 done = 0; done < size; done += hashed_piece_size) {
+        const auto wanted = static_cast<size_t>(std::min<u64>(hashed_piece_size, size - done));
         const ssize_t got = pread(fd, piece.data(), wanted, static_cast<off_t>(offset + done));
         if (got <= 0)
             break;
@@ -25,82 +35,143 @@ u64 hash_range(int fd, u64 offset, u64 size, u64 hash)
     return hash;
 }
 
+/// strip rewrites the ELF header, and may rewrite the program headers that follow it.
+u64 end_of_rewritten_headers(const GElf_Ehdr& header)
+{
+    u64 end = header.e_ehsize;
+    if (header.e_phoff == end)
+        end += u64{header.e_phnum} * header.e_phentsize;
+    return end;
+}
+
 u64 hash_loaded_bytes(int fd, const elf_file& elf)
 {
-    // strip rewrites the ELF header, and may rewrite the program headers behind it.
-    const GElf_Ehdr& header = elf.header();
-    const u64 headers_end =
-        header.e_ehsize + (header.e_phoff == header.e_ehsize ? u64{header.e_phnum} * header.e_phentsize : 0);
+    const u64 headers_end = end_of_rewritten_headers(elf.header());
     u64 hash = 0;
     u64 budget = most_hashed_bytes;
     for (const load_segment& segment : elf.segments()) {
-        const u64 skip = segment.offset.value < headers_end
-                             ? std::min(segment.size, headers_end - segment.offset.value)
-                             : 0;
-        const u64 size = std::min(segment.size - skip, budget);
-        hash = hash_range(fd, segment.offset.value + skip, size, hash + segment.address.value);
+        u64 skipped = 0;
+        if (segment.offset.value < headers_end)
+            skipped = std::min(segment.size, headers_end - segment.offset.value);
+        const u64 size = std::min(segment.size - skipped, budget);
+        hash = hash_file_range(fd, segment.offset.value + skipped, size, hash + segment.address.value);
         budget -= size;
     }
-    return hash | 1;
+    return nonzero_hash(hash);
 }
 
-/// A sum, since `strip -g` drops other symbols and reorders the rest.
+/// Reads names from a string table through a small window, since the table may take megabytes.
+class string_table_window {
+public:
+    string_table_window(int fd, u64 table_offset) : fd_(fd), table_offset_(table_offset) {}
+
+    /// Cut to `longest_name`. Valid until the next call.
+    std::string_view name_at(u64 offset)
+    {
+        const bool is_in_window = offset >= start_ && offset + longest_name <= start_ + window_.size();
+        if (!is_in_window) {
+            window_ = read_at(fd_, table_offset_ + offset, window_size);
+            window_.resize(window_size);
+            start_ = offset;
+        }
+        const auto position = static_cast<size_t>(offset - start_);
+        return byte_reader(std::string_view(window_).substr(position, longest_name)).c_string();
+    }
+
+private:
+    static constexpr size_t longest_name = 1024;
+    static constexpr size_t window_size = 8192;
+
+    int fd_;
+    u64 table_offset_;
+    std::string window_;
+    u64 start_ = 0; ///< the window's offset in the table
+};
+
+/// Reads an Elf32_Sym or an Elf64_Sym, whose fields differ in order.
+GElf_Sym take_symtab_entry(byte_reader& in, bool is_64_bit)
+{
+    GElf_Sym entry{};
+    entry.st_name = in.get<u32>();
+    if (!is_64_bit) {
+        entry.st_value = in.get<u32>();
+        entry.st_size = in.get<u32>();
+    }
+    entry.st_info = in.get<u8>();
+    entry.st_other = in.get<u8>();
+    entry.st_shndx = in.get<u16>();
+    if (is_64_bit) {
+        entry.st_value = in.get<u64>();
+        entry.st_size = in.get<u64>();
+    }
+    return entry;
+}
+
+bool is_named_code_symbol(const GElf_Sym& entry, const elf_file& elf)
+{
+    const bool is_in_code =
+        entry.st_shndx < elf.sections().size() && elf.sections()[entry.st_shndx].is_code();
+    return is_in_code && GELF_ST_TYPE(entry.st_info) != STT_SECTION && entry.st_name != 0;
+}
+
+/// The sum of a hash for each function, since `strip -g` drops other symbols and reorders the rest.
 u64 hash_function_names(int fd, const elf_file& elf)
 {
-    const elf_section* table = elf.section_of_type(SHT_SYMTAB);
-    if (!table || table->header.sh_link >= elf.sections().size())
+    const elf_section* symtab = elf.section_of_type(SHT_SYMTAB);
+    if (!symtab || symtab->header.sh_link >= elf.sections().size())
         return 0;
-    const GElf_Shdr& names = elf.sections()[table->header.sh_link].header;
+    string_table_window names(fd, elf.sections()[symtab->header.sh_link].header.sh_offset);
+
+    constexpr u64 entries_per_piece = 2048;
     const size_t entry_size = elf.is_64_bit() ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
-    const u64 table_size = std::min(table->header.sh_size, most_hashed_bytes / 4);
-    constexpr size_t longest_name = 1024;
-    std::string window;
-    u64 window_start = 0;
+    const u64 piece_size = entries_per_piece * entry_size;
+    const u64 symtab_size = std::min(symtab->header.sh_size, most_hashed_symtab_bytes);
     u64 sum = 0;
-    for (u64 done = 0; done < table_size; done += 2048 * entry_size) {
-        const std::string piece =
-            read_at(fd, table->header.sh_offset + done,
-                    static_cast<size_t>(std::min<u64>(2048 * entry_size, table_size - done)));
-        for (byte_reader in(piece, elf.big_endian() ? std::endian::big : std::endian::little);
-             in.left() >= entry_size;) {
-            byte_reader entry = in.part(entry_size);
-            const u64 name = entry.get<u32>();
-            const u64 short_value = elf.is_64_bit() ? 0 : entry.part(8).get<u32>();
-            const u8 info = entry.get<u8>();
-            const u16 section = entry.skip(1).get<u16>();
-            if (section >= elf.sections().size() || !elf.sections()[section].is_code() ||
-                GELF_ST_TYPE(info) == STT_SECTION || name == 0)
-                continue;
-            if (name < window_start || name + longest_name > window_start + window.size()) {
-                window = read_at(fd, names.sh_offset + name, 8192);
-                window.resize(8192);
-                window_start = name;
-            }
-            const std::string_view text =
-                std::string_view(window).substr(static_cast<size_t>(name - window_start), longest_name);
-            sum += hash_bytes(byte_reader(text).c_string(), elf.is_64_bit() ? entry.get<u64>() : short_value);
+    for (u64 done = 0; done < symtab_size; done += piece_size) {
+        const auto wanted = static_cast<size_t>(std::min(piece_size, symtab_size - done));
+        const std::string piece = read_at(fd, symtab->header.sh_offset + done, wanted);
+        byte_reader in = elf_byte_reader(elf, piece);
+        while (in.left() >= entry_size) {
+            const GElf_Sym entry = take_symtab_entry(in, elf.is_64_bit());
+            if (is_named_code_symbol(entry, elf))
+                sum += hash_bytes(names.name_at(entry.st_name), entry.st_value);
         }
     }
-    return sum | 1;
+    return nonzero_hash(sum);
+}
+
+u64 hash_line_programs(int fd, const elf_file& elf)
+{
+    const elf_section* debug_line = elf.section(".debug_line");
+    if (!debug_line)
+        return 0;
+    const u64 size = std::min(debug_line->header.sh_size, most_hashed_bytes);
+    return nonzero_hash(hash_file_range(fd, debug_line->header.sh_offset, size, 0));
+}
+
+bool hashes_agree_or_one_is_stripped(u64 ours, u64 theirs)
+{
+    return ours == theirs || ours == 0 || theirs == 0;
 }
 
 } // namespace
 
 bool fingerprint::same_build(const fingerprint& other) const
 {
-    const auto agree = [](u64 a, u64 b) { return a == b || a == 0 || b == 0; };
-    return build_id == other.build_id && code == other.code && agree(names, other.names) &&
-           agree(lines, other.lines);
+    if (build_id != other.build_id || code != other.code)
+        return false;
+    return hashes_agree_or_one_is_stripped(names, other.names) &&
+           hashes_agree_or_one_is_stripped(lines, other.lines);
 }
 
 fingerprint take_fingerprint(int fd, const elf_file& elf)
 {
-    fingerprint print{elf.build_id(), hash_loaded_bytes(fd, elf), hash_function_names(fd, elf)};
-    if (const elf_section* lines = elf.section(".debug_line"); lines && !print.has_strong_id())
-        print.lines =
-            hash_range(fd, lines->header.sh_offset, std::min(lines->header.sh_size, most_hashed_bytes), 0) |
-            1;
-    return print;
+    fingerprint result{.build_id = elf.build_id(),
+                       .code = hash_loaded_bytes(fd, elf),
+                       .names = hash_function_names(fd, elf)};
+    if (!result.has_strong_id())
+        result.lines = hash_line_programs(fd, elf);
+    return result;
 }
 
 } // namespace op
