@@ -10,27 +10,82 @@ namespace {
 
 constexpr u32 most_kallsyms_lines = 4'000'000;
 
-/// A line as the kernel writes it for itself, which can be cut at its two spaces.
+constexpr u8 not_a_hex_digit = 0xff;
+constexpr std::array<u8, 256> hex_digit_values = [] {
+    constexpr std::string_view digits = "0123456789abcdef";
+    std::array<u8, 256> values{};
+    values.fill(not_a_hex_digit);
+    for (size_t value = 0; value < digits.size(); ++value)
+        values[static_cast<u8>(digits[value])] = static_cast<u8>(value);
+    return values;
+}();
+
+/// Takes only lower-case digits, and has no branch for each, so it is faster than parse_number().
+std::optional<u64> parse_kallsyms_address(std::string_view digits)
+{
+    u64 address = 0;
+    u8 all_values = 0;
+    for (const char digit : digits) {
+        const u8 value = hex_digit_values[static_cast<u8>(digit)];
+        address = address << 4 | value;
+        all_values |= value;
+    }
+    if (all_values == not_a_hex_digit)
+        return std::nullopt;
+    return address;
+}
+
+/// The fast path, for a line without a module, exactly as the kernel writes it: 8 or 16 digits, a space, the
+/// type, a space and the name. Nothing for any other line.
 std::optional<kallsyms_line> parse_plain_line(std::string_view line)
 {
-    static constexpr auto digit_values = [] {
-        std::array<u8, 256> values{};
-        for (size_t c = 0; c < values.size(); ++c)
-            values[c] = static_cast<u8>(std::string_view("0123456789abcdef").find(static_cast<char>(c)));
-        return values;
-    }();
-    const size_t gap = line.size() > 8 && line[8] == ' ' ? 8 : 16;
-    if (line.size() <= gap + 3 || line[gap] != ' ' || line[gap + 1] <= ' ' || line[gap + 2] != ' ' ||
-        line.back() <= ' ' || line.find(' ', gap + 3) != std::string_view::npos ||
-        line.find('\t', gap + 3) != std::string_view::npos)
+    constexpr size_t digits_32_bit = 8;
+    constexpr size_t digits_64_bit = 16;
+    const bool is_32_bit = line.size() > digits_32_bit && line[digits_32_bit] == ' ';
+    const size_t digits = is_32_bit ? digits_32_bit : digits_64_bit;
+    const size_t type_position = digits + 1;
+    const size_t name_position = type_position + 2;
+    if (line.size() <= name_position)
         return std::nullopt;
-    u64 address = 0, all = 0;
-    for (const char c : line.substr(0, gap)) {
-        address = address << 4 | digit_values[static_cast<u8>(c)];
-        all |= digit_values[static_cast<u8>(c)];
+
+    const char type = line[type_position];
+    const std::string_view name = line.substr(name_position);
+    const bool type_stands_alone =
+        line[type_position - 1] == ' ' && type > ' ' && line[type_position + 1] == ' ';
+    const bool name_is_one_word = name.back() > ' ' && name.find(' ') == std::string_view::npos &&
+                                  name.find('\t') == std::string_view::npos;
+    if (!type_stands_alone || !name_is_one_word)
+        return std::nullopt;
+    const auto address = parse_kallsyms_address(line.substr(0, digits));
+    if (!address)
+        return std::nullopt;
+    return kallsyms_line{*address, type, name};
+}
+
+/// Whether the symbol marks the start or end of one of the kernel's text sections.
+bool is_text_landmark(std::string_view name)
+{
+    if (!name.starts_with('_'))
+        return false;
+    const bool is_edge = is_section_edge(name) || ends_kernel_code(name);
+    return is_edge && name.find("text") != std::string_view::npos;
+}
+
+void add_kallsyms_line(kallsyms& all, const kallsyms_line& line)
+{
+    if (line.address == 0) // hidden by kptr_restrict
+        return;
+    all.hidden = false;
+    if (line.owner.empty()) {
+        if (is_text_landmark(line.name))
+            all.landmarks.emplace(line.name, line.address);
+        all.kernel.add(line);
+        return;
     }
-    return all < 16 ? std::optional(kallsyms_line{address, line[gap + 1], line.substr(gap + 3)})
-                    : std::nullopt;
+    auto table = all.tagged.find(line.owner);
+    if (table == all.tagged.end())
+        table = all.tagged.emplace(line.owner, kallsyms_table()).first;
+    table->second.add(line);
 }
 
 } // namespace
@@ -46,7 +101,8 @@ std::optional<kallsyms_line> parse_kallsyms_line(std::string_view line)
     if (!address || type.size() != 1 || name.empty())
         return std::nullopt;
     if (!owner.empty()) {
-        if (owner.size() < 3 || owner.front() != '[' || owner.back() != ']')
+        const bool is_bracketed_name = owner.size() > 2 && owner.front() == '[' && owner.back() == ']';
+        if (!is_bracketed_name)
             return std::nullopt;
         owner = owner.substr(1, owner.size() - 2);
     }
@@ -61,36 +117,26 @@ u64 kallsyms::landmark(std::string_view name) const
 
 kallsyms read_kallsyms(int fd, std::string_view name)
 {
+    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     kallsyms result;
-    u32 number = 0;
+    u32 line_number = 0;
     read_lines(fd, name, [&](std::string_view text) {
-        const size_t length = text.size() + 1;
-        if (++number > most_kallsyms_lines)
+        const size_t length_with_newline = text.size() + 1;
+        ++line_number;
+        if (line_number > most_kallsyms_lines)
             fail("{} has more than the limit of {} lines", name, most_kallsyms_lines);
-        if (number == 1 && text.starts_with("\xef\xbb\xbf"))
-            text.remove_prefix(3);
+        if (line_number == 1 && text.starts_with(byte_order_mark))
+            text.remove_prefix(byte_order_mark.size());
         if (trim(text).empty())
             return;
         const auto line = parse_kallsyms_line(text);
         if (!line)
             fail("{}: line {} is malformed; expected 'ADDRESS TYPE NAME [MODULE]', as in /proc/kallsyms",
-                 name, number);
-        if (line->owner.empty() && result.tagged.empty())
-            result.kernel_bytes += length;
-        if (line->address == 0)
-            return;
-        result.hidden = false;
-        if (!line->owner.empty()) {
-            auto table = result.tagged.find(line->owner);
-            if (table == result.tagged.end())
-                table = result.tagged.emplace(line->owner, kallsyms_table()).first;
-            table->second.add(*line);
-            return;
-        }
-        if (line->name[0] == '_' && (is_section_edge(line->name) || ends_kernel_code(line->name)) &&
-            line->name.find("text") != std::string_view::npos)
-            result.landmarks.emplace(line->name, line->address);
-        result.kernel.add(*line);
+                 name, line_number);
+        const bool precedes_all_modules = line->owner.empty() && result.tagged.empty();
+        if (precedes_all_modules)
+            result.kernel_bytes += length_with_newline;
+        add_kallsyms_line(result, *line);
     });
     result.kernel.finish();
     for (auto& [owner, table] : result.tagged)

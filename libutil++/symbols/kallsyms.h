@@ -16,9 +16,10 @@ struct kallsyms {
     std::map<std::string, kallsyms_table, std::less<>> tagged; ///< by module name, "bpf", ...
     /// _text, _stext, _etext, _sinittext, _einittext and the bounds of the idle text, where present.
     std::map<std::string, u64, std::less<>> landmarks;
-    bool hidden = true;   ///< every address is zero
+    bool hidden = true;   ///< every address is zero, as under kptr_restrict
     u64 kernel_bytes = 0; ///< length of the text before the first tagged line
 
+    /// 0 if it is not among `landmarks`.
     u64 landmark(std::string_view name) const;
 };
 

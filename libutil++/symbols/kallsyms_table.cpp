@@ -4,42 +4,96 @@ namespace op {
 namespace {
 
 constexpr size_t symbols_in_a_block = 48;
-/// Some kernels have one of these before every function, followed by the function's name: its stem.
-constexpr std::string_view preambles[] = {"", "__cfi_", "__pfx_"};
 
-/// Reads a block. A symbol is the step in its address; a number that holds its preamble in two bits and,
-/// above them, how much of its stem it shares with the one before; and the rest of the stem.
-struct packed_symbols {
-    byte_reader in;
-    u64 address;
-    u64 code = 0;
-    std::string_view rest;
-    std::string stem;
+/// A kernel built with CFI or function padding has a symbol such as __pfx_foo before every function foo. So a
+/// name is stored as the number of its prefix in this list, and the stem that follows the prefix.
+constexpr std::string_view name_prefixes[] = {"", "__cfi_", "__pfx_"};
+constexpr unsigned prefix_number_bits = 2;
 
-    bool next()
+size_t prefix_number_of(std::string_view name)
+{
+    for (size_t number = 1; number < std::size(name_prefixes); ++number)
+        if (name.starts_with(name_prefixes[number]))
+            return number;
+    return 0;
+}
+
+size_t common_start_length(std::string_view left, std::string_view right)
+{
+    if (left == right) // the usual case after a prefixed symbol, and memcmp() is faster
+        return left.size();
+    return static_cast<size_t>(std::ranges::mismatch(left, right).in1 - left.begin());
+}
+
+/// Steps through the symbols of a block. Each is stored as:
+/// - a varint: its address minus the previous symbol's;
+/// - a varint: how many leading bytes its stem shares with the previous stem, shifted left, and its prefix
+///   number in the low bits;
+/// - a string: the rest of its stem.
+class kallsyms_block_reader {
+public:
+    kallsyms_block_reader(std::string_view bytes, u64 first_address) : in_(bytes), address_(first_address) {}
+
+    /// Moves to the next symbol; false at the end. After this, name() is not valid for the rest of the block.
+    bool next_address()
     {
-        if (in.done())
+        if (in_.done())
             return false;
-        address += in.varint();
-        code = in.varint();
-        rest = in.take(in.varint());
+        address_ += in_.varint();
+        shared_and_prefix_ = in_.varint();
+        rest_of_stem_ = in_.take(in_.varint());
         return true;
     }
-    bool next_with_stem()
+    /// The same, but slower, and keeps name() valid.
+    bool next_symbol()
     {
-        if (!next())
+        if (!next_address())
             return false;
-        stem.erase(static_cast<size_t>(code >> 2)).append(rest);
+        stem_.erase(static_cast<size_t>(shared_and_prefix_ >> prefix_number_bits));
+        stem_.append(rest_of_stem_);
         return true;
     }
-    std::string name() const { return std::string(preambles[code & 3]).append(stem); }
+    u64 address() const { return address_; }
+    std::string name() const
+    {
+        const u64 prefix_number = shared_and_prefix_ % (1U << prefix_number_bits);
+        return std::string(name_prefixes[prefix_number]).append(stem_);
+    }
+
+private:
+    byte_reader in_;
+    u64 address_;
+    u64 shared_and_prefix_ = 0;
+    std::string_view rest_of_stem_;
+    std::string stem_;
 };
 
-/// Lower is better; of equals, the last one listed wins.
+/// Lower is better.
 auto kallsyms_rank(std::string_view name)
 {
-    const bool generic = name == "init_module" || name == "cleanup_module";
-    return std::tuple(is_section_edge(name), generic, name.find_first_not_of('_'));
+    const bool is_module_entry_point = name == "init_module" || name == "cleanup_module";
+    const size_t leading_underscores = name.find_first_not_of('_');
+    return std::tuple(is_section_edge(name), is_module_entry_point, leading_underscores);
+}
+
+/// The names at one address, the best first. Of equally good ones, the last one listed comes first.
+strings ranked_names_at(kallsyms_block_reader symbols, u64 address)
+{
+    strings names;
+    while (symbols.next_symbol()) {
+        if (symbols.address() > address)
+            break;
+        if (symbols.address() < address)
+            continue;
+        std::string name = symbols.name();
+        if (!name.empty())
+            names.push_back(std::move(name));
+    }
+    std::ranges::reverse(names);
+    std::stable_sort(names.begin(), names.end(), [](const std::string& left, const std::string& right) {
+        return kallsyms_rank(left) < kallsyms_rank(right);
+    });
+    return names;
 }
 
 } // namespace
@@ -58,36 +112,45 @@ bool ends_kernel_code(std::string_view name)
 
 void kallsyms_table::add(const kallsyms_line& line)
 {
-    if (is_mapping_symbol(line.name) || line.name.starts_with(".L") || line.type == 'a' || line.type == 'A')
+    // The type letters are those of nm.
+    const bool is_absolute = line.type == 'a' || line.type == 'A';
+    const bool is_local_label = line.name.starts_with(".L");
+    if (is_absolute || is_local_label || is_mapping_symbol(line.name))
         return;
-    // Data matters only as the end of the code before it, so of a rising run of data the first is enough.
-    const bool code = line.type == 't' || line.type == 'T' || line.type == 'w' || line.type == 'W';
-    const bool was_code = std::exchange(after_code_, code);
-    if (!code && !was_code && line.owner.empty() && !blocks_.empty() && last_address_ <= line.address)
+    const bool is_code = line.type == 't' || line.type == 'T' || line.type == 'w' || line.type == 'W';
+    const bool follows_code = std::exchange(after_code_, is_code);
+
+    // A data symbol matters only as the end of the code before it. The kernel's own symbols are listed by
+    // address, so the first of a run of data symbols is enough there.
+    const bool continues_data_run =
+        !is_code && !follows_code && !blocks_.empty() && last_address_ <= line.address;
+    if (continues_data_run && line.owner.empty())
         return;
-    append(line.address, code && !ends_kernel_code(line.name) ? line.name : "");
+    const bool starts_function = is_code && !ends_kernel_code(line.name);
+    append(line.address, starts_function ? line.name : "");
 }
 
 void kallsyms_table::append(u64 address, std::string_view name)
 {
-    is_sorted_ = is_sorted_ && address >= last_address_;
-    if (blocks_.empty() || (in_open_block_ >= symbols_in_a_block && address != last_address_)) {
+    if (address < last_address_)
+        is_sorted_ = false;
+    const bool block_can_end = in_open_block_ >= symbols_in_a_block && address != last_address_;
+    if (blocks_.empty() || block_can_end) {
         close_block();
-        blocks_.push_back({last_address_ = address});
+        blocks_.push_back({.first = address});
+        last_address_ = address;
     }
-    const size_t preamble = name.starts_with(preambles[1]) ? 1 : name.starts_with(preambles[2]) ? 2 : 0;
-    const std::string_view stem = name.substr(preambles[preamble].size());
-    const auto shared =
-        stem == last_stem_
-            ? stem.size()
-            : static_cast<size_t>(
-                  std::mismatch(stem.begin(), stem.end(), last_stem_.begin(), last_stem_.end()).first -
-                  stem.begin());
-    open_block_.varint(address - std::exchange(last_address_, address))
-        .varint(u64{shared} << 2 | preamble)
-        .string(stem.substr(shared));
-    if (shared != stem.size() || shared != last_stem_.size())
+    const size_t prefix_number = prefix_number_of(name);
+    const std::string_view stem = name.substr(name_prefixes[prefix_number].size());
+    const size_t shared = common_start_length(stem, last_stem_);
+    open_block_.varint(address - last_address_);
+    open_block_.varint(u64{shared} << prefix_number_bits | prefix_number);
+    open_block_.string(stem.substr(shared));
+
+    const bool is_same_stem = shared == stem.size() && shared == last_stem_.size();
+    if (!is_same_stem)
         last_stem_ = stem;
+    last_address_ = address;
     ++in_open_block_;
 }
 
@@ -106,43 +169,48 @@ void kallsyms_table::finish()
     open_block_.data.shrink_to_fit();
     if (is_sorted_)
         return;
-    std::vector<std::pair<u64, std::string>> all;
-    for (const block& b : blocks_)
-        for (packed_symbols s{byte_reader(b.bytes), b.first}; s.next_with_stem();)
-            all.emplace_back(s.address, s.name());
-    std::stable_sort(all.begin(), all.end(), [](auto& a, auto& b) { return a.first < b.first; });
+    std::vector<std::pair<u64, std::string>> unpacked;
+    for (const block& packed : blocks_) {
+        kallsyms_block_reader symbols(packed.bytes, packed.first);
+        while (symbols.next_symbol())
+            unpacked.emplace_back(symbols.address(), symbols.name());
+    }
+    std::stable_sort(unpacked.begin(), unpacked.end(),
+                     [](const auto& left, const auto& right) { return left.first < right.first; });
     *this = {};
-    for (const auto& [address, name] : all)
+    for (const auto& [address, name] : unpacked)
         append(address, name);
     close_block();
 }
 
 std::optional<symbol> kallsyms_table::find(u64 address, u64 floor, u64 limit) const
 {
-    const auto after =
-        std::partition_point(blocks_.begin(), blocks_.end(), [&](auto& b) { return b.first <= address; });
-    if (after == blocks_.begin())
+    const auto next_block = std::ranges::upper_bound(blocks_, address, {}, &block::first);
+    if (next_block == blocks_.begin())
         return std::nullopt;
-    const packed_symbols from_start{byte_reader((after - 1)->bytes), (after - 1)->first};
-    u64 start = 0, end = after == blocks_.end() ? limit : std::min(limit, after->first);
-    for (packed_symbols s = from_start; s.next(); start = s.address) {
-        if (s.address > address) {
-            end = std::min(end, s.address);
+    const block& holder = *std::prev(next_block);
+
+    u64 start = 0;
+    u64 end = next_block == blocks_.end() ? limit : std::min(limit, next_block->first);
+    kallsyms_block_reader symbols(holder.bytes, holder.first);
+    while (symbols.next_address()) {
+        if (symbols.address() > address) {
+            end = std::min(end, symbols.address());
             break;
         }
+        start = symbols.address();
     }
-    if (start < floor || address >= end || end == UINT64_MAX)
+    const bool has_known_end = end != UINT64_MAX;
+    if (start < floor || address >= end || !has_known_end)
         return std::nullopt;
-    strings names;
-    for (packed_symbols s = from_start; s.next_with_stem() && s.address <= start;)
-        if (std::string name = s.address == start ? s.name() : ""; !name.empty())
-            names.push_back(std::move(name));
+
+    const strings names = ranked_names_at({holder.bytes, holder.first}, start);
     if (names.empty())
         return std::nullopt;
-    std::reverse(names.begin(), names.end());
-    std::stable_sort(names.begin(), names.end(),
-                     [](auto& a, auto& b) { return kallsyms_rank(a) < kallsyms_rank(b); });
-    return symbol{link_address(start), end - start, names[0], {names.begin() + 1, names.end()}};
+    return symbol{.start = link_address(start),
+                  .size = end - start,
+                  .name = names.front(),
+                  .aliases = {names.begin() + 1, names.end()}};
 }
 
 } // namespace op

@@ -5,11 +5,12 @@
 
 namespace op {
 
+/// One line of /proc/kallsyms. Its strings point into the text.
 struct kallsyms_line {
     u64 address = 0;
-    char type = 0;
+    char type = 0; ///< a letter as nm gives it
     std::string_view name;
-    std::string_view owner; ///< the tag without its brackets; empty for the kernel proper
+    std::string_view owner; ///< a module's name or "bpf", without the brackets; empty for the kernel proper
 };
 
 /// Names that the linker script gives to the edges of sections.
@@ -18,7 +19,7 @@ bool is_section_edge(std::string_view name);
 bool ends_kernel_code(std::string_view name);
 
 /// The symbols of the kernel proper or of one module, at their run-time addresses.
-/// Few of them are ever needed, so they are packed: each as its difference from the one before.
+/// Few of them are ever needed, so they are delta-coded in blocks, and a look-up decodes one block.
 class kallsyms_table {
 public:
     void add(const kallsyms_line& line);
@@ -33,9 +34,9 @@ public:
     u64 highest() const { return last_address_; }
 
 private:
-    /// Some dozens of symbols. All that share an address are in one block.
+    /// The symbols that share an address are always in one block.
     struct block {
-        u64 first;
+        u64 first; ///< the address of its first symbol
         std::string bytes;
     };
     /// An empty name marks where code ends.
@@ -47,7 +48,7 @@ private:
     size_t in_open_block_ = 0;
     u64 last_address_ = 0;
     std::string last_stem_;
-    bool after_code_ = false;
+    bool after_code_ = false; ///< whether the last line that was added is code
     bool is_sorted_ = true;
 };
 
