@@ -5,15 +5,20 @@
 namespace op {
 namespace {
 
-/// libdw 0.188 follows DWARF 5's references to a supplementary file within the main one.
+/// The DIE's abstract origin if that lies in a DWARF 5 supplementary file, and otherwise the DIE itself.
+/// libdw 0.188 would look such a reference (DW_FORM_ref_sup4) up in the main file. `origin` is storage for
+/// the result, which is null if the reference is damaged.
 Dwarf_Die* abstract_origin_in_supplement(Dwarf_Die* die, Dwarf_Die& origin)
 {
-    Dwarf_Attribute link;
-    if (!dwarf_attr(die, DW_AT_abstract_origin, &link) || link.form != DW_FORM_ref_sup4)
+    Dwarf_Attribute reference;
+    if (!dwarf_attr(die, DW_AT_abstract_origin, &reference))
         return die;
-    Dwarf* holder = dwarf_cu_getdwarf(link.cu);
-    byte_reader offset({reinterpret_cast<const char*>(link.valp), sizeof(u32)}, byte_order_of(holder));
-    return dwarf_offdie(dwarf_getalt(holder), offset.get<u32>(), &origin);
+    if (reference.form != DW_FORM_ref_sup4)
+        return die;
+    Dwarf* main_file = dwarf_cu_getdwarf(reference.cu);
+    byte_reader offset({reinterpret_cast<const char*>(reference.valp), sizeof(u32)},
+                       byte_order_of(main_file));
+    return dwarf_offdie(dwarf_getalt(main_file), offset.get<u32>(), &origin);
 }
 
 } // namespace

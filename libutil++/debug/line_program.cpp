@@ -1,179 +1,179 @@
 #include "libutil++/debug/line_program.h"
 
+#include "libutil++/debug/dwarf_entries.h"
+#include "libutil++/debug/line_header.h"
+
 #include <dwarf.h>
 
 namespace op {
 namespace {
 
-/// Modulo 2^32, which is all that a line number needs.
-u32 signed_varint(byte_reader& in)
+/// The rows of one contiguous run of code. The last one has `ends_sequence` set.
+using row_sequence = std::vector<line_program::row>;
+
+/// Signed LEB128, modulo 2^32, which is all that a line number needs.
+u32 take_line_advance(byte_reader& in)
 {
-    const size_t before = in.left();
-    const u64 value = in.varint();
-    const size_t bits = 7 * (before - in.left());
-    return static_cast<u32>(bits < 64 && (value >> (bits - 1) & 1) != 0 ? value | ~u64{0} << bits : value);
+    const size_t left_before = in.left();
+    u64 value = in.varint();
+    const size_t width = leb128::bits_per_byte * (left_before - in.left());
+    const bool needs_sign_extension = width < 64 && (value >> (width - 1) & 1) != 0;
+    if (needs_sign_extension)
+        value |= UINT64_MAX << width;
+    return static_cast<u32>(value);
 }
 
-std::string_view take_header_field(byte_reader& in, u64 form, bool is_wide)
-{
-    switch (form) {
-    case DW_FORM_string:
-        return in.c_string();
-    case DW_FORM_strp:
-    case DW_FORM_line_strp:
-        return in.take(is_wide ? 8 : 4);
-    case DW_FORM_udata:
-        in.varint();
-        return {};
-    case DW_FORM_block:
-        return in.take(in.varint());
-    case DW_FORM_data1:
-        return in.take(1);
-    case DW_FORM_data2:
-        return in.take(2);
-    case DW_FORM_data4:
-        return in.take(4);
-    case DW_FORM_data8:
-        return in.take(8);
-    case DW_FORM_data16:
-        return in.take(16);
-    default:
-        fail("a line program's header has the unknown form {}", form);
+/// The state machine of DWARF 5, section 6.2, with only the registers that a row keeps.
+class line_state_machine {
+public:
+    /// Adds each sequence to `sequences` as soon as it is complete.
+    line_state_machine(const line_header& header, bool is_relocatable, std::vector<row_sequence>& sequences)
+        : header_(header), in_(header.opcodes), is_relocatable_(is_relocatable), sequences_(sequences)
+    {
     }
-}
 
-/// Reads a version 5 table of folders or files, and gives each entry's MD5.
-std::vector<std::string> take_entry_table(byte_reader& in, bool is_wide)
-{
-    std::vector<std::pair<u64, u64>> columns(in.get<u8>());
-    for (auto& [content, form] : columns) {
-        content = in.varint();
-        form = in.varint();
-    }
-    std::vector<std::string> checksums(in.count());
-    for (std::string& checksum : checksums) {
-        for (const auto& [content, form] : columns) {
-            const std::string_view field = take_header_field(in, form, is_wide);
-            // GNU as writes zeros for the files that it was given no checksum for.
-            if (content == DW_LNCT_MD5 && field.find_first_not_of('\0') != std::string_view::npos)
-                checksum = field;
+    /// Throws if the program is cut short.
+    void run()
+    {
+        while (!in_.done()) {
+            const u8 opcode = in_.get<u8>();
+            if (opcode >= header_.opcode_base)
+                run_special(opcode);
+            else if (opcode == extended_opcode_escape)
+                run_extended(in_.part(in_.varint()));
+            else
+                run_standard(opcode);
         }
     }
-    return checksums;
-}
 
-std::vector<std::string> read_file_checksums(byte_reader tables, bool is_wide)
-{
-    try {
-        take_entry_table(tables, is_wide); // the folders
-        return take_entry_table(tables, is_wide);
-    } catch (const error&) { // the rows do not depend on them
-        return {};
+private:
+    static constexpr u8 extended_opcode_escape = 0;
+    static constexpr u8 highest_special_opcode = 255;
+    static constexpr line_program::row initial_registers{
+        .address = 0, .file = 1, .line = 1, .ends_sequence = false};
+
+    u64 address_advance_of(u8 special_opcode) const
+    {
+        const u64 instructions = (special_opcode - header_.opcode_base) / header_.line_range;
+        return instructions * header_.minimum_instruction_length;
     }
-}
+
+    /// A special opcode advances both the address and the line, and adds a row.
+    void run_special(u8 opcode)
+    {
+        const int line_advance = header_.line_base + (opcode - header_.opcode_base) % header_.line_range;
+        registers_.address += address_advance_of(opcode);
+        registers_.line += static_cast<u32>(line_advance);
+        sequence_.push_back(registers_);
+    }
+
+    void run_standard(u8 opcode)
+    {
+        switch (opcode) {
+        case DW_LNS_copy:
+            sequence_.push_back(registers_);
+            break;
+        case DW_LNS_advance_pc:
+            registers_.address += in_.varint() * header_.minimum_instruction_length;
+            break;
+        case DW_LNS_advance_line:
+            registers_.line += take_line_advance(in_);
+            break;
+        case DW_LNS_set_file:
+            registers_.file = static_cast<u32>(in_.varint());
+            break;
+        case DW_LNS_const_add_pc:
+            registers_.address += address_advance_of(highest_special_opcode);
+            break;
+        case DW_LNS_fixed_advance_pc:
+            registers_.address += in_.get<u16>();
+            break;
+        default:
+            skip_operands_of(opcode);
+        }
+    }
+
+    void skip_operands_of(u8 standard_opcode)
+    {
+        const auto count = static_cast<u8>(header_.standard_opcode_lengths[standard_opcode - 1U]);
+        for (u8 skipped = 0; skipped < count; ++skipped)
+            in_.varint();
+    }
+
+    void run_extended(byte_reader instruction)
+    {
+        if (instruction.done())
+            return;
+        const u8 opcode = instruction.get<u8>();
+        if (opcode == DW_LNE_set_address)
+            registers_.address =
+                instruction.left() == sizeof(u64) ? instruction.get<u64>() : instruction.get<u32>();
+        else if (opcode == DW_LNE_end_sequence)
+            end_sequence();
+    }
+
+    void end_sequence()
+    {
+        sequence_.push_back({.address = registers_.address, .file = 0, .line = 0, .ends_sequence = true});
+        const u64 start = sequence_.front().address;
+        const bool covers_code = start < registers_.address;
+        if (covers_code && !is_discarded_address(start, is_relocatable_))
+            sequences_.push_back(sequence_);
+        sequence_.clear();
+        registers_ = initial_registers;
+    }
+
+    const line_header& header_;
+    byte_reader in_;
+    bool is_relocatable_;
+    std::vector<row_sequence>& sequences_;
+    line_program::row registers_ = initial_registers;
+    row_sequence sequence_;
+};
 
 } // namespace
 
-void line_program::run(byte_reader in, bool zero_is_real, std::vector<std::vector<row>>& sequences)
+line_program::line_program(byte_reader bytes, bool is_relocatable)
 {
-    const u32 short_length = in.get<u32>();
-    const bool is_wide = short_length == UINT32_MAX;
-    in = in.part(is_wide ? in.get<u64>() : short_length);
-    const u16 version = in.get<u16>();
-    in.skip(version >= 5 ? 2 : 0);
-    byte_reader header = in.part(is_wide ? in.get<u64>() : in.get<u32>());
-    const u64 step = header.get<u8>();
-    const auto line_base = header.skip(version >= 4 ? 2 : 1).get<std::int8_t>();
-    const u8 line_range = std::max<u8>(header.get<u8>(), 1), opcode_base = std::max<u8>(header.get<u8>(), 1);
-    const std::string_view operand_counts = header.take(opcode_base - 1U);
-    if (version >= 5)
-        checksums_ = read_file_checksums(header, is_wide);
-
-    row state{0, 1, 1, false};
-    std::vector<row> sequence;
-    while (!in.done()) {
-        const u8 opcode = in.get<u8>();
-        if (opcode >= opcode_base) {
-            state.address += step * ((opcode - opcode_base) / line_range);
-            state.line += static_cast<u32>(line_base + (opcode - opcode_base) % line_range);
-            sequence.push_back(state);
-            continue;
-        }
-        switch (opcode) {
-        case 0: {
-            byte_reader operation = in.part(in.varint());
-            const u8 extended = operation.done() ? 0 : operation.get<u8>();
-            if (extended == DW_LNE_set_address)
-                state.address = operation.left() == 8 ? operation.get<u64>() : operation.get<u32>();
-            if (extended != DW_LNE_end_sequence)
-                break;
-            sequence.push_back({state.address, 0, 0, true});
-            if ((sequence[0].address > 1 || zero_is_real) && sequence[0].address < state.address)
-                sequences.push_back(sequence);
-            sequence.clear();
-            state = {0, 1, 1, false};
-            break;
-        }
-        case DW_LNS_copy:
-            sequence.push_back(state);
-            break;
-        case DW_LNS_advance_pc:
-            state.address += step * in.varint();
-            break;
-        case DW_LNS_advance_line:
-            state.line += signed_varint(in);
-            break;
-        case DW_LNS_set_file:
-            state.file = static_cast<u32>(in.varint());
-            break;
-        case DW_LNS_const_add_pc:
-            state.address += step * ((255 - opcode_base) / line_range);
-            break;
-        case DW_LNS_fixed_advance_pc:
-            state.address += in.get<u16>();
-            break;
-        default:
-            for (u8 count = static_cast<u8>(operand_counts[opcode - 1U]); count != 0; --count)
-                in.varint();
-        }
-    }
-}
-
-line_program::line_program(byte_reader bytes, bool zero_is_real)
-{
-    std::vector<std::vector<row>> sequences;
+    std::vector<row_sequence> sequences;
     try {
-        run(bytes, zero_is_real, sequences);
+        line_header header = read_line_header(bytes);
+        file_md5s_ = std::exchange(header.file_md5s, {});
+        line_state_machine(header, is_relocatable, sequences).run();
     } catch (const error&) { // the sequences that were complete still hold
     }
     std::stable_sort(sequences.begin(), sequences.end(),
-                     [](auto& a, auto& b) { return a[0].address < b[0].address; });
-    for (const std::vector<row>& sequence : sequences)
-        if (rows_.empty() ||
-            rows_.back().address <= sequence[0].address) // of functions folded into one, the first
+                     [](const row_sequence& left, const row_sequence& right) {
+                         return left.front().address < right.front().address;
+                     });
+    for (const row_sequence& sequence : sequences) {
+        // Functions that the linker folded into one copy have overlapping sequences. The first is kept.
+        const bool overlaps_previous = !rows_.empty() && sequence.front().address < rows_.back().address;
+        if (!overlaps_previous)
             rows_.insert(rows_.end(), sequence.begin(), sequence.end());
+    }
 }
 
 std::optional<line_program::row> line_program::find(u64 address) const
 {
-    const auto after =
-        std::partition_point(rows_.begin(), rows_.end(), [&](const row& r) { return r.address <= address; });
-    return after == rows_.begin() || (after - 1)->ends_sequence ? std::nullopt : std::optional(*(after - 1));
+    const auto next = std::ranges::upper_bound(rows_, address, {}, &row::address);
+    if (next == rows_.begin() || std::prev(next)->ends_sequence)
+        return std::nullopt;
+    return *std::prev(next);
 }
 
 std::optional<line_program::row> line_program::first_with_line(u64 start, u64 end) const
 {
-    auto at =
-        std::partition_point(rows_.begin(), rows_.end(), [&](const row& r) { return r.address < start; });
-    for (; at != rows_.end() && at->address < end; ++at)
-        if (at->line != 0)
-            return *at;
+    auto candidate = std::ranges::lower_bound(rows_, start, {}, &row::address);
+    for (; candidate != rows_.end() && candidate->address < end; ++candidate)
+        if (candidate->line != 0)
+            return *candidate;
     return std::nullopt;
 }
 
 std::string line_program::md5_of_file(u64 number) const
 {
-    return number < checksums_.size() ? checksums_[static_cast<size_t>(number)] : "";
+    return number < file_md5s_.size() ? file_md5s_[static_cast<size_t>(number)] : "";
 }
 
 } // namespace op
