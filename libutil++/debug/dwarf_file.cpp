@@ -1,8 +1,9 @@
 #include "libutil++/debug/dwarf_file.h"
 
-#include "libutil++/base/bytes.h"
 #include "libutil++/debug/debuginfod.h"
+#include "libutil++/debug/dwz_file.h"
 #include "libutil++/elf/compressed_section.h"
+#include "libutil++/elf/elf_bytes.h"
 
 #include <elfutils/libdwelf.h>
 #include <elfutils/version.h>
@@ -11,75 +12,19 @@
 namespace op {
 namespace {
 
-struct shared_link {
-    std::string name, id;
-};
+constexpr bool libdw_reads_zstd = _ELFUTILS_PREREQ(0, 189);
 
-/// DWARF 5's form of the link. Both files have this section, with the same checksum.
-shared_link parse_debug_sup(std::string_view section)
+/// Makes libelf show each zstd-compressed section as a plain one, whose bytes are added to `storage`.
+void decompress_zstd_sections(const elf_file& elf, std::deque<std::string>& storage)
 {
-    try {
-        byte_reader in(section);
-        const std::string name(in.skip(3).c_string());
-        return {name, in.string()};
-    } catch (const error&) {
-        return {};
-    }
-}
-
-std::string id_of_shared_file(const elf_file& elf)
-{
-    const elf_section* link = elf.section(".debug_sup");
-    return link ? parse_debug_sup(elf.contents(*link)).id : elf.build_id();
-}
-
-strings shared_file_candidates(const shared_link& link, const std::string& holder, const strings& folders)
-{
-    const std::string_view name = base_name(link.name);
-    strings candidates{
-        link.name.starts_with('/') ? link.name : strf("{}/{}", folder_of(absolute_path(holder)), link.name),
-        link.name, strf("{}/{}", folder_of(holder), name)};
-    for (const std::string& place : folders)
-        candidates.insert(candidates.end(),
-                          {place + link.name, strf("{}/{}", place, name), place + build_id_path(link.id),
-                           strf("{}/usr/lib/debug{}", place, build_id_path(link.id))});
-    return candidates;
-}
-
-/// The least that libdw takes for DWARF.
-unique_fd empty_dwarf_file()
-{
-    struct {
-        Elf64_Ehdr header{.e_ident = {ELFMAG0, ELFMAG1, ELFMAG2, ELFMAG3, ELFCLASS64,
-                                      std::endian::native == std::endian::big ? ELFDATA2MSB : ELFDATA2LSB,
-                                      EV_CURRENT},
-                          .e_version = EV_CURRENT,
-                          .e_shoff = sizeof(Elf64_Ehdr),
-                          .e_shentsize = sizeof(Elf64_Shdr),
-                          .e_shnum = 3,
-                          .e_shstrndx = 1};
-        Elf64_Shdr sections[3]{};
-        char names[16] = "\0.debug_line";
-    } file;
-    constexpr u64 names_at = sizeof file - sizeof file.names;
-    file.sections[1] = {.sh_type = SHT_STRTAB, .sh_offset = names_at, .sh_size = sizeof file.names};
-    file.sections[2] = {.sh_name = 1, .sh_type = SHT_PROGBITS, .sh_offset = names_at, .sh_size = 1};
-    return temporary_file({reinterpret_cast<const char*>(&file), sizeof file});
-}
-
-} // namespace
-
-void dwarf_file::open_dwarf::begin()
-{
-    elf = elf_file::map(fd.get());
-    if (!elf)
-        return;
-#if !_ELFUTILS_PREREQ(0, 189) // which reads zstd itself
-    for (const elf_section& section : elf->sections()) {
-        Elf_Data* data = is_zstd_section(section) ? elf_getdata(section.handle, nullptr) : nullptr;
+    constexpr u64 largest_section = u64{2} << 30;
+    for (const elf_section& section : elf.sections()) {
+        if (!is_zstd_section(section))
+            continue;
+        Elf_Data* data = elf_getdata(section.handle, nullptr);
         if (!data)
             continue;
-        std::string& bytes = expanded.emplace_back(expanded_contents(*elf, section, u64{2} << 30));
+        std::string& bytes = storage.emplace_back(expanded_contents(elf, section, largest_section));
         GElf_Shdr header = section.header;
         header.sh_flags &= ~u64{SHF_COMPRESSED};
         gelf_update_shdr(section.handle, &header);
@@ -87,82 +32,123 @@ void dwarf_file::open_dwarf::begin()
         data->d_size = bytes.size();
         data->d_type = ELF_T_BYTE;
     }
-#endif
+}
+
+/// The address at which libdwfl has laid out this section of a module.
+std::optional<u64> module_section_address(Dwfl_Module* module, const std::string& section_name)
+{
+    Dwarf_Addr elf_bias = 0;
+    Elf* elf = dwfl_module_getelf(module, &elf_bias);
+    std::optional<u64> address;
+    for (int number = 0; number < dwfl_module_relocations(module); ++number) {
+        GElf_Word section_index = 0;
+        const char* name = dwfl_module_relocation_info(module, static_cast<unsigned>(number), &section_index);
+        if (!name || name != section_name)
+            continue;
+        GElf_Shdr header{};
+        if (gelf_getshdr(elf_getscn(elf, section_index), &header))
+            address = header.sh_addr + elf_bias;
+    }
+    return address;
+}
+
+dwz_link dwz_link_of(const dwarf_file& file)
+{
+    const char* name = nullptr;
+    const void* build_id = nullptr;
+    const ssize_t build_id_size = dwelf_dwarf_gnu_debugaltlink(file.get(), &name, &build_id);
+    if (build_id_size <= 0)
+        return parse_debug_sup(file.section("debug_sup"));
+    return {name, std::string(static_cast<const char*>(build_id), static_cast<size_t>(build_id_size))};
+}
+
+} // namespace
+
+void dwarf_file::libdw_handle::open(unique_fd file)
+{
+    fd = std::move(file);
+    elf = elf_file::map(fd.get());
+    if (!elf)
+        return;
+    if (!libdw_reads_zstd)
+        decompress_zstd_sections(*elf, decompressed_sections);
     dwarf = dwarf_begin_elf(elf->handle(), DWARF_C_READ, nullptr);
 }
 
-void dwarf_file::open_module(const std::string& section_name)
+/// libdwfl lays the sections out and applies the relocations, without which a .ko's DWARF is garbage.
+void dwarf_file::open_module(int fd, const std::string& section_name)
 {
-    // libdwfl lays the sections out and applies the relocations, without which a .ko's DWARF is garbage.
-    static const Dwfl_Callbacks callbacks{nullptr, [](auto...) { return -1; }, dwfl_offline_section_address,
-                                          nullptr};
-    module_ = dwfl_begin(&callbacks);
-    Dwfl_Module* module = dwfl_report_offline(module_, "module", "module", dup(main_.fd.get()));
-    dwfl_report_end(module_, nullptr, nullptr);
-    Dwarf_Addr dwarf_bias = 0, elf_bias = 0;
-    Dwarf* dwarf = module ? dwfl_module_getdwarf(module, &dwarf_bias) : nullptr;
-    for (int i = 0; dwarf && i < dwfl_module_relocations(module); ++i) {
-        GElf_Word index = 0;
-        GElf_Shdr header{};
-        const char* name = dwfl_module_relocation_info(module, static_cast<unsigned>(i), &index);
-        if (name && name == section_name &&
-            gelf_getshdr(elf_getscn(dwfl_module_getelf(module, &elf_bias), index), &header)) {
-            bias_ = header.sh_addr + elf_bias - dwarf_bias;
-            main_.dwarf = dwarf;
-        }
-    }
+    constexpr auto find_no_other_file = [](auto...) { return -1; };
+    static const Dwfl_Callbacks callbacks{.find_debuginfo = find_no_other_file,
+                                          .section_address = dwfl_offline_section_address};
+    module_session_ = dwfl_begin(&callbacks);
+    Dwfl_Module* module = dwfl_report_offline(module_session_, "module", "module", dup(fd));
+    dwfl_report_end(module_session_, nullptr, nullptr);
+    if (!module)
+        return;
+    Dwarf_Addr dwarf_bias = 0;
+    Dwarf* dwarf = dwfl_module_getdwarf(module, &dwarf_bias);
+    if (!dwarf)
+        return;
+    const auto section_address = module_section_address(module, section_name);
+    if (!section_address)
+        return;
+    bias_ = *section_address - dwarf_bias;
+    main_.dwarf = dwarf;
 }
 
 void dwarf_file::open_shared_part(const strings& folders)
 {
-    const char* name = nullptr;
-    const void* id = nullptr;
-    const ssize_t size = dwelf_dwarf_gnu_debugaltlink(main_.dwarf, &name, &id);
-    const shared_link link =
-        size > 0 ? shared_link{name, std::string(static_cast<const char*>(id), static_cast<size_t>(size))}
-                 : parse_debug_sup(section("debug_sup"));
-    if (link.id.size() < 2)
+    const dwz_link link = dwz_link_of(*this);
+    const bool has_link = link.id.size() >= 2; // the least that build_id_path() can use
+    if (!has_link)
         return;
-    const strings candidates = shared_file_candidates(link, path_, folders);
+    const strings candidates = dwz_file_candidates(link, path_, folders);
     missing_debug_file missing{missing_debug_file::role::shared, missing_debug_file::fault::not_found,
-                               candidates[0]};
-    for (size_t i = 0; i <= candidates.size() && !shared_.dwarf; ++i) {
-        named_file file = i < candidates.size() ? named_file{open_regular(candidates[i]), candidates[i]}
-                                                : fetch_from_debuginfod(link.id, true);
-        const auto elf = file ? elf_file::read(file.fd.get()) : std::nullopt;
-        if (elf && id_of_shared_file(*elf) == link.id) {
-            shared_.fd = std::move(file.fd);
-            shared_.begin();
+                               candidates.front()};
+    const auto try_file = [&](named_file file) {
+        if (!file)
+            return;
+        const auto elf = elf_file::read(file.fd.get());
+        if (elf && id_of_dwz_file(*elf) == link.id) {
+            shared_.open(std::move(file.fd));
             shared_part_ = {file.path, link.id};
-        } else if (file) {
-            missing = {missing.kind, missing_debug_file::fault::another_build, file.path};
+        } else {
+            missing.cause = missing_debug_file::fault::another_build;
+            missing.path = file.path;
         }
-    }
-    if (shared_part_.first.empty())
+    };
+    for (const std::string& candidate : candidates)
+        if (!shared_.dwarf)
+            try_file({open_regular(candidate), candidate});
+    if (!shared_.dwarf)
+        try_file(fetch_from_debuginfod(link.id, /*debug_file=*/true));
+
+    const bool was_found = !shared_part_.first.empty();
+    if (!was_found)
         missing_shared_part_ = missing;
-    if (!shared_.dwarf) { // left to itself, libdw would take any file at the recorded path
-        shared_.fd = empty_dwarf_file();
-        shared_.begin();
-    }
+    // If it is given no shared file, libdw opens whatever is at the link's path, without checking its
+    // build-id.
+    if (!shared_.dwarf)
+        shared_.open(empty_dwarf_file());
     dwarf_setalt(main_.dwarf, shared_.dwarf);
 }
 
 dwarf_file::dwarf_file(named_file file, const strings& folders, const std::string& module_section)
     : path_(std::move(file.path))
 {
-    main_.fd = std::move(file.fd);
     if (module_section.empty())
-        main_.begin();
+        main_.open(std::move(file.fd));
     else
-        open_module(module_section);
+        open_module(file.fd.get(), module_section);
     if (main_.dwarf)
         open_shared_part(folders);
 }
 
 dwarf_file::~dwarf_file()
 {
-    if (module_)
-        dwfl_end(module_);
+    if (module_session_)
+        dwfl_end(module_session_);
     else
         dwarf_end(main_.dwarf);
     dwarf_end(shared_.dwarf);
@@ -171,16 +157,19 @@ dwarf_file::~dwarf_file()
 std::string_view dwarf_file::section(std::string_view name) const
 {
     Elf* elf = dwarf_getelf(main_.dwarf);
-    size_t names = 0;
-    if (elf_getshdrstrndx(elf, &names) != 0)
+    size_t names_index = 0;
+    if (elf_getshdrstrndx(elf, &names_index) != 0)
         return {};
-    for (Elf_Scn* one = nullptr; (one = elf_nextscn(elf, one));) {
+    for (Elf_Scn* candidate = elf_nextscn(elf, nullptr); candidate; candidate = elf_nextscn(elf, candidate)) {
         GElf_Shdr header{};
-        const char* own_name = gelf_getshdr(one, &header) ? elf_strptr(elf, names, header.sh_name) : nullptr;
-        if (!own_name || !std::string_view(own_name).ends_with(name))
+        if (!gelf_getshdr(candidate, &header))
             continue;
-        if (const Elf_Data* data = elf_getdata(one, nullptr); data && data->d_buf)
-            return {static_cast<const char*>(data->d_buf), data->d_size};
+        const char* candidate_name = elf_strptr(elf, names_index, header.sh_name);
+        if (!candidate_name || !std::string_view(candidate_name).ends_with(name))
+            continue;
+        const std::string_view bytes = bytes_of_elf_data(elf_getdata(candidate, nullptr));
+        if (!bytes.empty())
+            return bytes;
     }
     return {};
 }
