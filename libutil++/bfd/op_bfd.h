@@ -8,13 +8,7 @@
 
 namespace op {
 
-/// One level of the source at an address.
-struct source_frame {
-    std::string function; ///< the inlined function, not demangled; empty for the outermost level
-    source_line where;    ///< LLVM gives line 0 to code that it merged or moved
-    const source_record* record = nullptr; ///< null unless it is from DWARF; lives as long as the op_bfd
-};
-
+/// One line of a disassembly.
 struct instruction {
     link_address address;
     std::string bytes;
@@ -28,18 +22,20 @@ public:
 
     /// ELF's e_machine.
     virtual u16 machine() const = 0;
+    /// Nothing if the offset lies in no loaded segment.
     virtual std::optional<link_address> address_of(file_offset offset) = 0;
     /// Null where no function lies; the result lives as long as this object.
     virtual const symbol* symbol_at(link_address address) = 0;
-    /// Innermost first; empty without line data. Only the innermost unless `with_inlines`.
+    /// The source line and, if `with_inlines`, the sites of the inlined calls that lead to it, innermost
+    /// first. Empty without line data.
     virtual std::vector<source_frame> source_at(link_address address, bool with_inlines) = 0;
     /// Of the function's first instruction that has a line of its own.
     virtual std::optional<source_frame> first_line_of(const symbol& function) = 0;
     /// The names of the identical functions that were folded into this code; empty if it is one function.
     virtual strings folded_into(const symbol&) { return {}; }
-    /// What the DWARF that has been read so far refers to in vain.
+    /// The dwz and split DWARF files that the DWARF read so far refers to, but that cannot be used.
     virtual std::vector<missing_debug_file> missing_debug_files() { return {}; }
-    /// Empty if the bytes are not at hand.
+    /// The machine code; empty if no source of this image has it.
     virtual std::string code_of(const symbol& function) = 0;
     /// `options` are those of objdump -M. Throws if there are no bytes, or this libbfd lacks the
     /// architecture.

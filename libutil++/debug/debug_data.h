@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libutil++/base/text.h"
+#include "libutil++/symbols/symbol.h"
 
 namespace op {
 
@@ -15,6 +15,13 @@ struct source_record {
     auto operator<=>(const source_record&) const = default;
 };
 
+/// One level of the source at an address. There are several where calls were inlined.
+struct source_frame {
+    std::string function; ///< the inlined function, not demangled; empty for the outermost level
+    source_line where;    ///< LLVM gives line 0 to code that it merged or moved
+    const source_record* record = nullptr; ///< null unless it is from DWARF; owned by what gave the frame
+};
+
 /// A file of debug data that a binary refers to, and that cannot be used.
 struct missing_debug_file {
     enum class role {
@@ -27,7 +34,7 @@ struct missing_debug_file {
     role kind;
     fault cause;
     std::string path;
-    bool was_needed = false; ///< by a look-up that has been made
+    bool was_needed = false; ///< whether some look-up so far would have read it
 
     auto operator<=>(const missing_debug_file&) const = default;
 };

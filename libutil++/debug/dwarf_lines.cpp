@@ -1,7 +1,6 @@
 #include "libutil++/debug/dwarf_lines.h"
 
 #include "libutil++/debug/dwarf_entries.h"
-#include "libutil++/debug/source_path.h"
 #include "libutil++/debug/split_dwarf.h"
 
 namespace op {
@@ -12,182 +11,133 @@ dwarf_lines::dwarf_lines(named_file file, const strings& folders, const std::str
     if (!file_.get())
         return;
     // Each unit is asked for its ranges, since clang writes no .debug_aranges.
+    Dwarf_CU* cursor = nullptr;
     Dwarf_Die die;
-    u8 type = 0;
-    for (Dwarf_CU* cu = nullptr; dwarf_get_units(file_.get(), cu, &cu, nullptr, &type, &die, nullptr) == 0;) {
-        if (type != DW_UT_compile && type != DW_UT_skeleton)
+    u8 unit_type = 0;
+    while (dwarf_get_units(file_.get(), cursor, &cursor, nullptr, &unit_type, &die, nullptr) == 0) {
+        if (unit_type != DW_UT_compile && unit_type != DW_UT_skeleton)
             continue;
-        unit& u = units_.emplace_back(unit{die});
+        dwarf_unit& unit = units_.emplace_back(file_, die);
         for_each_live_range(&die, file_.is_relocatable(),
-                            [&](u64 start, u64 end) { unit_at_.assign(start, end, &u); });
+                            [&](u64 start, u64 end) { unit_ranges_.assign(start, end, &unit); });
     }
 }
 
-const line_program& dwarf_lines::read_lines(unit& u)
+dwarf_unit* dwarf_lines::unit_at(link_address address) const
 {
-    if (u.lines)
-        return *u.lines;
-    const std::string_view programs = file_.section("debug_line");
-    const u64 start = number_attribute(&u.die, DW_AT_stmt_list);
-    if (start >= programs.size() || dwarf_getsrcfiles(&u.die, &u.files, nullptr) != 0)
-        return u.lines.emplace();
-    if (text_attribute(&u.die, DW_AT_producer).starts_with("GNU "))
-        for_each_defined_function(&u.die, [&](Dwarf_Die* function) {
-            for_each_live_range(function, file_.is_relocatable(),
-                                [&](u64 body, u64) { u.bodies.insert(body); });
-        });
-    return u.lines.emplace(byte_reader(programs, byte_order_of(file_.get())).skip(start),
-                           file_.is_relocatable());
+    const auto* range = unit_ranges_.find(dwarf_address(address));
+    return range ? range->value : nullptr;
 }
 
-dwarf_lines::unit* dwarf_lines::unit_of(const symbol& function)
+/// The first unit that covers any part of the function, whose first bytes may lie outside all units.
+dwarf_unit* dwarf_lines::unit_of(const symbol& function) const
 {
-    const u64 start = function.start.value + file_.bias();
-    unit* first = nullptr;
-    unit_at_.overlapping(start, start + std::max<u64>(function.size, 1),
-                         [&](const auto& range) { first = first ? first : range.value; });
+    const u64 start = dwarf_address(function.start);
+    dwarf_unit* first = nullptr;
+    unit_ranges_.overlapping(start, start + std::max<u64>(function.size, 1), [&](const auto& range) {
+        if (!first)
+            first = range.value;
+    });
     return first;
-}
-
-/// On AArch64, gcc puts the NOPs of -fpatchable-function-entry after the symbol but before the function's
-/// DWARF. Any row there, even one that starts at the symbol, is the end of the function before.
-u64 dwarf_lines::own_rows_start(unit& u, const symbol& function)
-{
-    const u64 start = function.start.value + file_.bias();
-    const auto body = u.bodies.lower_bound(start);
-    return body != u.bodies.end() && *body - start < function.size ? *body : start;
-}
-
-source_frame dwarf_lines::frame_at(unit& u, u64 file_number, u32 line)
-{
-    const char* name = dwarf_filesrc(u.files, static_cast<size_t>(file_number), nullptr, nullptr);
-    if (!name)
-        return {"", {"", line}};
-    const auto [known, fresh] = u.known_files.try_emplace(file_number);
-    unit_file& file = known->second;
-    if (fresh) {
-        source_record& record = file.record;
-        record.build_folder = text_attribute(&u.die, DW_AT_comp_dir);
-        record.path = join_source_path(record.build_folder, name);
-        record.md5 = read_lines(u).md5_of_file(file_number);
-        const std::string_view main_name = text_attribute(&u.die, DW_AT_name); // a skeleton has none
-        if (main_name.empty() ? file_number <= 1 : base_name(main_name) == base_name(name))
-            record.unit = number_attribute(&u.die, DW_AT_stmt_list);
-        file.shown = shown_source_path(record.path);
-    }
-    return {"", {file.shown, line}, &file.record};
 }
 
 std::optional<source_frame> dwarf_lines::first_line_of(const symbol& function)
 {
-    unit* u = unit_of(function);
-    if (!u)
+    dwarf_unit* unit = unit_of(function);
+    if (!unit)
         return std::nullopt;
-    const line_program& lines = read_lines(*u);
-    const u64 start = function.start.value + file_.bias();
-    const u64 own_start = own_rows_start(*u, function);
-    auto row = lines.find(start);
-    const bool starts_with_line = row && row->address >= own_start && row->line != 0;
-    if (!starts_with_line)
-        row = lines.first_with_line(own_start, start + function.size);
-    return row ? std::optional(frame_at(*u, row->file, row->line)) : std::nullopt;
+    const u64 start = dwarf_address(function.start);
+    const u64 own_start = unit->start_of_own_rows(start, function.size);
+    auto row = unit->lines().find(start);
+    const bool starts_with_own_line = row && row->address >= own_start && row->line != 0;
+    if (!starts_with_own_line)
+        row = unit->lines().first_with_line(own_start, start + function.size);
+    if (!row)
+        return std::nullopt;
+    return unit->frame_of(*row);
 }
 
-void dwarf_lines::index_calls(unit& u, Dwarf_Die* scope, i32 parent, int depth)
+/// Empty if no row covers the address, or if that row starts before the function.
+std::vector<source_frame> dwarf_lines::frames_from_row(link_address address, const symbol* function,
+                                                       bool with_inlines)
 {
-    constexpr int deepest_scope = 1000;
-    Dwarf_Die die;
-    for (int more = depth < deepest_scope ? dwarf_child(scope, &die) : 1; more == 0;
-         more = dwarf_siblingof(&die, &die)) {
-        const int tag = dwarf_tag(&die);
-        i32 inner = parent;
-        if (tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) {
-            inner = tag == DW_TAG_subprogram ? -1 : static_cast<i32>(u.calls.size());
-            bool is_live = false;
-            for_each_live_range(&die, file_.is_relocatable(), [&](u64 start, u64 end) {
-                u.call_at.assign(start, end, inner);
-                is_live = true;
-            });
-            if (inner >= 0)
-                u.calls.push_back({die, parent});
-            if (!is_live && (dwarf_hasattr(&die, DW_AT_low_pc) || dwarf_hasattr(&die, DW_AT_ranges)) &&
-                inner < 0)
-                continue;
-        }
-        index_calls(u, &die, inner, depth + 1);
-    }
+    dwarf_unit* unit = unit_at(address);
+    if (!unit)
+        return {};
+    const auto row = unit->lines().find(dwarf_address(address));
+    if (!row)
+        return {};
+    if (function && row->address < unit->start_of_own_rows(dwarf_address(function->start), function->size))
+        return {};
+    std::vector<source_frame> frames{unit->frame_of(*row)};
+    if (with_inlines)
+        unit->add_inlined_callers(dwarf_address(address), frames);
+    return frames;
 }
 
-void dwarf_lines::add_inlined_calls(unit& u, u64 at, std::vector<source_frame>& frames)
+std::vector<source_frame> dwarf_lines::find(link_address address, const symbol* function, bool with_inlines)
 {
-    if (!std::exchange(u.indexed, true)) {
-        Dwarf_Die contents = contents_of_unit(&u.die).value_or(u.die);
-        index_calls(u, &contents, -1, 0);
-    }
-    const auto* call = u.call_at.find(at);
-    for (i32 index = call ? call->value : -1; index >= 0;
-         index = u.calls[static_cast<size_t>(index)].parent) {
-        Dwarf_Die* die = &u.calls[static_cast<size_t>(index)].die;
-        frames.back().function = function_name_of(die);
-        frames.push_back(frame_at(u, number_attribute(die, DW_AT_call_file),
-                                  static_cast<u32>(number_attribute(die, DW_AT_call_line))));
-    }
+    std::vector<source_frame> frames = frames_from_row(address, function, with_inlines);
+    if (frames.empty() && function)
+        if (const auto first_line = first_line_of(*function))
+            frames.push_back(*first_line);
+    return frames;
 }
 
-std::vector<source_frame> dwarf_lines::find(link_address address, const symbol* holder, bool with_inlines)
+const std::set<std::string>& dwarf_lines::defined_functions()
 {
-    const u64 at = address.value + file_.bias();
-    const auto* range = unit_at_.find(at);
-    const auto row = range ? read_lines(*range->value).find(at) : std::nullopt;
-    if (row && (!holder || row->address >= own_rows_start(*range->value, *holder))) {
-        std::vector<source_frame> frames{frame_at(*range->value, row->file, row->line)};
-        if (with_inlines)
-            add_inlined_calls(*range->value, at, frames);
-        return frames;
+    if (defined_functions_)
+        return *defined_functions_;
+    std::set<std::string>& names = defined_functions_.emplace();
+    for (dwarf_unit& unit : units_) {
+        auto contents = contents_of_unit(unit.die());
+        // Assemblers use this language code on every architecture, and describe aliases as functions too.
+        if (!contents || dwarf_srclang(&*contents) == DW_LANG_Mips_Assembler)
+            continue;
+        for_each_defined_function(&*contents,
+                                  [&](Dwarf_Die* function) { names.insert(function_name_of(function)); });
     }
-    const auto first = holder ? first_line_of(*holder) : std::nullopt;
-    return first ? std::vector{*first} : std::vector<source_frame>();
+    return names;
 }
 
 std::optional<size_t> dwarf_lines::count_defined(const strings& names, link_address address)
 {
-    const auto* range = unit_at_.find(address.value + file_.bias());
-    if (!range || !contents_of_unit(&range->value->die) || file_.missing_shared_part())
+    dwarf_unit* unit = unit_at(address);
+    const bool is_fully_described = unit && contents_of_unit(unit->die()) && !file_.missing_shared_part();
+    if (!is_fully_described)
         return std::nullopt;
-    if (!defined_) {
-        std::set<std::string>& all = defined_.emplace();
-        for (unit& u : units_) // an assembler describes aliases too
-            if (auto contents = contents_of_unit(&u.die);
-                contents && dwarf_srclang(&*contents) != DW_LANG_Mips_Assembler)
-                for_each_defined_function(&*contents,
-                                          [&](Dwarf_Die* die) { all.insert(function_name_of(die)); });
-    }
-    const std::set<std::string>& all = *defined_;
-    return std::count_if(names.begin(), names.end(), [&](auto& name) { return all.contains(name); });
+    const std::set<std::string>& defined = defined_functions();
+    return std::ranges::count_if(names, [&](const std::string& name) { return defined.contains(name); });
 }
 
 std::vector<missing_debug_file> dwarf_lines::missing_files()
 {
-    std::vector<missing_debug_file> all;
-    for (unit& u : units_) {
-        if (!u.lines)
+    std::vector<missing_debug_file> missing;
+    const auto add = [&](missing_debug_file file, bool was_needed) {
+        file.was_needed = was_needed;
+        missing.push_back(std::move(file));
+    };
+    const auto& shared_part = file_.missing_shared_part();
+    if (shared_part && std::ranges::any_of(units_, &dwarf_unit::has_read_lines))
+        add(*shared_part, true);
+    for (dwarf_unit& unit : units_) {
+        if (!unit.has_read_lines() || contents_of_unit(unit.die()))
             continue;
-        if (const auto& shared = file_.missing_shared_part(); shared && all.empty())
-            all.emplace_back(*shared).was_needed = true;
-        if (!contents_of_unit(&u.die))
-            for (const missing_debug_file& split : missing_split_files(&u.die, file_.path()))
-                all.emplace_back(split).was_needed = u.indexed;
+        // The skeleton has the lines, so only a look-up of inlined calls needs the split file.
+        for (const missing_debug_file& split_file : missing_split_files(unit.die(), file_.path()))
+            add(split_file, unit.has_read_inlined_calls());
     }
-    return all;
+    return missing;
 }
 
 std::map<std::string, std::string> dwarf_lines::split_parts()
 {
     std::map<std::string, std::string> parts;
-    for (unit& u : units_)
-        if (const std::string name = split_file_name(&u.die);
-            !name.starts_with('/') && name.ends_with(".dwo"))
-            parts[name] = split_file_path(&u.die);
+    for (dwarf_unit& unit : units_) {
+        const std::string name = split_file_name(unit.die());
+        if (!name.starts_with('/') && name.ends_with(".dwo"))
+            parts[name] = split_file_path(unit.die());
+    }
     return parts;
 }
 
