@@ -1,5 +1,7 @@
 #include "libutil++/debug/debuginfod.h"
 
+#include "libutil++/elf/fingerprint.h"
+
 #include <cstdlib>
 
 #include <dlfcn.h>
@@ -7,8 +9,8 @@
 namespace op {
 namespace {
 
-/// The library is loaded only when it is wanted: with libcurl it would double the time that a report takes to
-/// start.
+/// Null if libdebuginfod is not installed. It is loaded only when it is wanted, since it brings in libcurl,
+/// which would double the time that a report takes to start.
 template <typename Function>
 Function* debuginfod_function([[maybe_unused]] const char* name)
 {
@@ -20,22 +22,27 @@ Function* debuginfod_function([[maybe_unused]] const char* name)
 #endif
 }
 
+/// Calls one of the debuginfod_find_*() functions. `extra` are its arguments after the build-id.
 template <typename... Extra>
-named_file ask_debuginfod(const char* function, std::string_view build_id, Extra... extra)
+named_file ask_debuginfod(const char* function_name, std::string_view build_id, Extra... extra)
 {
-    if (!debuginfod_is_wanted() || !debuginfod_is_available() || build_id.size() < 8)
+    if (!debuginfod_is_wanted() || !debuginfod_is_available())
+        return {};
+    if (build_id.size() < fingerprint::shortest_strong_id)
         return {};
     static void* const client = debuginfod_function<void*()>("debuginfod_begin")();
-    const auto find = debuginfod_function<int(void*, const char*, int, Extra..., char**)>(function);
-    char* path = nullptr;
-    named_file found{unique_fd(
-        client && find ? find(client, build_id.data(), static_cast<int>(build_id.size()), extra..., &path)
-                       : -1)};
-    found.path = path ? path : "";
-    if (found) // a fresh download comes open for writing, which libbfd refuses
-        found.fd = open_regular(found.path);
-    std::free(path);
-    return found;
+    const auto find = debuginfod_function<int(void*, const char*, int, Extra..., char**)>(function_name);
+    if (!client || !find)
+        return {};
+    char* cache_path = nullptr;
+    const unique_fd download(
+        find(client, build_id.data(), static_cast<int>(build_id.size()), extra..., &cache_path));
+    const std::string path = cache_path ? cache_path : "";
+    std::free(cache_path);
+    if (!download)
+        return {};
+    // A fresh download is open for writing, which libbfd refuses, so it is opened again.
+    return {open_regular(path), path};
 }
 
 } // namespace

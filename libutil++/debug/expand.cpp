@@ -12,7 +12,7 @@ namespace {
 constexpr size_t largest_expanded_file = 1 << 30;
 constexpr size_t expansion_step = 256 << 10;
 
-/// Returns the room that was added.
+/// Lengthens `bytes` by `expansion_step`, and returns the start of the new part.
 u8* add_room(std::string& bytes)
 {
     if (bytes.size() >= largest_expanded_file)
@@ -44,11 +44,21 @@ std::string expand_gzip(unique_fd file)
 {
     const std::unique_ptr<gzFile_s, decltype(&gzclose)> stream(gzdopen(file.release(), "rb"), gzclose);
     std::string bytes;
-    for (int got = 1; got > 0;) {
-        if ((got = gzread(stream.get(), add_room(bytes), expansion_step)) < 0)
+    while (true) {
+        const size_t size_before = bytes.size();
+        const int got = gzread(stream.get(), add_room(bytes), expansion_step);
+        if (got < 0)
             fail("its gzip data is damaged");
-        bytes.resize(bytes.size() - expansion_step + static_cast<size_t>(got));
+        bytes.resize(size_before + static_cast<size_t>(got));
+        if (got == 0)
+            return bytes;
     }
+}
+
+std::string expand_zstd(std::string_view packed)
+{
+    std::string bytes;
+    zstd_stream().feed(packed, bytes, largest_expanded_file);
     return bytes;
 }
 
@@ -57,15 +67,15 @@ std::string expand_gzip(unique_fd file)
 unique_fd open_expanded(const std::string& path)
 {
     unique_fd file = open_regular(path);
-    if (file && path.ends_with(".gz"))
-        return temporary_file(expand_gzip(std::move(file)));
-    if (file && path.ends_with(".xz"))
-        return temporary_file(expand_xz(read_all(file.get(), path, largest_expanded_file)));
-    if (!file || !path.ends_with(".zst"))
+    if (!file)
         return file;
-    std::string bytes;
-    zstd_stream().feed(read_all(file.get(), path, largest_expanded_file), bytes, largest_expanded_file);
-    return temporary_file(bytes);
+    if (path.ends_with(".gz"))
+        return temporary_file(expand_gzip(std::move(file)));
+    if (path.ends_with(".xz"))
+        return temporary_file(expand_xz(read_all(file.get(), path, largest_expanded_file)));
+    if (path.ends_with(".zst"))
+        return temporary_file(expand_zstd(read_all(file.get(), path, largest_expanded_file)));
+    return file;
 }
 
 unique_fd open_mini_debug_info(const elf_file& binary)

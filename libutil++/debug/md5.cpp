@@ -7,7 +7,8 @@ namespace op {
 
 std::string md5_of(std::string_view bytes)
 {
-    std::string digest(16, '\0');
+    constexpr size_t digest_size = 16;
+    std::string digest(digest_size, '\0');
     md5_buffer(bytes.data(), bytes.size(), digest.data());
     return digest;
 }

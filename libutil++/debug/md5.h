@@ -5,7 +5,7 @@
 
 namespace op {
 
-/// The 16 bytes of RFC 1321's digest, by which DWARF 5 knows a source file.
+/// The 16 raw bytes of the MD5 digest, which is DWARF 5's checksum of a source file.
 std::string md5_of(std::string_view bytes);
 
 } // namespace op

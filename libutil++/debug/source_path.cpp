@@ -19,13 +19,14 @@ std::string without_dots(const std::string& path)
 
 std::string shown_source_path(const std::string& path)
 {
-    const size_t last_climb = path.rfind("/../");
-    if (!path.starts_with('/') || last_climb == std::string::npos)
+    const size_t last_dots = path.rfind("/../");
+    if (!path.starts_with('/') || last_dots == std::string::npos)
         return without_dots(path);
-    const std::string reached = path.substr(0, last_climb + 3);
-    const bool passes_link =
-        is_folder(reached) && absolute_path(reached) != absolute_path(without_dots(reached));
-    return without_dots(passes_link ? absolute_path(reached) + path.substr(reached.size()) : path);
+    const std::string head = path.substr(0, last_dots) + "/..";
+    const std::string tail = path.substr(head.size());
+    const bool link_changes_meaning =
+        is_folder(head) && absolute_path(head) != absolute_path(without_dots(head));
+    return without_dots(link_changes_meaning ? absolute_path(head) + tail : path);
 }
 
 } // namespace op

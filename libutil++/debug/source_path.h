@@ -7,7 +7,7 @@ namespace op {
 /// A name from a line program, joined to the folder in which the compiler ran.
 std::string join_source_path(std::string_view build_folder, std::string_view name);
 
-/// With "." and ".." struck out as text, which is wrong behind a symbolic link.
+/// Removes "." and ".." without looking at the file system. That is wrong where ".." follows a symbolic link.
 std::string without_dots(const std::string& path);
 
 /// The same, but each ".." that follows a symbolic link on this machine is resolved.
