@@ -1,10 +1,12 @@
 #include "libutil++/bfd/demangle.h"
 
+#include "libutil++/bfd/symbol_version.h"
+
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
 
-#define HAVE_DECL_BASENAME 1
+#define HAVE_DECL_BASENAME 1 // or libiberty.h declares a basename() that conflicts with glibc's
 #if __has_include(<libiberty/demangle.h>)
 #include <libiberty/demangle.h>
 #else
@@ -16,31 +18,45 @@ namespace {
 
 void replace_all(std::string& text, std::string_view from, std::string_view to)
 {
-    for (size_t at = 0; (at = text.find(from, at)) != std::string::npos; at += to.size())
+    for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
         text.replace(at, from.size(), to);
+}
+
+/// The position after the '>' that closes a template argument list. `start` is just after its '<'.
+size_t end_of_template_arguments(std::string_view name, size_t start)
+{
+    size_t end = start;
+    for (int depth = 1; depth != 0 && end < name.size(); ++end) {
+        if (name[end] == '<')
+            ++depth;
+        else if (name[end] == '>')
+            --depth;
+    }
+    return end;
 }
 
 /// Removes template arguments that are the standard defaults, where they stand last.
 void drop_default_arguments(std::string& name)
 {
+    // The allocator comes first here, since the others stand last only once it is gone.
     for (const std::string_view argument :
          {", std::allocator<", ", std::char_traits<", ", std::default_delete<", ", std::equal_to<",
           ", std::hash<", ", std::less<"}) {
-        for (size_t at = 0; (at = name.find(argument, at)) != std::string::npos;) {
-            size_t end = at + argument.size();
-            for (int depth = 1; depth != 0 && end < name.size(); ++end)
-                depth += name[end] == '<' ? 1 : name[end] == '>' ? -1 : 0;
-            if (name.compare(end, 2, " >") == 0)
-                name.erase(at, end + 1 - at);
-            else if (name.compare(end, 1, ">") == 0)
-                name.erase(at, end - at);
+        for (size_t start = name.find(argument); start != std::string::npos;
+             start = name.find(argument, start)) {
+            size_t end = end_of_template_arguments(name, start + argument.size());
+            if (std::string_view(name).substr(end).starts_with(" >"))
+                ++end;
+            const bool stands_last = end < name.size() && name[end] == '>';
+            if (stands_last)
+                name.erase(start, end - start);
             else
-                ++at;
+                ++start;
         }
     }
 }
 
-std::string shortened(std::string name)
+std::string with_short_library_types(std::string name)
 {
     replace_all(name, "std::__cxx11::", "std::");
     replace_all(name, "std::__1::", "std::");
@@ -54,32 +70,57 @@ std::string shortened(std::string name)
     return name;
 }
 
+/// ppc64's older ABI puts a dot before the name of a function's code.
+std::string_view without_leading_dot(std::string_view name)
+{
+    return name.starts_with('.') ? name.substr(1) : name;
+}
+
+/// Whether the user typed a whole signature, such as "f(char*)", in which a star is a pointer and no
+/// wildcard.
+bool is_whole_signature(std::string_view pattern)
+{
+    const size_t parameters = pattern.find('(');
+    if (parameters == std::string_view::npos)
+        return false;
+    const bool ends_like_signature = pattern.ends_with(')') || pattern.ends_with(") const");
+    const bool has_wildcard = pattern.find('*') < parameters || pattern.ends_with("(*)");
+    return ends_like_signature && !has_wildcard;
+}
+
 } // namespace
 
 std::string demangle(const std::string& name, demangling mode, bool with_parameters)
 {
-    const size_t start = name.starts_with("._") ? 1 : 0;
-    if (mode == demangling::none || (name.compare(start, 2, "_Z") != 0 && name.compare(start, 2, "_R") != 0))
+    if (mode == demangling::none)
         return name;
-    const size_t end = std::min(name.size(), name.find('@'));
-    const std::unique_ptr<char, decltype(&std::free)> plain(
-        cplus_demangle(name.substr(start, end - start).c_str(),
-                       DMGL_AUTO | DMGL_ANSI | (with_parameters ? DMGL_PARAMS : 0)),
-        std::free);
-    if (!plain)
+    const std::string_view undotted = without_leading_dot(name);
+    const bool is_cpp_or_rust = undotted.starts_with("_Z") || undotted.starts_with("_R");
+    if (!is_cpp_or_rust)
         return name;
-    return name.substr(0, start) + (mode == demangling::smart ? shortened(plain.get()) : plain.get()) +
-           name.substr(end);
+    const std::string mangled(without_symbol_version(undotted));
+    const int options = DMGL_AUTO | DMGL_ANSI | (with_parameters ? DMGL_PARAMS : 0);
+    const std::unique_ptr<char, decltype(&std::free)> demangled(cplus_demangle(mangled.c_str(), options),
+                                                                std::free);
+    if (!demangled)
+        return name;
+
+    std::string result = name.starts_with('.') ? "." : "";
+    result += mode == demangling::smart ? with_short_library_types(demangled.get()) : demangled.get();
+    result += undotted.substr(mangled.size());
+    return result;
 }
 
 std::string_view origin_of_part(std::string_view name)
 {
+    // What GCC and LLVM put after a dot, when they split, specialize or rename a function.
     constexpr std::string_view suffixes[] = {"cold",      "eh",         "part",       "isra",
                                              "constprop", "localalias", "lto_priv",   "llvm",
                                              "__part",    "__uniq",     "specialized"};
-    for (size_t dot = 0; (dot = name.find('.', dot + 1)) != std::string_view::npos;) {
-        std::string_view rest = name.substr(dot + 1);
-        if (std::find(std::begin(suffixes), std::end(suffixes), take_until(rest, '.')) != std::end(suffixes))
+    for (size_t dot = name.find('.', 1); dot != std::string_view::npos; dot = name.find('.', dot + 1)) {
+        std::string_view after_dot = name.substr(dot + 1);
+        const std::string_view suffix = take_until(after_dot, '.');
+        if (std::ranges::find(suffixes, suffix) != std::end(suffixes))
             return name.substr(0, dot);
     }
     return name;
@@ -88,35 +129,39 @@ std::string_view origin_of_part(std::string_view name)
 strings split_symbol_list(std::string_view text)
 {
     std::string escaped;
-    int depth = 0;
-    for (const char c : text) {
-        depth = std::max(0, depth + (c == '(' || c == '<' ? 1 : c == ')' || c == '>' ? -1 : 0));
-        if (c == ',' && depth != 0 && !escaped.ends_with('\\'))
+    int bracket_depth = 0;
+    for (const char character : text) {
+        if (character == '(' || character == '<')
+            ++bracket_depth;
+        else if (character == ')' || character == '>')
+            bracket_depth = std::max(0, bracket_depth - 1); // as in "operator>", it may close nothing
+        const bool is_comma_within_name = character == ',' && bracket_depth != 0;
+        if (is_comma_within_name && !escaped.ends_with('\\'))
             escaped += '\\';
-        escaped += c;
+        escaped += character;
     }
     return split_list(escaped);
 }
 
 bool names_function(const std::string& pattern, const std::string& name, const strings& aliases)
 {
-    // In "f(char*)" the star is no wildcard, unless the user's text is not a whole signature.
-    const bool is_signature = pattern.find('(') != std::string::npos &&
-                              (pattern.ends_with(')') || pattern.ends_with(") const")) &&
-                              !pattern.ends_with("(*)") && pattern.find('*') > pattern.find('(');
-    const auto fits = [&](const std::string& text) {
-        const std::string wanted = pattern.starts_with('.') ? pattern.substr(1) : pattern;
-        const std::string given = text.starts_with('.') ? text.substr(1) : text;
-        return is_signature ? wanted == given : glob_matches(wanted, given);
+    const bool is_literal = is_whole_signature(pattern);
+    const std::string wanted(without_leading_dot(pattern));
+    const auto matches = [&](const std::string& spelling) {
+        const std::string given(without_leading_dot(spelling));
+        return is_literal ? wanted == given : glob_matches(wanted, given);
     };
-    const auto matches = [&](const std::string& raw) {
-        if (fits(raw))
+    const auto any_spelling_matches = [&](const std::string& raw_name) {
+        if (matches(raw_name))
             return true;
-        const std::string plain = demangle(raw, demangling::normal);
-        return plain != raw && (fits(plain) || fits(demangle(raw, demangling::normal, false)) ||
-                                fits(demangle(raw, demangling::smart)));
+        const std::string demangled = demangle(raw_name, demangling::normal);
+        if (demangled == raw_name)
+            return false;
+        return matches(demangled) ||
+               matches(demangle(raw_name, demangling::normal, /*with_parameters=*/false)) ||
+               matches(demangle(raw_name, demangling::smart));
     };
-    return matches(name) || std::any_of(aliases.begin(), aliases.end(), matches);
+    return any_spelling_matches(name) || std::ranges::any_of(aliases, any_spelling_matches);
 }
 
 } // namespace op
