@@ -9,54 +9,75 @@
 
 namespace op {
 
-/// The functions of an ELF image, from .symtab and .dynsym of one or more files.
+struct code_symbol;
+
+/// The functions of an ELF image, from .symtab and .dynsym of one or more files. An image may have a million
+/// symbols, of which a report wants few. So each is kept as a small entry, and the entries at an address
+/// become one `symbol` only when it is asked for. Not thread-safe.
 class elf_symbols {
 public:
-    /// With `section`, only that one's symbols are taken, as is right for a module. Throws if the file is
-    /// unreadable.
+    struct match {
+        const symbol* function = nullptr; ///< null if there is none; lives as long as the table
+        bool has_size = false;            ///< whether the symbol table gave its size, or we guessed it
+    };
+
+    /// Unless `section` is empty, only its symbols are taken: in a module, every section starts at address 0.
+    /// Throws if the file is unreadable.
     void add_file(int fd, const elf_file& elf, const std::string& section);
     /// Call once, after the last add_file().
     void finish();
 
-    /// Sizes are honoured. A symbol without one reaches to the next, or to the end of its section.
-    /// `is_sized` tells which it was.
-    const symbol* find(link_address address, bool& is_sized);
-    /// The function symbols that have exactly its bounds.
+    /// The innermost function at the address. A symbol without a size reaches to the next symbol, or to the
+    /// end of its section.
+    match find(link_address address);
+    /// The function symbols that have exactly its start and size.
     std::vector<bound_name> names_of(const symbol& function) const;
     /// Every function, for a search by name.
     std::vector<const symbol*> all();
-    /// Any symbol of this name, function or not.
+    /// Of the function or label with this name.
     std::optional<link_address> address_of_name(std::string_view name) const;
-    /// 'a', 't', 'x' or 'd' by the last mapping symbol in [floor, address]; 0 if there is none.
+    /// 'a', 't', 'x' or 'd', by the last ARM mapping symbol in [floor, address]; 0 if there is none.
     char code_kind_at(link_address address, link_address floor) const;
     /// The name that callers use for the IFUNC with this resolver; empty if there is none.
     std::string name_of_ifunc(link_address resolver) const;
 
 private:
+    /// The fields are those of code_symbol.
     struct entry {
-        u64 start, size;
+        u64 start;
+        u64 size;
         u64 section_end;
-        u32 name; ///< its position in `names_` or `lent_names_`
-        bool local : 1, weak : 1, indirect : 1, thumb : 1, typed : 1;
-        bool is_lent : 1 = false;
-        u32 built : 26 = 0; ///< 1 more than its place in `built_`
-    };
-    std::string_view name_of(const entry& e) const
-    {
-        return (e.is_lent ? lent_names_.data() : names_.c_str()) + e.name;
-    }
-    std::span<const entry> entries_at(link_address start) const;
-    const symbol& build(size_t index, u64 size);
-    bool has_other_version(const entry& e) const;
+        u32 name_offset; ///< in `mapped_names_` or `copied_names_`
+        bool is_local : 1;
+        bool is_weak : 1;
+        bool is_ifunc : 1;
+        bool is_thumb : 1;
+        bool has_type : 1;
+        bool has_mapped_name : 1 = false;
+        u32 function_number : 26 = 0; ///< 1 more than its index in `functions_`; 0 until that is made
 
-    std::vector<entry> entries_;
-    std::vector<u64> reach_; ///< the highest end among the entries so far
-    std::string names_;
-    std::optional<elf_file> lender_; ///< keeps `lent_names_` alive
-    std::string_view lent_names_;
-    std::multimap<std::string, u64, std::less<>> versions_; ///< addresses by bare name
+        u64 end() const { return start + size; }
+    };
+
+    void add_symbol(const code_symbol& found, bool is_in_mapped_table);
+    std::string_view name_of(const entry& symbol_entry) const;
+    std::span<const entry> entries_at(u64 start) const;
+    const symbol& function_of(const entry& symbol_entry, u64 size);
+
+    // In elf_symbol_names.cpp.
+    bool has_version_elsewhere(const entry& symbol_entry) const;
+    symbol merge_entries(std::span<const entry> at_one_address, u64 size) const;
+
+    std::vector<entry> entries_;    ///< by start, then by size
+    std::vector<u64> highest_ends_; ///< for each entry, the highest end of it and all before it
+    std::string copied_names_;      ///< each ends in a NUL, and includes its version
+    /// The string table of one .dynsym. It can take megabytes, so it stays in the mapped file.
+    std::string_view mapped_names_;
+    std::optional<elf_file> mapped_names_owner_;
+    /// Where the versions of each versioned name start, by the name without its version.
+    std::multimap<std::string, u64, std::less<>> version_starts_;
     std::map<u64, char> mapping_symbols_;
-    std::deque<symbol> built_;
+    std::deque<symbol> functions_;
 };
 
 } // namespace op

@@ -1,0 +1,139 @@
+#include "libutil++/bfd/elf_code.h"
+
+#include "libutil++/arch/architecture.h"
+#include "libutil++/base/error.h"
+#include "libutil++/bfd/disassembler.h"
+#include "libutil++/bfd/plt.h"
+#include "libutil++/bfd/relocations.h"
+#include "libutil++/elf/eh_frame_hdr.h"
+
+namespace op {
+namespace {
+
+elf_file mapped_elf(const named_file& file)
+{
+    auto elf = elf_file::map(file.fd.get());
+    if (!elf)
+        fail("it is not an ELF file");
+    return *elf;
+}
+
+/// The relocations that apply to one section of a relocatable file, by their offsets in it.
+std::map<u64, relocation> relocations_for(const elf_file& elf, const elf_section& code)
+{
+    std::map<u64, relocation> found;
+    for (const elf_section& section : elf.sections()) {
+        const bool holds_relocations =
+            section.header.sh_type == SHT_RELA || section.header.sh_type == SHT_REL;
+        if (!holds_relocations || section.header.sh_info != elf_ndxscn(code.handle))
+            continue;
+        for (relocation& entry : read_relocations(elf, section))
+            found.emplace(entry.offset, std::move(entry));
+    }
+    return found;
+}
+
+} // namespace
+
+elf_code::elf_code(const named_file& binary, const named_file& extra_symbols,
+                   const std::string& module_section)
+    : elf_(mapped_elf(binary))
+{
+    if (!module_section.empty()) {
+        module_section_ = elf_.section(module_section);
+        if (!module_section_)
+            fail("it has no section {}", module_section);
+    }
+    symbols_.add_file(binary.fd.get(), elf_, module_section);
+    if (extra_symbols)
+        symbols_.add_file(extra_symbols.fd.get(), mapped_elf(extra_symbols), module_section);
+    symbols_.finish();
+}
+
+const elf_section* elf_code::section_at(link_address address) const
+{
+    return module_section_ ? module_section_ : elf_.code_section_at(address);
+}
+
+const symbol* elf_code::plt_stub_at(link_address address)
+{
+    if (!plt_stubs_)
+        plt_stubs_ =
+            find_plt_stubs(elf_, [&](link_address resolver) { return symbols_.name_of_ifunc(resolver); });
+    const auto next = plt_stubs_->upper_bound(address.value);
+    if (next == plt_stubs_->begin())
+        return nullptr;
+    const symbol& stub = std::prev(next)->second;
+    return stub.contains(address) ? &stub : nullptr;
+}
+
+elf_symbols::match elf_code::function_at(link_address address)
+{
+    const elf_section* section = section_at(address);
+    const bool is_in_plt = !module_section_ && section && section->is_plt();
+    if (is_in_plt)
+        return {.function = plt_stub_at(address)};
+
+    // A symbol without a size reaches to the next symbol, and so may seem to cover stripped functions.
+    const elf_symbols::match found = symbols_.find(address);
+    const bool is_guess = found.function && !found.has_size;
+    if (is_guess && function_starts_between(elf_, found.function->start, address))
+        return {};
+    return found;
+}
+
+std::string_view elf_code::bytes_of(const symbol& function) const
+{
+    const elf_section* section = section_at(function.start);
+    if (!section)
+        return {};
+    const std::string_view bytes = elf_.contents(*section);
+    const u64 offset = function.start.value - section->header.sh_addr;
+    if (offset >= bytes.size())
+        return {};
+    const u64 size = std::min<u64>(function.size, bytes.size() - offset);
+    return bytes.substr(static_cast<size_t>(offset), static_cast<size_t>(size));
+}
+
+/// "1140 <work+0x10>", as objdump writes it.
+std::string elf_code::describe_target(link_address target)
+{
+    const symbol* function = function_at(target).function;
+    if (!function)
+        return strf("{:x}", target.value);
+    const std::string offset = target == function->start ? "" : strf("+{:#x}", target - function->start);
+    return strf("{:x} <{}{}>", target.value, printable(function->name), offset);
+}
+
+std::vector<instruction> elf_code::disassemble(const symbol& function, const std::string& options)
+{
+    const auto kind_at = [&](link_address address) {
+        const char by_mapping_symbol = symbols_.code_kind_at(address, function.start);
+        if (by_mapping_symbol != 0)
+            return by_mapping_symbol;
+        return function.thumb ? 't' : 'a';
+    };
+
+    // A module is not linked yet, so the target of a call to another section is known only from its
+    // relocation.
+    const auto relocations =
+        module_section_ ? relocations_for(elf_, *module_section_) : std::map<u64, relocation>();
+    const disassembly_choices& choices = architecture_of_elf_machine(elf_.header().e_machine).disassembly;
+    const auto describe = [&](link_address target, link_address from) {
+        const auto next = relocations.lower_bound(from.value);
+        const bool is_relocated = next != relocations.end() &&
+                                  choices.supplies_branch_target(link_address(next->first), from, target);
+        return is_relocated ? strf("<{}>", printable(next->second.symbol)) : describe_target(target);
+    };
+
+    return disassemble_code({.machine = elf_.header().e_machine,
+                             .is_64_bit = elf_.is_64_bit(),
+                             .big_endian = elf_.big_endian(),
+                             .start = function.start,
+                             .bytes = bytes_of(function),
+                             .options = options,
+                             .kind_at = kind_at,
+                             .describe = describe});
+}
+
+} // namespace op
