@@ -4,6 +4,7 @@
 
 namespace op {
 
+/// Where a uprobe goes: the first instruction of a function, as the kernel wants it named.
 struct probe_target {
     std::string path;
     file_offset offset;
