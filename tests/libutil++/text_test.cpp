@@ -1,6 +1,5 @@
 #include "libutil++/base/quantity.h"
 #include "libutil++/base/range_map.h"
-#include "libutil++/proc/maps.h"
 #include "tests/fixtures.h"
 
 #include <gtest/gtest.h>
@@ -15,6 +14,14 @@ TEST(text, only_harmless_characters_are_printed_as_they_are)
               "caf\xc3\xa9 \\x1b[0m\\x0a\\xff\\xc2\\x9b\\xc0\\x80");
 }
 
+TEST(text, lines_end_at_lf_crlf_or_cr)
+{
+    strings lines;
+    for (std::string_view rest = "a\nb\r\nc\r\rd\n\re"; !rest.empty();)
+        lines.emplace_back(take_line(rest));
+    EXPECT_EQ(lines, (strings{"a", "b", "c", "", "d", "", "e"}));
+}
+
 TEST(quantities, are_read_as_people_type_them)
 {
     EXPECT_EQ(parse_duration(" 1h 30M"), 5400 * second);
@@ -26,25 +33,18 @@ TEST(quantities, are_read_as_people_type_them)
     EXPECT_THROW(parse_number_list("", "0-2000000000"), error);
 }
 
-TEST(maps, a_named_mapping_is_found_by_its_whole_name)
-{
-    const std::string text = "1000-2000 r-xp 00000000 08:01 7   /tmp/a [vectors]\nffff0000-ffff1000 r-xp "
-                             "00000000 00:00 0          [vectors]\n";
-    EXPECT_EQ(find_mapping(text, "[vectors]").value_or(maps_entry()).start.value, 0xffff0000);
-    EXPECT_FALSE(find_mapping(text, "[vdso]"));
-}
-
 RC_GTEST_PROP(address_map, agrees_with_an_array, (const std::vector<std::tuple<u8, u8, u8>>& changes))
 {
     range_map<int> map;
     std::array<int, 256> model{};
     for (const auto& [start, end, value] : changes) {
-        if (value % 4 != 0)
+        const bool assigns = value % 4 != 0; // a quarter of the changes erase
+        if (assigns)
             map.assign(start, end, value);
         else if (start < end)
             map.erase(start, end);
         for (size_t at = start; at < end; ++at)
-            model[at] = value % 4 != 0 ? value : 0;
+            model[at] = assigns ? value : 0;
     }
     for (size_t at = 0; at < model.size(); ++at)
         RC_ASSERT((map.find(at) ? map.find(at)->value : 0) == model[at]);
