@@ -88,18 +88,20 @@ std::string_view elf_symbols::name_of(const entry& symbol_entry) const
 
 std::span<const elf_symbols::entry> elf_symbols::entries_at(u64 start) const
 {
-    const auto found = std::ranges::equal_range(entries_, start, {}, &entry::start);
-    return {found.begin(), found.end()};
+    // Not ranges::equal_range(), whose result clang 14 cannot compile with libstdc++.
+    const auto first = std::ranges::lower_bound(entries_, start, {}, &entry::start);
+    const auto last =
+        std::find_if(first, entries_.end(), [&](const entry& other) { return other.start != start; });
+    return {first, last};
 }
 
 /// All the entries at one address share one function. `size` is used only by the call that makes it.
 const symbol& elf_symbols::function_of(const entry& symbol_entry, u64 size)
 {
     if (symbol_entry.function_number == 0) {
-        const auto at_same_address =
-            std::ranges::equal_range(entries_, symbol_entry.start, {}, &entry::start);
-        functions_.push_back(merge_entries({at_same_address.begin(), at_same_address.end()}, size));
-        for (entry& alias : at_same_address)
+        const std::span<const entry> aliases = entries_at(symbol_entry.start);
+        functions_.push_back(merge_entries(aliases, size));
+        for (const entry& alias : aliases)
             alias.function_number = static_cast<u32>(functions_.size());
     }
     return functions_[symbol_entry.function_number - 1];

@@ -54,7 +54,8 @@ private:
         bool is_thumb : 1;
         bool has_type : 1;
         bool has_mapped_name : 1 = false;
-        u32 function_number : 26 = 0; ///< 1 more than its index in `functions_`; 0 until that is made
+        /// A cache: 1 more than its index in `functions_`, or 0 until that is made.
+        mutable u32 function_number : 26 = 0;
 
         u64 end() const { return start + size; }
     };
