@@ -1,60 +1,75 @@
 #pragma once
 
+#include "daemon/track/kernel_bpf.h"
 #include "daemon/track/kernel_build_ids.h"
 #include "daemon/track/module_tracker.h"
 #include "libop/config/settings.h"
 
 namespace op {
 
-/// Places kernel addresses in the kernel proper, in modules and in BPF programs.
+/// Places kernel addresses in images: the kernel proper, its modules, and BPF programs. Only the thread that
+/// drains the perf rings uses it.
 class kernel_space {
 public:
-    /// Everything falls in one image, without names, for this reason.
-    explicit kernel_space(std::string image_name, std::string problem);
-    /// For the running kernel.
-    kernel_space(const system_view& system, const settings& s);
+    /// Until a kernel is set, all its addresses fall in one image without names. `problem` tells the user
+    /// why.
+    kernel_space(std::string image_name, std::string problem);
+    /// For the running kernel: reads /proc/kallsyms, and follows modules as they come and go.
+    kernel_space(const system_view& system, const settings& chosen);
 
-    /// `all` may have been read in another boot, in which the kernel lay lower by `shift`.
+    /// Takes the kernel's own symbols out of `all`. They may be from another boot, in which KASLR put the
+    /// kernel lower by `shift`. Without `with_names` they serve only to find its bounds and special code.
     void set_kernel(image described, kallsyms& all, u64 shift, bool with_names = true);
-    /// For a kernel without symbols: its offsets count from `base`.
+    /// For a kernel without symbols: its offsets count from the address `base`.
     void set_bare_kernel(image described, u64 base);
+    /// For a module of a recording.
     void add_region(u64 start, u64 end, kernel_region region)
     {
         regions_.assign(start, end, std::move(region));
     }
+    /// Takes a PERF_RECORD_KSYMBOL, which says that a BPF program or a trampoline has come or gone.
     void on_ksymbol(u64 address, u64 size, std::string_view name, bool is_removal);
 
+    /// Call before each pass over the perf rings.
     void begin_pass();
-    /// The image lives at least until the next begin_pass() or on_ksymbol().
+    /// Always gives an image. It lives at least until the next begin_pass() or on_ksymbol().
     code_place locate(runtime_address address);
-    /// Its start is a run-time address.
+    /// The function's start is a run-time address.
     std::optional<symbol> function_at(runtime_address address);
+
     /// Entry code is where system calls, interrupts and new threads begin.
-    bool is_entry_code(runtime_address address) const { return entry_code_.contains(address); }
-    bool knows_entry_code() const { return entry_code_.end != 0; }
-    /// Whether the idle task is waiting there, rather than serving an interrupt.
+    bool is_entry_code(runtime_address address) const { return entry_text_.contains(address); }
+    bool knows_entry_code() const { return entry_text_.end != 0; }
+    /// For a sample of the idle task: whether it is waiting there, rather than serving an interrupt.
+    /// Without symbols it is taken to be waiting.
     bool is_idle(runtime_address address);
 
 private:
+    /// Run-time addresses. Both are 0 if the range is not known.
     struct text_range {
         u64 start = 0, end = 0;
 
         bool contains(runtime_address address) const { return address.value >= start && address.value < end; }
     };
-    code_place locate_early_bpf(runtime_address address);
+    void use_running_kallsyms(image described, kallsyms& all, bool with_names);
+    void use_kernel_range(image described, const settings& chosen);
+    bool are_symbols_turned_off() const { return kernel_.image->described.name == no_vmlinux_image_name; }
+    code_place place_in_kernel_proper(runtime_address address) const;
 
-    kernel_region kernel_;
-    u64 low_ = 0, high_ = 0; ///< the kernel proper; both 0 if it is wherever nothing else is
-    bool has_offsets_ = false;
+    kernel_region kernel_;     ///< the kernel proper
+    bool has_offsets_ = false; ///< false while its base is not known, so that all samples get the offset 0
+    text_range kernel_text_;   ///< if this is not known, the kernel proper is wherever nothing else is
+    text_range idle_text_, entry_text_;
+    std::shared_ptr<const kallsyms_table> symbols_;
+    u64 shift_ = 0;                  ///< run-time addresses minus those in `symbols_`
+    range_map<bool> idle_functions_; ///< the answers of is_idle()
+
+    /// BPF programs, trampolines, and a recording's modules. A region has no image where an early BPF program
+    /// was unloaded.
     range_map<kernel_region> regions_;
-    std::optional<module_tracker> modules_;
-    std::shared_ptr<const kallsyms_table> symbols_, early_bpf_;
-    u64 shift_ = 0; ///< run-time addresses minus those of `symbols_`
-    /// By their starts. A stack points at its images, so one that was handed out is never replaced.
-    std::map<u64, image_pointer> early_programs_;
-    text_range idle_code_, entry_code_;
-    range_map<bool> idle_verdicts_;
-    image_pointer elsewhere_;
+    early_bpf_programs early_bpf_;
+    std::optional<module_tracker> modules_; ///< only for the running kernel, and if it shows its addresses
+    image_pointer other_code_;              ///< for addresses that are in none of these
 };
 
 } // namespace op

@@ -1,18 +1,24 @@
 #include "daemon/track/module_tracker.h"
 
 #include "daemon/track/kernel_build_ids.h"
-#include "libutil++/base/error.h"
-#include "libutil++/os/process.h"
+
+#include <algorithm>
+#include <utility>
 
 namespace op {
 
 module_tracker::module_tracker(system_view system)
-    : system_(std::move(system)), supported_(path_exists(system_.path("/proc/modules"))),
-      contested_(unknown_image("(changing module)",
-                               "one module replaced another at these addresses at that very moment"))
+    : system_(std::move(system)), kernel_has_modules_(path_exists(system_.path("/proc/modules"))),
+      changing_module_(unknown_image("(changing module)",
+                                     "one module replaced another at these addresses at that very moment"))
 {
-    if (supported_)
+    if (kernel_has_modules_)
         refresh();
+}
+
+std::string module_tracker::read_uevent_count() const
+{
+    return system_.text("/sys/kernel/uevent_seqnum");
 }
 
 std::vector<module_entry> module_tracker::list_modules() const
@@ -20,87 +26,81 @@ std::vector<module_entry> module_tracker::list_modules() const
     return parse_modules(system_.text("/proc/modules"));
 }
 
-std::shared_ptr<module_tracker::loaded_module> module_tracker::describe(const module_entry& entry,
-                                                                        std::string build_id) const
+module_tracker::module_pointer module_tracker::find_or_describe(const module_entry& entry)
 {
-    auto module = std::make_shared<loaded_module>(loaded_module{entry, std::move(build_id)});
-    const std::string place = strf("/sys/module/{}/sections/", entry.name);
-    for (const std::string& name : list_folder(system_.path(place)))
-        if (const u64 address = parse_number(system_.text(place + name), 16).value_or(0); address != 0)
-            module->sections.emplace_back(address, name);
-    if (module->sections.empty()) // they are for root alone
-        module->sections.emplace_back(entry.base.value, "");
-    std::sort(module->sections.begin(), module->sections.end());
-    return module;
+    const std::optional<std::string> build_id = module_build_id(system_, entry.name);
+    const auto known = std::ranges::find_if(modules_, [&](const module_pointer& module) {
+        // A module that is being unloaded has no build-id, since its files in sysfs go first.
+        const bool may_be_same_build = !build_id || module->build_id == *build_id;
+        return module->entry.name == entry.name && module->entry.base == entry.base && may_be_same_build;
+    });
+    if (known == modules_.end())
+        return std::make_shared<loaded_module>(
+            loaded_module{entry, build_id.value_or(""), read_section_starts(system_, entry)});
+
+    loaded_module& module = **known;
+    if (module.entry.loading) { // its files in sysfs appear one by one, so some may have been missing
+        module.sections = read_section_starts(system_, entry);
+        module.entry.loading = entry.loading;
+    }
+    return *known;
 }
 
 void module_tracker::refresh()
 {
-    refreshed_ = true;
-    uevent_count_ = system_.text("/sys/kernel/uevent_seqnum");
-    std::vector<std::shared_ptr<loaded_module>> current;
-    std::vector<module_section> sections;
+    refreshed_in_pass_ = true;
+    uevent_count_ = read_uevent_count();
     listed_ = list_modules();
+
+    std::vector<module_pointer> present;
+    std::vector<module_code> all_code;
     for (const module_entry& entry : listed_) {
-        if (entry.base.value == 0)
+        const bool is_address_hidden = entry.base.value == 0;
+        if (is_address_hidden)
             continue;
-        const std::optional<std::string> build_id = module_build_id(system_, entry.name);
-        const std::string id = build_id.value_or("");
-        const auto known = std::find_if(modules_.begin(), modules_.end(), [&](auto& m) {
-            // While a module unloads, its files under /sys go first.
-            return m->entry.name == entry.name && m->entry.base == entry.base &&
-                   (m->build_id == id || !build_id);
-        });
-        const auto& module = current.emplace_back(known != modules_.end() ? *known : describe(entry, id));
-        if (known != modules_.end() && module->entry.loading) { // its files under /sys appear one by one
-            module->sections = describe(entry, id)->sections;
-            module->entry.loading = entry.loading;
-        }
-        for (size_t i = 0; i < module->sections.size(); ++i) {
-            const auto& [start, name] = module->sections[i];
-            const u64 next = i + 1 < module->sections.size() ? module->sections[i + 1].first : UINT64_MAX;
-            const bool is_core = start - entry.base.value < entry.size && !name.starts_with(".init");
-            const u64 end = std::min(next, (is_core ? entry.base.value : start) + entry.size);
-            // sysfs goes on listing init sections after they are freed, and ARM's unwind tables for them.
-            const bool is_code =
-                name.empty() || ((name.find("text") != std::string::npos || name.ends_with(".plt")) &&
-                                 !name.starts_with(".ARM."));
-            if (is_code && (entry.loading || !name.starts_with(".init")))
-                sections.push_back({module, name, start, end});
-        }
+        const module_pointer module = find_or_describe(entry);
+        present.push_back(module);
+        for (code_section& section : find_code_sections(entry, module->sections))
+            all_code.push_back({module, std::move(section)});
     }
-    for (const auto& module : modules_)
-        module->present = std::find(current.begin(), current.end(), module) != current.end();
-    modules_ = std::move(current);
-    before_ = std::exchange(now_, {});
-    // An end may be only a guess, so a section that starts inside another wins.
-    std::sort(sections.begin(), sections.end(), [](auto& a, auto& b) { return a.start < b.start; });
-    for (const module_section& section : sections) {
-        now_.erase(section.start, UINT64_MAX);
-        now_.assign(section.start, section.end, section);
+    for (const module_pointer& module : modules_)
+        module->is_present = std::ranges::find(present, module) != present.end();
+    modules_ = std::move(present);
+
+    earlier_code_ = std::exchange(code_, {});
+    // A section's end may be only a guess, so the start of the next one cuts it off.
+    std::ranges::sort(all_code, {}, [](const module_code& code) { return code.section.start; });
+    for (const module_code& code : all_code) {
+        code_.erase(code.section.start, UINT64_MAX);
+        code_.assign(code.section.start, code.section.end, code);
     }
 }
 
 void module_tracker::begin_pass()
 {
-    refreshed_ = false;
-    before_.clear();
-    if (supported_ && system_.text("/sys/kernel/uevent_seqnum") != uevent_count_)
+    refreshed_in_pass_ = false;
+    earlier_code_.clear();
+    if (kernel_has_modules_ && read_uevent_count() != uevent_count_)
         refresh();
 }
 
 code_place module_tracker::locate(runtime_address address)
 {
-    if (supported_ && !refreshed_ && (uevent_count_.empty() || !now_.find(address.value)))
-        refresh();
-    const auto* now = now_.find(address.value);
-    const auto* before = before_.find(address.value);
-    if (now && before && (now->value.module != before->value.module || now->value.name != before->value.name))
-        return {contested_.get(), {}};
-    if (!now && !before)
+    if (kernel_has_modules_ && !refreshed_in_pass_) {
+        const bool changes_go_unnoticed = uevent_count_.empty();
+        if (changes_go_unnoticed || !code_.find(address.value))
+            refresh();
+    }
+    const auto* current = code_.find(address.value);
+    const auto* earlier = earlier_code_.find(address.value);
+    if (!current && !earlier)
         return {};
-    const module_section& section = (now ? now : before)->value;
-    return {&image_of(section), file_offset(address.value - section.start)};
+    const module_code& code = current ? current->value : earlier->value;
+    const bool was_other_code =
+        earlier && (earlier->value.module != code.module || earlier->value.section.name != code.section.name);
+    if (was_other_code)
+        return {changing_module_.get(), {}};
+    return {&image_of(code), file_offset(address.value - code.section.start)};
 }
 
 } // namespace op

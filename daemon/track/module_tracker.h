@@ -1,71 +1,75 @@
 #pragma once
 
-#include "daemon/track/live_image.h"
+#include "daemon/track/kernel_region.h"
+#include "daemon/track/module_sections.h"
 #include "daemon/track/module_stubs.h"
 #include "daemon/track/module_symbol_reader.h"
-#include "libutil++/base/range_map.h"
-#include "libutil++/proc/modules.h"
 
 namespace op {
 
-/// A stretch of kernel addresses whose offsets count from `base`.
-struct kernel_region {
-    image_pointer image;
-    u64 base = 0;
-};
-
-/// Names offsets from `base` by the symbols in [base, end).
-std::function<std::optional<symbol>(file_offset)> names_between(std::shared_ptr<const kallsyms_table> table,
-                                                                u64 base, u64 end);
-
-/// Follows modules as they come and go. The kernel sends no record of that, so /proc/modules is read again
-/// when the count of uevents moves, or when a sample falls outside all known code.
+/// Follows the running kernel's modules as they come and go, and makes an image of each section of code that
+/// is sampled. The kernel sends no record for a module, so /proc/modules is read again when the count of
+/// uevents moves, or when a sample falls outside all known code. Only the thread that drains the perf rings
+/// uses it.
 class module_tracker {
 public:
-    /// Call before reading kallsyms, and adopt() afterwards.
+    /// Lists the modules. Construct it before /proc/kallsyms is read, and call adopt_symbols() afterwards.
     explicit module_tracker(system_view system);
-    /// Takes the symbols of the modules that were loaded all along.
-    void adopt(kallsyms& all);
-    /// Gives the kernel's own symbols, to which the modules' stubs lead.
-    void name_stubs_by(std::shared_ptr<const kallsyms_table> kernel) { kernel_ = std::move(kernel); }
+    /// Takes the modules' symbols out of `all`, unless modules came or went while it was read.
+    /// `kernel_symbols` name the targets of the modules' stubs.
+    void adopt_symbols(kallsyms& all, std::shared_ptr<const kallsyms_table> kernel_symbols);
 
+    /// Call before each pass over the perf rings.
     void begin_pass();
     /// No image if the address is in no module. The image lives at least until the next begin_pass().
     code_place locate(runtime_address address);
 
 private:
+    /// One load of a module.
     struct loaded_module {
         module_entry entry;
         std::string build_id;
-        bool present = true;
-        std::vector<std::pair<u64, std::string>> sections; ///< by address
-        std::shared_ptr<const kallsyms_table> symbols;
-        std::map<std::string, image_pointer> images; ///< by section
+        std::vector<section_start> sections;
+        bool is_present = true;                        ///< at the last refresh
+        std::shared_ptr<const kallsyms_table> symbols; ///< null until they are read
+        std::map<std::string, image_pointer> images;   ///< by section name
     };
-    struct module_section {
-        std::shared_ptr<loaded_module> module;
-        std::string name;
-        u64 start, end;
+    using module_pointer = std::shared_ptr<loaded_module>;
+
+    struct module_code {
+        module_pointer module;
+        code_section section;
     };
-    void refresh();
-    std::shared_ptr<loaded_module> describe(const module_entry& entry, std::string build_id) const;
+
+    // Where modules lie: module_tracker.cpp.
+    std::string read_uevent_count() const;
     std::vector<module_entry> list_modules() const;
+    module_pointer find_or_describe(const module_entry& entry);
+    void refresh();
+
+    // What their code is called: module_tracker_names.cpp.
     void take_symbols(kallsyms& all, const std::vector<module_entry>& listed);
-    void load_symbols(const loaded_module& wanted);
+    void load_symbols(const std::string& module_name);
     std::optional<symbol> function_starting_at(runtime_address address) const;
-    module_stubs stubs_of(const module_section& section) const;
-    live_image& image_of(const module_section& section);
+    module_stubs stubs_of(const module_code& code) const;
+    image_pointer make_image(const module_code& code);
+    live_image& image_of(const module_code& code);
 
     system_view system_;
-    std::vector<std::shared_ptr<loaded_module>> modules_;
-    range_map<module_section> now_, before_; ///< `before_` matters during the pass that saw a change
-    bool refreshed_ = false;
-    bool supported_ = false;
-    std::string uevent_count_;
-    std::vector<module_entry> listed_; ///< by the last refresh
-    std::optional<module_symbol_reader> reader_;
-    std::shared_ptr<const kallsyms_table> kernel_;
-    image_pointer contested_;
+    bool kernel_has_modules_ = false;
+
+    // The state at the last refresh.
+    std::string uevent_count_; ///< empty if the kernel does not show it
+    std::vector<module_entry> listed_;
+    std::vector<module_pointer> modules_;
+    range_map<module_code> code_;
+    /// The state before that, until the pass ends: its samples may be older than the change.
+    range_map<module_code> earlier_code_;
+    bool refreshed_in_pass_ = false;
+
+    std::optional<module_symbol_reader> symbol_reader_;
+    std::shared_ptr<const kallsyms_table> kernel_symbols_;
+    image_pointer changing_module_; ///< for an address that the two states give to different code
 };
 
 } // namespace op

@@ -1,108 +1,124 @@
-// How a module tracker names code.
+// How a module_tracker names code.
+//
+// A reading of /proc/kallsyms is believed only if /proc/modules is the same before and after it. The kernel
+// finds each line by counting through the modules, so lines are skipped when a module goes or frees its init
+// code, and a function whose line is missing would get its neighbour's name.
 #include "daemon/track/module_tracker.h"
 #include "libutil++/base/error.h"
 #include "libutil++/base/hash.h"
 
+#include <algorithm>
+#include <tuple>
+
 namespace op {
 
-std::function<std::optional<symbol>(file_offset)> names_between(std::shared_ptr<const kallsyms_table> table,
-                                                                u64 base, u64 end)
+void module_tracker::adopt_symbols(kallsyms& all, std::shared_ptr<const kallsyms_table> kernel_symbols)
 {
-    return [table = std::move(table), base, end](file_offset offset) {
-        auto found = table->find(base + offset.value, base, end);
-        if (found)
-            found->start.value -= base;
-        return found;
-    };
-}
-
-void module_tracker::adopt(kallsyms& all)
-{
-    if (!supported_)
+    kernel_symbols_ = std::move(kernel_symbols);
+    if (!kernel_has_modules_)
         return;
-    reader_.emplace(system_.path("/proc/kallsyms"), all.kernel_bytes);
+    symbol_reader_.emplace(system_.path("/proc/kallsyms"), all.kernel_bytes);
     if (list_modules() == listed_)
         take_symbols(all, listed_);
 }
 
-/// `listed` must have held all the while that `all` was read. The kernel finds each line by counting through
-/// the modules, so lines are skipped when one goes or frees its init code, and a function whose line is
-/// missing would get its neighbour's name.
+/// `listed` must have held all the while that `all` was read.
 void module_tracker::take_symbols(kallsyms& all, const std::vector<module_entry>& listed)
 {
-    for (const auto& module : modules_) {
-        const bool is_still_there = std::ranges::any_of(listed, [&](const module_entry& entry) {
+    for (const module_pointer& module : modules_) {
+        const bool was_listed = std::ranges::any_of(listed, [&](const module_entry& entry) {
             return entry.name == module->entry.name && entry.base == module->entry.base;
         });
-        const auto found = all.tagged.find(module->entry.name);
-        if (!module->symbols && is_still_there && found != all.tagged.end())
-            module->symbols = std::make_shared<kallsyms_table>(std::move(found->second));
+        if (module->symbols || !was_listed)
+            continue;
+        if (const auto tagged = all.tagged.find(module->entry.name); tagged != all.tagged.end())
+            module->symbols = std::make_shared<kallsyms_table>(std::move(tagged->second));
     }
 }
 
-void module_tracker::load_symbols(const loaded_module& wanted)
+/// Also gives symbols to all other modules that lack them. It gives up if modules keep changing.
+void module_tracker::load_symbols(const std::string& module_name)
 {
-    constexpr int most_tries = 4;
+    constexpr int most_attempts = 4;
+    if (!symbol_reader_)
+        return;
     try {
-        for (int tries = 0; reader_ && tries < most_tries; ++tries) {
-            reader_->wait();
+        for (int attempt = 0; attempt < most_attempts; ++attempt) {
+            symbol_reader_->wait(); // first, so that the two lists are read only a moment apart
             const std::vector<module_entry> listed = list_modules();
-            if (std::ranges::count(listed, wanted.entry.name, &module_entry::name) == 0)
+            const bool is_unloaded = std::ranges::count(listed, module_name, &module_entry::name) == 0;
+            if (is_unloaded)
                 return;
-            kallsyms all = reader_->read(wanted.entry.name);
-            if (list_modules() == listed)
-                return take_symbols(all, listed);
+            kallsyms all = symbol_reader_->read(module_name);
+            if (list_modules() == listed) {
+                take_symbols(all, listed);
+                return;
+            }
         }
-    } catch (const error& e) {
-        warn(e.what());
+    } catch (const error& problem) {
+        warn(problem.what());
     }
 }
 
 std::optional<symbol> module_tracker::function_starting_at(runtime_address address) const
 {
-    const auto* section = now_.find(address.value);
-    const kallsyms_table* table = section ? section->value.module->symbols.get() : kernel_.get();
+    const auto* in_module = code_.find(address.value);
+    const kallsyms_table* table = in_module ? in_module->value.module->symbols.get() : kernel_symbols_.get();
     return table ? table->find(address.value, address.value, address.value + 1) : std::nullopt;
 }
 
-module_stubs module_tracker::stubs_of(const module_section& section) const
+module_stubs module_tracker::stubs_of(const module_code& code) const
 {
-    module_stubs unnamed(section.name, section.end - section.start);
-    module_stubs named = unnamed;
-    named.read_targets(system_, runtime_address(section.start),
-                       [&](runtime_address target) { return function_starting_at(target); });
-    // Otherwise the memory, or a target, may have been another module's.
-    const auto place = [](const module_entry& m) { return std::tie(m.name, m.base, m.loading); };
-    const bool is_unchanged =
-        section.module->present && std::ranges::equal(list_modules(), listed_, {}, place, place);
-    return is_unchanged ? std::move(named) : std::move(unnamed);
+    const code_section& section = code.section;
+    module_stubs without_targets(section.name, section.end - section.start);
+    module_stubs with_targets = without_targets;
+    with_targets.read_targets(system_, runtime_address(section.start),
+                              [&](runtime_address target) { return function_starting_at(target); });
+
+    // If modules have changed since the last refresh, that memory or a target may have been another module's.
+    const auto state_of = [](const module_entry& entry) {
+        return std::tie(entry.name, entry.base, entry.loading);
+    };
+    if (code.module->is_present && std::ranges::equal(list_modules(), listed_, {}, state_of, state_of))
+        return with_targets;
+    return without_targets;
 }
 
-live_image& module_tracker::image_of(const module_section& section)
+image_pointer module_tracker::make_image(const module_code& code)
 {
-    loaded_module& module = *section.module;
-    image_pointer& known = module.images[section.name];
-    if (known)
-        return *known;
-    if (!module.symbols && module.present)
-        load_symbols(module);
-    known = std::make_shared<live_image>(
-        image{image_kind::module, module.entry.name, section.name, {module.build_id}});
-    image& described = known->described;
+    const loaded_module& module = *code.module;
+    const code_section& section = code.section;
+    if (!module.symbols && module.is_present)
+        load_symbols(module.entry.name);
+
+    image described{image_kind::module, module.entry.name, section.name, {module.build_id}};
+    kernel_namer names;
     if (is_stub_section(section.name)) {
-        module_stubs stubs = stubs_of(section);
-        // Which calls need a stub depends on where the module was loaded, so offsets may not be added up.
+        module_stubs stubs = stubs_of(code);
+        // Which calls need a stub depends on where the module was loaded, so two loads' offsets may differ.
         described.instance = stubs.layout_hash();
-        known->name_at = [stubs = std::move(stubs)](file_offset offset) { return stubs.at(offset); };
+        names = [stubs = std::move(stubs)](file_offset offset) { return stubs.at(offset); };
     } else if (module.symbols) {
-        known->name_at = names_between(module.symbols, section.start, section.end);
+        names = names_between(module.symbols, section.start, section.end);
     } else {
         described.problem =
             "it was unloaded, or other modules kept changing, before its symbols could be read";
     }
+    // Without a build-id, only a load at the same place in the same boot is taken for the same code.
     if (module.build_id.empty())
         described.instance = hash_bytes(system_.text("/proc/sys/kernel/random/boot_id"),
                                         module.entry.base.value + module.entry.size);
+
+    auto made = std::make_shared<live_image>(std::move(described));
+    made->name_at = std::move(names);
+    return made;
+}
+
+live_image& module_tracker::image_of(const module_code& code)
+{
+    image_pointer& known = code.module->images[code.section.name];
+    if (!known)
+        known = make_image(code);
     return *known;
 }
 
