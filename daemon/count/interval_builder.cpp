@@ -52,8 +52,8 @@ void interval_builder::add(u32 context, tally amount, std::span<frame> stack, ji
 {
     for (frame& f : stack)
         if (jit && images_[f.image].get() == &jit->image())
-            f.offset = jit->sample(runtime_address(f.offset.value), time);
-    samples_.images[stack[0].image].counts.add(context, stack[0].offset.value, amount);
+            f.where = jit->sample(f.where.as_jit_address().address, time);
+    samples_.images[stack[0].image].counts.add(context, stack[0].where.bits(), amount);
     if (with_stacks_)
         stacks_.add(samples_, context, amount, stack);
 }
@@ -67,11 +67,11 @@ void interval_builder::count(u32 context, tally amount, std::span<const code_pla
     busy_samples_in_interval_ += samples_.contexts[context].idle ? 0 : 1;
     bool in_jit = false;
     for (const code_place& place : stack) {
-        scratch_.push_back({number_of(*place.image), place.offset});
+        scratch_.push_back({number_of(*place.image), place.where});
         in_jit = in_jit || (jit && place.image == &jit->image());
     }
     if (end != stack_end::whole)
-        scratch_.push_back({number_of(*truncated_), file_offset(static_cast<u64>(end))});
+        scratch_.push_back({number_of(*truncated_), end});
     if (!in_jit)
         return add(context, amount, scratch_, nullptr, time);
     jit_samples& waiting = jits_[jit];
@@ -117,7 +117,7 @@ void interval_builder::attach_kernel_names()
     std::vector<std::vector<u64>> offsets(images_.size());
     for (const frame& f : samples_.frames)
         if (images_[f.image]->name_at)
-            offsets[f.image].push_back(f.offset.value);
+            offsets[f.image].push_back(f.where.as_offset().value);
     for (size_t i = 0; i < images_.size(); ++i) {
         if (!images_[i]->name_at)
             continue;

@@ -184,13 +184,13 @@ void jit_source::catch_up(u64 pass)
         read_map();
 }
 
-file_offset jit_source::sample(runtime_address address, u64 time)
+jit_address jit_source::sample(runtime_address address, u64 time)
 {
     for (; !announced_.empty() && announced_.front().time <= time; announced_.pop_front())
         table_.add(std::move(announced_.front()), 0);
     // Once the file can no longer be followed, any function in the table may have been replaced.
     if (refused_ && announced_.empty())
-        return file_offset(address.value | nameless_generation << generation_shift);
+        return {address, jit_address::nameless_generation};
     return table_.sample(address, time, announced_.empty());
 }
 

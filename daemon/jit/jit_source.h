@@ -30,7 +30,7 @@ public:
     /// Reads what the file has gained, once in each pass.
     void catch_up(u64 pass);
     /// Calls must come in order of time.
-    file_offset sample(runtime_address address, u64 time);
+    jit_address sample(runtime_address address, u64 time);
     std::vector<saved_symbol> take_symbols();
     u64 functions_so_far() const { return table_.functions_so_far(); }
 

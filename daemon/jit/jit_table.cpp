@@ -28,7 +28,7 @@ void jit_table::add(jit_function function, u64 unsure_until)
         function.start = target;
     }
     const u64 start = function.start.value, end = start + function.size;
-    if (end <= start || without_generation(end) != end)
+    if (end <= start || end > jit_address::highest_address)
         return;
     if (const auto* same = current_.find(start); same && function.time == 0 && !same->value->replaced) {
         const jit_function& old = same->value->function; // a map that was written again
@@ -38,8 +38,8 @@ void jit_table::add(jit_function function, u64 unsure_until)
     auto added = std::make_shared<entry>(entry{std::move(function), added_++});
     current_.overlapping(start, end, [&](auto& range) {
         range.value->replaced = true;
-        added->generation =
-            std::min(nameless_generation, std::max(added->generation, range.value->generation + 1));
+        const int next = std::min<int>(range.value->generation + 1, jit_address::nameless_generation);
+        added->generation = std::max(added->generation, static_cast<u16>(next));
         added->unsure_until = unsure_until;
     });
     const auto first = unnamed_.lower_bound(start), last = unnamed_.lower_bound(end);
@@ -59,20 +59,20 @@ void jit_table::inherit(const jit_table& parent, u64 count)
     });
 }
 
-file_offset jit_table::sample(runtime_address address, u64 time, bool may_be_announced)
+jit_address jit_table::sample(runtime_address address, u64 time, bool may_be_announced)
 {
     const auto* range = current_.find(address.value);
-    u64 generation = nameless_generation;
+    u16 generation = jit_address::nameless_generation;
     if (!range && may_be_announced) {
         generation = 0;
         if (unnamed_.size() < most_unnamed_addresses)
             unnamed_.insert(address.value);
     } else if (range && !range->value->replaced && time >= range->value->unsure_until &&
-               range->value->generation != nameless_generation) {
+               range->value->generation != jit_address::nameless_generation) {
         generation = range->value->generation;
         mark(range->value);
     }
-    return file_offset(address.value | generation << generation_shift);
+    return {address, generation};
 }
 
 std::vector<saved_symbol> jit_table::take_symbols(const std::function<std::string(u64, size_t)>& read_code)
@@ -82,7 +82,7 @@ std::vector<saved_symbol> jit_table::take_symbols(const std::function<std::strin
         const jit_function& f = e->function;
         e->sampled = false;
         const bool has_code = f.code_offset != 0 && f.size <= largest_saved_code;
-        symbols.push_back({{link_address(f.start.value | e->generation << generation_shift), f.size, f.name},
+        symbols.push_back({{jit_address{f.start, e->generation}.symbol_address(), f.size, f.name},
                            has_code ? read_code(f.code_offset, static_cast<size_t>(f.size)) : "",
                            f.lines});
     }

@@ -9,14 +9,13 @@
 
 namespace op {
 
-/// The JIT functions of one process. Code that reuses addresses gets the next generation, which is part of
-/// its offsets.
+/// The JIT functions of one process. Code that reuses addresses gets the next generation.
 class jit_table {
 public:
     /// Samples before `unsure_until` get no name if this function took another's place.
     void add(jit_function function, u64 unsure_until);
-    /// The offset to count. With `may_be_announced`, an unknown address can still get its name later.
-    file_offset sample(runtime_address address, u64 time, bool may_be_announced);
+    /// The location to count. With `may_be_announced`, an unknown address can still get its name later.
+    jit_address sample(runtime_address address, u64 time, bool may_be_announced);
     /// The functions that were sampled since the last call, or named late.
     std::vector<saved_symbol>
     take_symbols(const std::function<std::string(u64 offset, size_t size)>& read_code);
@@ -30,7 +29,7 @@ private:
     struct entry {
         jit_function function;
         u64 number = 0;
-        u64 generation = 0;
+        u16 generation = 0;
         u64 unsure_until = 0;
         bool replaced = false, sampled = false;
     };

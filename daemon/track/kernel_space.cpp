@@ -76,8 +76,8 @@ std::optional<symbol> kernel_space::function_at(runtime_address address)
     const code_place place = locate(address);
     if (!place.image->name_at)
         return std::nullopt;
-    const u64 image_base = address.value - place.offset.value;
-    return moved_up(place.image->name_at(place.offset), image_base);
+    const u64 image_base = address.value - place.where.as_offset().value;
+    return moved_up(place.image->name_at(place.where.as_offset()), image_base);
 }
 
 bool kernel_space::is_idle(runtime_address address)

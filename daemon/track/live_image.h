@@ -42,7 +42,7 @@ inline image_pointer unknown_image(std::string name, std::string problem)
 /// A place in a live image.
 struct code_place {
     live_image* image = nullptr;
-    file_offset offset;
+    location where;
 };
 
 } // namespace op

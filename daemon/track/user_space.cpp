@@ -74,7 +74,7 @@ code_place user_space::find_original(process& p, copied_text& copy, runtime_addr
                 verdict->second = {c.image.get(), s.offset + (page - start)};
         }
     }
-    return {verdict->second.image, verdict->second.offset + (address.value - page)};
+    return {verdict->second.image, verdict->second.where.as_offset() + (address.value - page)};
 }
 
 code_place user_space::locate(process& p, runtime_address address)
@@ -97,7 +97,7 @@ code_place user_space::locate(process& p, runtime_address address)
             return original;
     if (!p.jit) // inherited by fork
         p.jit = std::make_shared<jit_source>(system_, p, processes_.monotonic_clock);
-    return {&p.jit->image_covering(start, end), file_offset(without_generation(address.value))};
+    return {&p.jit->image_covering(start, end), jit_address{address}};
 }
 
 class user_space::process_code final : public code_map {
@@ -125,7 +125,7 @@ public:
         if (!image.unwind && image.file && !pressure_)
             image.unwind = std::make_shared<unwind_table>(image.file.fd, image.described.name);
         if (frame.must_follow_call && image.file &&
-            !(image.unwind && image.unwind->is_call_site(place.offset)))
+            !(image.unwind && image.unwind->is_call_site(place.where.as_offset())))
             return nullptr;
         if (frame.must_be_outermost && !is_outermost(place))
             return nullptr;
@@ -136,11 +136,12 @@ public:
             return image.described.kind == image_kind::vectors && frame.interrupted ? &helper : &unknown;
         image.unwound_in_pass = space_.processes_.pass();
         const unwind_rule* rule =
-            image.unwind ? image.unwind->find(place.offset, frame.interrupted, pressure_) : nullptr;
+            image.unwind ? image.unwind->find(place.where.as_offset(), frame.interrupted, pressure_)
+                         : nullptr;
         if (!rule)
             return &withheld;
         if (rule->signal_frame && !frame.interrupted) // no call leads to the code that returns from a signal
-            frames_.back().offset = place.offset + 1;
+            frames_.back().where = place.where.as_offset() + 1;
         // A JIT compiler's built-in code lies in its executable, keeps frame pointers, and has no tables.
         return rule->what == unwind_rule::kind::unknown && process_.jit ? &frame_pointer_rule(cpu_) : rule;
     }
@@ -149,7 +150,7 @@ private:
     bool is_outermost(const code_place& call) const
     {
         const unwind_rule* rule =
-            call.image->unwind ? call.image->unwind->find(call.offset, false, pressure_) : nullptr;
+            call.image->unwind ? call.image->unwind->find(call.where.as_offset(), false, pressure_) : nullptr;
         return rule && rule->what == unwind_rule::kind::outermost;
     }
 

@@ -86,7 +86,8 @@ void add_found_file(const found_file& file, const std::map<std::string, u64>& mt
         return samples.image_number(i);
     };
     const auto place = [](const image& i, u64 key) {
-        return file_offset(key + (i.kind == image_kind::anonymous ? i.low.value : 0));
+        return i.kind == image_kind::anonymous ? location(jit_address{i.low + key})
+                                               : location(file_offset(key));
     };
     const sample_file_name& name = file.name;
     const u32 where = samples.contexts.add({.event = samples.events.add(name.counted),
@@ -106,7 +107,7 @@ void add_found_file(const found_file& file, const std::map<std::string, u64>& mt
                                     {callee, place(*name.callee, key & UINT32_MAX)},
                                     count});
         else
-            samples.images[holder].counts.add(where, place(name.holder, key).value, {count, count});
+            samples.images[holder].counts.add(where, place(name.holder, key).bits(), {count, count});
     }
 }
 

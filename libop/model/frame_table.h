@@ -1,5 +1,6 @@
 #pragma once
 
+#include "libop/model/location.h"
 #include "libutil++/base/hash.h"
 #include "libutil++/base/hash_index.h"
 
@@ -8,7 +9,7 @@ namespace op {
 /// A place in an image. In a stack, every frame but the innermost lies inside a call instruction.
 struct frame {
     u32 image = 0;
-    file_offset offset;
+    location where;
 
     bool operator==(const frame&) const = default;
 };
@@ -53,7 +54,7 @@ public:
     auto end() const { return frames_.end(); }
 
 private:
-    static u32 hash_of(frame f) { return static_cast<u32>(hash_pair(f.offset.value, f.image)); }
+    static u32 hash_of(frame f) { return static_cast<u32>(hash_pair(f.where.bits(), f.image)); }
 
     std::vector<frame> frames_;
     hash_index index_;

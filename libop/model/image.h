@@ -1,5 +1,6 @@
 #pragma once
 
+#include "libop/model/location.h"
 #include "libutil++/elf/fingerprint.h"
 
 namespace op {
@@ -12,17 +13,10 @@ enum class image_kind : u8 {
     bpf = 3,       ///< distances from the start of the program that `section` names
     vdso = 4,      ///< positions in `bytes`
     vectors = 5,   ///< positions in ARM's vector page
-    anonymous = 6, ///< run-time addresses, with a generation in the top 16 bits
+    anonymous = 6, ///< locations are a `jit_address`
     unknown = 7,   ///< code that cannot be placed; `problem` says why
-    truncated = 8, ///< not code: the root of stacks that end early; the offset is a `stack_end`
+    truncated = 8, ///< not code: the root of stacks that end early; locations are a `stack_end`
 };
-
-constexpr unsigned generation_shift = 48;
-constexpr u64 nameless_generation = 0xffff;
-constexpr u64 without_generation(u64 offset)
-{
-    return offset & ((u64{1} << generation_shift) - 1);
-}
 
 inline constexpr const char* kallsyms_image_name = "/proc/kallsyms";
 inline constexpr const char* no_vmlinux_image_name = "no-vmlinux";
@@ -60,18 +54,5 @@ struct image {
 
 /// Whether a path is where a package manager keeps programs, so that the file can be expected to stay.
 bool is_system_path(std::string_view path);
-
-/// Why a stack ends. The values are stored in sessions.
-enum class stack_end : u8 {
-    whole = 0,
-    copy_too_short = 1,
-    no_unwind_data = 2,
-    bad_frame = 3,
-    too_deep = 4, ///< for the depth that was asked for
-    overloaded = 5,
-    no_user_stack = 6,
-    kernel_walk_limit = 7,      ///< too deep for the kernel's own walk
-    largest_copy_too_short = 8, ///< no larger copy can be asked for
-};
 
 } // namespace op

@@ -31,7 +31,7 @@ void sample_set::add(const sample_set& other, bool new_places)
         for (const auto& entry : from.counts.entries())
             to.counts.add(context_numbers[entry.context], entry.place, entry.amount);
     }
-    const auto moved = [&](frame f) { return frame{numbers[f.image], f.offset}; };
+    const auto moved = [&](frame f) { return frame{numbers[f.image], f.where}; };
     for (u32 node = 1; node < other.stacks.size(); ++node)
         nodes.push_back(stacks.child(nodes[other.stacks[node].parent],
                                      frames.add(moved(other.frames[other.stacks[node].label]))));

@@ -98,7 +98,7 @@ std::string encode_stacks(const sample_set& samples, const std::vector<u32>& fil
     std::vector<stored_frame> order;
     order.reserve(samples.frames.size());
     for (const frame& f : samples.frames)
-        order.push_back({f.offset.value, file_numbers[f.image], static_cast<u32>(order.size())});
+        order.push_back({f.where.bits(), file_numbers[f.image], static_cast<u32>(order.size())});
     std::sort(order.begin(), order.end(),
               [](auto& a, auto& b) { return a.file != b.file ? a.file < b.file : a.offset < b.offset; });
 
@@ -130,7 +130,7 @@ void decode_stacks(std::string_view payload, const context_numbering& number_of,
         const u64 step = in.varint();
         file += step;
         offset = (step == 0 ? offset : 0) + in.varint();
-        f = {image_of(file), file_offset(offset)};
+        f = {image_of(file), location::from_bits(offset)};
     }
     std::vector<u32> labels(frames.size());
     if (samples.frames.size() == 0)

@@ -94,7 +94,7 @@ private:
     /// False if -i or -e leaves the samples out.
     bool add_to_symbol(u32 image, const count_table::entry& entry, destination to)
     {
-        const frame place{image, file_offset(entry.place)};
+        const frame place{image, location::from_bits(entry.place)};
         const u32 site = options_.needs_sites() ? resolver_.site_of(place) : no_index;
         const site_frame bare{site == no_index ? resolver_.function_at(place) : no_index};
         const site_frame& innermost = site == no_index ? bare : p_.sites[site].frames[0];
@@ -135,7 +135,7 @@ private:
         for (size_t i = 0; i < entries.size(); ++i) {
             const count_table::entry& entry = entries[i];
             if (i + ahead < entries.size())
-                resolver_.expect({image, file_offset(entries[i + ahead].place)});
+                resolver_.expect({image, location::from_bits(entries[i + ahead].place)});
             if (const destination to = destination_of(entry.context, image); to.app != no_index)
                 add_to_rows(image, entry, to);
         }
@@ -152,7 +152,7 @@ private:
         if (klass == no_index)
             return {};
         const destination to{app_of(entry.context, leaf.image), klass};
-        add_to_rows(leaf.image, {entry.context, leaf.offset.value, entry.amount}, to);
+        add_to_rows(leaf.image, {entry.context, leaf.where.bits(), entry.amount}, to);
         return to;
     }
 

@@ -40,7 +40,7 @@ std::map<stack_end, u64> truncations_of(const profile& p)
     std::map<stack_end, u64> counts;
     for (const stack_row& row : p.stack_rows)
         if (const site& root = p.sites[p.stacks[roots[row.node]].label]; p.is_marker(root.frames[0].function))
-            counts[static_cast<stack_end>(root.offset.value)] += row.amount.count;
+            counts[root.where.as_stack_end()] += row.amount.count;
     return counts;
 }
 

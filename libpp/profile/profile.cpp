@@ -61,7 +61,7 @@ u32 profile::app_for(u32 context_number, u32 binary_number) const
 u64 profile::shown_address(const site& s) const
 {
     return data.samples.images[s.image].image.kind == image_kind::anonymous
-               ? without_generation(s.address.value)
+               ? s.where.as_jit_address().address.value
                : s.address.value;
 }
 

@@ -79,7 +79,7 @@ struct site_frame {
 /// A distinct address.
 struct site {
     u32 image;
-    file_offset offset;
+    location where;
     link_address address;
     std::vector<site_frame> frames; ///< innermost first; one, unless inlined calls were wanted
 };

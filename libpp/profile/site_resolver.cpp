@@ -116,8 +116,9 @@ void site_resolver::describe_function(function& made, const symbol& found)
     const auto shown = [&](const std::string& name) { return printable(demangle(name, options_.demangle)); };
     made.found = &found;
     made.source = opened(made.image).source.get();
-    made.start =
-        kind == image_kind::anonymous ? link_address(without_generation(found.start.value)) : found.start;
+    made.start = kind == image_kind::anonymous
+                     ? link_address(jit_address::of_symbol(found.start).address.value)
+                     : found.start;
     made.system_name = printable(found.name);
     made.is_stub = made.is_stub || found.name.ends_with("@plt");
     const strings folded = kind == image_kind::module ? folded_in_module(found)
@@ -134,7 +135,7 @@ void site_resolver::describe_function(function& made, const symbol& found)
 
 u32 site_resolver::function_of(u32 image, const symbol* found)
 {
-    const frame start{image, file_offset(found ? found->start.value : UINT64_MAX)};
+    const frame start{image, location::from_bits(found ? found->start.value : UINT64_MAX)};
     if (const u32 seen = starts_.add(start); seen < functions_at_.size())
         return functions_at_[seen];
     const op::image& described = profile_.data.samples.images[image].image;
@@ -181,8 +182,13 @@ std::pair<std::optional<link_address>, const symbol*> site_resolver::look_up(fra
 {
     const image& described = profile_.data.samples.images[place.image].image;
     op_bfd* source = opened(place.image).source.get();
-    const auto address =
-        source ? source->address_of(place.offset) : to_link_address(described.segments, place.offset);
+    std::optional<link_address> address;
+    if (described.kind == image_kind::anonymous)
+        address = place.where.as_jit_address().symbol_address();
+    else if (source)
+        address = source->address_of(place.where.as_offset());
+    else
+        address = to_link_address(described.segments, place.where.as_offset());
     return {address, source && address ? source->symbol_at(*address) : nullptr};
 }
 
@@ -193,8 +199,8 @@ u32 site_resolver::site_of(frame place)
     const auto [address, found] = look_up(place);
     op_bfd* source = opened(place.image).source.get();
     site made{place.image,
-              place.offset,
-              address.value_or(link_address(place.offset.value)),
+              place.where,
+              address.value_or(link_address(place.where.bits())),
               {{function_of(place.image, found)}}};
     const auto lines = source && address && (options_.lines || options_.inlines)
                            ? source->source_at(*address, options_.inlines && found)

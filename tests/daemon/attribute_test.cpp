@@ -87,9 +87,8 @@ TEST(overload, shortens_stacks_first_and_then_counts_what_it_drops)
                                          mapping_bytes(5, code, 0x1000, 0, "//anon"), sample})
             pipeline.receive(record::from(bytes), {layout, 0, fill});
         const sample_set s = pipeline.take().samples;
-        const auto end = s.stacks.size() > 1
-                             ? static_cast<stack_end>(s.frames[s.stacks[1].label].offset.value)
-                             : stack_end::whole;
+        const auto end =
+            s.stacks.size() > 1 ? s.frames[s.stacks[1].label].where.as_stack_end() : stack_end::whole;
         return std::tuple(s.stacks.size() - 1, end, s.total(), s.trouble[counter::shed_samples]);
     };
     EXPECT_EQ(outcome(0.3), std::tuple(depth + 2, stack_end::copy_too_short, 1U, 0U));

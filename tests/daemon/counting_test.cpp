@@ -51,7 +51,7 @@ TEST(stack_counter, holds_each_stack_once_with_its_count)
         counter.add(samples, context, {1, 1}, stack);
         offsets path;
         for (const frame& f : stack)
-            path.push_back(f.offset.value * 2 + f.image);
+            path.push_back(f.where.bits() * 2 + f.image);
         ++wanted[{context, path}];
     }
     counter.finish(samples);
@@ -59,7 +59,7 @@ TEST(stack_counter, holds_each_stack_once_with_its_count)
         offsets path;
         for (auto node = static_cast<u32>(entry.place); node != 0; node = samples.stacks[node].parent) {
             const frame f = samples.frames[samples.stacks[node].label];
-            path.push_back(f.offset.value * 2 + f.image);
+            path.push_back(f.where.bits() * 2 + f.image);
         }
         ASSERT_TRUE(found.try_emplace({entry.context, path}, entry.amount.count).second);
     }

@@ -53,10 +53,10 @@ struct kernel_stack : laid_kernel {
         for (auto node = static_cast<u32>(samples.stacks.size() - 1); node != 0; --node) {
             const frame& place = samples.frames[samples.stacks[node].label];
             const image_samples& holder = samples.images[place.image];
-            names.push_back(holder.image.kind == image_kind::truncated ? strf("[{}]", place.offset.value)
+            names.push_back(holder.image.kind == image_kind::truncated ? strf("[{}]", place.where.bits())
                                                                        : "?");
             for (const auto& [start, saved] : holder.symbols)
-                if (saved.function.contains(link_address(place.offset.value)))
+                if (saved.function.contains(link_address(place.where.bits())))
                     names.back() = saved.function.name;
         }
         return join(names, " ");

@@ -51,7 +51,7 @@ TEST_F(laid_kernel, keeps_one_image_for_an_early_bpf_program)
     const image_pointer lower = kernel->locate(runtime_address(0xbf000010)).image->shared_from_this();
     const code_place higher = kernel->locate(runtime_address(0xbf000080));
     EXPECT_EQ(higher.image, lower.get());
-    EXPECT_EQ(higher.offset, file_offset(0x80));
+    EXPECT_EQ(higher.where.as_offset(), file_offset(0x80));
     EXPECT_EQ(kernel->locate(runtime_address(0xbf000010)).image, lower.get());
 }
 
