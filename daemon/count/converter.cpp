@@ -138,10 +138,11 @@ void converter::count_sample(const sample_record& s, u16 cpu_mode, const record_
     frames_.assign(1, place);
     const stack_end end =
         how_.chosen.callgraph_depth != 0 ? add_callers(s, in_kernel, p, from) : stack_end::whole;
+    const event& sampled = how_.events[from.event];
+    const tally amount = sampled.weighted ? tally{1, s.period} : sampled.tally_of(1);
     static const std::shared_ptr<jit_source> no_jit;
-    builder_.count(contexts_.number_of(s, p, from.event, idle, builder_.samples().contexts),
-                   {1, how_.events[from.event].weighted ? s.period : 1}, frames_, end, p ? p->jit : no_jit,
-                   s.time, processes_.pass());
+    builder_.count(contexts_.number_of(s, p, from.event, idle, builder_.samples().contexts), amount, frames_,
+                   end, p ? p->jit : no_jit, s.time, processes_.pass());
 }
 
 finished_samples converter::take()

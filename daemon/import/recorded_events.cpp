@@ -27,6 +27,7 @@ event describe_recorded(const recorded_event& recorded, const recording_survey::
     event e{plain_event_name(recorded), "recorded by perf", attr.sample_period};
     e.kernel = !attr.exclude_kernel;
     e.user = !attr.exclude_user;
+    e.unit = recorded.is_clock() ? value_unit::nanoseconds : unit_by_name(e.name);
     // A tracepoint such as sched_stat_runtime states an amount with each hit, whatever period was asked for.
     if (is_read_by_leader(recorded) || recorded.is_off_cpu() || (!attr.freq && facts.period_varies)) {
         e.weighted = true;

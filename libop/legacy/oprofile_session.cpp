@@ -107,7 +107,8 @@ void add_found_file(const found_file& file, const std::map<std::string, u64>& mt
                                     {callee, place(*name.callee, key & UINT32_MAX)},
                                     count});
         else
-            samples.images[holder].counts.add(where, place(name.holder, key).bits(), {count, count});
+            samples.images[holder].counts.add(where, place(name.holder, key).bits(),
+                                              name.counted.tally_of(count));
     }
 }
 

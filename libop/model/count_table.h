@@ -7,65 +7,75 @@
 
 namespace op {
 
+/// Some samples of one event.
 struct tally {
     u64 count = 0;
-    u64 weight = 0; ///< the sum of periods for a weighted event, otherwise equal to `count`
+    u64 value = 0; ///< what they stand for together, in the event's unit
 
     tally& operator+=(const tally& other)
     {
         count += other.count;
-        weight += other.weight;
+        value += other.value;
         return *this;
     }
     bool operator==(const tally&) const = default;
 };
 
-/// Tallies by context and place. Additions are appended, and folded by sorting whenever they have made the
-/// table somewhat larger: that takes less memory than hashing, and leaves the order that the session format
-/// wants.
+/// Tallies by context and place. Additions are appended, and equal entries are summed by sorting whenever the
+/// table has grown by a half. That takes less memory than hashing, and leaves the order that the session
+/// format wants.
 class count_table {
 public:
     struct entry {
         u32 context;
-        u64 place; ///< an offset in an image, or a stack's node
+        u64 place; ///< the bits of a location in an image, or a stack's node
         tally amount;
 
         bool operator==(const entry&) const = default;
+        bool comes_before(const entry& other) const
+        {
+            return context != other.context ? context < other.context : place < other.place;
+        }
     };
 
     void add(u32 context, u64 place, tally amount)
     {
-        if (amount == tally{1, 1} && place >> place_bits == 0 && u64{context} >> (64 - place_bits) == 0)
+        if (packed_.empty())
+            packed_value_ = amount.value;
+        const bool fits_one_word = place >> place_bits == 0 && context >> context_bits == 0;
+        if (fits_one_word && amount == tally{1, packed_value_})
             packed_.push_back(u64{context} << place_bits | place);
         else
             entries_.push_back({context, place, amount});
-        if (is_due())
-            fold();
+        if (is_due_for_summing())
+            sum_equal_entries();
     }
     void add(std::vector<entry> more);
     /// Sorted by context, then place, each pair once.
     const std::vector<entry>& entries() const
     {
-        fold();
+        sum_equal_entries();
         return entries_;
     }
     bool empty() const { return entries_.empty() && packed_.empty(); }
-    /// An upper bound, without folding.
+    /// At least the number of entries; it does not sort.
     size_t rough_size() const { return entries_.size() + packed_.size(); }
 
 private:
-    static constexpr int place_bits = 44;
-    bool is_due() const
+    static constexpr int place_bits = 44, context_bits = 64 - place_bits;
+
+    bool is_due_for_summing() const
     {
-        return entries_.size() > folded_ + folded_ / 2 + 512 || packed_.size() >= 2 * folded_ + 16384;
+        return entries_.size() > sorted_ + sorted_ / 2 + 512 || packed_.size() >= 2 * sorted_ + 16384;
     }
     void unpack() const;
-    void fold() const;
+    void sum_equal_entries() const;
 
-    mutable std::vector<u64> packed_; ///< single samples, each in one word
-
+    /// Single samples of one value, as an event with a fixed period gives them. Each takes one word.
+    mutable std::vector<u64> packed_;
+    u64 packed_value_ = 0;
     mutable std::vector<entry> entries_;
-    mutable size_t folded_ = 0;
+    mutable size_t sorted_ = 0; ///< how many of the first entries are sorted and distinct
 };
 
 } // namespace op

@@ -7,47 +7,83 @@
 
 namespace op {
 
+namespace {
+
+/// libpfm4 writes a PMU before the name, as in "skl::INST_RETIRED". Its "::" separates no fields.
+std::string take_event_name(std::string_view& text)
+{
+    const size_t first_colon = text.find(':');
+    const std::string_view after = first_colon == std::string_view::npos ? "" : text.substr(first_colon);
+    const bool has_pmu =
+        after.size() > 2 && after.starts_with("::") && std::isalpha(static_cast<u8>(after[2]));
+    std::string name(text.substr(0, has_pmu ? first_colon + 2 : 0));
+    text.remove_prefix(name.size());
+    return name.append(trim(take_until(text, ':')));
+}
+
+u64 parse_event_count(const std::string& what, const std::string& name, std::string_view count)
+{
+    const bool is_default_timer = folded_event_name(name) == "timer" && (count.empty() || count == "0");
+    if (is_default_timer)
+        return default_clock_period;
+    if (count.empty())
+        fail_usage("{} has no count; write NAME:COUNT, such as cpu-clock:{}", what, default_clock_period);
+    return parse_in_range("the count of " + what, count, 1, u64{1} << 62);
+}
+
+} // namespace
+
+const char* name_of(value_unit unit)
+{
+    switch (unit) {
+    case value_unit::nanoseconds:
+        return "ns";
+    case value_unit::bytes:
+        return "bytes";
+    case value_unit::events:
+        break;
+    }
+    return "events";
+}
+
+value_unit unit_by_name(std::string_view event_name)
+{
+    // An import may have a suffix on the name, as in "cpu-clock#2".
+    const std::string name = folded_event_name(event_name);
+    const bool is_time = name.starts_with("cpu-clock") || name.starts_with("task-clock") || name == "timer" ||
+                         name == "offcpu-time";
+    return is_time ? value_unit::nanoseconds : value_unit::events;
+}
+
 event parse_event(std::string_view text, bool with_count)
 {
     const std::string what = strf("event '{}'", text);
+    const char* count_field = with_count ? ":COUNT" : "";
     std::string_view rest = trim(text);
-    // libpfm4 writes a PMU before the name, as in "skl::INST_RETIRED".
-    const size_t first_colon = rest.find(':');
-    const bool has_pmu =
-        first_colon != std::string_view::npos && rest.substr(first_colon).starts_with("::") &&
-        std::isalpha(static_cast<u8>(rest.size() > first_colon + 2 ? rest[first_colon + 2] : '0'));
-    event result;
-    if (has_pmu) {
-        result.name = rest.substr(0, first_colon + 2);
-        rest.remove_prefix(first_colon + 2);
-    }
-    result.name += trim(take_until(rest, ':'));
+    event result{take_event_name(rest)};
     if (result.name.empty())
         fail_usage("{} has no name; ophelp lists the events", what);
-    if (rest == "u" || rest == "k") // as perf writes it
+    const bool has_perf_modifier = rest == "u" || rest == "k";
+    if (has_perf_modifier)
         fail_usage("{} is not valid; for {} code alone, write {}{}:0:{}", what,
-                   rest == "u" ? "user" : "kernel", result.name, with_count ? ":COUNT" : "",
-                   rest == "u" ? "0:1" : "1:0");
-    if (with_count) {
-        const std::string_view count = trim(take_until(rest, ':'));
-        if (folded_event_name(result.name) == "timer" && (count.empty() || count == "0"))
-            result.count = default_clock_period;
-        else if (count.empty())
-            fail_usage("{} has no count; write NAME:COUNT, such as cpu-clock:{}", what, default_clock_period);
-        else
-            result.count = parse_in_range("the count of " + what, count, 1, u64{1} << 62);
-    }
+                   rest == "u" ? "user" : "kernel", result.name, count_field, rest == "u" ? "0:1" : "1:0");
+    result.unit = unit_by_name(result.name);
+    if (with_count)
+        result.count = parse_event_count(what, result.name, trim(take_until(rest, ':')));
+
     const std::string_view mask = trim(take_until(rest, ':'));
-    if (const auto number = parse_number(mask)) // a name may start with a digit too
+    if (const auto number = parse_number(mask))
         result.unit_mask = *number;
     else
         result.mask_name = mask;
-    for (bool* side : {&result.kernel, &result.user})
-        if (const std::string_view flag = trim(take_until(rest, ':')); !flag.empty())
+
+    for (bool* side : {&result.kernel, &result.user}) {
+        const std::string_view flag = trim(take_until(rest, ':'));
+        if (!flag.empty())
             *side = parse_in_range("the kernel and user fields of " + what, flag, 0, 1) != 0;
+    }
     if (!rest.empty())
-        fail_usage("{} has too many fields; write NAME{}[:UNITMASK[:KERNEL[:USER]]]", what,
-                   with_count ? ":COUNT" : "");
+        fail_usage("{} has too many fields; write NAME{}[:UNITMASK[:KERNEL[:USER]]]", what, count_field);
     if (!result.kernel && !result.user)
         fail_usage("{} excludes both kernel and user code; set one of its last two fields to 1", what);
     return result;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "libop/model/count_table.h"
 #include "libutil++/base/text.h"
 
 namespace op {
@@ -10,31 +11,45 @@ constexpr size_t most_events = 24;
 /// clock, and always meets it in one phase. This one spreads its samples evenly over loops of 0.1 to 20 ms.
 constexpr u64 default_clock_period = 1'019'835;
 
+/// What a sample's value measures. The values are stored in sessions.
+enum class value_unit : u8 { events = 0, nanoseconds = 1, bytes = 2 };
+
+/// "events", "ns" or "bytes", as CSV and JSON show it.
+const char* name_of(value_unit unit);
+
 /// What was sampled.
 struct event {
     std::string name;
     std::string description;
-    u64 count = 0; ///< events between samples; for a weighted event, samples a second
+    u64 count = 0; ///< the period: events between samples. For a weighted event, samples a second or 0
     u64 unit_mask = 0;
     std::string mask_name;
     bool kernel = true;
     bool user = true;
-    bool weighted = false; ///< the period varied, so each sample carries its own
+    bool weighted = false; ///< the period varied, so each sample carries its own value
+    value_unit unit = value_unit::events;
 
     auto operator<=>(const event&) const = default;
+
+    /// So many samples of an event that is not weighted. OProfile's TIMER has no period, and counts ticks.
+    tally tally_of(u64 samples) const { return {samples, samples * std::max<u64>(count, 1)}; }
 };
+
+/// Nanoseconds for the kernel's clocks and perf's off-CPU time, otherwise events.
+value_unit unit_by_name(std::string_view event_name);
 
 /// Parses NAME:COUNT[:UNITMASK[:KERNEL[:USER]]], without COUNT if `with_count` is false.
 /// The name is not looked up here.
 event parse_event(std::string_view text, bool with_count = true);
 /// Adds the events of a list. The commas in PMU/FIELD=1,FIELD=2/ do not separate events.
 void append_events(strings& specs, std::string_view list);
+/// The form that parse_event() reads, with all its fields.
 std::string five_fields(const event& e);
 
 /// Event names ignore case, and '-' equals '_'.
 std::string folded_event_name(std::string_view name);
 
-/// A function whose calls are counted, as a front end resolved it.
+/// A function whose calls are counted through a uprobe, as a front end resolved it.
 struct probe {
     std::string label; ///< as the user typed it
     std::string path;

@@ -12,7 +12,7 @@ bool is_timer(const event& e)
 
 bool counts_time(const event& e)
 {
-    return is_timer(e) || e.name == "offcpu-time";
+    return e.unit == value_unit::nanoseconds;
 }
 
 bool weighs_unequally(const event& e)

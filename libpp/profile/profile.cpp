@@ -21,8 +21,7 @@ void add_to(tallies& sum, const tallies& more)
 
 double percent_of(const tally& part, const tally& whole)
 {
-    return whole.weight == 0 ? 0
-                             : 100.0 * static_cast<double>(part.weight) / static_cast<double>(whole.weight);
+    return whole.value == 0 ? 0 : 100.0 * static_cast<double>(part.value) / static_cast<double>(whole.value);
 }
 
 void binary::count_without_line(const function& holder, const source_line& where, u64 count)
