@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/count/converter.h"
+#include "libop/session/session_reader.h"
 #include "libop/session/session_writer.h"
 #include "libutil++/os/process.h"
 
@@ -112,7 +113,12 @@ inline std::string task_bytes(u32 type, i32 pid, i32 tid, i32 parent)
 
 inline recording_info test_info()
 {
-    return {.host = "board", .events = {{"cpu-clock", "time", 1'000'000}}, .callgraph_depth = 8};
+    return {.host = "board",
+            .events = {{.name = "cpu-clock",
+                        .description = "time",
+                        .count = 1'000'000,
+                        .unit = value_unit::nanoseconds}},
+            .callgraph_depth = 8};
 }
 
 /// Ten seconds in which each of `places` addresses, which depend on `number`, has two samples and a stack.
@@ -121,17 +127,17 @@ inline interval test_interval(u64 number, u64 places, u64 images = 3)
     interval made{
         {static_cast<i64>(number + 100) * 10 * second, static_cast<i64>(number + 101) * 10 * second}};
     sample_set& s = made.samples;
-    s.events.add(test_info().events[0]);
-    const u32 where = s.contexts.add({.app = "/bin/app"});
+    const tally two = test_info().events[0].tally_of(2);
+    const u32 where = s.contexts.add({0, label_set().set(label_key::executable, "/bin/app")});
     for (u64 i = 0; i < places; ++i) {
         const u32 holder = s.image_number({image_kind::module, strf("module{}", i % images)});
         const u64 offset = hash_pair(number % 16, i) % 100'000;
-        s.images[holder].counts.add(where, offset, {2, 2});
+        s.images[holder].counts.add(where, offset, two);
         s.images[holder].symbols[0] = {{link_address(0), 100'000, "work"}};
         s.stack_counts.add(where,
                            s.stacks.child(s.stacks.child(0, s.frames.add({0, file_offset(1)})),
                                           s.frames.add({holder, file_offset(offset)})),
-                           {2, 2});
+                           two);
     }
     return made;
 }

@@ -58,24 +58,26 @@ void print_counts(output& out, const count_request& r, const std::vector<count_r
 
 /// Calls are counted as samples, since a probe cannot be inherited, and a count for the whole CPU would take
 /// in strangers.
-void add_calls(const sample_set& calls, const count_request& r, std::vector<count_row>& rows)
+void add_calls(const sample_set& calls, const std::vector<event>& probes, const count_request& r,
+               std::vector<count_row>& rows)
 {
     std::map<std::pair<u32, i32>, u64> counts;
     for (const image_samples& one : calls.images) {
         for (const auto& entry : one.counts.entries()) {
             const context& c = calls.contexts[entry.context];
-            if (r.threads.empty() || std::binary_search(r.threads.begin(), r.threads.end(), c.tid))
-                counts[{c.event, r.separate_cpu      ? c.cpu
-                                 : r.separate_thread ? c.tid
+            const i32 tid = c.labels.number(label_key::tid);
+            if (r.threads.empty() || std::binary_search(r.threads.begin(), r.threads.end(), tid))
+                counts[{c.event, r.separate_cpu      ? c.labels.number(label_key::cpu)
+                                 : r.separate_thread ? tid
                                                      : -1}] += entry.amount.count;
         }
     }
-    for (u32 event = 0; event < calls.events.size(); ++event)
+    for (u32 event = 0; event < probes.size(); ++event)
         if (const auto next = counts.lower_bound({event, -1});
             next == counts.end() || next->first.first != event)
             counts[{event, -1}] = 0;
     for (const auto& [key, count] : counts)
-        rows.push_back({calls.events[key.first].name, key.second, count});
+        rows.push_back({probes[key.first].name, key.second, count});
     if (const u64 lost = calls.trouble[counter::lost_samples] + calls.trouble[counter::throttles])
         warn(strf("{} calls came too fast to be told apart, and are missing; probe a function that is called "
                   "less often",
@@ -148,7 +150,7 @@ int run_ocount(const count_request& r)
             continue;
         std::vector<count_row> rows = counters.take();
         if (calls)
-            add_calls(calls->take().samples, r, rows);
+            add_calls(calls->take().samples, calls->info().events, r, rows);
         print_counts(out, r, rows, now - std::exchange(start, now));
         if (const auto used = over && attached_time ? target.usage() : std::nullopt)
             warn_of_uncounted_time(*used, *attached_time);

@@ -10,14 +10,19 @@ context_cache::context_cache(const settings& chosen, const system_view& system)
 
 context context_cache::describe(const sample_record& s, const process* p, u32 event, bool idle)
 {
-    context c{event, by_thread_ ? s.pid : -1, by_thread_ ? s.tid : -1, by_cpu_ ? s.cpu : -1,
-              idle,  p ? p->app : ""};
-    if (by_thread_ || (c.app.empty() && with_stacks_))
-        c.task = !p                           ? (s.pid == 0 ? "swapper" : "")
-                 : p->threads.contains(s.tid) ? p->threads.at(s.tid)
-                                              : p->name;
+    context c{event};
+    c.labels.set(label_key::idle, idle ? "yes" : "").set(label_key::executable, p ? p->app : "");
+    c.labels.set_number(label_key::cpu, by_cpu_ ? s.cpu : -1);
+    if (by_thread_)
+        c.labels.set_number(label_key::tgid, s.pid).set_number(label_key::tid, s.tid);
+    if (by_thread_ || (!c.labels.has(label_key::executable) && with_stacks_)) {
+        if (p)
+            c.labels.set(label_key::thread, p->threads.contains(s.tid) ? p->threads.at(s.tid) : p->name);
+        else if (s.pid == 0)
+            c.labels.set(label_key::thread, "swapper");
+    }
     if (by_cgroup_)
-        c.cgroup = cgroups_.path_of(s.cgroup);
+        c.labels.set(label_key::cgroup, cgroups_.path_of(s.cgroup));
     return c;
 }
 

@@ -12,8 +12,7 @@ converter::converter(conversion how, const system_view& system, kernel_space ker
       images_(system, {how_.most_open_files, how_.chosen.callgraph_depth != 0, how_.chosen.session_dir},
               how_.finder),
       processes_(system, images_), user_(system, images_, processes_), kernel_(std::move(kernel)),
-      contexts_(how_.chosen, system),
-      builder_(how_.events, how_.chosen.callgraph_depth != 0, how_.on_file_sampled),
+      contexts_(how_.chosen, system), builder_(how_.chosen.callgraph_depth != 0, how_.on_file_sampled),
       guest_(unknown_image("(guest)", "it ran in a virtual machine or a hypervisor; profile from inside"))
 {
     user_.vector_page = kernel_cpu_.vector_page_of_programs();

@@ -29,7 +29,7 @@ public:
     process_table& processes() { return processes_; }
     kernel_space& kernel() { return kernel_; }
     counters& trouble() { return builder_.samples().trouble; }
-    size_t rough_size() { return builder_.samples().rough_size(); }
+    size_t rough_size() { return builder_.samples().rough_size_with_contexts(); }
 
     /// `wall_offset` turns a record's CLOCK_MONOTONIC time into wall-clock time; it is 0 for a recording.
     void begin_pass(i64 wall_offset);

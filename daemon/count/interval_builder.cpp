@@ -6,12 +6,10 @@
 
 namespace op {
 
-interval_builder::interval_builder(std::vector<event> events, bool with_stacks, file_listener listener)
-    : events_(std::move(events)), with_stacks_(with_stacks), listener_(std::move(listener)),
+interval_builder::interval_builder(bool with_stacks, file_listener listener)
+    : with_stacks_(with_stacks), listener_(std::move(listener)),
       truncated_(std::make_shared<live_image>(image{image_kind::truncated, "[truncated]"}))
 {
-    for (const event& e : events_)
-        samples_.events.add(e);
 }
 
 /// The keeper copies a large file only once its hits pay for that, so it hears of the file again whenever
@@ -64,7 +62,7 @@ void interval_builder::count(u32 context, tally amount, std::span<const code_pla
     constexpr size_t most_waiting_frames = 200'000;
     scratch_.clear();
     ++sample_count_;
-    busy_samples_in_interval_ += samples_.contexts[context].idle ? 0 : 1;
+    busy_samples_in_interval_ += samples_.contexts[context].is_idle() ? 0 : 1;
     bool in_jit = false;
     for (const code_place& place : stack) {
         scratch_.push_back({number_of(*place.image), place.where});
@@ -145,8 +143,6 @@ finished_samples interval_builder::take(u64 pass)
                                                                             : file_reference());
     }
     done.samples = std::exchange(samples_, {});
-    for (const event& e : events_)
-        samples_.events.add(e);
     images_.clear();
     busy_samples_in_interval_ = 0;
     ++serial_;

@@ -27,7 +27,7 @@ using file_listener = std::function<void(const live_image&, bool is_prominent)>;
 /// Counts the samples of the open interval.
 class interval_builder {
 public:
-    interval_builder(std::vector<event> events, bool with_stacks, file_listener listener);
+    interval_builder(bool with_stacks, file_listener listener);
 
     sample_set& samples() { return samples_; }
     /// `stack` is innermost first. Frames in `jit`'s image get their generation here.
@@ -58,7 +58,6 @@ private:
     void keep_names(jit_source& jit, jit_samples& waiting, u64 pass);
     void attach_kernel_names();
 
-    std::vector<event> events_;
     bool with_stacks_;
     file_listener listener_;
     u64 serial_ = 1;

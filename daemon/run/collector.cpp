@@ -84,6 +84,7 @@ collector::collector(const collection_request& request, file_listener on_file_sa
     info_.recorded_by = request.tool;
     info_.separate_lib = s.separate_lib;
     info_.separate_kernel = s.separate_kernel;
+    info_.separate_cgroup = s.separate_cgroup;
     info_.callgraph_depth = s.callgraph_depth;
     how.events = info_.events;
     how.machine = info_.architecture;

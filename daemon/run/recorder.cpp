@@ -99,7 +99,7 @@ void recorder::commit(finished_samples taken, bool force, std::function<void()> 
     interval_start_ = now;
     last_end_ = end;
     trouble_ += finished->samples.trouble;
-    samples_taken_ += finished->samples.total(false);
+    samples_taken_ += finished->samples.busy_total();
     ++commits_under_way_;
     worker_.post([=, this, then = std::move(then), done = std::move(done)] {
         std::string problem, other_problem;

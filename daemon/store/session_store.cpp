@@ -9,6 +9,33 @@ constexpr i64 longest_idle_wait = 600 * second;
 constexpr size_t most_waiting_intervals = 6;
 constexpr size_t most_waiting_entries = 100'000;
 
+/// Adds samples without taking more memory: those at places that `held` lacks are only counted as unstored.
+/// With stacks that is all of them, since the flat counts and the stacks must hold the same samples.
+void add_at_known_places(const sample_set& more, sample_set& held)
+{
+    const auto in_order = [](const auto& a, const auto& b) { return a.comes_before(b); };
+    u64 unstored = more.total();
+    for (const image_samples& from : more.images) {
+        const std::optional<u32> image = held.find_image(from.image);
+        if (!image || !held.stack_counts.empty())
+            continue;
+        count_table& counts = held.images[*image].counts;
+        std::vector<count_table::entry> accepted;
+        for (count_table::entry entry : from.counts.entries()) {
+            const std::optional<u32> context = held.contexts.find(more.contexts[entry.context]);
+            entry.context = context.value_or(0);
+            if (context &&
+                std::binary_search(counts.entries().begin(), counts.entries().end(), entry, in_order)) {
+                accepted.push_back(entry);
+                unstored -= entry.amount.count;
+            }
+        }
+        counts.add(std::move(accepted));
+    }
+    held.trouble += more.trouble;
+    held.trouble[counter::unstored_samples] += unstored;
+}
+
 } // namespace
 
 session_store::session_store(std::function<folder()> open, recording_info info, u64 max_size,
@@ -51,12 +78,12 @@ bool session_store::is_idle(const interval& one) const
     for (const event& e : info_.events) {
         const std::string name = folded_event_name(e.name);
         if (e.count == 1) // each occurrence matters
-            return one.samples.total(false) == 0;
+            return one.samples.busy_total() == 0;
         const bool is_clock = name.ends_with("-clock") || name == "timer";
         allowed += 0.01 * static_cast<double>(one.span.length()) /
                    static_cast<double>(is_clock ? e.count : std::max<u64>(e.count, 10'000'000));
     }
-    return static_cast<double>(one.samples.total(false)) <= allowed && !one.samples.trouble.has_losses();
+    return static_cast<double>(one.samples.busy_total()) <= allowed && !one.samples.trouble.has_losses();
 }
 
 void session_store::hold(interval next, bool idle)
@@ -64,13 +91,17 @@ void session_store::hold(interval next, bool idle)
     size_t entries = 0;
     for (const interval& one : waiting_) {
         one.samples.compact();
-        entries += one.samples.rough_size();
+        entries += one.samples.rough_size_with_contexts();
     }
     const bool crowded = waiting_.size() >= most_waiting_intervals || entries > most_waiting_entries;
     const bool follows_on =
         !waiting_.empty() && std::abs(next.span.start - waiting_.back().span.end) < second;
     if (crowded || (idle && last_waiting_is_idle_ && follows_on)) {
-        waiting_.back().samples.add(next.samples, entries <= most_waiting_entries);
+        if (entries <= most_waiting_entries)
+            waiting_.back().samples.add(next.samples);
+        else
+            add_at_known_places(next.samples, waiting_.back().samples);
+        limit_contexts(waiting_.back().samples, info_.separate_cgroup);
         waiting_.back().span.widen(next.span);
     } else {
         waiting_.push_back(std::move(next));
@@ -81,7 +112,7 @@ void session_store::hold(interval next, bool idle)
 void session_store::store(finished_samples finished, time_span span, bool force)
 {
     saved_files* saved = saved_if_open();
-    const u64 busy = finished.samples.total(false);
+    const u64 busy = finished.samples.busy_total();
     for (size_t i = 0; i < finished.files.size(); ++i) {
         u64 own = 0;
         for (const auto& entry : finished.samples.images[i].counts.entries())

@@ -1,14 +1,12 @@
 #pragma once
 
 #include "libop/config/defaults.h"
-#include "libop/model/event.h"
+#include "libop/model/recording_info.h"
 #include "libutil++/base/text.h"
 
 #include <map>
 
 namespace op {
-
-constexpr u32 deepest_stack = 4096;
 
 enum class yes_no { unset, yes, no };
 

@@ -50,6 +50,7 @@ bool parse_file_part(std::string_view text, sample_file_name& name)
         text = text.substr(0, dot);
     }
     name.counted = {std::string(text), "recorded by OProfile", *numbers[0], static_cast<u32>(*numbers[1])};
+    name.counted.unit = name.counted.count == 0 ? value_unit::events : unit_by_name(text);
     name.tgid = static_cast<i32>(*numbers[2]);
     name.tid = static_cast<i32>(*numbers[3]);
     name.cpu = static_cast<i32>(*numbers[4]);
@@ -78,7 +79,7 @@ void complete_image(image& i, bool is_kernel, u64 mtime)
 }
 
 void add_found_file(const found_file& file, const std::map<std::string, u64>& mtimes, u32 recording,
-                    sample_set& samples)
+                    loaded_samples& samples)
 {
     const auto number_of = [&](image i, bool is_kernel) {
         const auto mtime = mtimes.find(i.name);
@@ -90,12 +91,11 @@ void add_found_file(const found_file& file, const std::map<std::string, u64>& mt
                                                : location(file_offset(key));
     };
     const sample_file_name& name = file.name;
-    const u32 where = samples.contexts.add({.event = samples.events.add(name.counted),
-                                            .tgid = name.tgid,
-                                            .tid = name.tid,
-                                            .cpu = name.cpu,
-                                            .app = name.app.name,
-                                            .recording = recording});
+    label_set labels;
+    labels.set(label_key::executable, name.app.name).set_number(label_key::cpu, name.cpu);
+    labels.set_number(label_key::tgid, name.tgid).set_number(label_key::tid, name.tid);
+    const u32 where =
+        samples.contexts.add({samples.events.add(name.counted), complete_labels(labels, {}), recording});
     const u32 holder = number_of(name.holder, file.data.is_kernel);
     const u32 callee = name.callee ? number_of(*name.callee, file.data.callee_is_kernel) : 0;
     for (const auto& [key, count] : file.data.entries) {

@@ -18,6 +18,8 @@ enum class image_kind : u8 {
     truncated = 8, ///< not code: the root of stacks that end early; locations are a `stack_end`
 };
 
+constexpr image_kind last_image_kind = image_kind::truncated;
+
 inline constexpr const char* kallsyms_image_name = "/proc/kallsyms";
 inline constexpr const char* no_vmlinux_image_name = "no-vmlinux";
 

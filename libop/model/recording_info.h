@@ -1,8 +1,12 @@
 #pragma once
 
 #include "libop/model/event.h"
+#include "libop/model/labels.h"
 
 namespace op {
+
+/// The most frames that a stack may have.
+constexpr u32 deepest_stack = 4096;
 
 /// The values are stored in sessions. Sessions of the first release do not say.
 enum class recording_tool : u8 { unknown = 0, oprofiled = 1, operf = 2, perf = 3 };
@@ -21,6 +25,10 @@ struct recording_info {
     u32 callgraph_depth = 0;
     strings notes; ///< what a reader must know, such as that kernel time was not sampled
     recording_tool recorded_by = recording_tool::unknown;
+    /// Reports give each cgroup a column. Always set for format 1, which has cgroups only where they were
+    /// kept apart.
+    bool separate_cgroup = false;
+    label_set labels; ///< from --label; all of its samples have them
 
     auto operator<=>(const recording_info&) const = default;
 };

@@ -1,6 +1,5 @@
 #include "libop/model/trouble.h"
 
-#include "libop/config/settings.h"
 #include "libutil++/base/format.h"
 
 namespace op {

@@ -7,14 +7,18 @@
 /// Every session file is a row of checksummed, typed blocks: see doc/session-format.md.
 namespace op {
 
-enum class block_type : u16 {
+/// The format that is written. All earlier ones are read.
+constexpr u32 session_format_version = 2;
+
+enum class block_type : u8 {
     manifest = 1,
     segment = 2,
     interval = 3,
     image = 4,
     symbols = 5,
     counts = 6,
-    stacks = 7
+    stacks = 7,
+    labels = 8,
 };
 
 constexpr size_t largest_block = 256 << 20;
@@ -22,9 +26,10 @@ constexpr size_t largest_session_file = 1024 << 20;
 
 struct block {
     block_type type;
+    u32 format;   ///< of its payload; a manifest's payload states its own
     u32 interval; ///< its number within the segment
     bool compressed;
-    u32 size;
+    u32 size; ///< of the payload
     std::string_view stored;
 
     std::string payload() const;

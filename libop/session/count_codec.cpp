@@ -1,170 +1,206 @@
 #include "libop/session/count_codec.h"
 
-#include "libutil++/base/bytes.h"
-
+#include <deque>
 #include <span>
 
 namespace op {
 namespace {
 
-constexpr u64 idle_flag = 1;
-constexpr u64 weights_flag = 2;
+using count_entries = std::vector<count_table::entry>;
 
-u64 optional_number(i32 number)
+/// The value of samples in a group that stores none.
+u64 implied_value(const event& sampled, u64 count)
 {
-    return u64{static_cast<u32>(number) + 1};
+    return sampled.weighted ? count : sampled.tally_of(count).value;
 }
 
-i32 read_optional_number(byte_reader& in)
+/// A record's groups, and the bytes that their columns point into.
+class group_encoder {
+public:
+    group_encoder(const count_table& counts, const sample_set& owner, const std::vector<event>& events)
+    {
+        for (std::span rest(counts.entries()); !rest.empty();) {
+            size_t size = 1;
+            while (size < rest.size() && rest[size].context == rest[0].context)
+                ++size;
+            const u32 event_number = owner.contexts[rest[0].context].event;
+            add_group(event_number, events.at(event_number), rest.first(size));
+            rest = rest.subspan(size);
+        }
+    }
+    const std::vector<count_group>& groups() const { return groups_; }
+
+private:
+    /// Places, counts and values stand in separate columns, which compress better than rows.
+    void add_group(u32 event_number, const event& sampled, std::span<const count_table::entry> entries)
+    {
+        const bool needs_values = std::any_of(entries.begin(), entries.end(), [&](const auto& entry) {
+            return entry.amount.value != implied_value(sampled, entry.amount.count);
+        });
+        byte_writer& places = columns_.emplace_back();
+        byte_writer& counts = columns_.emplace_back();
+        byte_writer& values = columns_.emplace_back();
+        u64 last_place = 0;
+        for (const count_table::entry& entry : entries) {
+            places.varint(entry.place - last_place);
+            last_place = entry.place;
+            counts.varint(entry.amount.count);
+            if (needs_values)
+                values.varint(entry.amount.value);
+        }
+        groups_.push_back({event_number, entries[0].context, places.data, counts.data, values.data});
+    }
+
+    std::deque<byte_writer> columns_;
+    std::vector<count_group> groups_;
+};
+
+/// Sorts the frames, so that each is a small step from the last. Returns each frame's position in that order.
+std::vector<u32> encode_frames(const frame_table& frames, const std::vector<u32>& file_numbers,
+                               byte_writer& out)
 {
-    return static_cast<i32>(static_cast<u32>(in.varint()) - 1);
+    struct stored_frame {
+        u64 location_bits;
+        u32 file, number;
+    };
+    std::vector<stored_frame> sorted;
+    sorted.reserve(frames.size());
+    for (const frame& one : frames)
+        sorted.push_back({one.where.bits(), file_numbers[one.image], static_cast<u32>(sorted.size())});
+    std::sort(sorted.begin(), sorted.end(), [](const stored_frame& a, const stored_frame& b) {
+        return a.file != b.file ? a.file < b.file : a.location_bits < b.location_bits;
+    });
+
+    std::vector<u32> positions(sorted.size());
+    stored_frame last{};
+    for (u32 position = 0; position < sorted.size(); ++position) {
+        const stored_frame& next = sorted[position];
+        positions[next.number] = position;
+        out.varint(next.file - last.file);
+        out.varint(next.file == last.file ? next.location_bits - last.location_bits : next.location_bits);
+        last = next;
+    }
+    return positions;
 }
 
-/// Places, counts and weights stand in separate columns, which compress better than rows.
-void encode_group(byte_writer& out, const context& c, std::span<const count_table::entry> group)
+count_entries decode_groups(const std::vector<count_group>& groups, const group_resolver& resolve)
 {
-    const bool weights =
-        std::any_of(group.begin(), group.end(), [](auto& e) { return e.amount.weight != e.amount.count; });
-    out.varint(c.event).varint((c.idle ? idle_flag : 0) | (weights ? weights_flag : 0));
-    out.varint(optional_number(c.tgid)).varint(optional_number(c.tid)).varint(optional_number(c.cpu));
-    out.string(c.app).string(c.task).string(c.cgroup).varint(group.size());
-    u64 place = 0;
-    for (const auto& entry : group)
-        out.varint(entry.place - std::exchange(place, entry.place));
-    for (const auto& entry : group)
-        out.varint(entry.amount.count);
-    if (weights)
-        for (const auto& entry : group)
-            out.varint(entry.amount.weight);
-}
+    size_t most_entries = 0;
+    for (const count_group& group : groups)
+        most_entries += group.counts.size();
+    count_entries entries;
+    entries.reserve(std::min<size_t>(most_entries, 1 << 20));
 
-std::vector<count_table::entry> decode_groups(byte_reader in, const context_numbering& number_of)
-{
-    std::vector<count_table::entry> entries;
-    entries.reserve(std::min<size_t>(in.left() / 2, 1 << 20));
-    while (!in.done()) {
-        context c;
-        c.event = static_cast<u32>(in.varint());
-        const u64 flags = in.varint();
-        c.idle = (flags & idle_flag) != 0;
-        for (i32* number : {&c.tgid, &c.tid, &c.cpu})
-            *number = read_optional_number(in);
-        for (std::string* text : {&c.app, &c.task, &c.cgroup})
-            *text = in.string();
-        const u32 number = number_of(std::move(c));
-        const size_t first = entries.size();
+    for (const count_group& group : groups) {
+        const group_context context = resolve(group);
+        byte_reader places(group.places), counts(group.counts), values(group.values);
         u64 place = 0;
-        for (size_t count = in.count(); count != 0; --count)
-            entries.push_back({number, place += in.varint(), {}});
-        for (size_t i = first; i < entries.size(); ++i)
-            entries[i].amount.count = entries[i].amount.weight = in.varint();
-        for (size_t i = first; i < entries.size() && (flags & weights_flag) != 0; ++i)
-            entries[i].amount.weight = in.varint();
+        while (!places.done()) {
+            place += places.varint();
+            const u64 count = counts.varint();
+            const u64 value = group.values.empty() ? implied_value(context.sampled, count) : values.varint();
+            entries.push_back({context.number, place, {count, value}});
+        }
     }
     return entries;
 }
 
-} // namespace
-
-std::string encode_counts(const count_table& counts, const sample_set& owner)
+/// Returns the number in `table` of each stored frame.
+std::vector<u32> add_stored_frames(byte_reader in, const std::function<u32(u64)>& image_of,
+                                   frame_table& table)
 {
-    byte_writer out;
-    for (std::span rest(counts.entries()); !rest.empty();) {
-        size_t size = 1;
-        while (size < rest.size() && rest[size].context == rest[0].context)
-            ++size;
-        encode_group(out, owner.contexts[rest[0].context], rest.first(size));
-        rest = rest.subspan(size);
+    std::vector<frame> frames;
+    u64 file = 0, location_bits = 0;
+    while (!in.done()) {
+        const u64 file_step = in.varint();
+        file += file_step;
+        location_bits = (file_step == 0 ? location_bits : 0) + in.varint();
+        frames.push_back({image_of(file), location::from_bits(location_bits)});
     }
-    return std::move(out.data);
+    if (table.size() == 0)
+        table.reserve(frames.size() + frames.size() / 8);
+    std::vector<u32> numbers(frames.size());
+    table.add_all(
+        frames.size(), [&](size_t i) { return frames[i]; },
+        [&](size_t i, u32 number) { numbers[i] = number; });
+    return numbers;
 }
 
-u64 decode_counts(std::string_view payload, const context_numbering& number_of, count_table& counts)
+/// Returns the number in `tree` of each stored node.
+std::vector<u32> add_stored_nodes(const counts_record& stored, const std::vector<u32>& frame_numbers,
+                                  prefix_tree& tree)
 {
+    struct stored_node {
+        u32 parent, frame_number;
+    };
+    std::vector<stored_node> nodes(1); // the root is not stored
+    byte_reader parents(stored.parents), frames(stored.node_frames);
+    while (!parents.done()) {
+        const u64 distance = parents.varint(), position = frames.varint();
+        if (distance == 0 || distance > nodes.size())
+            fail("a stack has an impossible parent");
+        if (position >= frame_numbers.size())
+            fail("a stack has an impossible frame");
+        nodes.push_back(
+            {static_cast<u32>(nodes.size() - distance), frame_numbers[static_cast<size_t>(position)]});
+    }
+
+    if (tree.size() == 1)
+        tree.reserve(nodes.size() + nodes.size() / 8);
+    constexpr size_t prefetch_distance = 24;
+    std::vector<u32> numbers(nodes.size());
+    for (size_t node = 1; node < nodes.size(); ++node) {
+        const size_t later = node + prefetch_distance;
+        if (later < nodes.size() && nodes[later].parent < node)
+            tree.prefetch(numbers[nodes[later].parent], nodes[later].frame_number);
+        numbers[node] = tree.child(numbers[nodes[node].parent], nodes[node].frame_number);
+    }
+    return numbers;
+}
+
+} // namespace
+
+std::string encode_counts(const count_table& counts, const sample_set& owner,
+                          const std::vector<event>& events)
+{
+    return encode(counts_record{group_encoder(counts, owner, events).groups()});
+}
+
+std::string encode_stacks(const sample_set& samples, const std::vector<u32>& file_numbers,
+                          const std::vector<event>& events)
+{
+    byte_writer frames, parents, node_frames;
+    const std::vector<u32> positions = encode_frames(samples.frames, file_numbers, frames);
+    for (u32 node = 1; node < samples.stacks.size(); ++node) {
+        parents.varint(node - samples.stacks[node].parent);
+        node_frames.varint(positions[samples.stacks[node].label]);
+    }
+    const group_encoder counts(samples.stack_counts, samples, events);
+    return encode(counts_record{counts.groups(), frames.data, parents.data, node_frames.data});
+}
+
+u64 add_stored_counts(const counts_record& stored, const group_resolver& resolve, count_table& counts)
+{
+    count_entries entries = decode_groups(stored.groups, resolve);
     u64 total = 0;
-    std::vector<count_table::entry> entries = decode_groups(byte_reader(payload), number_of);
-    for (const auto& entry : entries)
+    for (const count_table::entry& entry : entries)
         total += entry.amount.count;
     counts.add(std::move(entries));
     return total;
 }
 
-std::string encode_stacks(const sample_set& samples, const std::vector<u32>& file_numbers)
+void add_stored_stacks(const counts_record& stored, const group_resolver& resolve,
+                       const std::function<u32(u64)>& image_of, sample_counts& samples)
 {
-    struct stored_frame {
-        u64 offset;
-        u32 file, label;
-    };
-    std::vector<stored_frame> order;
-    order.reserve(samples.frames.size());
-    for (const frame& f : samples.frames)
-        order.push_back({f.where.bits(), file_numbers[f.image], static_cast<u32>(order.size())});
-    std::sort(order.begin(), order.end(),
-              [](auto& a, auto& b) { return a.file != b.file ? a.file < b.file : a.offset < b.offset; });
-
-    byte_writer out;
-    out.varint(order.size());
-    std::vector<u32> rank(order.size());
-    stored_frame before{};
-    for (u32 i = 0; i < order.size(); ++i) {
-        const stored_frame& now = order[i];
-        rank[now.label] = i;
-        out.varint(now.file - before.file).varint(now.offset - (now.file == before.file ? before.offset : 0));
-        before = now;
+    const std::vector<u32> frame_numbers =
+        add_stored_frames(byte_reader(stored.frames), image_of, samples.frames);
+    const std::vector<u32> node_numbers = add_stored_nodes(stored, frame_numbers, samples.stacks);
+    count_entries entries = decode_groups(stored.groups, resolve);
+    for (count_table::entry& entry : entries) {
+        if (entry.place == 0 || entry.place >= node_numbers.size())
+            fail("a count belongs to no stack");
+        entry.place = node_numbers[static_cast<size_t>(entry.place)];
     }
-    out.varint(samples.stacks.size() - 1);
-    for (u32 node = 1; node < samples.stacks.size(); ++node)
-        out.varint(node - samples.stacks[node].parent);
-    for (u32 node = 1; node < samples.stacks.size(); ++node)
-        out.varint(rank[samples.stacks[node].label]);
-    return std::move(out.raw(encode_counts(samples.stack_counts, samples)).data);
-}
-
-void decode_stacks(std::string_view payload, const context_numbering& number_of,
-                   const std::function<u32(u64)>& image_of, sample_set& samples)
-{
-    byte_reader in(payload);
-    std::vector<frame> frames(in.count());
-    u64 file = 0, offset = 0;
-    for (frame& f : frames) {
-        const u64 step = in.varint();
-        file += step;
-        offset = (step == 0 ? offset : 0) + in.varint();
-        f = {image_of(file), location::from_bits(offset)};
-    }
-    std::vector<u32> labels(frames.size());
-    if (samples.frames.size() == 0)
-        samples.frames.reserve(labels.size() + labels.size() / 8);
-    samples.frames.add_all(
-        frames.size(), [&](size_t i) { return frames[i]; }, [&](size_t i, u32 label) { labels[i] = label; });
-    // First each node's parent in the block, then its number in the set.
-    std::vector<u32> nodes(in.count() + 1);
-    if (samples.stacks.size() == 1)
-        samples.stacks.reserve(nodes.size() + nodes.size() / 8);
-    for (size_t node = 1; node < nodes.size(); ++node) {
-        const u64 distance = in.varint();
-        if (distance == 0 || distance > node)
-            fail("a stack has an impossible parent");
-        nodes[node] = static_cast<u32>(node - distance);
-    }
-    std::vector<u32> node_labels(nodes.size());
-    for (u32& label : std::span(node_labels).subspan(1)) {
-        const u64 number = in.varint();
-        if (number >= labels.size())
-            fail("a stack has an impossible frame");
-        label = labels[static_cast<size_t>(number)];
-    }
-    for (size_t node = 1; node < nodes.size(); ++node) {
-        if (const size_t later = node + 24; later < nodes.size() && nodes[later] < node)
-            samples.stacks.prefetch(nodes[nodes[later]], node_labels[later]);
-        nodes[node] = samples.stacks.child(nodes[nodes[node]], node_labels[node]);
-    }
-    auto entries = decode_groups(in, number_of);
-    if (std::any_of(entries.begin(), entries.end(),
-                    [&](auto& e) { return e.place == 0 || e.place >= nodes.size(); }))
-        fail("a count belongs to no stack");
-    for (auto& entry : entries)
-        entry.place = nodes[static_cast<size_t>(entry.place)];
     samples.stack_counts.add(std::move(entries));
 }
 

@@ -7,41 +7,63 @@
 namespace op {
 namespace {
 
+constexpr size_t largest_manifest = 64 << 20;
+
+struct found_segment {
+    segment_entry entry;
+    std::optional<segment_header> header;
+};
+
+/// What the manifest would say about a folder of `segments`; nothing if that is no segment.
+std::optional<found_segment> survey_segment(const folder& segments, const std::string& name)
+{
+    const std::optional<u64> id = parse_number(name);
+    const std::optional<folder> segment = id ? segments.find(name) : std::nullopt;
+    const unique_fd file = segment ? open_regular_at(segment->fd(), "intervals") : unique_fd();
+    if (!id || !file)
+        return std::nullopt;
+    const std::string bytes = read_all(file.get(), segment->path_of("intervals"), largest_session_file);
+    found_segment found{{.id = *id, .length = bytes.size(), .footprint = segments.footprint(name)}};
+    for (const block& next : split_blocks(bytes).blocks) {
+        if (next.type == block_type::segment) {
+            found.header = decode_segment_header(next.format, next.payload());
+            found.entry.signature = signature_of(found.header->info);
+        } else if (next.type == block_type::interval) {
+            const interval_record record = decode_interval(next.format, next.payload());
+            found.entry.intervals = next.interval + 1;
+            found.entry.samples += record.samples;
+            found.entry.span.widen(record.span);
+        }
+    }
+    return found;
+}
+
 manifest rebuilt_manifest(const folder& segments)
 {
+    const auto exists = [&](u64 id) { return segments.status(std::to_string(id)).has_value(); };
     manifest result;
-    std::set<u64> replaced;
+    std::set<u64> superseded;
     for (const std::string& name : segments.list()) {
-        const auto id = parse_number(name);
-        const auto segment = id ? segments.find(name) : std::nullopt;
-        const unique_fd file = segment ? open_regular_at(segment->fd(), "intervals") : unique_fd();
-        if (!id || !file)
+        const std::optional<found_segment> found = survey_segment(segments, name);
+        if (!found)
             continue;
-        const std::string bytes = read_all(file.get(), segment->path_of("intervals"), largest_session_file);
-        segment_entry entry{.id = *id, .length = bytes.size(), .footprint = segments.footprint(name)};
-        for (const block& b : split_blocks(bytes).blocks) {
-            if (b.type == block_type::segment) {
-                const segment_header header = decode_segment_header(b.payload());
-                result.info = header.info;
-                entry.signature = hash_bytes(encode(segment_header{header.info}));
-                // If the originals are still there, the merge may be unfinished: they are the ones to trust.
-                const auto exists = [&](u64 old) { return segments.status(std::to_string(old)).has_value(); };
-                if (!header.replaces.empty() &&
-                    std::all_of(header.replaces.begin(), header.replaces.end(), exists))
-                    replaced.insert(*id);
-                else
-                    replaced.insert(header.replaces.begin(), header.replaces.end());
-            } else if (b.type == block_type::interval) {
-                const interval_record record = decode_interval(b.payload());
-                entry.intervals = b.interval + 1;
-                entry.samples += record.samples;
-                entry.span.widen(record.span);
-            }
-        }
-        result.next_id = std::max(result.next_id, *id + 1);
-        result.segments.push_back(entry);
+        result.next_id = std::max(result.next_id, found->entry.id + 1);
+        result.segments.push_back(found->entry);
+        if (!found->header)
+            continue;
+        result.info = found->header->info;
+        result.info_signature = found->entry.signature;
+        const std::vector<u64>& originals = found->header->replaces;
+        const bool merge_may_be_unfinished =
+            !originals.empty() && std::all_of(originals.begin(), originals.end(), exists);
+        if (merge_may_be_unfinished)
+            superseded.insert(found->entry.id);
+        else
+            superseded.insert(originals.begin(), originals.end());
     }
-    std::erase_if(result.segments, [&](auto& s) { return replaced.contains(s.id) || s.intervals == 0; });
+    std::erase_if(result.segments, [&](const segment_entry& entry) {
+        return superseded.contains(entry.id) || entry.intervals == 0;
+    });
     std::sort(result.segments.begin(), result.segments.end(),
               [](auto& a, auto& b) { return a.span.start < b.span.start; });
     return result;
@@ -54,7 +76,7 @@ std::string read_manifest_bytes(const folder& session)
     const unique_fd file = open_regular_at(session.fd(), "manifest");
     if (!file && errno != ENOENT)
         fail_errno("cannot read", session.path_of("manifest"));
-    return file ? read_all(file.get(), session.path_of("manifest"), 64 << 20) : std::string();
+    return file ? read_all(file.get(), session.path_of("manifest"), largest_manifest) : std::string();
 }
 
 manifest load_manifest(const folder& session, std::string_view bytes, strings& damage)

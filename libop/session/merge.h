@@ -7,6 +7,9 @@
 
 namespace op {
 
+/// In place of the signature of a segment that is damaged, or has no intervals that can be joined.
+constexpr u64 never_merged = 0;
+
 /// Neighbouring segments that should become one, with fewer intervals.
 struct merge_plan {
     size_t first = 0;

@@ -1,13 +1,15 @@
 #pragma once
 
 #include "libop/model/recording_info.h"
-#include "libop/model/sample_set.h"
-#include "libutil++/base/bytes.h"
+#include "libop/model/time_span.h"
+#include "libop/model/trouble.h"
+#include "libop/session/block.h"
+#include "libop/session/interval_id.h"
+#include "libutil++/symbols/symbol.h"
 
-/// The payloads that describe a session. A decoder ignores bytes after the fields that it knows.
+/// The payloads of a session's blocks. They are encoded in today's format, and decoded from the one that
+/// `format` names. A decoder throws if its payload is malformed.
 namespace op {
-
-constexpr u32 session_format_version = 1;
 
 /// The manifest's line for a segment.
 struct segment_entry {
@@ -23,13 +25,12 @@ struct segment_entry {
 };
 
 struct manifest {
-    recording_info info; ///< of the latest start
+    recording_info info;    ///< of the latest start
+    u64 info_signature = 0; ///< that of the segments which were recorded with `info`; set by the decoder
     u64 next_id = 1;
     u64 dropped_samples = 0; ///< removed to stay within --max-size
     i64 dropped_until = 0;
     std::vector<segment_entry> segments; ///< oldest first, whatever the clock said
-
-    bool operator==(const manifest&) const = default;
 };
 
 struct segment_header {
@@ -37,26 +38,58 @@ struct segment_header {
     std::vector<u64> replaces; ///< the segments that were merged into this one
 };
 
+/// How long a file of the segment was once an interval had been written.
+struct file_length {
+    std::string path; ///< within the segment
+    u64 length = 0;
+};
+
 struct interval_record {
     time_span span;
     u64 samples = 0;
     counters trouble;
-    /// The new length of each file that grew, by its path within the segment.
-    std::vector<std::pair<std::string, u64>> lengths;
+    std::vector<file_length> grown_files;
+    interval_ids ids; ///< format 1 stores none
 };
 
-std::string encode(const manifest& m);
+/// One context's entries of a count_table. Each column is a row of varints, and points into the payload.
+struct count_group {
+    u32 event = 0;
+    u32 labels = 0;          ///< a number among the interval's label sets
+    std::string_view places; ///< rising, each as the difference from the last
+    std::string_view counts;
+    std::string_view values;             ///< empty where they follow from the counts
+    std::optional<label_set> own_labels; ///< in place of `labels`: format 1 has no list of label sets
+};
+
+/// A counts block has only groups. In a stacks block, their places are nodes.
+struct counts_record {
+    std::vector<count_group> groups;
+    std::string_view frames;      ///< sorted pairs: the step in the image's file number, and the location
+    std::string_view parents;     ///< for each node, the distance back to its parent
+    std::string_view node_frames; ///< for each node, its frame's number
+};
+
+/// For `segment_entry::signature`.
+u64 signature_of(const recording_info& info);
+
+std::string encode(const manifest& contents);
 std::string encode(const segment_header& header);
 std::string encode(const interval_record& record);
 std::string encode(const image& described);
 std::string encode(const std::vector<const saved_symbol*>& symbols);
+std::string encode(const std::vector<const label_set*>& label_sets);
+std::string encode(const counts_record& counts);
 
 /// The version that a manifest's payload states.
-u32 format_version_of(std::string_view payload);
+u32 format_version_of(std::string_view manifest_payload);
 manifest decode_manifest(std::string_view payload);
-segment_header decode_segment_header(std::string_view payload);
-interval_record decode_interval(std::string_view payload);
-image decode_image(std::string_view payload);
-std::vector<saved_symbol> decode_symbols(std::string_view payload);
+segment_header decode_segment_header(u32 format, std::string_view payload);
+interval_record decode_interval(u32 format, std::string_view payload);
+image decode_image(u32 format, std::string_view payload);
+std::vector<saved_symbol> decode_symbols(u32 format, std::string_view payload);
+std::vector<label_set> decode_label_sets(std::string_view payload);
+counts_record decode_counts(u32 format, std::string_view payload);
+counts_record decode_stacks(u32 format, std::string_view payload);
 
 } // namespace op

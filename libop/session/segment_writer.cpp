@@ -13,65 +13,87 @@ std::string image_file_name(u32 number, u64 content_key)
 }
 
 segment_writer::segment_writer(const folder& segments, u64 id, const segment_header& header)
-    : segment_(segments.make(std::to_string(id))), images_(segment_.make("images"))
+    : segment_{segments.make(std::to_string(id))}, images_{segment_.place.make("images")},
+      events_(header.info.events)
 {
     entry_.id = id;
     entry_.footprint = 2 * in_whole_blocks(1); // the two folders
-    entry_.signature = hash_bytes(encode(segment_header{header.info}));
-    extend(segment_, "intervals", entry_.length, encode_block(block_type::segment, 0, encode(header)));
+    entry_.signature = signature_of(header.info);
+    extend(segment_, "intervals", entry_.length, block_of(block_type::segment, encode(header)));
     segments.sync();
 }
 
-void segment_writer::extend(const folder& place, const std::string& name, u64& length, std::string_view bytes)
+/// For the interval that is being appended.
+std::string segment_writer::block_of(block_type type, std::string_view payload) const
 {
-    const unique_fd file = length == 0 ? place.create_file(name) : place.update_file(name);
+    return encode_block(type, entry_.intervals, payload);
+}
+
+/// Writes at `length`, and adds to that.
+void segment_writer::extend(written_folder& in, const std::string& name, u64& length, std::string_view bytes)
+{
+    const bool is_new = length == 0;
+    const unique_fd file = is_new ? in.place.create_file(name) : in.place.update_file(name);
     lseek(file.get(), static_cast<off_t>(length), SEEK_SET);
-    write_all(file.get(), bytes, place.path_of(name));
-    // With every file's data already under way, the first sync commits the journal for all of them.
+    write_all(file.get(), bytes, in.place.path_of(name));
+    // With every file's data already under way, the first fdatasync() commits the journal for all of them.
     sync_file_range(file.get(), static_cast<off_t>(length), 0, SYNC_FILE_RANGE_WRITE);
-    unsynced_.emplace(&place == &images_, name);
-    new_names_ = new_names_ || length == 0;
+    in.unsynced.insert(name);
+    if (is_new)
+        has_new_files_ = true;
     entry_.footprint += in_whole_blocks(length + bytes.size()) - in_whole_blocks(length);
     length += bytes.size();
 }
 
-u32 segment_writer::append_image(const image_samples& one, const sample_set& owner, interval_record& record)
+/// Writes what the image's file does not hold yet. Returns the file's number.
+u32 segment_writer::append_image(const image_samples& sampled, const sample_set& owner,
+                                 interval_record& record)
 {
-    image_file& file =
-        files_.try_emplace(one.image.key(), image_file{static_cast<u32>(files_.size())}).first->second;
-    std::string bytes;
-    const std::string description = encode(one.image);
-    if (const u64 hash = hash_bytes(description); std::exchange(file.description, hash) != hash)
-        bytes += encode_block(block_type::image, entry_.intervals, description);
-    std::vector<const saved_symbol*> fresh;
-    for (const auto& [start, saved] : one.symbols)
-        if (file.named.insert(start).second)
-            fresh.push_back(&saved);
-    if (!fresh.empty())
-        bytes += encode_block(block_type::symbols, entry_.intervals, encode(fresh));
-    if (!one.counts.empty())
-        bytes += encode_block(block_type::counts, entry_.intervals, encode_counts(one.counts, owner));
-    if (!bytes.empty()) {
-        const std::string name = image_file_name(file.number, one.image.content_key());
-        extend(images_, name, file.length, bytes);
-        record.lengths.emplace_back("images/" + name, file.length);
+    const auto next_number = static_cast<u32>(files_.size());
+    image_file& file = files_.try_emplace(sampled.image.key(), image_file{next_number}).first->second;
+    std::string blocks;
+
+    const std::string description = encode(sampled.image);
+    const u64 description_hash = hash_bytes(description);
+    if (description_hash != file.description_hash)
+        blocks += block_of(block_type::image, description);
+    file.description_hash = description_hash;
+
+    std::vector<const saved_symbol*> new_symbols;
+    for (const auto& [start, saved] : sampled.symbols)
+        if (file.written_symbols.insert(start).second)
+            new_symbols.push_back(&saved);
+    if (!new_symbols.empty())
+        blocks += block_of(block_type::symbols, encode(new_symbols));
+
+    if (!sampled.counts.empty())
+        blocks += block_of(block_type::counts, encode_counts(sampled.counts, owner, events_));
+    if (!blocks.empty()) {
+        const std::string name = image_file_name(file.number, sampled.image.content_key());
+        extend(images_, name, file.length, blocks);
+        record.grown_files.push_back({"images/" + name, file.length});
     }
     return file.number;
 }
 
-void segment_writer::append(const interval& next)
+void segment_writer::append(const interval& next, const interval_ids& ids)
 {
-    interval_record record{next.span, next.samples.total(), next.samples.trouble};
+    const sample_set& samples = next.samples;
+    interval_record record{next.span, samples.total(), samples.trouble, {}, ids};
     std::vector<u32> file_numbers;
-    for (const image_samples& one : next.samples.images)
-        file_numbers.push_back(append_image(one, next.samples, record));
-    if (!next.samples.stack_counts.empty()) {
+    for (const image_samples& sampled : samples.images)
+        file_numbers.push_back(append_image(sampled, samples, record));
+    if (!samples.stack_counts.empty()) {
         extend(segment_, "stacks", stacks_length_,
-               encode_block(block_type::stacks, entry_.intervals, encode_stacks(next.samples, file_numbers)));
-        record.lengths.emplace_back("stacks", stacks_length_);
+               block_of(block_type::stacks, encode_stacks(samples, file_numbers, events_)));
+        record.grown_files.push_back({"stacks", stacks_length_});
     }
-    extend(segment_, "intervals", entry_.length,
-           encode_block(block_type::interval, entry_.intervals, encode(record)));
+
+    std::vector<const label_set*> label_sets;
+    for (const context& one : samples.contexts)
+        label_sets.push_back(&one.labels);
+    const std::string labels = label_sets.empty() ? "" : block_of(block_type::labels, encode(label_sets));
+    extend(segment_, "intervals", entry_.length, labels + block_of(block_type::interval, encode(record)));
     ++entry_.intervals;
     entry_.samples += record.samples;
     entry_.span.widen(next.span);
@@ -79,17 +101,19 @@ void segment_writer::append(const interval& next)
 
 void segment_writer::sync()
 {
-    for (const auto& [is_image, name] : unsynced_) {
-        const folder* place = is_image ? &images_ : &segment_;
-        const unique_fd file = open_regular_at(place->fd(), name);
-        if (!file || fdatasync(file.get()) != 0)
-            fail_errno("cannot write", place->path_of(name));
+    for (written_folder* written : {&segment_, &images_}) {
+        for (const std::string& name : written->unsynced) {
+            const unique_fd file = open_regular_at(written->place.fd(), name);
+            if (!file || fdatasync(file.get()) != 0)
+                fail_errno("cannot write", written->place.path_of(name));
+        }
+        written->unsynced.clear();
     }
-    unsynced_.clear();
-    if (std::exchange(new_names_, false)) {
-        images_.sync();
-        segment_.sync();
+    if (has_new_files_) {
+        images_.place.sync();
+        segment_.place.sync();
     }
+    has_new_files_ = false;
 }
 
 } // namespace op

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libop/session/block.h"
+#include "libop/model/sample_set.h"
 #include "libop/session/records.h"
 #include "libutil++/os/folder.h"
 
@@ -14,8 +14,8 @@ class segment_writer {
 public:
     segment_writer(const folder& segments, u64 id, const segment_header& header);
 
-    /// The set's events must be the header's, in order.
-    void append(const interval& next);
+    /// The events of the interval's contexts are numbers in the header's list.
+    void append(const interval& next, const interval_ids& ids);
     /// Puts everything appended so far on stable storage.
     void sync();
     const segment_entry& entry() const { return entry_; }
@@ -23,20 +23,26 @@ public:
 private:
     struct image_file {
         u32 number = 0;
-        u64 description = 0; ///< a hash of the one last written
+        u64 description_hash = 0; ///< of the one last written
         u64 length = 0;
-        std::set<u64> named; ///< starts of the symbols already written
+        std::set<u64> written_symbols; ///< by their starts
     };
-    u32 append_image(const image_samples& one, const sample_set& owner, interval_record& record);
-    void extend(const folder& place, const std::string& name, u64& length, std::string_view bytes);
+    /// A folder of the segment, and the files in it that have grown since the last sync.
+    struct written_folder {
+        folder place;
+        std::set<std::string> unsynced;
+    };
+    u32 append_image(const image_samples& sampled, const sample_set& owner, interval_record& record);
+    std::string block_of(block_type type, std::string_view payload) const;
+    void extend(written_folder& in, const std::string& name, u64& length, std::string_view bytes);
 
-    folder segment_;
-    folder images_;
+    written_folder segment_;
+    written_folder images_;
+    std::vector<event> events_;
     segment_entry entry_;
     u64 stacks_length_ = 0;
-    std::map<u64, image_file> files_;                 ///< by image key
-    std::set<std::pair<bool, std::string>> unsynced_; ///< whether it is among the images, and its name
-    bool new_names_ = false;
+    std::map<u64, image_file> files_; ///< by image key
+    bool has_new_files_ = false;
 };
 
 /// "7-89abcdef01234567": the file's number and its image's content key.

@@ -8,7 +8,8 @@
 namespace op {
 namespace {
 
-/// Calls `read` until it finds no damage, or the damage is not the work of a writer.
+/// Readers take no lock, so a merge or a reset can look like damage. This calls `read` again while it finds
+/// damage and the manifest keeps changing. Returns the damage that is real.
 strings read_steadily(const std::string& path,
                       const std::function<void(const folder&, const manifest&, strings&)>& read)
 {
@@ -48,6 +49,82 @@ i64 length_of_union(std::vector<time_span> spans)
     return length;
 }
 
+/// One attempt to read a session's selected intervals.
+class session_loader {
+public:
+    loaded_samples samples;
+    std::vector<time_span> spans;
+    interval_ids ids;
+    u64 dropped_samples = 0; ///< that the selected range may have held
+
+    session_loader(const read_request& request, interner<recording_info>& recordings)
+        : request_(request), recordings_(recordings), range_(request.range)
+    {
+        time_span hull;
+        for (const time_span& span : request.only) {
+            hull.widen(span);
+            only_.emplace(span.start, span.end);
+        }
+        if (!only_.empty())
+            range_ = {hull.start - 1, hull.end + 1};
+    }
+
+    void load(const folder& session, const manifest& contents, strings& damage)
+    {
+        if (range_.since < contents.dropped_until)
+            dropped_samples = contents.dropped_samples;
+        progress reading("reading the session");
+        for (size_t number = 0; number < contents.segments.size(); ++number) {
+            reading.show(number, contents.segments.size());
+            if (range_.overlaps(contents.segments[number].span))
+                load_segment(segment_index(session, contents, contents.segments[number], damage));
+        }
+    }
+
+private:
+    bool is_selected(const time_span& span) const
+    {
+        return only_.empty() ? range_.overlaps(span) : only_.contains({span.start, span.end});
+    }
+
+    void load_segment(const segment_index& index)
+    {
+        const size_t spans_before = spans.size();
+        read_segment(index, [&](const interval_record* record) -> interval_destination {
+            if (record && is_selected(record->span)) {
+                samples.trouble += record->trouble;
+                append_ids(ids, record->ids);
+                return destination_for(record->span, index.header().info);
+            }
+            // Intervals whose records are lost have no time, so the whole segment's span stands in for them.
+            if (!record && range_.is_everything()) {
+                spans.resize(spans_before);
+                return destination_for(index.entry().span, index.header().info);
+            }
+            return {};
+        });
+    }
+
+    interval_destination destination_for(const time_span& span, const recording_info& info)
+    {
+        spans.push_back(span);
+        std::vector<u32> event_numbers;
+        for (const event& sampled : info.events)
+            event_numbers.push_back(samples.events.add(sampled));
+        const u32 recording = recordings_.add(info);
+        const u32 slot = slot_in(request_.timeline, span);
+        return {&samples, [this, &info, event_numbers, recording, slot](const context& stored) {
+                    return samples.contexts.add(
+                        {event_numbers[stored.event], complete_labels(stored.labels, info), recording, slot});
+                }};
+    }
+
+    const read_request& request_;
+    interner<recording_info>& recordings_;
+    time_range range_;
+    std::set<std::pair<i64, i64>> only_;
+};
+
 } // namespace
 
 i64 session_contents::sampled_time() const
@@ -65,53 +142,31 @@ i64 session_contents::sampled_time() const
 
 void read_session(const std::string& path, const read_request& request, session_contents& into)
 {
-    time_span hull;
-    std::set<std::pair<i64, i64>> only;
-    for (const time_span& span : request.only) {
-        hull.widen(span);
-        only.emplace(span.start, span.end);
-    }
-    const time_range range = only.empty() ? request.range : time_range{hull.start - 1, hull.end + 1};
-    sample_set samples;
-    std::vector<time_span> spans;
-    u64 dropped = 0;
-    const strings damage = read_steadily(path, [&](const folder& session, const manifest& contents,
-                                                   strings& found) {
-        samples = {};
-        spans.clear();
-        dropped = range.since < contents.dropped_until ? contents.dropped_samples : 0;
-        progress reading("reading the session");
-        for (const segment_entry& entry : contents.segments) {
-            reading.show(static_cast<u64>(&entry - contents.segments.data()), contents.segments.size());
-            if (!range.overlaps(entry.span))
-                continue;
-            segment_reader reader(session, entry, contents.info, found);
-            const size_t spans_before = spans.size();
-            reader.read([&](const interval_record* record) -> segment_reader::destination {
-                const time_span span = record ? record->span : entry.span;
-                const bool wanted = !record        ? range.is_everything()
-                                    : only.empty() ? range.overlaps(span)
-                                                   : only.contains({span.start, span.end});
-                if (!wanted)
-                    return {};
-                if (!record) // the whole segment stands in for its damaged intervals
-                    spans.resize(spans_before);
-                spans.push_back(span);
-                return {&samples, into.recordings.add(reader.header().info), slot_in(request.timeline, span)};
-            });
-        }
-    });
+    std::optional<session_loader> loader;
+    const strings damage =
+        read_steadily(path, [&](const folder& session, const manifest& contents, strings& found) {
+            loader.emplace(request, into.recordings);
+            loader->load(session, contents, found);
+        });
     into.warnings.insert(into.warnings.end(), damage.begin(), damage.end());
-    if (dropped != 0)
+    if (loader->dropped_samples != 0)
+        into.warnings.push_back(strf("{}: the oldest {} samples were dropped to stay within --max-size", path,
+                                     loader->dropped_samples));
+    if (shares_intervals(into.ids, loader->ids))
         into.warnings.push_back(
-            strf("{}: the oldest {} samples were dropped to stay within --max-size", path, dropped));
-    for (const time_span& span : spans)
+            strf("{} is wholly or partly a copy of another selected session, so those samples "
+                 "are counted twice; select only one of them",
+                 path));
+    append_ids(into.ids, loader->ids);
+
+    for (const time_span& span : loader->spans)
         into.covered.widen(span);
-    into.intervals.push_back(std::move(spans));
-    if (into.samples.events.size() == 0 && into.samples.images.empty())
-        into.samples = std::move(samples);
+    into.intervals.push_back(std::move(loader->spans));
+    const bool is_first = into.samples.events.size() == 0 && into.samples.images.empty();
+    if (is_first)
+        into.samples = std::move(loader->samples);
     else
-        into.samples.add(samples);
+        into.samples.add(loader->samples);
 }
 
 std::vector<time_span> list_intervals(const std::string& path, const time_range& range, strings* damage)
@@ -123,8 +178,8 @@ std::vector<time_span> list_intervals(const std::string& path, const time_range&
             for (const segment_entry& entry : contents.segments) {
                 if (!range.overlaps(entry.span))
                     continue;
-                const segment_reader reader(session, entry, contents.info, found);
-                for (const auto& [number, record] : reader.intervals())
+                const segment_index index(session, contents, entry, found);
+                for (const auto& [number, record] : index.intervals())
                     if (range.overlaps(record.span))
                         spans.push_back(record.span);
             }

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "libop/model/recording_info.h"
-#include "libop/model/sample_set.h"
+#include "libop/model/time_span.h"
+#include "libop/session/interval_id.h"
+#include "libop/session/loaded_samples.h"
 
 #include <set>
 
@@ -26,11 +27,12 @@ struct read_request {
 
 /// What was read from one or several sessions.
 struct session_contents {
-    sample_set samples;
+    loaded_samples samples;
     interner<recording_info> recordings;
     time_span covered; ///< from the first start to the last end
     strings warnings;
     std::vector<std::vector<time_span>> intervals; ///< those that were read, for each session
+    interval_ids ids;                              ///< of those intervals
     /// Set by a report: the numbers of the recordings whose samples it selects.
     std::set<u32> selected_recordings;
 

@@ -50,10 +50,13 @@ void session_writer::remove_unused_copies()
     if (saved_.footprint() == 0)
         return;
     std::set<u64> used;
-    for (const segment_entry& entry : manifest_.segments)
-        for (const std::string& name :
-             list_folder(strf("/proc/self/fd/{}/segments/{}/images", session_.fd(), entry.id)))
-            used.insert(parse_number(name.substr(name.find('-') + 1), 16).value_or(0));
+    for (const segment_entry& entry : manifest_.segments) {
+        const std::string images = strf("/proc/self/fd/{}/segments/{}/images", session_.fd(), entry.id);
+        for (const std::string& name : list_folder(images)) {
+            const std::string content_key = name.substr(name.find('-') + 1); // see image_file_name()
+            used.insert(parse_number(content_key, 16).value_or(0));
+        }
+    }
     saved_.keep_only(used);
 }
 
@@ -65,8 +68,10 @@ void session_writer::commit(std::span<const interval> intervals)
             open_.emplace(session_.make("segments"), next.next_id++, segment_header{next.info});
             next.segments.emplace_back();
         }
-        for (const interval& one : intervals)
-            open_->append(one);
+        for (const interval& one : intervals) {
+            open_->append(one, {{run_, next_interval_, next_interval_}});
+            ++next_interval_;
+        }
         open_->sync();
         next.segments.back() = open_->entry();
         publish(std::move(next));
@@ -75,8 +80,9 @@ void session_writer::commit(std::span<const interval> intervals)
         remove_unlisted_segments();
         throw;
     }
-    if (open_->entry().footprint >= std::min(largest_open_segment, max_size_ / 8) ||
-        open_->entry().intervals >= most_intervals_per_segment)
+    const bool is_large = open_->entry().footprint >= std::min(largest_open_segment, max_size_ / 8);
+    const bool is_long = open_->entry().intervals >= most_intervals_per_segment;
+    if (is_large || is_long)
         open_.reset();
 }
 
@@ -91,28 +97,29 @@ void session_writer::add_note(const std::string& note)
 
 u64 session_writer::footprint() const
 {
+    constexpr u64 manifest_bytes_per_segment = 96;
     u64 bytes = saved_.footprint() + 8 * in_whole_blocks(1); // folders, the lock and the manifest's head
     for (const segment_entry& entry : manifest_.segments)
-        bytes += entry.footprint + 96;
+        bytes += entry.footprint + manifest_bytes_per_segment;
     return bytes;
 }
 
 bool session_writer::merge_once()
 {
-    const std::span closed =
-        std::span<const segment_entry>(manifest_.segments).first(manifest_.segments.size() - (open_ ? 1 : 0));
+    const size_t closed_count = manifest_.segments.size() - (open_ ? 1 : 0);
+    const std::span<const segment_entry> closed(manifest_.segments.data(), closed_count);
     const auto plan = plan_merge(closed, std::min(2 * largest_open_segment, max_size_));
     if (!plan)
         return false;
     manifest next = manifest_;
     try {
         const auto first = next.segments.begin() + static_cast<std::ptrdiff_t>(plan->first);
-        if (const auto merged =
-                merge_segments(session_, closed.subspan(plan->first, plan->count), next.next_id++)) {
+        const u64 new_id = next.next_id++;
+        if (const auto merged = merge_segments(session_, closed.subspan(plan->first, plan->count), new_id)) {
             *first = *merged;
             next.segments.erase(first + 1, first + static_cast<std::ptrdiff_t>(plan->count));
         } else {
-            first->signature = 0; // never tried again
+            first->signature = never_merged;
         }
         publish(std::move(next));
     } catch (const error&) {
@@ -123,28 +130,34 @@ bool session_writer::merge_once()
     return true;
 }
 
+/// Returns how many samples it held.
+u64 session_writer::drop_oldest_segment()
+{
+    manifest next = manifest_;
+    const segment_entry oldest = next.segments.front();
+    next.segments.erase(next.segments.begin());
+    next.dropped_samples += oldest.samples;
+    next.dropped_until = std::max(next.dropped_until, oldest.span.end);
+    publish(std::move(next));
+    remove_unlisted_segments();
+    remove_unused_copies();
+    return oldest.samples;
+}
+
 u64 session_writer::keep_within_size()
 {
-    // The rest is room for the next interval, a merge in progress and the log.
-    const u64 target = max_size_ - std::min<u64>(max_size_ / 3, 6 << 20);
+    // For the next interval, a merge in progress and the log.
+    const u64 headroom = std::min<u64>(max_size_ / 3, 6 << 20);
     u64 dropped = 0;
-    while (footprint() > target) {
+    while (footprint() > max_size_ - headroom) {
         if (merge_once())
             continue;
-        if (open_ && open_->entry().intervals > 1) {
-            open_.reset();
-            continue;
-        }
-        if (manifest_.segments.size() <= 1)
+        if (open_ && open_->entry().intervals > 1)
+            open_.reset(); // so that it can be merged
+        else if (manifest_.segments.size() > 1)
+            dropped += drop_oldest_segment();
+        else
             break;
-        manifest next = manifest_;
-        dropped += next.segments.front().samples;
-        next.dropped_samples += next.segments.front().samples;
-        next.dropped_until = std::max(next.dropped_until, next.segments.front().span.end);
-        next.segments.erase(next.segments.begin());
-        publish(std::move(next));
-        remove_unlisted_segments();
-        remove_unused_copies();
     }
     return dropped;
 }

@@ -9,6 +9,7 @@
 namespace op {
 
 /// Adds intervals to a session, new or existing, and keeps it within a size. The caller holds the lock.
+/// Segments of an earlier format stay as they are until they are merged.
 class session_writer {
 public:
     /// Clears away what a crash left uncommitted.
@@ -31,12 +32,15 @@ private:
     void remove_unlisted_segments();
     void remove_unused_copies();
     bool merge_once();
+    u64 drop_oldest_segment();
 
     folder session_;
     u64 max_size_;
     manifest manifest_;
     saved_files saved_;
-    std::optional<segment_writer> open_;
+    std::optional<segment_writer> open_; ///< the last segment, while intervals are appended to it
+    u64 run_ = new_run();
+    u64 next_interval_ = 0; ///< in this run
 };
 
 } // namespace op

@@ -58,6 +58,8 @@ private:
             out_.add_uint64(tag, static_cast<u64>(value));
         else if constexpr (is_text<T>)
             out_.add_bytes(tag, value.data(), value.size());
+        else if constexpr (std::is_pointer_v<T>)
+            write(tag, *value);
         else
             out_.add_message(tag, encode(value));
     }

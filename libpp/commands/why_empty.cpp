@@ -66,11 +66,13 @@ const char* unseparated_axis(const profile& sampled, const specification& spec)
         return std::ranges::none_of(sampled.data.samples.contexts, is_kept_apart);
     };
     const bool selects_threads = !spec.tids.empty() || !spec.tgids.empty();
-    if (!spec.cpus.empty() && lacks([](const context& origin) { return origin.cpu >= 0; }))
+    if (!spec.cpus.empty() && lacks([](const loaded_context& origin) { return origin.cpu() >= 0; }))
         return "cpu";
-    if (selects_threads && lacks([](const context& origin) { return origin.tid >= 0 || origin.tgid >= 0; }))
+    if (selects_threads &&
+        lacks([](const loaded_context& origin) { return origin.tid() >= 0 || origin.tgid() >= 0; }))
         return "thread";
-    if (!spec.cgroups.empty() && lacks([](const context& origin) { return !origin.cgroup.empty(); }))
+    if (!spec.cgroups.empty() &&
+        lacks([](const loaded_context& origin) { return origin.labels.has(label_key::cgroup); }))
         return "cgroup";
     return nullptr;
 }

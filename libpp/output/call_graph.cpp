@@ -52,7 +52,8 @@ private:
         for (const arc_row& call : sampled_.arc_rows) {
             const u32 caller = row_of(call.app, sampled_.sites[call.caller].frames[0].function);
             const u32 callee = row_of(call.app, sampled_.sites[call.callee].frames[0].function);
-            add_call(caller, callee, call.klass, {call.count, call.count});
+            add_call(caller, callee, call.klass,
+                     sampled_.event_of(sampled_.classes[call.klass]).tally_of(call.count));
         }
     }
 

@@ -61,7 +61,7 @@ void write_folded(const report& wanted, output& out)
         fail("the folded format holds one event, and there are several; choose one with {}",
              terms_for_one_event(sampled));
     const bool by_weight = weighs_unequally(sampled.event_of(sampled.classes[0]));
-    folded_stacks(sampled).write(by_weight ? &tally::weight : &tally::count, out);
+    folded_stacks(sampled).write(by_weight ? &tally::value : &tally::count, out);
 }
 
 } // namespace op

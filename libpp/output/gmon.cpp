@@ -78,7 +78,7 @@ class weight_scale {
 public:
     explicit weight_scale(const tally& total)
         : samples_per_weight_(static_cast<double>(total.count) /
-                              static_cast<double>(std::max<u64>(total.weight, 1)))
+                              static_cast<double>(std::max<u64>(total.value, 1)))
     {
     }
 
@@ -138,7 +138,7 @@ amounts_by_address address_weights(const profile& sampled, u32 binary_number, do
         if (!is_in_binary || !passes_threshold(row.counts, sampled.totals, threshold))
             continue;
         for (const address_row& address : row.addresses)
-            weights[sampled.sites[address.site].address.value] += sum_of(address.counts).weight;
+            weights[sampled.sites[address.site].address.value] += sum_of(address.counts).value;
     }
     return weights;
 }
@@ -154,11 +154,12 @@ amounts_by_call call_weights(const profile& sampled, u32 binary_number)
             weights[{sampled.sites[caller_site].address.value, callee.start.value}] += weight;
     };
     for (const arc_row& call : sampled.arc_rows)
-        add_call(call.caller, call.callee, call.count);
+        add_call(call.caller, call.callee,
+                 sampled.event_of(sampled.classes[call.klass]).tally_of(call.count).value);
     const prefix_tree& stacks = sampled.stacks;
     for (const stack_row& row : sampled.stack_rows)
         for (u32 node = row.node; stacks[node].parent != 0; node = stacks[node].parent)
-            add_call(stacks[stacks[node].parent].label, stacks[node].label, row.amount.weight);
+            add_call(stacks[stacks[node].parent].label, stacks[node].label, row.amount.value);
     return weights;
 }
 

@@ -88,7 +88,7 @@ std::vector<u32> html_stacks::add_frames(const profile& side)
 
 u32 html_stacks::root_of(const profile& side, const stack_row& row)
 {
-    const std::string& executable = side.data.samples.contexts[row.context].app;
+    const std::string_view executable = side.data.samples.contexts[row.context].app();
     const bool is_paired = pairing_ && !executable.empty();
     const std::string name = is_paired ? (*pairing_)(printable(executable)) : side.process_name(row);
     return tree_.child(0, frames_.add({name, "", "process"}));
@@ -103,15 +103,17 @@ nlohmann::json html_stacks::add_samples(const profile& side, const std::vector<u
     for (const stack_row& row : side.stack_rows) {
         const u32 leaf = copier.copy_below(root_of(side, row), row.node);
         const u32 event_number = events_.add(printable(side.event_of(side.classes[row.klass]).name));
-        const u32 slot = side.data.samples.contexts[row.context].period;
-        sums.add(event_number, u64{leaf} << slot_bits | slot, row.amount);
+        const u32 slot = side.data.samples.contexts[row.context].slot;
+        const bool is_weighted = side.event_of(side.classes[row.klass]).weighted;
+        sums.add(event_number, u64{leaf} << slot_bits | slot,
+                 {row.amount.count, is_weighted ? row.amount.value : row.amount.count});
     }
     nlohmann::json samples = nlohmann::json::array();
     for (const count_table::entry& sum : sums.entries()) {
         samples.push_back(sum.place >> slot_bits);
         samples.push_back(sum.context);
         samples.push_back(sum.place & slot_mask);
-        samples.push_back(sum.amount.weight);
+        samples.push_back(sum.amount.value);
     }
     return samples;
 }

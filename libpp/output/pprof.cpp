@@ -84,14 +84,12 @@ private:
     void add_sample(const stack_row& row)
     {
         const sample_class& klass = sampled_.classes[row.klass];
-        const event& counted = sampled_.event_of(klass);
         std::vector<u64> locations;
         for (u32 node = row.node; node != 0; node = sampled_.stacks[node].parent)
             locations.push_back(pprof_id(sampled_.stacks[node].label));
         std::vector<u64> values(1 + events_.size());
         values[0] = row.amount.count;
-        values[1 + events_.add(klass.event)] =
-            counted.weighted ? row.amount.weight : row.amount.count * counted.count;
+        values[1 + events_.add(klass.event)] = row.amount.value;
 
         pbf_writer sample(message_, pprof_field::profile::sample);
         sample.add_packed_uint64(pprof_field::sample::location_id, locations.begin(), locations.end());

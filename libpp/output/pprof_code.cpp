@@ -65,7 +65,7 @@ private:
         constexpr u64 page_size = 4096;
         const binary& described = sampled_.binaries[extent.binary];
         const u64 lowest_address = sampled_.shown_address(*extent.lowest);
-        const u64 lowest_offset = extent.lowest->offset.value;
+        const u64 lowest_offset = extent.lowest->where.bits();
         const u64 into_page = std::min(lowest_address % page_size, lowest_offset);
         const bool has_lines = described.opened && !described.opened->lines_from.empty();
 

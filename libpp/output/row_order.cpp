@@ -118,9 +118,9 @@ bool passes_threshold(const tallies& counts, const tallies& totals, double thres
 
 bool has_more_samples(const tallies& left, const tallies& right)
 {
-    if (left[0].weight != right[0].weight)
-        return left[0].weight > right[0].weight;
-    return sum_of(left).weight > sum_of(right).weight;
+    if (left[0].value != right[0].value)
+        return left[0].value > right[0].value;
+    return sum_of(left).count > sum_of(right).count;
 }
 
 std::vector<const symbol_row*> arrange_rows(const profile& sampled, const std::vector<symbol_row>& rows,
@@ -132,7 +132,7 @@ std::vector<const symbol_row*> arrange_rows(const profile& sampled, const std::v
     for (const symbol_row& row : rows) {
         const function& subject = sampled.functions[row.function];
         if (subject.selected && passes_threshold(row.counts, sampled.totals, how.threshold))
-            chosen.push_back({&row, &subject, row.counts[0].weight, sum_of(row.counts).weight,
+            chosen.push_back({&row, &subject, row.counts[0].value, sum_of(row.counts).count,
                               image_ranks[subject.binary], app_ranks[row.app]});
     }
     sort_symbol_rows(chosen, how);

@@ -5,12 +5,14 @@
 #include "libpp/profile/site_resolver.h"
 #include "libutil++/os/progress.h"
 
+#include <tsl/robin_map.h>
+
 namespace op {
 namespace {
 
 /// A file on the command line that has another path than the sampled one still names the image of the same
 /// build.
-void add_images_of_named_files(const sample_set& samples, const strings& files, specification& spec)
+void add_images_of_named_files(const loaded_samples& samples, const strings& files, specification& spec)
 {
     for (const std::string& path : files) {
         const auto by_name = [&](const image_samples& one) {
@@ -75,10 +77,10 @@ private:
 
     u32 app_of(u32 context_number, u32 image)
     {
-        const std::string* app =
+        const std::string_view app =
             p_.separating_app(samples_.contexts[context_number], samples_.images[image].image);
         const u32 binary = resolver_.binary_of(image);
-        return p_.apps.add(options_.merge_lib || !app ? p_.binaries[binary].path : printable(*app));
+        return p_.apps.add(options_.merge_lib || app.empty() ? p_.binaries[binary].path : printable(app));
     }
 
     template <typename Row>
@@ -192,8 +194,8 @@ private:
     void number_callers_apps()
     {
         p_.merges_apps = options_.merge_lib;
-        for (const context& c : samples_.contexts)
-            p_.context_apps.push_back(p_.apps.add(printable(c.app)));
+        for (const loaded_context& c : samples_.contexts)
+            p_.context_apps.push_back(p_.apps.add(printable(c.app())));
         for (const binary& b : p_.binaries)
             p_.binary_apps.push_back(p_.apps.add(b.path));
     }
@@ -216,7 +218,7 @@ private:
     }
 
     profile& p_;
-    const sample_set& samples_;
+    const loaded_samples& samples_;
     const profile_options& options_;
     sample_selection selection_;
     site_resolver resolver_;

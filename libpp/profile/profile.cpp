@@ -41,20 +41,24 @@ sampled_source sampled_source_of(u32 binary, const source_frame& level)
     return {binary, level.where.file, level.record ? *level.record : source_record{level.where.file}};
 }
 
-const std::string* profile::separating_app(const context& c, const image& holder) const
+bool profile::separates(const loaded_context& c, const image& holder) const
 {
     const recording_info& info = data.recordings[c.recording];
-    const bool separate = holder.is_kernel_code() ? info.separate_kernel
-                                                  : info.separate_lib || holder.kind == image_kind::anonymous;
-    return separate && !c.app.empty() ? &c.app : nullptr;
+    return holder.is_kernel_code() ? info.separate_kernel
+                                   : info.separate_lib || holder.kind == image_kind::anonymous;
+}
+
+std::string_view profile::separating_app(const loaded_context& c, const image& holder) const
+{
+    return separates(c, holder) ? c.app() : std::string_view();
 }
 
 u32 profile::app_for(u32 context_number, u32 binary_number) const
 {
-    const bool separate =
-        !merges_apps && separating_app(data.samples.contexts[context_number],
-                                       data.samples.images[binaries[binary_number].image].image);
-    return separate ? context_apps[context_number] : binary_apps[binary_number];
+    const u32 own_app = context_apps[context_number];
+    const bool stands_under_app = !merges_apps && !apps[own_app].empty() &&
+                                  separates(data.samples.contexts[context_number], image_of(binary_number));
+    return stands_under_app ? own_app : binary_apps[binary_number];
 }
 
 u64 profile::shown_address(const site& s) const
@@ -74,8 +78,8 @@ std::string profile::frame_name(u32 function_number) const
 
 std::string profile::process_name(const stack_row& row) const
 {
-    const context& c = data.samples.contexts[row.context];
-    return printable(!c.app.empty() ? base_name(c.app) : !c.task.empty() ? c.task : base_name(apps[row.app]));
+    const std::string_view process = data.samples.contexts[row.context].labels[label_key::process];
+    return printable(process.empty() ? base_name(apps[row.app]) : process);
 }
 
 void apply_merge(profile_options& options, const std::string& list)

@@ -138,8 +138,10 @@ struct profile {
 
     /// The application that a context's samples in this binary stand under.
     u32 app_for(u32 context_number, u32 binary_number) const;
-    /// The executable's path, if samples in `holder` stand under it; otherwise null.
-    const std::string* separating_app(const context& c, const image& holder) const;
+    /// Whether samples in `holder` stand under their application, where they have one.
+    bool separates(const loaded_context& c, const image& holder) const;
+    /// The executable's path, if samples in `holder` stand under it; otherwise empty.
+    std::string_view separating_app(const loaded_context& c, const image& holder) const;
     const event& event_of(const sample_class& c) const { return data.samples.events[c.event]; }
     const binary& binary_of(u32 function_number) const { return binaries[functions[function_number].binary]; }
     const image& image_of(u32 binary_number) const

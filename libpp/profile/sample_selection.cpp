@@ -22,7 +22,7 @@ u32 sample_selection::class_by_caller(u32 context_number, u32 node) const
     return is_selected_by_caller(context_number, node) ? classes_[context_number] : no_index;
 }
 
-sample_class sample_selection::class_of(const context& c) const
+sample_class sample_selection::class_of(const loaded_context& c) const
 {
     const event& e = samples_.events[c.event];
     u32 first_alike = 0;
@@ -34,31 +34,32 @@ sample_class sample_selection::class_of(const context& c) const
              (other.unit_mask == e.unit_mask && other.mask_name == e.mask_name)) &&
             other.kernel == e.kernel && other.user == e.user)
             break;
-    return {first_alike, options_.merge_tgid ? -1 : c.tgid, options_.merge_tid ? -1 : c.tid,
-            options_.merge_cpu ? -1 : c.cpu, options_.merge_cgroup ? "" : printable(c.cgroup)};
+    const bool by_cgroup = p_.data.recordings[c.recording].separate_cgroup && !options_.merge_cgroup;
+    return {first_alike, options_.merge_tgid ? -1 : c.tgid(), options_.merge_tid ? -1 : c.tid(),
+            options_.merge_cpu ? -1 : c.cpu(), by_cgroup ? printable(c.labels[label_key::cgroup]) : ""};
 }
 
 /// The application that samples stand under: their process's, or else the image itself.
-const std::string& sample_selection::app_path(const context& c, const image& holder) const
+std::string_view sample_selection::app_path(const loaded_context& c, const image& holder) const
 {
-    const std::string* app = p_.separating_app(c, holder);
-    return app ? *app : holder.name;
+    const std::string_view app = p_.separating_app(c, holder);
+    return app.empty() ? holder.name : app;
 }
 
 bool sample_selection::is_selected(u32 context_number, u32 image) const
 {
-    const context& c = samples_.contexts[context_number];
+    const loaded_context& c = samples_.contexts[context_number];
     const op::image& holder = samples_.images[image].image;
     // Stacks belong to a process, so its name selects all of them, however its libraries are shown.
-    const std::string& app =
-        options_.stacks && !c.app.empty() && p_.data.recordings[c.recording].callgraph_depth != 0
-            ? c.app
+    const std::string_view app =
+        options_.stacks && !c.app().empty() && p_.data.recordings[c.recording].callgraph_depth != 0
+            ? c.app()
             : app_path(c, holder);
-    return spec_.selects(c, samples_.events[c.event]) && spec_.selects(app, holder) &&
+    return spec_.selects(c, samples_.events[c.event]) && spec_.selects(std::string(app), holder) &&
            passes_exclude_dependent(c, holder);
 }
 
-bool sample_selection::passes_exclude_dependent(const context& c, const image& holder) const
+bool sample_selection::passes_exclude_dependent(const loaded_context& c, const image& holder) const
 {
     return !options_.exclude_dependent || app_path(c, holder) == holder.name;
 }
@@ -105,11 +106,11 @@ void sample_selection::find_classes()
 
     std::map<sample_class, u32> numbers;
     for (u32 number = 0; number < selected.size(); ++number) {
-        const context& c = samples_.contexts[number];
+        const loaded_context& c = samples_.contexts[number];
         if (selected[number] == 0)
             continue;
         p_.data.selected_recordings.insert(c.recording);
-        if (c.idle && !options_.include_idle)
+        if (c.is_idle() && !options_.include_idle)
             p_.idle_samples += selected[number];
         else
             numbers.try_emplace(class_of(c));
@@ -119,10 +120,10 @@ void sample_selection::find_classes()
         p_.classes.push_back(klass);
     }
     p_.totals.resize(p_.classes.size());
-    for (const context& c : samples_.contexts) {
+    for (const loaded_context& c : samples_.contexts) {
         const auto found = numbers.find(class_of(c));
-        classes_.push_back(found == numbers.end() || (c.idle && !options_.include_idle) ? no_index
-                                                                                        : found->second);
+        classes_.push_back(found == numbers.end() || (c.is_idle() && !options_.include_idle) ? no_index
+                                                                                             : found->second);
     }
 }
 

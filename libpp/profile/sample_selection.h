@@ -18,16 +18,16 @@ public:
     u32 class_by_caller(u32 context_number, u32 node) const;
 
 private:
-    sample_class class_of(const context& c) const;
-    const std::string& app_path(const context& c, const image& holder) const;
+    sample_class class_of(const loaded_context& c) const;
+    std::string_view app_path(const loaded_context& c, const image& holder) const;
     bool is_selected(u32 context_number, u32 image) const;
     bool is_selected_by_caller(u32 context_number, u32 node) const;
-    bool passes_exclude_dependent(const context& c, const image& holder) const;
+    bool passes_exclude_dependent(const loaded_context& c, const image& holder) const;
     void find_named_callers();
     void find_classes();
 
     profile& p_;
-    const sample_set& samples_;
+    const loaded_samples& samples_;
     const specification& spec_;
     const profile_options& options_;
     std::vector<u32> classes_; ///< by context

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "libop/model/recording_info.h"
-#include "libop/model/sample_set.h"
+#include "libop/model/sample_counts.h"
 #include "libpp/resolve/binary_finder.h"
 #include "libutil++/bfd/op_bfd.h"
 

@@ -2,10 +2,10 @@
 
 namespace op {
 
-std::vector<u32> recordings_of_images(const sample_set& samples)
+std::vector<u32> recordings_of_images(const loaded_samples& samples)
 {
     std::vector<u32> recordings(samples.images.size());
-    const auto is_of_first = [](const context& c) { return c.recording == 0; };
+    const auto is_of_first = [](const loaded_context& c) { return c.recording == 0; };
     if (std::all_of(samples.contexts.begin(), samples.contexts.end(), is_of_first))
         return recordings;
 

@@ -85,8 +85,9 @@ bool names_image(const std::string& pattern, const std::string& path, image_kind
            (glob_matches(module_name_of(pattern), module_name_of(path)) || pattern == strf("[{}]", path));
 }
 
-bool specification::selects(const context& c, const event& e) const
+bool specification::selects(const loaded_context& c, const event& e) const
 {
+    const std::string cgroup(c.labels[label_key::cgroup]);
     const auto holds = [](const std::vector<i32>& wanted, i32 number) {
         return empty_or_any(wanted, [&](i32 one) { return one == -1 || one == number; });
     };
@@ -105,10 +106,10 @@ bool specification::selects(const context& c, const event& e) const
                         [&](const std::string& given) {
                             const std::string path =
                                 given.starts_with('/') || given.starts_with('*') ? given : "/" + given;
-                            return glob_matches(path, c.cgroup) || glob_matches(path + "/*", c.cgroup) ||
-                                   glob_matches(given, std::string(base_name(c.cgroup)));
+                            return glob_matches(path, cgroup) || glob_matches(path + "/*", cgroup) ||
+                                   glob_matches(given, std::string(base_name(cgroup)));
                         }) &&
-           holds(cpus, c.cpu) && holds(tgids, c.tgid) && holds(tids, c.tid);
+           holds(cpus, c.cpu()) && holds(tgids, c.tgid()) && holds(tids, c.tid());
 }
 
 bool specification::selects(const std::string& app, const image& holder) const

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libop/model/sample_set.h"
+#include "libop/session/loaded_samples.h"
 
 namespace op {
 
@@ -17,7 +17,7 @@ struct specification {
     /// A sample is also selected if one of its callers lies in a named image.
     bool selects_by_callers = false;
 
-    bool selects(const context& c, const event& e) const;
+    bool selects(const loaded_context& c, const event& e) const;
     bool selects(const std::string& app, const image& holder) const;
     /// Whether a bare name or lib-image: names this image.
     bool names(const image& holder) const;

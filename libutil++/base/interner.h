@@ -3,6 +3,7 @@
 #include "libutil++/base/address.h"
 
 #include <map>
+#include <optional>
 #include <vector>
 
 namespace op {
@@ -18,6 +19,11 @@ public:
         if (is_new)
             values_.push_back(value);
         return entry->second;
+    }
+    std::optional<u32> find(const T& value) const
+    {
+        const auto found = numbers_.find(value);
+        return found == numbers_.end() ? std::nullopt : std::optional(found->second);
     }
     const T& operator[](size_t number) const { return values_[number]; }
     u32 size() const { return static_cast<u32>(values_.size()); }

@@ -29,8 +29,9 @@ struct attribution : testing::Test {
                 std::string name;
                 for (const auto& [start, saved] : one.symbols)
                     name += saved.function.contains(link_address(entry.place)) ? saved.function.name : "";
-                found.push_back(strf("{} {} {}+{:x} {}", samples.contexts[entry.context].app, one.image.name,
-                                     one.image.section, entry.place, name));
+                found.push_back(strf("{} {} {}+{:x} {}",
+                                     samples.contexts[entry.context].labels[label_key::executable],
+                                     one.image.name, one.image.section, entry.place, name));
             }
         }
         return found;

@@ -30,21 +30,27 @@ void attempt(const std::function<void()>& step)
 
 void fuzz_session(std::string_view bytes)
 {
-    sample_set samples;
-    count_table counts;
-    const auto number = [&](const context& c) { return samples.contexts.add(c); };
+    const event sampled = test_info().events[0];
+    const auto resolve = [&](const count_group&) { return group_context{0, sampled}; };
     attempt([&] { split_blocks(bytes); });
-    // Checksums would keep a fuzzer out, so it is also given the payloads, with and without their blocks'
-    // framing.
-    for (const auto& decode : std::initializer_list<std::function<void()>>{
-             [&] { decode_manifest(bytes); }, [&] { decode_segment_header(bytes); },
-             [&] { decode_interval(bytes); }, [&] { decode_image(bytes); }, [&] { decode_symbols(bytes); },
-             [&] { decode_counts(bytes, number, counts); },
-             [&] {
-                 decode_stacks(
-                     bytes, number, [](u64) { return 0U; }, samples);
-             }})
-        attempt(decode);
+    // Checksums would keep a fuzzer out, so the bytes are also decoded as each kind of payload.
+    attempt([&] { decode_manifest(bytes); });
+    attempt([&] {
+        for (const label_set& labels : decode_label_sets(bytes))
+            complete_labels(labels, {});
+    });
+    for (u32 format = 1; format <= session_format_version; ++format) {
+        sample_counts samples;
+        attempt([&] { decode_segment_header(format, bytes); });
+        attempt([&] { decode_interval(format, bytes); });
+        attempt([&] { decode_image(format, bytes); });
+        attempt([&] { decode_symbols(format, bytes); });
+        attempt([&] { add_stored_counts(decode_counts(format, bytes), resolve, samples.stack_counts); });
+        attempt([&] {
+            add_stored_stacks(
+                decode_stacks(format, bytes), resolve, [](u64) { return 0U; }, samples);
+        });
+    }
 }
 
 void fuzz_perf(std::string_view bytes)

@@ -22,24 +22,28 @@ void commit_one(session_writer& writer, const interval& one)
     writer.commit({&one, 1});
 }
 
-RC_GTEST_PROP(session_format, counts_come_back_as_they_went_in,
-              (const std::vector<std::tuple<i32, std::string, u64, u32, u32>>& samples))
+RC_GTEST_PROP(session_format, labels_counts_and_values_come_back_as_they_went_in,
+              (const std::vector<std::tuple<std::string, u64, u32, u32, bool>>& samples))
 {
-    sample_set in, out;
-    count_table written, read;
-    std::map<std::tuple<i32, std::string, u64>, tally> model;
-    for (const auto& [tid, app, offset, count, weight] : samples) {
-        written.add(in.contexts.add({.tid = tid, .app = app}), offset, {count, weight});
-        model[{tid, app, offset}] += {count, weight};
+    const recording_info info = test_info();
+    interval written = test_interval(0, 0);
+    count_table& counts = written.samples.images.emplace_back().counts;
+    std::map<std::pair<std::string, u64>, tally> wanted, found;
+    for (const auto& [thread, offset, count, value, has_own_value] : samples) {
+        const label_set labels = label_set().set(label_key::thread, thread);
+        const tally amount = has_own_value ? tally{count, value} : info.events[0].tally_of(count);
+        counts.add(written.samples.contexts.add({0, labels}), offset, amount);
+        wanted[{std::string(labels[label_key::thread]), offset}] += amount;
     }
-    const std::string bytes = encode_block(block_type::counts, 3, encode_counts(written, in));
-    decode_counts(
-        split_blocks(bytes).blocks.at(0).payload(), [&](const context& c) { return out.contexts.add(c); },
-        read);
-    RC_ASSERT(read.entries().size() == model.size());
-    for (const auto& e : read.entries())
-        RC_ASSERT(
-            (model.at({out.contexts[e.context].tid, out.contexts[e.context].app, e.place}) == e.amount));
+    const scratch place;
+    session_writer writer(place.open(), info);
+    commit_one(writer, written);
+    const loaded_samples read = contents_of(place).samples;
+    for (const image_samples& one : read.images)
+        for (const auto& entry : one.counts.entries())
+            found[{std::string(read.contexts[entry.context].labels[label_key::thread]), entry.place}] =
+                entry.amount;
+    RC_ASSERT((found == wanted));
 }
 
 TEST(session, any_flipped_byte_or_cut_is_named_and_the_rest_is_shown)
@@ -76,7 +80,8 @@ TEST(session, what_a_crash_left_uncommitted_is_no_damage)
     place.write("manifest", before);
     EXPECT_EQ(contents_of(place).samples.total(), 10U);
     EXPECT_THAT(contents_of(place).warnings, testing::IsEmpty());
-    place.write("manifest", encode_block(block_type::manifest, 0, byte_writer().put<u32>(2).data));
+    place.write("manifest",
+                encode_block(block_type::manifest, 0, byte_writer().put(session_format_version + 1).data));
     EXPECT_THAT([&] { contents_of(place); }, testing::ThrowsMessage<error>(testing::HasSubstr("newer")));
 }
 

@@ -16,7 +16,7 @@ class laid_session {
 public:
     void add(const recording_info& recording, const image& holder, u64 place, const saved_symbol& name = {})
     {
-        sample_set& samples = data_.samples;
+        loaded_samples& samples = data_.samples;
         samples.events.add(test_info().events[0]);
         const u32 where = samples.contexts.add({.recording = data_.recordings.add(recording)});
         image_samples& sampled = samples.images[samples.image_number(holder)];

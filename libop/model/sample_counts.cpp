@@ -1,0 +1,80 @@
+#include "libop/model/sample_counts.h"
+
+namespace op {
+
+std::optional<u32> sample_counts::find_image(const image& wanted)
+{
+    for (; indexed_images_ < images.size(); ++indexed_images_)
+        image_numbers_.try_emplace(images[indexed_images_].image.key(), static_cast<u32>(indexed_images_));
+    const auto found = image_numbers_.find(wanted.key());
+    return found == image_numbers_.end() ? std::nullopt : std::optional(found->second);
+}
+
+u32 sample_counts::image_number(const image& wanted)
+{
+    if (const std::optional<u32> known = find_image(wanted)) {
+        images[*known].image.update(wanted);
+        return *known;
+    }
+    images.push_back({wanted});
+    return static_cast<u32>(images.size() - 1);
+}
+
+std::vector<u32> sample_counts::add_counts(const sample_counts& other, std::span<const u32> context_numbers)
+{
+    std::vector<u32> numbers_here;
+    for (const image_samples& from : other.images) {
+        numbers_here.push_back(image_number(from.image));
+        image_samples& to = images[numbers_here.back()];
+        to.symbols.insert(from.symbols.begin(), from.symbols.end());
+        for (const count_table::entry& entry : from.counts.entries())
+            to.counts.add(context_numbers[entry.context], entry.place, entry.amount);
+    }
+
+    std::vector<u32> nodes_here{0};
+    for (u32 node = 1; node < other.stacks.size(); ++node) {
+        const frame theirs = other.frames[other.stacks[node].label];
+        const u32 frame_here = frames.add({numbers_here[theirs.image], theirs.where});
+        nodes_here.push_back(stacks.child(nodes_here[other.stacks[node].parent], frame_here));
+    }
+    for (const count_table::entry& entry : other.stack_counts.entries())
+        stack_counts.add(context_numbers[entry.context], nodes_here[static_cast<size_t>(entry.place)],
+                         entry.amount);
+    return numbers_here;
+}
+
+u64 sample_counts::total() const
+{
+    u64 sum = 0;
+    for (const image_samples& one : images)
+        for (const count_table::entry& entry : one.counts.entries())
+            sum += entry.amount.count;
+    return sum;
+}
+
+std::vector<u64> sample_counts::totals_by_context(size_t contexts) const
+{
+    std::vector<u64> totals(contexts);
+    for (const image_samples& one : images)
+        for (const count_table::entry& entry : one.counts.entries())
+            totals[entry.context] += entry.amount.count;
+    return totals;
+}
+
+void sample_counts::compact() const
+{
+    stack_counts.entries();
+    for (const image_samples& one : images)
+        one.counts.entries();
+}
+
+size_t sample_counts::rough_size() const
+{
+    constexpr size_t entries_per_image = 16, entries_per_symbol = 8;
+    size_t size = stacks.size() + stack_counts.rough_size() + frames.size();
+    for (const image_samples& one : images)
+        size += entries_per_image + one.counts.rough_size() + entries_per_symbol * one.symbols.size();
+    return size;
+}
+
+} // namespace op
