@@ -36,7 +36,7 @@ std::optional<u32> system_call_at(link_address address, const code_reader& code)
 
 bool returns_from_signal(std::optional<u32> system_call)
 {
-    return system_call == sigreturn_call || system_call == rt_sigreturn_call;
+    return system_call && (*system_call == sigreturn_call || *system_call == rt_sigreturn_call);
 }
 
 /// The instruction set is not known, so a call in either will do.

@@ -7,9 +7,10 @@
 
 namespace op {
 
-/// Gives up to `size` bytes of an image at a link-time address.
+/// Gives `size` bytes of an image at a link-time address; fewer, or none, where the image ends.
 using code_reader = std::function<std::string(link_address, size_t size)>;
 
+/// A little-endian number at a link-time address; nothing unless all of it is in the image.
 template <typename T>
 std::optional<T> read_code(const code_reader& code, u64 address)
 {
