@@ -1,126 +1,100 @@
+// Finds a function's unwind instructions.
+//
+// .ARM.exidx is sorted by function, and each entry has two words. The first points at the function. The
+// second says that it cannot be unwound, or holds its instructions, or points at them in .ARM.extab.
 #include "daemon/unwind/arm_exidx.h"
 
-#include "libutil++/arch/table.h"
+#include "libutil++/arch/arm.h"
 
 namespace op {
 namespace {
 
-/// A 31-bit offset from the word's own address.
+constexpr u64 exidx_entry_size = 2 * arm::word_size;
+constexpr u32 exidx_cantunwind = 1;
+
+/// The tables' pointers ("prel31") are 31-bit distances from the word that holds them.
 u32 prel31_target(u64 address, u32 word)
 {
-    return static_cast<u32>(address) + static_cast<u32>(static_cast<i32>(word << 1) >> 1);
+    return static_cast<u32>(address + static_cast<u64>(sign_extended(word, 31)));
 }
 
-void append_bytes(std::string& out, u32 word, int count)
+/// A word of the compact model holds instructions. Any other holds a pointer.
+bool is_compact_model(u32 word)
 {
-    for (int i = count - 1; i >= 0; --i)
-        out += static_cast<char>(word >> (8 * i));
+    return has_bit(word, 31);
 }
 
-std::optional<std::string> instructions_at(u64 address, u32 word, const code_reader& code)
+/// Instructions are bytes, packed into words from the top down. This takes the lowest `count` of them.
+std::string instruction_bytes_of(u32 word, int count)
 {
-    constexpr u32 compact = 0x80000000;
-    if (word == 1) // EXIDX_CANTUNWIND
+    std::string bytes;
+    for (int byte = count - 1; byte >= 0; --byte)
+        bytes += static_cast<char>(word >> (8 * byte));
+    return bytes;
+}
+
+/// `word` lies at `address`, and is the second of an index entry.
+std::optional<std::string> read_exidx_instructions(u64 address, u32 word, const code_reader& code)
+{
+    if (word == exidx_cantunwind)
         return std::nullopt;
-    if ((word & compact) == 0) {
+    if (!is_compact_model(word)) {
         address = prel31_target(address, word);
         word = read_code<u32>(code, address).value_or(0);
     }
+
+    constexpr u32 short_format = 0x80; // the top byte for personality routine 0
     std::string instructions;
-    u32 more = 0;
-    if ((word & compact) == 0) { // a personality routine's address; GCC's data follows it
-        word = read_code<u32>(code, address += 4).value_or(0);
-        more = word >> 24;
-        append_bytes(instructions, word, 3);
-    } else if (word >> 24 == 0x80) {
-        append_bytes(instructions, word, 3);
+    u32 further_words = 0;
+    if (!is_compact_model(word)) {
+        // This points at a personality routine. GCC's routines find a count and three instructions after it.
+        address += arm::word_size;
+        word = read_code<u32>(code, address).value_or(0);
+        further_words = bit_field(word, 31, 24);
+        instructions = instruction_bytes_of(word, 3);
+    } else if (bit_field(word, 31, 24) == short_format) {
+        instructions = instruction_bytes_of(word, 3);
     } else {
-        more = word >> 16 & 0xff;
-        append_bytes(instructions, word, 2);
+        further_words = bit_field(word, 23, 16);
+        instructions = instruction_bytes_of(word, 2);
     }
-    for (; more != 0; --more) {
-        const auto next = read_code<u32>(code, address += 4);
+    for (; further_words != 0; --further_words) {
+        address += arm::word_size;
+        const std::optional<u32> next = read_code<u32>(code, address);
         if (!next)
             return std::nullopt;
-        append_bytes(instructions, *next, 4);
+        instructions += instruction_bytes_of(*next, arm::word_size);
     }
     return instructions;
 }
 
-/// The virtual stack pointer is rule.base + rule.offset; saved offsets are from the base until the end.
-bool run_exidx_instruction(u8 first, byte_reader& in, unwind_rule& rule)
+/// By binary search: how many entries are for functions that start at or before the address.
+u64 count_exidx_entries_up_to(link_address address, const exidx_table& table, const code_reader& code)
 {
-    const auto pop = [&](u32 mask) {
-        for (u8 reg = 0; reg < 16; ++reg) {
-            if ((mask >> reg & 1) == 0)
-                continue;
-            std::erase_if(rule.saved, [&](auto& earlier) { return earlier.reg == reg; });
-            rule.saved.push_back({reg, register_rule::kind::at_offset, rule.offset});
-            rule.offset += 4;
-            rule.return_column = reg == 15 ? 15 : rule.return_column;
-        }
-        return mask != 0;
-    };
-    if (first < 0x80) {
-        rule.offset += (first < 0x40 ? 1 : -1) * i64{(first & 0x3f) * 4 + 4};
-    } else if (first < 0x90) {
-        return pop(((first & 0xfU) << 8 | in.get<u8>()) << 4);
-    } else if (first < 0xa0) { // vsp = r[n]
-        rule.base = first & 0xf;
-        rule.offset = 0;
-        return rule.saved.empty();
-    } else if (first < 0xb0) {
-        return pop(((2U << (first & 7)) - 1) << 4 | ((first & 8) != 0 ? 1U << 14 : 0));
-    } else if (first == 0xb1) {
-        return pop(in.get<u8>() & 0xfU);
-    } else if (first == 0xb2) {
-        rule.offset += 0x204 + static_cast<i64>((in.varint() & 0xffffff) << 2);
-    } else if (first == 0xb3 || first == 0xc8 || first == 0xc9) { // floating-point registers
-        rule.offset += (in.get<u8>() & 0xf) * 8 + 8 + (first == 0xb3 ? 4 : 0);
-    } else if ((first & 0xf8) == 0xb8 || (first & 0xf8) == 0xd0) {
-        rule.offset += (first & 7) * 8 + 8 + (first < 0xc0 ? 4 : 0);
-    } else {
-        return false;
-    }
-    return true;
-}
-
-} // namespace
-
-std::optional<unwind_rule> run_exidx_instructions(std::string_view instructions)
-{
-    constexpr u8 finish = 0xb0;
-    unwind_rule rule = entry_rule(arm_architecture);
-    try {
-        for (byte_reader in(instructions); !in.done();) {
-            const u8 first = in.get<u8>();
-            if (first == finish)
-                break;
-            if (!run_exidx_instruction(first, in, rule))
-                return std::nullopt;
-        }
-    } catch (const error&) {
-        return std::nullopt;
-    }
-    for (register_rule& saved : rule.saved)
-        saved.offset -= rule.offset;
-    return rule;
-}
-
-std::optional<unwind_rule> exidx_table::find(link_address address, const code_reader& code) const
-{
-    u64 low = 0, high = size / 8;
+    u64 low = 0;
+    u64 high = table.size / exidx_entry_size;
     while (low < high) {
         const u64 middle = low + (high - low) / 2;
-        const u64 entry = start.value + 8 * middle;
-        if (prel31_target(entry, read_code<u32>(code, entry).value_or(0)) <= address.value)
+        const u64 entry = table.start.value + middle * exidx_entry_size;
+        const u32 function = prel31_target(entry, read_code<u32>(code, entry).value_or(0));
+        if (function <= address.value)
             low = middle + 1;
         else
             high = middle;
     }
-    const u64 data = start.value + 8 * low - 4;
-    const auto instructions =
-        low != 0 ? instructions_at(data, read_code<u32>(code, data).value_or(1), code) : std::nullopt;
+    return low;
+}
+
+} // namespace
+
+std::optional<unwind_rule> exidx_table::find(link_address address, const code_reader& code) const
+{
+    const u64 count = count_exidx_entries_up_to(address, *this, code);
+    if (count == 0)
+        return std::nullopt;
+    const u64 second_word = start.value + (count - 1) * exidx_entry_size + arm::word_size;
+    const u32 content = read_code<u32>(code, second_word).value_or(exidx_cantunwind);
+    const std::optional<std::string> instructions = read_exidx_instructions(second_word, content, code);
     return instructions ? run_exidx_instructions(*instructions) : std::nullopt;
 }
 

@@ -3,17 +3,20 @@
 #include "daemon/unwind/code_reader.h"
 #include "daemon/unwind/rule.h"
 
+/// The unwind tables of 32-bit ARM's exception-handling ABI (EHABI). Exceptions pass only through calls, so
+/// the tables describe a function's body, and are wrong in its prologue and epilogue.
 namespace op {
 
-/// ARM's exception index. It describes a function's body at its calls, and not its prologue or epilogue.
+/// The section .ARM.exidx.
 struct exidx_table {
     link_address start;
-    u64 size = 0;
+    u64 size = 0; ///< in bytes
 
+    /// The rule for the body of the function that holds the address. Nothing if it has no usable entry.
     std::optional<unwind_rule> find(link_address address, const code_reader& code) const;
 };
 
-/// Reduces the unwind instructions of the ARM exception-handling ABI to a rule.
+/// Reduces a function's unwind instructions to a rule. Nothing if they are malformed or refuse to unwind.
 std::optional<unwind_rule> run_exidx_instructions(std::string_view instructions);
 
 } // namespace op
