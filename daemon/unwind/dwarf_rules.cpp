@@ -1,9 +1,9 @@
+// How a row of CFI becomes a rule. libdw describes the CFA and each register by a DWARF expression; the
+// common ones are recognised here, so that the unwinder need not interpret them for each frame.
 #include "daemon/unwind/dwarf_rules.h"
 
-#include "libutil++/base/bytes.h"
-#include "libutil++/elf/compressed_section.h"
-
 #include <cstdlib>
+#include <span>
 
 #include <dwarf.h>
 #include <elfutils/libdw.h>
@@ -13,158 +13,151 @@ namespace {
 
 constexpr size_t longest_expression = 32;
 
-expression to_expression(const Dwarf_Op* ops, size_t count)
+using dwarf_operations = std::span<const Dwarf_Op>;
+using dwarf_frame = std::unique_ptr<Dwarf_Frame, decltype(&std::free)>;
+
+/// libdw's row for the address; null if there is none.
+dwarf_frame frame_at(Dwarf_CFI* cfi, u64 address)
+{
+    Dwarf_Frame* frame = nullptr;
+    if (!cfi || dwarf_cfi_addrframe(cfi, address, &frame) != 0)
+        return {nullptr, std::free};
+    return {frame, std::free};
+}
+
+/// One that is too long becomes empty, and so gives no value.
+expression to_expression(dwarf_operations operations)
 {
     expression program;
-    for (size_t i = 0; i < count && count <= longest_expression; ++i)
-        program.push_back({ops[i].atom, ops[i].number, ops[i].number2});
+    if (operations.size() <= longest_expression)
+        for (const Dwarf_Op& step : operations)
+            program.push_back({step.atom, step.number, step.number2});
     return program;
 }
 
-register_rule reduce_register(u8 reg, const Dwarf_Op* ops, size_t count, std::vector<expression>& programs)
+/// The n of an expression that says CFA + n.
+std::optional<i64> offset_from_cfa(dwarf_operations operations)
+{
+    if (operations.empty() || operations[0].atom != DW_OP_call_frame_cfa)
+        return std::nullopt;
+    if (operations.size() == 1)
+        return 0;
+    if (operations.size() == 2 && operations[1].atom == DW_OP_plus_uconst)
+        return static_cast<i64>(operations[1].number);
+    return std::nullopt;
+}
+
+/// `operations` must not be empty. An expression that has no simpler form is added to `programs`.
+register_rule reduce_register(u8 reg, dwarf_operations operations, std::vector<expression>& programs)
 {
     using enum register_rule::kind;
-    const bool is_value = ops[count - 1].atom == DW_OP_stack_value;
-    count -= is_value ? 1 : 0;
-    if (count == 1 && ops[0].atom == DW_OP_regx && ops[0].number < 32)
-        return {reg, in_register, static_cast<i64>(ops[0].number)};
-    if (ops[0].atom == DW_OP_call_frame_cfa &&
-        (count == 1 || (count == 2 && ops[1].atom == DW_OP_plus_uconst)))
-        return {reg, is_value ? is_offset : at_offset, count == 1 ? 0 : static_cast<i64>(ops[1].number)};
-    programs.push_back(to_expression(ops, count));
-    return {reg, is_value ? is_expression : at_expression, static_cast<i64>(programs.size() - 1)};
+    // The expression gives the address of the value, unless it ends in DW_OP_stack_value.
+    const bool gives_value = operations.back().atom == DW_OP_stack_value;
+    if (gives_value)
+        operations = operations.first(operations.size() - 1);
+
+    const bool names_register = operations.size() == 1 && operations[0].atom == DW_OP_regx;
+    if (names_register && operations[0].number < pc_column)
+        return {reg, in_register, static_cast<i64>(operations[0].number)};
+    if (const std::optional<i64> offset = offset_from_cfa(operations))
+        return {reg, gives_value ? is_offset : at_offset, *offset};
+    const auto program_number = static_cast<i64>(programs.size());
+    programs.push_back(to_expression(operations));
+    return {reg, gives_value ? is_expression : at_expression, program_number};
 }
 
-using dwarf_frame = std::unique_ptr<Dwarf_Frame, decltype(&std::free)>;
-
-dwarf_frame frame_at(Dwarf_CFI* cfi, u64 address)
+/// Sets CFA = base + offset, or else CFA = programs[0]. False if the row has no usable CFA.
+bool reduce_cfa(Dwarf_Frame* frame, const dwarf_registers& numbers, unwind_rule& rule)
 {
-    Dwarf_Frame* found = nullptr;
-    return {cfi && dwarf_cfi_addrframe(cfi, address, &found) == 0 ? found : nullptr, std::free};
+    Dwarf_Op* operations = nullptr;
+    size_t count = 0;
+    if (dwarf_frame_cfa(frame, &operations, &count) != 0)
+        return false;
+    if (count == 0 || count > longest_expression)
+        return false;
+    const Dwarf_Op& first = operations[0];
+    const bool is_register_plus_offset = count == 1 && first.atom == DW_OP_bregx;
+    if (is_register_plus_offset && first.number < numbers.count) {
+        rule.base = static_cast<u8>(first.number);
+        rule.offset = static_cast<i64>(first.number2);
+    } else {
+        rule.cfa_is_expression = true;
+        rule.programs.push_back(to_expression({operations, count}));
+    }
+    return true;
 }
 
-/// A row's end is reliable, but after DW_CFA_restore_state libdw gives the start of the remembered row, which
-/// is usually an epilogue's. An earlier address is in the same row only if its row has the same end.
-u64 proven_start(Dwarf_CFI* cfi, u64 claimed, u64 address, u64 end)
+/// Completes a rule that has its CFA and its return column. Nothing if libdw fails.
+std::optional<unwind_rule> with_saved_registers(unwind_rule rule, Dwarf_Frame* frame,
+                                                const dwarf_registers& numbers)
+{
+    constexpr size_t usually_enough = 8;
+    rule.saved.reserve(usually_enough);
+    const register_rule sp_is_cfa{numbers.sp, register_rule::kind::is_offset, 0}; // every rule implies this
+    for (u8 reg = 0; reg < numbers.count; ++reg) {
+        Dwarf_Op storage[3];
+        Dwarf_Op* operations = nullptr;
+        size_t count = 0;
+        if (dwarf_frame_register(frame, reg, storage, &operations, &count) != 0)
+            return std::nullopt;
+        // No operations mean "same value" if the pointer is null, and otherwise "undefined".
+        const bool is_undefined = count == 0 && operations != nullptr;
+        if (is_undefined && reg == rule.return_column)
+            return unwind_rule{unwind_rule::kind::outermost};
+        if (count == 0)
+            continue;
+        const register_rule saved = reduce_register(reg, {operations, count}, rule.programs);
+        if (saved != sp_is_cfa)
+            rule.saved.push_back(saved);
+    }
+    return rule;
+}
+
+bool lies_in_row_that_ends_at(u64 end, Dwarf_CFI* cfi, u64 address)
+{
+    const dwarf_frame frame = frame_at(cfi, address);
+    Dwarf_Addr end_of_its_row = 0;
+    if (!frame || dwarf_frame_info(frame.get(), nullptr, &end_of_its_row, nullptr) < 0)
+        return false;
+    return end_of_its_row == end;
+}
+
+/// The earliest address that is known to be in the same row as `address`. libdw's end of a row is reliable,
+/// but after DW_CFA_restore_state it claims the start of the remembered row, so that the rows of an epilogue
+/// lie in between. The start is therefore checked, and if it is wrong, one past a long epilogue is tried.
+u64 proven_row_start(Dwarf_CFI* cfi, u64 claimed_start, u64 address, u64 end)
 {
     constexpr u64 long_epilogue = 32;
-    for (const u64 start : {claimed, claimed + long_epilogue}) {
-        Dwarf_Addr other_end = 0;
-        if (const dwarf_frame other = frame_at(start < address ? cfi : nullptr, start);
-            other && dwarf_frame_info(other.get(), nullptr, &other_end, nullptr) >= 0 && other_end == end)
+    for (const u64 start : {claimed_start, claimed_start + long_epilogue})
+        if (start < address && lies_in_row_that_ends_at(end, cfi, start))
             return start;
-    }
     return address;
 }
 
-/// libdw would read and expand every debug section of the real file, so it is given a file with this one
-/// alone.
-template <typename Header, typename Section>
-std::string file_with_only(const elf_file& original, std::string_view debug_frame)
-{
-    constexpr std::string_view names("\0.shstrtab\0.debug_frame\0", 24);
-    Header header{};
-    std::memcpy(header.e_ident, original.header().e_ident, EI_NIDENT);
-    header.e_type = ET_DYN;
-    header.e_machine = original.header().e_machine;
-    header.e_version = EV_CURRENT;
-    header.e_shoff = header.e_ehsize = sizeof header;
-    header.e_shentsize = sizeof(Section);
-    header.e_shnum = 3;
-    header.e_shstrndx = 1;
-    Section sections[3] = {};
-    constexpr u32 names_start = sizeof header + sizeof sections;
-    sections[1] = {1, SHT_STRTAB, 0, 0, names_start, static_cast<u32>(names.size())};
-    sections[2] = {11,
-                   SHT_PROGBITS,
-                   0,
-                   0,
-                   names_start + static_cast<u32>(names.size()),
-                   static_cast<u32>(debug_frame.size())};
-    return std::string(reinterpret_cast<const char*>(&header), sizeof header)
-        .append(reinterpret_cast<const char*>(sections), sizeof sections)
-        .append(names)
-        .append(debug_frame);
-}
-
 } // namespace
-
-dwarf_rules dwarf_rules::from_eh_frame(const elf_file& elf)
-{
-    dwarf_rules table;
-    for (const elf_section& section : elf.sections())
-        if (section.name.starts_with(".eh_frame"))
-            table.size_ += std::min(section.header.sh_size, 2 * largest_unwind_table);
-    if (elf.sections().size() <= 1) // libdw then reads from the table to the end of the file
-        for (const load_segment& segment : elf.segments())
-            table.size_ += std::min(segment.size, 2 * largest_unwind_table);
-    Dwarf_CFI* cfi =
-        table.size_ > 4 && table.size_ <= largest_unwind_table ? dwarf_getcfi_elf(elf.handle()) : nullptr;
-    if (!cfi)
-        return {};
-    table.cfi_.reset(cfi, [elf](Dwarf_CFI* done) { dwarf_cfi_end(done); });
-    return table;
-}
-
-dwarf_rules dwarf_rules::from_debug_frame(const elf_file& elf)
-{
-    const elf_section* section = elf.section(".debug_frame");
-    const std::string contents =
-        section ? expanded_contents(elf, *section, largest_unwind_table) : std::string();
-    if (contents.empty() || elf.big_endian() != (std::endian::native == std::endian::big))
-        return {};
-    const auto bytes = std::make_shared<std::string>(
-        elf.is_64_bit() ? file_with_only<Elf64_Ehdr, Elf64_Shdr>(elf, contents)
-                        : file_with_only<Elf32_Ehdr, Elf32_Shdr>(elf, contents));
-    const auto small = elf_file::from_memory(*bytes);
-    Dwarf* dwarf = small ? dwarf_begin_elf(small->handle(), DWARF_C_READ, nullptr) : nullptr;
-    if (!dwarf)
-        return {};
-    dwarf_rules table;
-    table.size_ = bytes->size();
-    table.cfi_.reset(dwarf_getcfi(dwarf), [dwarf, bytes, small](Dwarf_CFI*) { dwarf_end(dwarf); });
-    return table;
-}
 
 std::optional<unwind_rule> dwarf_rules::find(link_address address, const architecture& cpu,
                                              row_extent& row) const
 {
     const dwarf_frame frame = frame_at(cfi_.get(), address.value);
-    Dwarf_Frame* found = frame.get();
-    if (!found)
+    if (!frame)
         return std::nullopt;
-    const dwarf_registers& traits = cpu.registers;
-    unwind_rule rule{unwind_rule::kind::step};
-    rule.saved.reserve(8);
-    Dwarf_Addr start = 0, end = 0;
-    const int return_column = dwarf_frame_info(found, &start, &end, &rule.signal_frame);
-    Dwarf_Op* ops = nullptr;
-    size_t count = 0;
-    if (return_column < 0 || return_column >= traits.count || dwarf_frame_cfa(found, &ops, &count) != 0 ||
-        count == 0 || count > longest_expression)
+    unwind_rule begun{unwind_rule::kind::step};
+    Dwarf_Addr start = 0;
+    Dwarf_Addr end = 0;
+    const int return_column = dwarf_frame_info(frame.get(), &start, &end, &begun.signal_frame);
+    if (return_column < 0 || return_column >= cpu.registers.count)
         return std::nullopt;
-    rule.return_column = static_cast<u8>(return_column);
-    if (count == 1 && ops[0].atom == DW_OP_bregx && ops[0].number < traits.count) {
-        rule.base = static_cast<u8>(ops[0].number);
-        rule.offset = static_cast<i64>(ops[0].number2);
-    } else {
-        rule.cfa_is_expression = true;
-        rule.programs.push_back(to_expression(ops, count));
+    begun.return_column = static_cast<u8>(return_column);
+    if (!reduce_cfa(frame.get(), cpu.registers, begun))
+        return std::nullopt;
+
+    std::optional<unwind_rule> rule = with_saved_registers(std::move(begun), frame.get(), cpu.registers);
+    const bool leads_to_caller = rule && rule->what == unwind_rule::kind::step;
+    if (leads_to_caller && end > address.value) {
+        row.before = address.value - proven_row_start(cfi_.get(), start, address.value, end);
+        row.from_here = end - address.value;
     }
-    for (u8 reg = 0; reg < traits.count; ++reg) {
-        Dwarf_Op room[3];
-        if (dwarf_frame_register(found, reg, room, &ops, &count) != 0)
-            return std::nullopt;
-        if (count == 0 && ops != nullptr && reg == rule.return_column) // undefined, rather than unchanged
-            return unwind_rule{unwind_rule::kind::outermost};
-        if (count == 0)
-            continue;
-        const register_rule saved = reduce_register(reg, ops, count, rule.programs);
-        if (reg != traits.sp || saved != register_rule{reg, register_rule::kind::is_offset})
-            rule.saved.push_back(saved);
-    }
-    if (end > address.value)
-        row = {address.value - proven_start(cfi_.get(), start, address.value, end), end - address.value};
     return rule;
 }
 

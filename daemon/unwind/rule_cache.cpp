@@ -1,106 +1,154 @@
 #include "daemon/unwind/rule_cache.h"
 
 #include "libutil++/base/hash.h"
+#include "libutil++/base/prefetch.h"
 
 #include <utility>
 
 namespace op {
 namespace {
 
-constexpr u64 granule = 256;
-constexpr u64 point_granule = 8;       // for rules of one address, of which a granule could hold a hundred
-constexpr u64 farthest_entered = 2048; // of a row, on either side
-constexpr u64 highest_cached = UINT32_MAX;
+constexpr u64 highest_cached_offset = UINT32_MAX;
+constexpr u64 row_block_size = 256;
+/// Rules that hold for a single offset are hashed by smaller blocks. A hundred of them could lie in 256
+/// bytes, and would all collide.
+constexpr u64 point_block_size = 8;
+
+/// A key is the number of a block, with one of these in its lowest 2 bits. So no key is 0.
+enum class rule_key_kind : u32 { row = 1, point = 2, call = 3 };
+
+u32 rule_key(u64 block, rule_key_kind kind)
+{
+    return static_cast<u32>(block << 2) | static_cast<u32>(kind);
+}
 
 u32 row_key(u64 offset)
 {
-    return static_cast<u32>(offset / granule * 4 + 1);
+    return rule_key(offset / row_block_size, rule_key_kind::row);
 }
 
-u32 point_key(u64 offset, bool apart)
+u32 point_key(u64 offset, bool for_call)
 {
-    return static_cast<u32>(offset / point_granule * 4 + (apart ? 3 : 2));
+    return rule_key(offset / point_block_size, for_call ? rule_key_kind::call : rule_key_kind::point);
 }
 
+size_t first_probe_for(u32 key)
+{
+    return static_cast<size_t>(hash_pair(key, 0));
+}
+
+u64 start_of_next_row_block(u64 offset)
+{
+    return (offset / row_block_size + 1) * row_block_size;
+}
+
+/// It leaves out the CFA's offset.
 u32 hash_of_shape(const unwind_rule& rule)
 {
+    constexpr u64 prime = 8191;
     u64 sum = rule.base;
     for (const register_rule& saved : rule.saved)
-        sum = sum * 8191 + (static_cast<u64>(saved.offset) << 8 | saved.reg);
+        sum = sum * prime + (static_cast<u64>(saved.offset) << 8 | saved.reg);
     for (const expression& program : rule.programs)
-        for (const operation& o : program)
-            sum = sum * 8191 + (o.first << 8 | o.code) + (o.second << 32);
+        for (const operation& step : program)
+            sum = sum * prime + (step.first << 8 | step.code) + (step.second << 32);
     return static_cast<u32>(hash_pair(sum, 0));
 }
 
 } // namespace
 
-const unwind_rule* rule_cache::find(file_offset offset, bool apart)
+const unwind_rule* rule_cache::find(file_offset offset, bool for_call)
 {
-    if (offset.value > highest_cached)
+    if (offset.value > highest_cached_offset)
         return nullptr;
-    const auto within = static_cast<u8>(offset.value);
-    const unwind_rule* of_row = apart ? nullptr : find_under(row_key(offset.value), within);
-    return of_row ? of_row : find_under(point_key(offset.value, apart), within);
+    const auto lowest_byte = static_cast<u8>(offset.value);
+    if (!for_call)
+        if (const unwind_rule* of_row = find_under(row_key(offset.value), lowest_byte))
+            return of_row;
+    return find_under(point_key(offset.value, for_call), lowest_byte);
 }
 
-const unwind_rule* rule_cache::find_under(u32 key, u8 within)
+const unwind_rule* rule_cache::find_under(u32 key, u8 lowest_byte)
 {
-    for (size_t at = hash_pair(key, 0);; ++at) {
-        const range& r = slots_[at & (slots_.size() - 1)];
-        if (r.key == key && r.first <= within && within <= r.last) {
-            shapes_[r.shape].offset = r.cfa_offset;
-            return &shapes_[r.shape];
+    for (size_t probe = first_probe_for(key);; ++probe) {
+        const slot& candidate = slot_at(probe);
+        if (candidate.key == key && candidate.first <= lowest_byte && lowest_byte <= candidate.last) {
+            unwind_rule& rule = shapes_[candidate.shape];
+            rule.offset = candidate.cfa_offset;
+            return &rule;
         }
-        if (r.key == 0)
+        if (candidate.key == 0)
             return nullptr;
     }
 }
 
-const unwind_rule* rule_cache::add(file_offset offset, bool apart, row_extent row, unwind_rule rule)
+/// The shape is left with this rule's offset.
+u16 rule_cache::number_of_shape(unwind_rule rule)
 {
-    if (offset.value > highest_cached || !std::in_range<i32>(rule.offset) || shapes_.size() > UINT16_MAX)
-        return &(unheld_ = std::move(rule));
-    const auto cfa_offset = static_cast<i32>(rule.offset);
-    const u32 shape =
-        shape_numbers_.find_or_add(hash_of_shape(rule), static_cast<u32>(shapes_.size()), [&](u32 other) {
-            shapes_[other].offset = cfa_offset;
-            return shapes_[other] == rule;
-        });
-    if (shape == shapes_.size())
-        shapes_.push_back(std::move(rule));
-    const auto enter = [&](u32 key, u64 first, u64 last) {
-        if (++used_ * 2 > slots_.size())
-            grow();
-        insert({key, static_cast<u8>(first), static_cast<u8>(last), static_cast<u16>(shape), cfa_offset});
+    const auto has_same_shape = [&](u32 number) {
+        shapes_[number].offset = rule.offset;
+        return shapes_[number] == rule;
     };
+    const auto next_number = static_cast<u32>(shapes_.size());
+    const u32 number = shape_numbers_.find_or_add(hash_of_shape(rule), next_number, has_same_shape);
+    if (number == next_number)
+        shapes_.push_back(std::move(rule));
+    return static_cast<u16>(number);
+}
+
+const unwind_rule* rule_cache::add(file_offset offset, bool for_call, row_extent row, unwind_rule rule)
+{
+    const bool fits_slot = offset.value <= highest_cached_offset && std::in_range<i32>(rule.offset) &&
+                           shapes_.size() <= UINT16_MAX;
+    if (!fits_slot) {
+        uncached_ = std::move(rule);
+        return &uncached_;
+    }
+    const auto cfa_offset = static_cast<i32>(rule.offset);
+    const u16 shape = number_of_shape(std::move(rule));
+    const auto insert_range = [&](u32 key, u64 first, u64 last) {
+        insert({key, static_cast<u8>(first), static_cast<u8>(last), shape, cfa_offset});
+    };
+
+    constexpr u64 farthest_entered = 2048; // on either side, so that a huge function takes few slots
     const u64 start = offset.value - std::min({row.before, offset.value, farthest_entered});
     const u64 end = offset.value + std::min(row.from_here, farthest_entered);
-    const auto next_granule = [](u64 at) { return (at / granule + 1) * granule; };
-    if (apart || end - start == 1) {
-        enter(point_key(offset.value, apart), offset.value, offset.value);
-    } else {
-        for (u64 at = start; at < end; at = next_granule(at))
-            prefetch(&slots_[hash_pair(row_key(at), 0) & (slots_.size() - 1)]);
-        for (u64 at = start; at < end; at = next_granule(at))
-            enter(row_key(at), at, std::min(end, next_granule(at)) - 1);
+    if (for_call || end - start == 1) {
+        insert_range(point_key(offset.value, for_call), offset.value, offset.value);
+        return &shapes_[shape];
     }
+    for (u64 piece = start; piece < end; piece = start_of_next_row_block(piece))
+        prefetch(&slot_at(first_probe_for(row_key(piece))));
+    for (u64 piece = start; piece < end; piece = start_of_next_row_block(piece))
+        insert_range(row_key(piece), piece, std::min(end, start_of_next_row_block(piece)) - 1);
     return &shapes_[shape];
 }
 
-void rule_cache::insert(const range& fresh)
+/// The table is kept at most half full.
+void rule_cache::insert(const slot& filled)
 {
-    size_t at = hash_pair(fresh.key, 0);
-    while (slots_[at & (slots_.size() - 1)].key != 0)
-        ++at;
-    slots_[at & (slots_.size() - 1)] = fresh;
+    ++used_slots_;
+    if (2 * used_slots_ > slots_.size()) {
+        const std::vector<slot> old_slots = std::exchange(slots_, std::vector<slot>(2 * slots_.size()));
+        for (const slot& old : old_slots)
+            if (old.key != 0)
+                put_in_vacant_slot(old);
+    }
+    put_in_vacant_slot(filled);
 }
 
-void rule_cache::grow()
+void rule_cache::put_in_vacant_slot(const slot& filled)
 {
-    for (const range& r : std::exchange(slots_, std::vector<range>(2 * slots_.size())))
-        if (r.key != 0)
-            insert(r);
+    size_t probe = first_probe_for(filled.key);
+    while (slot_at(probe).key != 0)
+        ++probe;
+    slot_at(probe) = filled;
+}
+
+u64 rule_cache::memory() const
+{
+    constexpr u64 bytes_per_shape = 256; // with its vectors
+    return sizeof(slot) * u64{slots_.size()} + bytes_per_shape * shapes_.size();
 }
 
 } // namespace op

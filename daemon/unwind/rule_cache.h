@@ -5,36 +5,49 @@
 
 namespace op {
 
-/// The rules that have been worked out for one image, by ranges of offsets. A look-up mostly touches one line
-/// of memory that is not in the CPU's cache: ranges are cut at every 256 bytes and hashed by that granule,
-/// and rules that differ only in the size of their frame are held once. A result is valid until the next
-/// call.
+/// The unwind rules that have been worked out for one image, by ranges of file offsets. Only the thread that
+/// drains the perf rings uses it.
+///
+/// It is asked for every frame, with cold CPU caches, so a look-up should miss them only once. To that end:
+/// - Ranges are cut at every 256 bytes of the file. Each piece is a small slot in a hash table (open
+///   addressing, linear probing), under the number of its 256-byte block.
+/// - Rules that differ only in the offset of their CFA share one "shape", and the slot holds that offset.
+///   There are few shapes, so they stay in the CPU's cache.
+///
+/// A look-up writes the slot's offset into the shape, so a rule is valid only until the next call.
 class rule_cache {
 public:
-    /// Null if no rule is known. Rules that are kept `apart` are a second set, and hold for one address each.
-    const unwind_rule* find(file_offset offset, bool apart);
-    /// Enters a rule for `offset` and for the nearer part of its row.
-    const unwind_rule* add(file_offset offset, bool apart, row_extent row, unwind_rule rule);
-    size_t size() const { return used_; }
+    /// Null if no rule is known. Rules `for_call` are a separate set: each holds for one offset, and only for
+    /// a frame that is waiting in a call there.
+    const unwind_rule* find(file_offset offset, bool for_call);
+    /// Enters a rule for `offset` and, unless it is `for_call`, for the part of its row that lies near.
+    const unwind_rule* add(file_offset offset, bool for_call, row_extent row, unwind_rule rule);
+    /// The number of slots in use.
+    size_t size() const { return used_slots_; }
     /// An estimate, in bytes.
-    u64 memory() const { return sizeof(range) * u64{slots_.size()} + 256 * u64{shapes_.size()}; }
+    u64 memory() const;
 
 private:
-    struct range {
-        u32 key = 0; ///< from the granule and the kind of range; 0 if the slot is vacant
-        u8 first = 0, last = 0;
-        u16 shape = 0;
+    struct slot {
+        u32 key = 0;            ///< 0 if the slot is vacant
+        u8 first = 0, last = 0; ///< the range, by the lowest bytes of its offsets
+        u16 shape = 0;          ///< its index in `shapes_`
         i32 cfa_offset = 0;
     };
-    const unwind_rule* find_under(u32 key, u8 within);
-    void insert(const range& fresh);
-    void grow();
+    static constexpr size_t initial_slots = 64;
 
-    std::vector<range> slots_ = std::vector<range>(64);
-    size_t used_ = 0;
+    /// The count of slots is a power of two.
+    slot& slot_at(size_t probe) { return slots_[probe & (slots_.size() - 1)]; }
+    const unwind_rule* find_under(u32 key, u8 lowest_byte);
+    u16 number_of_shape(unwind_rule rule);
+    void insert(const slot& filled);
+    void put_in_vacant_slot(const slot& filled);
+
+    std::vector<slot> slots_ = std::vector<slot>(initial_slots);
+    size_t used_slots_ = 0;
     std::vector<unwind_rule> shapes_;
     hash_index shape_numbers_;
-    unwind_rule unheld_; ///< the last rule that did not fit a slot
+    unwind_rule uncached_; ///< keeps alive the last rule that did not fit a slot's fields
 };
 
 } // namespace op
