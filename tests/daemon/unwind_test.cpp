@@ -3,6 +3,7 @@
 #include "libutil++/arch/table.h"
 #include "tests/fixtures.h"
 
+#include <map>
 #include <random>
 
 #include <gmock/gmock.h>
@@ -55,6 +56,43 @@ TEST(unwinder, strips_pointer_authentication)
               stack_end::whole);
 }
 
+/// What readelf says of one address.
+struct readelf_row {
+    u64 address;
+    std::string_view cfa; ///< such as "rsp+16"
+    bool has_caller;      ///< false where the return address is undefined
+};
+
+/// From a line of an FDE's table: "ADDRESS CFA ... RETURN-ADDRESS". Nothing for any other line.
+std::optional<readelf_row> parse_readelf_row(std::string_view line)
+{
+    constexpr size_t address_digits = 16;
+    const bool has_caller = !trim(line).ends_with(" u");
+    const std::string_view first_word = take_word(line);
+    const u64 address = first_word.size() == address_digits ? parse_number(first_word, 16).value_or(0) : 0;
+    if (address == 0)
+        return std::nullopt;
+    return readelf_row{address, take_word(line), has_caller};
+}
+
+/// The first address of each row, and the last of each row that another follows.
+std::vector<readelf_row> ends_of_readelf_rows(std::string_view listing)
+{
+    std::vector<readelf_row> ends;
+    std::optional<readelf_row> previous;
+    while (!listing.empty()) {
+        const std::optional<readelf_row> row = parse_readelf_row(take_until(listing, '\n'));
+        if (row && previous && row->address > previous->address)
+            ends.push_back({row->address - 1, previous->cfa, previous->has_caller});
+        else if (row && previous) // the previous row was empty
+            ends.pop_back();
+        if (row)
+            ends.push_back(*row);
+        previous = row;
+    }
+    return ends;
+}
+
 /// A row that is cached too widely gives its neighbours a wrong frame, and only if it is asked for first.
 TEST(unwind_table, gives_readelfs_frame_for_every_row_of_libc_in_any_order)
 {
@@ -65,35 +103,62 @@ TEST(unwind_table, gives_readelfs_frame_for_every_row_of_libc_in_any_order)
     if (elf->header().e_machine != EM_X86_64)
         GTEST_SKIP() << "the registers' names are those of x86-64";
     const std::string listing = output_of("readelf -W --debug-dump=no-follow-links,frames-interp " + path);
-    std::vector<std::pair<u64, std::string_view>> wanted;
-    std::string_view cfa;
-    for (std::string_view rest = listing; !rest.empty();) {
-        std::string_view line = take_until(rest, '\n');
-        const std::string_view first = take_word(line);
-        const u64 start = first.size() == 16 ? parse_number(first, 16).value_or(0) : 0;
-        if (start != 0 && !cfa.empty() && start > wanted.back().first)
-            wanted.emplace_back(start - 1, cfa);
-        else if (start != 0 && !cfa.empty()) // the row before was empty
-            wanted.pop_back();
-        cfa = start != 0 ? take_word(line) : "";
-        if (start != 0)
-            wanted.emplace_back(start, cfa);
-    }
-    std::erase_if(
-        wanted, [](auto& row) { return !row.second.starts_with("rsp+") && !row.second.starts_with("rbp+"); });
-    ASSERT_GT(wanted.size(), 20'000U);
-    std::shuffle(wanted.begin(), wanted.end(), std::mt19937(4));
+    std::vector<readelf_row> rows = ends_of_readelf_rows(listing);
+    std::erase_if(rows,
+                  [](auto& row) { return !row.cfa.starts_with("rsp+") && !row.cfa.starts_with("rbp+"); });
+    std::shuffle(rows.begin(), rows.end(), std::mt19937(4));
+
     unwind_table table(file, path);
     const load_segments segments = elf->segments();
-    for (const auto& [address, frame] : wanted) {
+    const std::map<int, std::string> register_names{{6, "rbp"}, {7, "rsp"}};
+    size_t compared = 0;
+    for (const auto& [address, cfa, has_caller] : rows) {
         const file_offset offset = to_file_offset(segments, link_address(address)).value_or(file_offset());
         const unwind_rule* rule = table.find(offset, address % 2 == 0, false);
-        if (rule->what == unwind_rule::kind::outermost)
-            continue;
-        ASSERT_EQ(strf("{}+{}", rule->base == 7 ? "rsp" : "rbp", rule->offset), frame)
+        ASSERT_EQ(rule->what, has_caller ? unwind_rule::kind::step : unwind_rule::kind::outermost)
             << strf("{:#x}", address);
+        if (!has_caller)
+            continue;
+        ASSERT_EQ(strf("{}+{}", register_names.at(rule->base), rule->offset), cfa) << strf("{:#x}", address);
         ASSERT_NE(table.find(offset, true, true), nullptr);
+        ++compared;
     }
+    EXPECT_GT(compared, 20'000U);
+    EXPECT_LE(rows.size() - compared, 10U) << "only the code that starts a thread has no caller";
+}
+
+/// The pc, sp and fp that decode_registers() finds, if perf's register n holds 100 + n.
+std::vector<u64> decoded_pc_sp_and_fp(const char* uname, bool is_32_bit)
+{
+    const architecture& kernel = kernel_architecture(uname);
+    byte_writer words;
+    for (u64 number = 0; number < 64; ++number)
+        if ((kernel.perf.unwind_mask >> number & 1) != 0)
+            words.put(100 + number);
+    const auto state = decode_registers(kernel, kernel.perf.unwind_mask, is_32_bit, words.data);
+    if (!state)
+        return {};
+    return {state->pc, state->value[state->cpu->registers.sp], state->value[state->cpu->registers.fp]};
+}
+
+/// The numbers are those of the kernel's arch/*/include/uapi/asm/perf_regs.h.
+TEST(sampled_registers, are_found_for_native_and_32_bit_programs)
+{
+    using testing::ElementsAre;
+    EXPECT_THAT(decoded_pc_sp_and_fp("x86_64", false), ElementsAre(108, 107, 106));
+    EXPECT_THAT(decoded_pc_sp_and_fp("x86_64", true), ElementsAre(108, 107, 106));
+    EXPECT_THAT(decoded_pc_sp_and_fp("i686", true), ElementsAre(108, 107, 106));
+    EXPECT_THAT(decoded_pc_sp_and_fp("aarch64", false), ElementsAre(132, 131, 129));
+    EXPECT_THAT(decoded_pc_sp_and_fp("aarch64", true), ElementsAre(132, 113, 111));
+    EXPECT_THAT(decoded_pc_sp_and_fp("armv7l", true), ElementsAre(115, 113, 111));
+    EXPECT_THAT(decoded_pc_sp_and_fp("armv7l", false), testing::IsEmpty());
+    EXPECT_THAT(decoded_pc_sp_and_fp("mips", false), testing::IsEmpty());
+}
+
+TEST(architecture_rules, exist_for_just_the_architectures_whose_registers_are_sampled)
+{
+    for (const architecture* cpu : all_architectures)
+        EXPECT_EQ(rules_for(*cpu) != nullptr, cpu->perf.unwind_mask != 0) << cpu->title;
 }
 
 TEST(arm_walk, is_right_at_every_instruction_of_a_thumb_function)
