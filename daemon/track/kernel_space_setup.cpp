@@ -16,7 +16,8 @@ image describe_running_kernel(const system_view& system, const settings& chosen)
 {
     image described{image_kind::kernel, chosen.has_vmlinux() ? chosen.vmlinux : kallsyms_image_name};
     described.content.build_id = kernel_build_id(system);
-    if (described.content.build_id.empty()) // the version has the build's number and date
+    // /proc/version has the number and date of the build. Sessions store the hash, so its form must stay.
+    if (described.content.build_id.empty())
         described.instance = hash_bytes(system.text("/proc/version")) >> 1;
     return described;
 }

@@ -73,6 +73,7 @@ void module_stubs::read_targets(const system_view& system, runtime_address start
     stubs_.resize(count_to_last_named);
 }
 
+/// Sessions store this hash, so its form must stay.
 u64 module_stubs::layout_hash() const
 {
     u64 hash = 0;
