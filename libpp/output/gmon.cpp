@@ -169,8 +169,7 @@ gmon_file empty_gmon_for(const binary& described)
     const unique_fd file = open_regular(opened.binary_path);
     const auto elf = file ? elf_file::read(file.get()) : std::nullopt;
     if (!elf)
-        fail("gprof needs the ELF file of {}: {}", described.name,
-             opened.why_no_lines.empty() ? opened.why_unnamed : opened.why_no_lines);
+        fail("gprof needs the ELF file of {}: {}", described.name, opened.why_no_lines);
     return gmon_file(*elf);
 }
 
