@@ -1,45 +1,41 @@
 #pragma once
 
-#include "libpp/profile/profile.h"
+#include "libpp/profile/function_resolver.h"
 
 namespace op {
 
-/// Fills a profile's binaries, functions and sites, resolving each distinct address once.
+/// Turns the session's frames, each an image and a location in it, into a profile's sites, functions and
+/// binaries. Each method returns a number in one of those lists, and adds the entry if it is new.
 class site_resolver {
 public:
-    site_resolver(profile& p, const profile_options& options, image_opener& opener);
+    site_resolver(profile& result, const profile_options& options, image_opener& opener);
+    site_resolver(const site_resolver&) = delete;
+    site_resolver& operator=(const site_resolver&) = delete;
 
-    u32 binary_of(u32 image);
+    u32 binary_of(u32 image_number) { return binaries_.binary_of(image_number); }
+    /// Cheaper than site_of(), for reports that need no addresses or lines.
+    u32 function_at(frame place);
+    /// Each distinct frame is resolved once.
     u32 site_of(frame place);
-    /// Starts to load what site_of() will read.
+    /// Prefetches what a later site_of(place) will read.
     void expect(frame place) const { site_numbers_.expect(place); }
-    u32 function_at(frame place) { return function_of(place.image, look_up(place).second); }
 
 private:
-    std::pair<std::optional<link_address>, const symbol*> look_up(frame place);
-    opened_image& opened(u32 image);
-    u32 function_of(u32 image, const symbol* found);
-    void describe_function(function& made, const symbol& found);
-    u32 inlined_function(u32 outer, const source_frame& level);
-    u32 source_of(u32 binary, const source_frame& level);
-    bool is_selected(const std::string& name, const strings& aliases) const;
+    struct resolved_address {
+        op_bfd* source = nullptr;            ///< null if nothing describes the image
+        std::optional<link_address> address; ///< nothing if the location lies in no load segment
+        const symbol* found = nullptr;       ///< null if no function covers the address
+    };
+
+    resolved_address look_up(frame place);
+    std::vector<source_frame> source_lines_at(const resolved_address& resolved) const;
+    site_frame frame_in(u32 function_number, const source_frame& level);
 
     profile& profile_;
     const profile_options& options_;
-    image_opener& opener_;
-    std::vector<u32> binaries_, recordings_; ///< by image
-    std::vector<std::shared_ptr<opened_image>> opened_;
-    std::map<std::pair<u64, std::string>, u32> binary_numbers_;
-    std::map<std::tuple<u32, std::string, u64, bool>, u32>
-        function_numbers_; ///< by binary, section, start, and whether named
-    std::map<std::pair<u32, std::string>, u32> inlined_numbers_;
-    std::map<std::pair<u32, const source_record*>, u32> source_numbers_; ///< by binary and record
-    frame_table site_numbers_;
-    frame_table starts_;            ///< of functions, by which they are found more quickly
-    std::vector<u32> functions_at_; ///< by start
+    binary_resolver binaries_;
+    function_resolver functions_;
+    frame_table site_numbers_; ///< numbers frames just as `profile::sites` does
 };
-
-/// The name that reports give an image.
-std::string shown_path(const image& described);
 
 } // namespace op

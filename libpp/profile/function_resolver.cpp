@@ -1,0 +1,169 @@
+#include "libpp/profile/function_resolver.h"
+
+#include "libutil++/bfd/folding.h"
+
+namespace op {
+namespace {
+
+/// The names of the identical functions that the linker or the compiler folded into this code, if there are
+/// several.
+strings names_folded_into(const symbol& found, image_kind kind, op_bfd& source)
+{
+    if (kind == image_kind::file)
+        return source.folded_into(found);
+    if (kind != image_kind::module)
+        return {};
+    // A module's symbols mostly come from kallsyms, so there are only the names to judge by. That is enough,
+    // since a module has no aliases but its entry points.
+    std::vector<bound_name> names{{found.name}};
+    for (const std::string& alias : found.aliases)
+        names.push_back({alias});
+    return suspect_folding(names).names;
+}
+
+/// "left|right". Templates can be folded by the hundred, so the list is cut short.
+std::string name_of_folded_code(strings names)
+{
+    constexpr size_t most_shown = 3;
+    if (names.size() > most_shown) {
+        names.resize(most_shown);
+        names.emplace_back("...");
+    }
+    return join(names, "|");
+}
+
+link_address shown_start(const symbol& found, image_kind kind)
+{
+    if (kind == image_kind::anonymous) // leave out the generation
+        return link_address(jit_address::of_symbol(found.start).address.value);
+    return found.start;
+}
+
+/// An inlined function has no first instruction of its own, so the lowest line that is seen stands for its
+/// start.
+void keep_lowest_line(source_line& lowest, const source_line& seen)
+{
+    if (seen.line == 0 || seen.file != lowest.file)
+        return;
+    if (lowest.line == 0 || seen.line < lowest.line)
+        lowest.line = seen.line;
+}
+
+} // namespace
+
+std::string function_resolver::shown_name(const std::string& system_name) const
+{
+    return printable(demangle(system_name, options_.demangle));
+}
+
+/// Applies -i and -e.
+bool function_resolver::passes_symbol_filters(const std::string& name, const strings& aliases) const
+{
+    const std::string origin(options_.filter_takes_parts ? origin_of_part(name) : name);
+    const auto names_it = [&](const std::string& pattern) {
+        return names_function(pattern, name, aliases) ||
+               (origin != name && names_function(pattern, origin, {}));
+    };
+    const strings& included = options_.include_symbols;
+    const strings& excluded = options_.exclude_symbols;
+    const bool is_included = included.empty() || std::any_of(included.begin(), included.end(), names_it);
+    return is_included && std::none_of(excluded.begin(), excluded.end(), names_it);
+}
+
+u32 function_resolver::source_of(u32 binary_number, const source_frame& level)
+{
+    if (level.where.file.empty())
+        return no_index;
+    if (!level.record) // a jitdump's lines have no record to look the file up by
+        return profile_.source_files.add(sampled_source_of(binary_number, level));
+    const auto [entry, is_new] = source_numbers_.try_emplace({binary_number, level.record});
+    if (is_new)
+        entry->second = profile_.source_files.add(sampled_source_of(binary_number, level));
+    return entry->second;
+}
+
+function function_resolver::unnamed_code(u32 binary_number, u32 image_number)
+{
+    const std::string path = profile_.binaries[binary_number].path;
+    return {.binary = binary_number,
+            .image = image_number,
+            .name = path,
+            .system_name = path,
+            .selected = passes_symbol_filters(path),
+            .is_stub = binaries_.open(image_number).holds_stubs};
+}
+
+function function_resolver::named_function(u32 binary_number, u32 image_number, const symbol& found)
+{
+    const opened_image& opened = binaries_.open(image_number);
+    const image_kind kind = profile_.binaries[binary_number].kind;
+    function made{.binary = binary_number,
+                  .image = image_number,
+                  .system_name = printable(found.name),
+                  .start = shown_start(found, kind),
+                  .found = &found,
+                  .source = opened.source.get(),
+                  .selected = passes_symbol_filters(found.name, found.aliases),
+                  .is_stub = opened.holds_stubs || found.name.ends_with("@plt")};
+
+    for (const std::string& name : names_folded_into(found, kind, *opened.source))
+        made.twins.push_back(shown_name(name));
+    std::sort(made.twins.begin(), made.twins.end());
+    made.name = made.twins.empty() ? shown_name(found.name) : name_of_folded_code(made.twins);
+
+    const std::optional<source_frame> first_line =
+        options_.lines ? opened.source->first_line_of(found) : std::nullopt;
+    if (first_line) {
+        made.declared = first_line->where;
+        made.declared_in = source_of(binary_number, *first_line);
+    }
+    return made;
+}
+
+u32 function_resolver::find_or_add(u32 image_number, const symbol* found)
+{
+    const u32 binary_number = binaries_.binary_of(image_number);
+    identity wanted{.binary = binary_number};
+    if (found) {
+        wanted.section = profile_.data.samples.images[image_number].image.section;
+        wanted.start = found->start.value;
+    }
+    const auto next_number = static_cast<u32>(profile_.functions.size());
+    const auto [entry, is_new] = function_numbers_.try_emplace(std::move(wanted), next_number);
+    if (is_new)
+        profile_.functions.push_back(found ? named_function(binary_number, image_number, *found)
+                                           : unnamed_code(binary_number, image_number));
+    return entry->second;
+}
+
+u32 function_resolver::function_of(u32 image_number, const symbol* found)
+{
+    constexpr u64 start_of_unnamed_code = UINT64_MAX;
+    const u64 start = found ? found->start.value : start_of_unnamed_code;
+    const u32 slot = cached_starts_.add({image_number, location::from_bits(start)});
+    const bool is_new = slot == cached_functions_.size();
+    if (is_new)
+        cached_functions_.push_back(find_or_add(image_number, found));
+    return cached_functions_[slot];
+}
+
+u32 function_resolver::inlined_function(u32 outer, const source_frame& level)
+{
+    const auto next_number = static_cast<u32>(profile_.functions.size());
+    const auto [entry, is_new] = inlined_numbers_.try_emplace({outer, level.function}, next_number);
+    if (is_new) {
+        function made = profile_.functions[outer]; // it lies in the same binary and symbol
+        made.name = shown_name(level.function);
+        made.system_name = printable(level.function);
+        made.inlined_into = outer;
+        made.declared = level.where;
+        made.declared_in = source_of(made.binary, level);
+        made.twins.clear();
+        made.selected = passes_symbol_filters(level.function);
+        profile_.functions.push_back(std::move(made));
+    }
+    keep_lowest_line(profile_.functions[entry->second].declared, level.where);
+    return entry->second;
+}
+
+} // namespace op
