@@ -1,7 +1,7 @@
 #include "libpp/annotate/function_assembly.h"
 #include "libpp/annotate/listing_text.h"
 #include "libpp/output/row_order.h"
-#include "libpp/profile/explain.h"
+#include "libpp/profile/warnings.h"
 #include "libpp/resolve/why_missing.h"
 #include "libpp/sources/source_doubts.h"
 #include "libutil++/base/error.h"

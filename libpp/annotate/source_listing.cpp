@@ -1,6 +1,6 @@
 #include "libpp/annotate/files_to_list.h"
 #include "libpp/annotate/listing_text.h"
-#include "libpp/profile/explain.h"
+#include "libpp/profile/warnings.h"
 #include "libpp/sources/source_doubts.h"
 #include "libutil++/base/error.h"
 #include "libutil++/os/folder.h"

@@ -2,7 +2,7 @@
 
 #include "libpp/commands/advice.h"
 #include "libpp/output/header.h"
-#include "libpp/profile/explain.h"
+#include "libpp/profile/warnings.h"
 #include "libutil++/base/error.h"
 
 namespace op {

@@ -3,7 +3,7 @@
 #include "libpp/commands/report_source.h"
 #include "libpp/output/gmon.h"
 #include "libpp/profile/events.h"
-#include "libpp/profile/explain.h"
+#include "libpp/profile/warnings.h"
 #include "libutil++/base/error.h"
 
 namespace op {

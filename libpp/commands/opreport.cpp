@@ -4,6 +4,7 @@
 #include "libpp/commands/periodic.h"
 #include "libpp/commands/top.h"
 #include "libpp/profile/explain.h"
+#include "libpp/profile/warnings.h"
 #include "libutil++/base/error.h"
 
 namespace op {

@@ -1,7 +1,7 @@
 #include "libpp/commands/periodic.h"
 
 #include "libpp/commands/watching.h"
-#include "libpp/profile/explain.h"
+#include "libpp/profile/warnings.h"
 #include "libpp/select/sessions.h"
 #include "libpp/select/times.h"
 #include "libutil++/base/error.h"

@@ -3,7 +3,7 @@
 #include "libop/session/session_dir.h"
 #include "libpp/commands/why_empty.h"
 #include "libpp/profile/build_profile.h"
-#include "libpp/profile/explain.h"
+#include "libpp/profile/warnings.h"
 #include "libpp/select/sessions.h"
 #include "libpp/select/times.h"
 #include "libutil++/base/error.h"
