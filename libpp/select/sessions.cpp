@@ -4,6 +4,8 @@
 #include "libop/session/session_dir.h"
 #include "libutil++/base/error.h"
 
+#include <set>
+
 #include <unistd.h>
 
 namespace op {
@@ -16,66 +18,110 @@ void check_readable(const std::string& path)
              errno_text());
 }
 
-strings session_names_in(const std::string& samples)
-{
-    strings names = list_folder(samples);
-    std::erase_if(names,
-                  [&](auto& name) { return name.starts_with('.') || !is_folder(samples + "/" + name); });
-    return names;
-}
-
 /// Shells end a folder's name with a slash when they complete it.
-std::string without_last_slashes(const std::string& path)
+std::string without_trailing_slashes(const std::string& path)
 {
     const size_t last = path.find_last_not_of('/');
     return last == std::string::npos ? path : path.substr(0, last + 1);
 }
 
-/// For a specification that names no session.
-std::string default_session_in(const std::string& place, const strings& names, bool is_archive)
+/// A session: term may be the path of a session's folder. Nothing if it is a name or a glob.
+std::optional<std::string> session_at_path(const std::string& term)
 {
-    if (names.empty())
-        fail("there are no samples in {}; {}", place,
-             is_archive ? "make the archive again with oparchive"
-                        : "record some with operf or opcontrol --start, or give --session-dir");
-    if (std::count(names.begin(), names.end(), "current") != 0)
-        return "current";
-    if (is_archive && names.size() == 1)
-        return names[0];
-    fail("there are no samples in the current session of {}; choose another with session:{}", place,
-         join(names, " or session:"));
+    const bool is_path = term.find('/') != std::string::npos && is_folder(term);
+    if (!is_path)
+        return std::nullopt;
+    const std::string path = without_trailing_slashes(term);
+    const bool hides_its_name = base_name(path).starts_with('.'); // as "." and ".." do
+    return hides_its_name ? absolute_path(path) : path;
 }
 
-strings sessions_in(const std::string& place, const specification& spec)
-{
-    const std::string samples = place + "/samples/";
-    check_readable(place + "/samples");
-    const strings names = session_names_in(samples);
-    if (spec.sessions.empty() && (spec.excluded_sessions.empty() || names.empty()))
-        return {samples + default_session_in(place, names, !spec.archives.empty())};
-    strings excluded, found;
-    for (const std::string& pattern : spec.excluded_sessions)
-        excluded.push_back(without_last_slashes(pattern));
-    for (const std::string& given : spec.sessions.empty() ? strings{"*"} : spec.sessions) {
-        const std::string wanted = without_last_slashes(given);
-        if (given.find('/') != std::string::npos && is_folder(given)) {
-            const bool ends_in_its_name = !base_name(wanted).starts_with('.');
-            found.push_back(ends_in_its_name ? wanted : absolute_path(wanted));
-            continue;
-        }
-        bool exists = false;
-        for (const std::string& name : names) {
-            if (!glob_matches(wanted, name))
-                continue;
-            exists = true;
-            if (!any_glob_matches(excluded, name))
-                found.push_back(samples + name);
-        }
-        if (!exists && spec.archives.size() <= 1)
-            fail("there is no session '{}' in {}; {}", given, place,
-                 names.empty() ? "it has none, so check --session-dir" : "it has: " + join(names, ", "));
+/// The sessions in one session directory.
+class session_list {
+public:
+    explicit session_list(std::string session_dir) : session_dir_(std::move(session_dir))
+    {
+        const std::string samples = session_dir_ + "/samples";
+        check_readable(samples);
+        for (const std::string& name : list_folder(samples))
+            if (!name.starts_with('.') && is_folder(path_of(name)))
+                names_.push_back(name);
     }
-    return found;
+
+    /// The paths of those that the specification selects.
+    strings select(const specification& spec) const
+    {
+        if (!spec.sessions.empty())
+            return select_by_terms(spec.sessions, spec);
+        if (!spec.excluded_sessions.empty() && !names_.empty())
+            return select_by_terms({"*"}, spec);
+        return {path_of(default_name(/*is_archive=*/!spec.archives.empty()))};
+    }
+
+private:
+    std::string path_of(const std::string& name) const { return session_dir_ + "/samples/" + name; }
+
+    std::string default_name(bool is_archive) const
+    {
+        if (names_.empty())
+            fail("there are no samples in {}; {}", session_dir_,
+                 is_archive ? "make the archive again with oparchive"
+                            : "record some with operf or opcontrol --start, or give --session-dir");
+        if (std::find(names_.begin(), names_.end(), "current") != names_.end())
+            return "current";
+        if (is_archive && names_.size() == 1)
+            return names_.front();
+        fail("there are no samples in the current session of {}; choose another with session:{}",
+             session_dir_, join(names_, " or session:"));
+    }
+
+    strings names_matching(const std::string& glob) const
+    {
+        strings matching;
+        for (const std::string& name : names_)
+            if (glob_matches(glob, name))
+                matching.push_back(name);
+        return matching;
+    }
+
+    strings select_by_terms(const strings& terms, const specification& spec) const
+    {
+        strings excluded;
+        for (const std::string& glob : spec.excluded_sessions)
+            excluded.push_back(without_trailing_slashes(glob));
+        const bool other_archive_may_have_it = spec.archives.size() > 1;
+
+        strings paths;
+        for (const std::string& term : terms) {
+            if (const std::optional<std::string> path = session_at_path(term)) {
+                paths.push_back(*path);
+                continue;
+            }
+            const strings matching = names_matching(without_trailing_slashes(term));
+            if (matching.empty() && !other_archive_may_have_it)
+                fail("there is no session '{}' in {}; {}", term, session_dir_,
+                     names_.empty() ? "it has none, so check --session-dir"
+                                    : "it has: " + join(names_, ", "));
+            for (const std::string& name : matching)
+                if (!any_glob_matches(excluded, name))
+                    paths.push_back(path_of(name));
+        }
+        return paths;
+    }
+
+    std::string session_dir_;
+    strings names_;
+};
+
+/// archive: takes a tree from oparchive, and also a plain session directory.
+std::string session_dir_of_archive(const std::string& archive)
+{
+    if (is_folder(archive + system_session_dir))
+        return archive + system_session_dir;
+    if (is_folder(archive + "/samples"))
+        return archive;
+    const std::string_view without_first_slash = std::string_view(system_session_dir).substr(1);
+    fail("{} is not an archive: it has no {}; make one with oparchive", archive, without_first_slash);
 }
 
 } // namespace
@@ -87,18 +133,21 @@ std::string default_session_dir()
 
 strings find_sessions(const specification& spec, const std::string& session_dir)
 {
-    strings places, found;
-    for (const std::string& archive : spec.archives) {
-        if (!is_folder(archive + system_session_dir) && !is_folder(archive + "/samples"))
-            fail("{} is not an archive: it has no {}; make one with oparchive", archive,
-                 system_session_dir + 1);
-        places.push_back(is_folder(archive + system_session_dir) ? archive + system_session_dir : archive);
-    }
-    for (const std::string& place : places.empty() ? strings{session_dir} : places)
-        for (const std::string& path : sessions_in(place, spec))
-            if (std::none_of(found.begin(), found.end(),
-                             [&](auto& other) { return absolute_path(other) == absolute_path(path); }))
+    strings session_dirs;
+    for (const std::string& archive : spec.archives)
+        session_dirs.push_back(session_dir_of_archive(archive));
+    if (session_dirs.empty())
+        session_dirs.push_back(session_dir);
+
+    strings found;
+    std::set<std::string> real_paths;
+    for (const std::string& directory : session_dirs) {
+        for (const std::string& path : session_list(directory).select(spec)) {
+            const bool is_new = real_paths.insert(absolute_path(path)).second;
+            if (is_new)
                 found.push_back(path);
+        }
+    }
     if (found.empty())
         fail("no session is left by this specification; check session: and session-exclude:");
     return found;
@@ -106,10 +155,14 @@ strings find_sessions(const specification& spec, const std::string& session_dir)
 
 bool is_being_recorded(const std::string& session)
 {
-    const std::string path = absolute_path(session), place = folder_of(folder_of(path));
+    const std::string path = absolute_path(session);
     if (base_name(path) != "current")
         return false;
-    return access((place + "/lock").c_str(), R_OK) == 0 ? lock_holder(place).has_value() : errno == EACCES;
+    const std::string session_dir = folder_of(folder_of(path));
+    const std::string lock = session_dir + "/lock";
+    if (access(lock.c_str(), R_OK) != 0)
+        return errno == EACCES;
+    return lock_holder(session_dir).has_value();
 }
 
 session_contents read_sessions(const strings& paths, const read_request& request)

@@ -3,18 +3,20 @@
 #include "libop/session/session_reader.h"
 #include "libpp/select/specification.h"
 
+/// Finding and reading sessions. The session NAME of a session directory is its folder samples/NAME.
 namespace op {
 
-/// The folder that the report tools use without --session-dir.
+/// What the report tools use without --session-dir: operf's ./oprofile_data if it exists, else the daemon's.
 std::string default_session_dir();
 
-/// The folders of the sessions that a specification names, each once. Throws if there is none.
+/// The folders of the sessions that the archive:, session: and session-exclude: terms select, each once.
+/// `session_dir` is used only if no archive is named. Throws if there is no such session.
 strings find_sessions(const specification& spec, const std::string& session_dir);
 
-/// Whether a collector holds the session now. A lock that cannot be read counts as held.
+/// Whether a collector is writing the session now. A lock that may not be read counts as held.
 bool is_being_recorded(const std::string& session);
 
-/// Reads ours and OProfile's alike, and adds them up.
+/// Reads the sessions, ours and OProfile's alike, and adds them up.
 session_contents read_sessions(const strings& paths, const read_request& request);
 
 } // namespace op
