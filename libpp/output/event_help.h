@@ -5,13 +5,16 @@
 
 namespace op {
 
+/// One event in ophelp's list.
 struct event_help {
     struct mask {
         u64 code;
         std::string text;
     };
-    std::string name, description;
-    u64 code = 0, least_count = 0;
+    std::string name;
+    std::string description;
+    u64 code = 0;
+    u64 least_count = 0; ///< the shortest period that it may be sampled at
     std::vector<mask> masks;
 };
 

@@ -8,7 +8,8 @@ namespace {
 /// The tools take Unicode's spaces for blanks, and speedscope ends a line at U+2028 and U+2029.
 void make_spaces_plain(std::string& name)
 {
-    if (std::all_of(name.begin(), name.end(), [](char c) { return static_cast<u8>(c) < 0x80; }))
+    const bool is_ascii = std::ranges::all_of(name, [](char byte) { return static_cast<u8>(byte) < 0x80; });
+    if (is_ascii)
         return;
     for (const std::string_view space :
          {"\u00a0", "\u1680", "\u2000", "\u2001", "\u2002", "\u2003", "\u2004", "\u2005", "\u2006", "\u2007",
@@ -29,9 +30,12 @@ void attach_last_number(std::string& name)
 /// The tools cut off "_[k]", "_[w]", "_[i]" and "_[j]", and colour the frame by the letter.
 void disguise_annotation(std::string& name)
 {
-    for (const std::string_view annotation : {"_[k]", "_[w]", "_[i]", "_[j]"})
-        if (name.ends_with(annotation))
-            name.replace(name.size() - 3, 3, strf("({})", annotation[2]));
+    for (const std::string_view annotation : {"_[k]", "_[w]", "_[i]", "_[j]"}) {
+        if (name.ends_with(annotation)) {
+            name[name.rfind('[')] = '(';
+            name.back() = ')';
+        }
+    }
 }
 
 } // namespace
