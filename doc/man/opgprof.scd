@@ -17,7 +17,8 @@ explains the specification.
 # OPTIONS
 
 *-o*, *--output-filename*=FILE
-	Where to write; the default is gmon.out.
+	Where to write; the default is gmon.out. With *--by*, each value's file is FILE.RANK-VALUE, and
+	standard output lists them.
 
 *-t*, *--threshold*=PERCENT
 	Leave out symbols below this share.

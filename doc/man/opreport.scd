@@ -16,8 +16,16 @@ Lists samples by image, symbol, address or stack. It works while the daemon runs
 
 Terms are image names or globs, and the tags archive:, session:, session-exclude:, image:,
 lib-image:, image-exclude:, event:, count:, unit-mask:, cpu:, tgid:, tid: and cgroup:, each with a
-list of values. All must hold. Numbers may be ranges. Several archives or sessions add up. Two
+list of values, and label:KEY=GLOB. All must hold. Numbers may be ranges. Several archives or sessions add up. Two
 groups in braces, as in { session:previous } { }, compare the second profile with the first.
+
+label:KEY=GLOB selects by a label, such as thread, process, user, container or a key of *--label*.
+With nothing after the = it selects the samples that lack the label. Commas part alternatives,
+unless the glob holds a further =, and \\, is a comma. A file whose name starts with "label:" is
+still taken as an image.
+
+An event that was recorded at several periods is one column, and its samples add up by their value;
+count: selects one period. Periods that one recording sampled at the same time stay apart.
 
 event:NAME:u, :k and :uk select an event by whether it samples user code, kernel code or both. An
 archive with one session needs no session: term. With --callgraph, --inclusive, and the formats
@@ -48,7 +56,8 @@ percentages are shares of those.
 	Make nested rows shares of the grand total.
 
 *--format*=FORMAT; *-X*, *--xml*
-	text, xml, csv, json, folded, pprof or html. Folded stacks hold counts, or weights where samples
+	text, xml, csv, json, folded, pprof or html. Each CSV and JSON row has a value and its unit: ns,
+	events or bytes. Folded stacks hold counts, or values where samples
 	weigh unequally. A name that flame graph tools would misread is changed: "rule 7" becomes "rule\_7".
 
 *--search-dirs*=LIST, *--base-dirs*=LIST

@@ -23,8 +23,9 @@ std::vector<sampled_function> functions_to_list(const profile& sampled, double t
     std::erase_if(functions, [&](const sampled_function& samples) {
         return samples.total.empty() || !passes_threshold(samples.total, sampled.totals, threshold);
     });
-    std::stable_sort(functions.begin(), functions.end(),
-                     [](auto& left, auto& right) { return has_more_samples(left.total, right.total); });
+    std::stable_sort(functions.begin(), functions.end(), [&](auto& left, auto& right) {
+        return has_more_samples(sampled, left.total, right.total);
+    });
     return functions;
 }
 

@@ -98,10 +98,8 @@ files_to_list find_files_to_list(const profile& sampled, const listing_options& 
     for (auto& [path, listed] : by_found_path)
         if (reaches_threshold(listed.samples.total))
             result.found.push_back(std::move(listed));
-    // The values of different events have different units, and cannot be added.
-    const auto figure = has_several_events(sampled) ? &tally::count : &tally::value;
     std::stable_sort(result.found.begin(), result.found.end(), [&](auto& left, auto& right) {
-        return sum_of(left.samples.total).*figure > sum_of(right.samples.total).*figure;
+        return total_weight(sampled, left.samples.total) > total_weight(sampled, right.samples.total);
     });
     return result;
 }

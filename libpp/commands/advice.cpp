@@ -22,6 +22,15 @@ const char* cure_by_tool::for_latest_in(const profile& sampled) const
     }
 }
 
+std::string not_kept_apart_by(const profile& sampled, const char* axis)
+{
+    constexpr cure_by_tool cure{.oprofiled = "record again after opcontrol --separate=",
+                                .operf = "record again with operf --separate-",
+                                .perf = "import again with --separate-",
+                                .unknown = "record again with --separate="};
+    return strf("not kept apart by {}; {}{}", axis, cure.for_latest_in(sampled), axis);
+}
+
 void warn_if_stackless(const profile& sampled)
 {
     constexpr cure_by_tool cure{.oprofiled = "record after opcontrol --callgraph=64",

@@ -16,6 +16,9 @@ struct cure_by_tool {
     const char* for_latest_in(const profile& sampled) const;
 };
 
+/// "not kept apart by cpu; record again with operf --separate-cpu". `axis` is cpu, thread or cgroup.
+std::string not_kept_apart_by(const profile& sampled, const char* axis);
+
 /// Tells stderr if the profile has no call stacks.
 void warn_if_stackless(const profile& sampled);
 /// Tells stderr if much of the profile is kernel code that a timer sampled.

@@ -55,6 +55,9 @@ int run_oparchive(archive_request request)
 {
     if (request.output_dir.empty() && !request.list_only)
         fail_usage("no destination; give --output-directory");
+    if (!request.report.options.group_keys.empty())
+        fail_usage(
+            "an archive keeps every label, so --by has nothing to split; give it to opreport archive:DIR");
     check_source_search(request.search);
     ask_for_every_file(request.report.options, request.sources);
 

@@ -2,6 +2,7 @@
 
 #include "libpp/commands/report_source.h"
 #include "libpp/output/gmon.h"
+#include "libpp/output/row_order.h"
 #include "libpp/profile/events.h"
 #include "libpp/profile/warnings.h"
 #include "libutil++/base/error.h"
@@ -46,11 +47,57 @@ u32 choose_binary(const profile& sampled, const strings& names)
     fail("{}", problem);
 }
 
+/// "gmon.out.2-worker". The rank makes it unique, since little of a label's text is safe in a file's name.
+std::string gmon_name_for(const std::string& output_file, size_t rank, const strings& label_values)
+{
+    constexpr size_t most_bytes = 40;
+    std::string suffix = join(label_values, "-").substr(0, most_bytes);
+    for (char& letter : suffix)
+        if (std::isalnum(static_cast<u8>(letter)) == 0 && letter != '-')
+            letter = '_';
+    return strf("{}.{}-{}", output_file, rank, suffix);
+}
+
+/// For --by. Lists the files on stdout.
+void write_gmon_for_each_group(const profile& sampled, u32 binary_number, double threshold,
+                               const std::string& output_file)
+{
+    constexpr size_t most_files = 64;
+    std::vector<u32> groups = arrange_groups(sampled, {});
+    std::erase_if(groups, [&](u32 group) {
+        return !has_gmon_samples(sampled, {binary_number, group, threshold});
+    });
+    if (groups.empty())
+        fail("{} has no samples above the threshold; lower it", sampled.binaries[binary_number].name);
+    if (groups.size() > most_files)
+        fail("--by would write {} files, and the limit is {}; choose some with label:KEY=GLOB or --threshold",
+             groups.size(), most_files);
+    output listing;
+    for (size_t index = 0; index < groups.size(); ++index) {
+        const std::string path = gmon_name_for(output_file, index + 1, sampled.group_names(groups[index]));
+        output out(path);
+        write_gmon(sampled, {binary_number, groups[index], threshold}, out);
+        out.flush();
+        listing.print("{}: {}\n", printable(path), sampled.group_title(groups[index]));
+    }
+    listing.flush();
+}
+
+void check_output_file_for_groups(const std::string& output_file)
+{
+    const bool is_stream = output_file.empty() || output_file.starts_with("/dev/");
+    if (is_stream)
+        fail_usage(
+            "--by writes a file for each value, named after --output-filename; give a plain file's name");
+}
+
 } // namespace
 
 int run_opgprof(report_request request, const std::string& output_file)
 {
     profile_options& options = request.options;
+    if (!options.group_keys.empty())
+        check_output_file_for_groups(output_file);
     apply_merge(options, "all");
     options.symbols = true;
     options.addresses = true;
@@ -62,9 +109,14 @@ int run_opgprof(report_request request, const std::string& output_file)
     if (sampled.classes.size() > 1)
         fail("gmon.out holds one event, and there are several; choose one with {}",
              terms_for_one_event(sampled));
-    output out(output_file);
-    write_gmon(sampled, choose_binary(sampled, image_names_in(source.spec())), request.threshold, out);
-    out.flush();
+    const u32 binary_number = choose_binary(sampled, image_names_in(source.spec()));
+    if (sampled.is_grouped()) {
+        write_gmon_for_each_group(sampled, binary_number, request.threshold, output_file);
+    } else {
+        output out(output_file);
+        write_gmon(sampled, {.binary = binary_number, .threshold = request.threshold}, out);
+        out.flush();
+    }
     warn_about_losses(sampled);
     return 0;
 }

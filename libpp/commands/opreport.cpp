@@ -64,6 +64,16 @@ void write_single_report(const opreport_request& request, report_source& source)
     out.write_then_warn(write, [&] { warn_about_report(sampled, request); });
 }
 
+/// "parse", "thread=worker" or "parse in thread=worker".
+std::string subject_of(const difference_row& row)
+{
+    const profile& owner = *row.owner;
+    if (!row.symbol)
+        return owner.group_title(row.group);
+    const std::string& name = owner.functions[row.symbol->function].name;
+    return owner.is_grouped() ? strf("{} in {}", name, owner.group_title(row.group)) : name;
+}
+
 /// A message for each row that --fail-above objects to.
 strings regressions_in(const comparison& compared, std::optional<double> fail_above)
 {
@@ -72,7 +82,7 @@ strings regressions_in(const comparison& compared, std::optional<double> fail_ab
         if (fail_above && row.points > *fail_above)
             messages.push_back(strf(
                 "regression: {} rose by {:.2f} points, which is more than noise and than --fail-above={}",
-                row.owner->functions[row.symbol->function].name, row.points, *fail_above));
+                subject_of(row), row.points, *fail_above));
     return messages;
 }
 

@@ -15,12 +15,18 @@ void check_layout_flags(const opreport_request& request)
         fail_usage("--callgraph cannot be combined with --details; give one of them");
     if (how.inclusive && how.details)
         fail_usage("--inclusive cannot be combined with --details; give one of them");
-    const bool has_nested_rows = !how.symbols || how.details || how.call_graph;
+    const bool is_grouped = !options.group_keys.empty();
+    const bool has_nested_rows = !how.symbols || how.details || how.call_graph || is_grouped;
     if (how.global_percent && !has_nested_rows)
         fail_usage("--global-percent means nothing with plain --symbols; add --details or --callgraph");
-    const bool filters_symbols = !options.include_symbols.empty() || !options.exclude_symbols.empty();
-    const bool has_symbol_columns = how.debug_info || how.show_address || how.accumulated;
-    if (!how.symbols && (has_symbol_columns || filters_symbols))
+    if (request.explain && is_grouped)
+        fail_usage("--explain describes images, which --by cannot split; leave out one of them");
+    if (how.symbols)
+        return;
+    const bool has_symbol_columns = how.debug_info || how.show_address;
+    if (is_grouped && (has_symbol_columns || !how.sort.empty()))
+        fail_usage("-g, -w and --sort need a list of symbols; add --symbols");
+    if (!is_grouped && (has_symbol_columns || how.accumulated || options.filters_symbols()))
         fail_usage("-g, -w, -a, -i and -e need a list of symbols; add --symbols");
 }
 
@@ -44,7 +50,7 @@ void check_comparison_flags(const opreport_request& request, bool is_differentia
             fail_usage("--significant and --fail-above compare two profiles; write {{ BASELINE }} {{ NEW }}");
         return;
     }
-    if (!how.symbols)
+    if (!how.symbols && request.report.options.group_keys.empty())
         fail_usage("a differential profile needs a list of symbols; add --symbols");
     const bool is_plain_list =
         !how.call_graph && !how.details && !how.inclusive && !request.is_series() && !request.explain;
@@ -78,20 +84,22 @@ void derive_needs(opreport_request& request)
     const format_needs& needs = request.format().needs;
     layout& how = request.how;
     const bool shows_callers = how.call_graph || how.inclusive;
+    profile_options& options = request.report.options;
+    const bool is_top_of_symbols = request.top && options.group_keys.empty();
     const bool flags_imply_symbols =
-        how.details || shows_callers || how.inlines || request.explain || request.top;
+        how.details || shows_callers || how.inlines || request.explain || is_top_of_symbols;
     how.symbols = how.symbols || flags_imply_symbols || needs.symbols;
     how.show_address = how.show_address || how.details;
     how.threshold = request.report.threshold;
 
     const bool sorts_by_line = std::ranges::count(how.sort, sort_key::debug) != 0;
-    profile_options& options = request.report.options;
-    options.symbols = how.symbols;
+    options.symbols = how.symbols || options.filters_symbols();
     options.addresses = how.details || needs.addresses;
     options.code = how.details && needs.code_of_details;
     options.lines = how.debug_info || sorts_by_line || request.explain || needs.lines;
     options.inlines = how.inlines || needs.inlines;
     options.stacks = shows_callers || request.explain || needs.stacks;
+    options.all_labels = needs.all_labels;
     options.filter_keeps_stacks = shows_callers;
 }
 

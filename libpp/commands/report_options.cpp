@@ -48,6 +48,8 @@ option_table optional_report_options(report_request& request)
 option_table common_report_options(report_request& request)
 {
     return {
+        {"by", 0, "KEY[,KEY]", "split by labels, such as thread, process or container",
+         [&](const std::string& list) { add_group_keys(request.options, list); }},
         {"session-dir", 0, "DIR", "where the samples are", set_text(request.session_dir)},
         {"image-path", 'p', "LIST", "folders to search for binaries, modules and debug files",
          add_to_list(request.image_path)},

@@ -1,6 +1,7 @@
 #include "libpp/commands/report_source.h"
 
 #include "libop/session/session_dir.h"
+#include "libpp/commands/label_advice.h"
 #include "libpp/commands/why_empty.h"
 #include "libpp/profile/build_profile.h"
 #include "libpp/profile/warnings.h"
@@ -64,6 +65,8 @@ profile report_source::read(read_request part)
 {
     part.range = range_;
     profile sampled = build_profile(read_sessions(sessions_, part), spec_, request_.options, opener_);
+    for (std::string& text : label_warnings(sampled, spec_, request_.options))
+        sampled.data.warnings.push_back(std::move(text));
     if (request_.verbose)
         tell_what_was_read(sampled);
     return sampled;

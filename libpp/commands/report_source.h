@@ -18,7 +18,7 @@ public:
 
     /// The selected intervals of all sessions. `damage` gets a line for each part that cannot be read.
     std::vector<time_span> intervals(strings* damage = nullptr) const;
-    /// The profile may have no samples.
+    /// The profile may have no samples. Its `data.warnings` also tell of missing and folded labels.
     profile read(read_request part = {});
     /// As read(), but throws, with the likely cause, if no sample is selected.
     profile read_some(read_request part = {});

@@ -3,6 +3,8 @@
 #include "libop/session/manifest_file.h"
 #include "libop/session/session_dir.h"
 #include "libpp/commands/advice.h"
+#include "libpp/commands/label_advice.h"
+#include "libpp/commands/recorded_labels.h"
 #include "libpp/select/sessions.h"
 
 namespace op {
@@ -62,17 +64,13 @@ strings terms_that_select_samples(const specification& spec)
 /// null.
 const char* unseparated_axis(const profile& sampled, const specification& spec)
 {
-    const auto lacks = [&](auto is_kept_apart) {
-        return std::ranges::none_of(sampled.data.samples.contexts, is_kept_apart);
-    };
+    const auto lacks = [&](std::string_view key) { return !is_label_recorded(sampled, key); };
     const bool selects_threads = !spec.tids.empty() || !spec.tgids.empty();
-    if (!spec.cpus.empty() && lacks([](const loaded_context& origin) { return origin.cpu() >= 0; }))
+    if (!spec.cpus.empty() && lacks(label_key::cpu))
         return "cpu";
-    if (selects_threads &&
-        lacks([](const loaded_context& origin) { return origin.tid() >= 0 || origin.tgid() >= 0; }))
+    if (selects_threads && lacks(label_key::tid) && lacks(label_key::tgid))
         return "thread";
-    if (!spec.cgroups.empty() &&
-        lacks([](const loaded_context& origin) { return origin.labels.has(label_key::cgroup); }))
+    if (!spec.cgroups.empty() && lacks(label_key::cgroup))
         return "cgroup";
     return nullptr;
 }
@@ -84,15 +82,11 @@ std::string why_none_match(const profile& sampled, const specification& spec, co
         return strf("no samples in {} are in an application's own image; leave out --exclude-dependent",
                     place);
     const std::string no_match = strf("no samples in {} match '{}'", place, join(terms, " "));
-    const char* axis = unseparated_axis(sampled, spec);
-    if (!axis)
-        return no_match + "; run opreport without it to see what there is";
-    constexpr cure_by_tool separating{.oprofiled = "record again after opcontrol --separate=",
-                                      .operf = "record again with operf --separate-",
-                                      .perf = "import again with --separate-",
-                                      .unknown = "record again with --separate="};
-    return strf("{}, since they were not kept apart by {}; {}{}", no_match, axis,
-                separating.for_latest_in(sampled), axis);
+    if (const std::optional<std::string> cause = why_no_label_matches(sampled, spec))
+        return strf("{}: {}", no_match, *cause);
+    if (const char* axis = unseparated_axis(sampled, spec))
+        return strf("{}, since they were {}", no_match, not_kept_apart_by(sampled, axis));
+    return no_match + "; run opreport without it to see what there is";
 }
 
 } // namespace

@@ -14,7 +14,7 @@ public:
     call_graph build()
     {
         for (const symbol_row& row : sampled_.rows) {
-            const u32 number = row_of(row.app, row.function);
+            const u32 number = row_of({row.group, row.app, row.function});
             graph_.rows[number].counts = row.counts;
         }
         add_arcs();
@@ -24,13 +24,13 @@ public:
 
 private:
     /// Adds the row if it is new.
-    u32 row_of(u32 app, u32 function_number)
+    u32 row_of(const row_key& key)
     {
         const auto next_number = static_cast<u32>(graph_.rows.size());
-        const auto [known, is_new] = row_numbers_.try_emplace(u64{app} << 32 | function_number, next_number);
+        const auto [known, is_new] = row_numbers_.try_emplace(key, next_number);
         if (is_new) {
             const tallies none(sampled_.classes.size());
-            graph_.rows.push_back({app, function_number, none});
+            graph_.rows.push_back({key.group, key.app, key.subject, none});
             graph_.entries.push_back({.inclusive = none});
             last_stack_of_row_.push_back(0);
         }
@@ -50,10 +50,9 @@ private:
     void add_arcs()
     {
         for (const arc_row& call : sampled_.arc_rows) {
-            const u32 caller = row_of(call.app, sampled_.sites[call.caller].frames[0].function);
-            const u32 callee = row_of(call.app, sampled_.sites[call.callee].frames[0].function);
-            add_call(caller, callee, call.klass,
-                     sampled_.event_of(sampled_.classes[call.klass]).tally_of(call.count));
+            const u32 caller = row_of({call.group, call.app, sampled_.sites[call.caller].frames[0].function});
+            const u32 callee = row_of({call.group, call.app, sampled_.sites[call.callee].frames[0].function});
+            add_call(caller, callee, call.klass, call.amount);
         }
     }
 
@@ -77,7 +76,7 @@ private:
         for (u32 node = leaf; node != 0; node = functions[node].parent) {
             const u32 function_number = functions[node].label;
             const u32 app = sampled_.app_for(context_number, sampled_.functions[function_number].binary);
-            const u32 row = row_of(app, function_number);
+            const u32 row = row_of({sampled_.context_groups[context_number], app, function_number});
             const bool is_recursion = last_stack_of_row_[row] == stacks_added_;
             if (!is_recursion)
                 graph_.entries[row].inclusive[klass] += amount;
@@ -90,7 +89,7 @@ private:
 
     const profile& sampled_;
     call_graph graph_;
-    tsl::robin_map<u64, u32, number_hash> row_numbers_; ///< by application and function
+    tsl::robin_map<row_key, u32, row_key_hash> row_numbers_;
     size_t stacks_added_ = 0;
     std::vector<size_t> last_stack_of_row_; ///< `stacks_added_` when the row was last met in a stack
 };

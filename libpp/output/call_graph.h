@@ -4,7 +4,7 @@
 
 namespace op {
 
-/// Who calls whom, and how many samples were taken during those calls.
+/// Who calls whom, and how many samples were taken during those calls. Each group has rows of its own.
 struct call_graph {
     /// Keyed by the number of the other function's row. A recursive call counts once for each frame.
     using calls = std::map<u32, tallies>;

@@ -27,8 +27,16 @@ public:
     {
         columns_.write_header(out_);
         write_rule();
-        for (const symbol_row* row : arrange_rows(sampled_, graph_.rows, how_))
-            write_block(*row);
+        for (const row_section& section :
+             split_by_group(sampled_, arrange_rows(sampled_, graph_.rows, how_), how_)) {
+            if (sampled_.is_grouped()) {
+                const tallies& counts = sampled_.groups[section.group].counts;
+                out_.print("{}\n", columns_.group_line(sampled_, section.group, {counts, sampled_.totals}));
+                write_rule();
+            }
+            for (const symbol_row* row : section.rows)
+                write_block(*row);
+        }
     }
 
 private:
@@ -42,10 +50,10 @@ private:
     {
         const call_graph::entry& entry = graph_.entry_of(row);
         std::vector<call_line> callers = lines_of(entry.callers);
-        sort_by_samples(callers, /*reverse=*/true);
+        sort_by_samples(sampled_, callers, /*reverse=*/true);
         std::vector<call_line> callees = lines_of(entry.callees);
         callees.insert(callees.begin(), {&row, row.counts, " [self]"});
-        sort_by_samples(callees, /*reverse=*/false);
+        sort_by_samples(sampled_, callees, /*reverse=*/false);
 
         write_calls(callers);
         const symbol_columns::figures own{row.counts, sampled_.totals, nullptr, &entry.inclusive};

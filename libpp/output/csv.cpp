@@ -1,5 +1,4 @@
 #include "libpp/output/table.h"
-#include "libpp/select/times.h"
 
 namespace op {
 namespace {
@@ -31,14 +30,6 @@ std::string csv_cell(const record_table::cell& cell)
     return strf("{:.4f}", std::get<double>(cell));
 }
 
-/// A series of reports is one table, so each record must tell which period it is from.
-void add_time_columns(record_table& table, const time_span& span)
-{
-    table.columns.insert(table.columns.begin(), {"start", "end"});
-    for (auto& record : table.records)
-        record.insert(record.begin(), {format_time(span.start), format_time(span.end)});
-}
-
 template <typename Cells>
 void write_csv_line(const Cells& cells, output& out)
 {
@@ -52,9 +43,8 @@ void write_csv_line(const Cells& cells, output& out)
 
 void write_csv(const report& wanted, output& out)
 {
-    record_table table = tabulate(wanted);
-    if (wanted.position != series_position::alone)
-        add_time_columns(table, wanted.sampled.data.covered);
+    // A series of reports is one table, so each record must tell which period it is from.
+    const record_table table = tabulate(wanted, /*with_times=*/wanted.position != series_position::alone);
     if (wanted.how.header && wanted.position != series_position::later)
         write_csv_line(table.columns, out);
     for (const auto& record : table.records)

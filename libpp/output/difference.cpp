@@ -42,6 +42,7 @@ void check_comparable(const profile& before, const profile& after)
 
 /// What a row is known by in both profiles.
 struct pairing_key {
+    size_t heading;
     std::string app;
     std::string image;
     std::string symbol;
@@ -50,45 +51,65 @@ struct pairing_key {
     auto operator<=>(const pairing_key&) const = default;
 };
 
-std::map<const symbol_row*, pairing_key> pairing_keys_of(const profile& sampled,
-                                                         const name_pairing& paired_name)
-{
-    std::map<const symbol_row*, pairing_key> keys;
-    std::map<pairing_key, size_t> namesakes;
-    for (const symbol_row* row : arrange_rows(sampled, sampled.rows, {.sort = {sort_key::vma}})) {
-        const function& subject = sampled.functions[row->function];
-        pairing_key key{paired_name(sampled.apps[row->app]),
-                        paired_name(sampled.binary_of(row->function).path)};
-        if (subject.found)
-            key.symbol = subject.name + inlined_in(sampled, row->function);
-        const size_t earlier = namesakes[key]++;
-        key.namesakes_before = earlier;
-        keys.emplace(row, std::move(key));
+/// Pairs the rows of two profiles, whatever the threshold.
+class row_pairer {
+public:
+    row_pairer(const profile& before, const profile& after, layout how)
+        : how_(std::move(how)), paired_name_(before, after), none_(after.classes.size())
+    {
+        how_.threshold = 0;
+        add_side(after, &difference_row::new_counts);
+        add_side(before, &difference_row::old_counts);
+        std::ranges::stable_sort(symbols, {}, &difference_row::heading);
     }
-    return keys;
-}
 
-/// Every function of either profile, whatever the threshold.
-std::vector<difference_row> pair_symbols(const profile& before, const profile& after, layout how)
-{
-    how.threshold = 0;
-    const name_pairing paired_name(before, after);
-    const tallies none(after.classes.size());
-    std::vector<difference_row> rows;
-    std::map<pairing_key, size_t> row_numbers;
-    const auto add_side = [&](const profile& side, tallies difference_row::*counts) {
-        const std::map<const symbol_row*, pairing_key> keys = pairing_keys_of(side, paired_name);
-        for (const symbol_row* row : arrange_rows(side, side.rows, how)) {
-            const auto [known, is_new] = row_numbers.try_emplace(keys.at(row), rows.size());
+    std::vector<difference_row> groups;
+    std::vector<difference_row> symbols;
+
+private:
+    void add_side(const profile& side, tallies difference_row::*counts)
+    {
+        std::vector<size_t> headings(side.groups.size());
+        for (const u32 group : arrange_groups(side, how_)) {
+            const auto [known, is_new] = group_numbers_.try_emplace(side.groups[group].values, groups.size());
             if (is_new)
-                rows.push_back({&side, row, none, none});
-            rows[known->second].*counts = row->counts;
+                groups.push_back({&side, group, nullptr, known->second, none_, none_});
+            groups[known->second].*counts = side.groups[group].counts;
+            headings[group] = known->second;
         }
-    };
-    add_side(after, &difference_row::new_counts);
-    add_side(before, &difference_row::old_counts);
-    return rows;
-}
+        const std::map<const symbol_row*, pairing_key> keys = pairing_keys_of(side, headings);
+        for (const symbol_row* row : arrange_rows(side, side.rows, how_)) {
+            const auto [known, is_new] = symbol_numbers_.try_emplace(keys.at(row), symbols.size());
+            if (is_new)
+                symbols.push_back({&side, row->group, row, headings[row->group], none_, none_});
+            symbols[known->second].*counts = row->counts;
+        }
+    }
+
+    std::map<const symbol_row*, pairing_key> pairing_keys_of(const profile& side,
+                                                             const std::vector<size_t>& headings) const
+    {
+        std::map<const symbol_row*, pairing_key> keys;
+        std::map<pairing_key, size_t> namesakes;
+        for (const symbol_row* row : arrange_rows(side, side.rows, {.sort = {sort_key::vma}})) {
+            const function& subject = side.functions[row->function];
+            pairing_key key{headings[row->group], paired_name_(side.apps[row->app]),
+                            paired_name_(side.binary_of(row->function).path)};
+            if (subject.found)
+                key.symbol = subject.name + inlined_in(side, row->function);
+            const size_t earlier = namesakes[key]++;
+            key.namesakes_before = earlier;
+            keys.emplace(row, std::move(key));
+        }
+        return keys;
+    }
+
+    layout how_;
+    const name_pairing paired_name_;
+    const tallies none_;
+    std::map<strings, size_t> group_numbers_; ///< by the labels' values
+    std::map<pairing_key, size_t> symbol_numbers_;
+};
 
 /// For the Bonferroni correction. Rows that are too small ever to be significant do not count.
 size_t count_tests(const std::vector<difference_row>& rows)
@@ -101,9 +122,20 @@ size_t count_tests(const std::vector<difference_row>& rows)
     return std::max<size_t>(tests, 1);
 }
 
+/// Samples of unequal values tell less than their number suggests. They count as so many equal ones as would
+/// be as noisy (Kish's effective sample size), and as fewer still for a row whose own samples are heavier
+/// than that.
 proportion proportion_of(const tally& part, const profile& side, size_t klass)
 {
-    return {static_cast<double>(part.count), static_cast<double>(side.totals[klass].count)};
+    const tally& whole = side.totals[klass];
+    if (!weighs_unequally(side.event_of(side.classes[klass])) || whole.value == 0)
+        return {static_cast<double>(part.count), static_cast<double>(whole.count)};
+    const auto part_value = static_cast<double>(part.value);
+    const auto whole_value = static_cast<double>(whole.value);
+    double sample_value = side.squared_values[klass] / whole_value;
+    if (part.count != 0)
+        sample_value = std::max(sample_value, part_value / static_cast<double>(part.count));
+    return {part_value / sample_value, whole_value / sample_value};
 }
 
 void judge_significance(difference_row& row, const profile& before, const profile& after, size_t tests)
@@ -124,7 +156,8 @@ void judge_significance(difference_row& row, const profile& before, const profil
 comparison compare_profiles(const profile& before, const profile& after, const layout& how)
 {
     check_comparable(before, after);
-    std::vector<difference_row> rows = pair_symbols(before, after, how);
+    row_pairer paired(before, after, how);
+    std::vector<difference_row> rows = how.symbols ? std::move(paired.symbols) : paired.groups;
     const size_t tests = count_tests(rows);
     std::erase_if(rows, [&](const difference_row& row) {
         return !passes_threshold(row.old_counts, before.totals, how.threshold) &&
@@ -132,7 +165,7 @@ comparison compare_profiles(const profile& before, const profile& after, const l
     });
     for (difference_row& row : rows)
         judge_significance(row, before, after, tests);
-    return {before, std::move(rows)};
+    return {before, std::move(paired.groups), std::move(rows)};
 }
 
 } // namespace op

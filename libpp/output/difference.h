@@ -4,10 +4,12 @@
 
 namespace op {
 
-/// One function in two profiles.
+/// One function, or one group of --by, in two profiles.
 struct difference_row {
-    const profile* owner = nullptr;     ///< the new profile, or the baseline if only that has the function
-    const symbol_row* symbol = nullptr; ///< its row in `owner`
+    const profile* owner = nullptr;     ///< the new profile, or the baseline if only that has the row
+    u32 group = 0;                      ///< in `owner`
+    const symbol_row* symbol = nullptr; ///< in `owner`; null for a whole group
+    size_t heading = 0;                 ///< its group, in `comparison::groups`
     tallies old_counts;
     tallies new_counts;
     bool significant = false; ///< its share in some class changed by more than sampling noise
@@ -17,11 +19,15 @@ struct difference_row {
 /// A differential profile. It points into both profiles.
 struct comparison {
     const profile& baseline;
-    std::vector<difference_row> rows; ///< in the new profile's order, and then those that it lacks
+    /// All groups of either profile. Here and in `rows`, the new profile's come first, in its order.
+    std::vector<difference_row> groups;
+    /// What is compared: the symbols, group by group, or for a layout without symbols the groups. Those that
+    /// are below the threshold in both profiles are left out.
+    std::vector<difference_row> rows;
 };
 
-/// Pairs functions by their name and their image's name, so that a rebuilt binary matches. Throws if the two
-/// profiles' classes do not match.
+/// Pairs functions by their name and their image's name, so that a rebuilt binary matches, and groups by
+/// their values. Throws if the two profiles' classes do not match.
 comparison compare_profiles(const profile& before, const profile& after, const layout& how);
 
 } // namespace op

@@ -32,12 +32,22 @@ void write_difference_text(const profile& sampled, const comparison& compared, c
     symbol_columns columns(sampled, how, sampled.rows);
     columns.compare_with(compared.baseline);
     columns.write_header(out);
-    tallies running;
-    for (const difference_row& row : compared.rows) {
+    const auto write_line = [&](const difference_row& row, tallies& running) {
         add_to(running, row.new_counts);
         const symbol_columns::figures numbers{row.new_counts, sampled.totals, &running, nullptr,
                                               relative_changes(row, compared.baseline, sampled)};
-        out.print("{}\n", columns.symbol_line(*row.owner, *row.symbol, numbers));
+        out.print("{}\n", row.symbol ? columns.symbol_line(*row.owner, *row.symbol, numbers)
+                                     : columns.group_line(*row.owner, row.group, numbers));
+    };
+    const bool has_headings = sampled.is_grouped() && how.symbols;
+    std::optional<size_t> current_heading;
+    tallies running_headings;
+    tallies running_rows;
+    for (const difference_row& row : compared.rows) {
+        if (has_headings && row.heading != current_heading)
+            write_line(compared.groups[row.heading], running_headings);
+        current_heading = row.heading;
+        write_line(row, running_rows);
     }
 }
 

@@ -1,4 +1,5 @@
-// Folded stacks, the input of flame graph tools: a line "process;outer;...;leaf NUMBER" for each stack.
+// Folded stacks, the input of flame graph tools: a line "process;outer;...;leaf NUMBER" for each stack. The
+// labels of --by come before the process.
 #include "libpp/output/folded_name.h"
 #include "libpp/output/function_stacks.h"
 #include "libpp/output/report.h"
@@ -17,7 +18,7 @@ public:
         for (const stack_row& row : sampled.stack_rows) {
             const auto [root, is_new] = roots.try_emplace({row.context, row.app});
             if (is_new)
-                root->second = names_.add(folded_name(sampled.process_name(row)));
+                root->second = names_.add(start_of_line(sampled, row));
             lines_.add(root->second, stacks_.nodes[row.node], row.amount);
         }
     }
@@ -39,6 +40,15 @@ public:
     }
 
 private:
+    /// The labels of --by, and the process.
+    static std::string start_of_line(const profile& sampled, const stack_row& row)
+    {
+        std::string text;
+        for (const std::string& name : sampled.group_names(sampled.context_groups[row.context]))
+            text += folded_name(name) + ";";
+        return text + folded_name(sampled.process_name(row));
+    }
+
     std::vector<u32> number_function_names(const profile& sampled)
     {
         std::vector<u32> numbers;
@@ -49,7 +59,7 @@ private:
 
     interner<std::string> names_;
     function_stacks stacks_; ///< its labels are numbers in `names_`
-    count_table lines_;      ///< by the name that starts the line, and the node in `stacks_`
+    count_table lines_;      ///< by the text that starts the line, and the node in `stacks_`
 };
 
 } // namespace
@@ -60,8 +70,8 @@ void write_folded(const report& wanted, output& out)
     if (has_several_events(sampled))
         fail("the folded format holds one event, and there are several; choose one with {}",
              terms_for_one_event(sampled));
-    const bool by_weight = weighs_unequally(sampled.event_of(sampled.classes[0]));
-    folded_stacks(sampled).write(by_weight ? &tally::value : &tally::count, out);
+    const bool by_value = weighs_unequally(sampled.event_of(sampled.classes[0]));
+    folded_stacks(sampled).write(by_value ? &tally::value : &tally::count, out);
 }
 
 } // namespace op

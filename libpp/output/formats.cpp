@@ -39,7 +39,7 @@ const std::vector<output_format>& output_formats()
         {.name = "pprof",
          .title = "pprof",
          .extensions = {".pb.gz", ".pprof"},
-         .needs = {.symbols = true, .lines = true, .inlines = true, .stacks = true},
+         .needs = {.symbols = true, .lines = true, .inlines = true, .stacks = true, .all_labels = true},
          .takes = {.call_graph = true, .totals = true},
          .is_binary = true,
          .write = write_pprof},

@@ -73,35 +73,35 @@ private:
     std::string bytes_;
 };
 
-/// Turns weights into samples of average weight, so that gprof's figures keep their unit.
-class weight_scale {
+/// Turns values into samples of average value, so that gprof's figures keep their unit.
+class value_scale {
 public:
-    explicit weight_scale(const tally& total)
-        : samples_per_weight_(static_cast<double>(total.count) /
-                              static_cast<double>(std::max<u64>(total.value, 1)))
+    explicit value_scale(const tally& total)
+        : samples_per_value_(static_cast<double>(total.count) /
+                             static_cast<double>(std::max<u64>(total.value, 1)))
     {
     }
 
     /// In units of which `per_sample` make a sample.
-    u64 operator()(u64 weight, u64 per_sample = 1) const
+    u64 operator()(u64 value, u64 per_sample = 1) const
     {
-        const double samples = static_cast<double>(weight) * samples_per_weight_;
+        const double samples = static_cast<double>(value) * samples_per_value_;
         return static_cast<u64>(std::round(samples * static_cast<double>(per_sample)));
     }
 
 private:
-    double samples_per_weight_;
+    double samples_per_value_;
 };
 
 /// A higher rate lets bins hold fractions of a sample. This is the highest at which the fullest bin fits.
-u64 finest_rate(const amounts_by_address& weights, const weight_scale& scale)
+u64 finest_rate(const amounts_by_address& values, const value_scale& scale)
 {
     constexpr u64 lowest_rate = 10;
     constexpr u64 highest_rate = 1000;
-    u64 heaviest = 1;
-    for (const auto& [address, weight] : weights)
-        heaviest = std::max(heaviest, scale(weight));
-    return std::clamp(largest_bin / heaviest, lowest_rate, highest_rate);
+    u64 fullest = 1;
+    for (const auto& [address, value] : values)
+        fullest = std::max(fullest, scale(value));
+    return std::clamp(largest_bin / fullest, lowest_rate, highest_rate);
 }
 
 /// A bin has 16 bits. What does not fit goes into further histograms of the same range, which gprof adds up.
@@ -130,37 +130,45 @@ const function& function_at_site(const profile& sampled, u32 site_number)
     return sampled.functions[sampled.sites[site_number].frames[0].function];
 }
 
-amounts_by_address address_weights(const profile& sampled, u32 binary_number, double threshold)
+bool is_in_histogram(const profile& sampled, const symbol_row& row, const gmon_subject& subject)
 {
-    amounts_by_address weights;
+    return row.group == subject.group && sampled.functions[row.function].binary == subject.binary &&
+           passes_threshold(row.counts, sampled.totals, subject.threshold);
+}
+
+amounts_by_address address_values(const profile& sampled, const gmon_subject& subject)
+{
+    amounts_by_address values;
     for (const symbol_row& row : sampled.rows) {
-        const bool is_in_binary = sampled.functions[row.function].binary == binary_number;
-        if (!is_in_binary || !passes_threshold(row.counts, sampled.totals, threshold))
+        if (!is_in_histogram(sampled, row, subject))
             continue;
         for (const address_row& address : row.addresses)
-            weights[sampled.sites[address.site].address.value] += sum_of(address.counts).value;
+            values[sampled.sites[address.site].address.value] += sum_of(address.counts).value;
     }
-    return weights;
+    return values;
 }
 
 /// Only calls with both ends in the binary, since gprof knows no other.
-amounts_by_call call_weights(const profile& sampled, u32 binary_number)
+amounts_by_call call_values(const profile& sampled, const gmon_subject& subject)
 {
-    amounts_by_call weights;
-    const auto add_call = [&](u32 caller_site, u32 callee_site, u64 weight) {
+    amounts_by_call values;
+    const auto add_call = [&](u32 caller_site, u32 callee_site, u64 value) {
         const function& caller = function_at_site(sampled, caller_site);
         const function& callee = function_at_site(sampled, callee_site);
-        if (caller.binary == binary_number && callee.binary == binary_number)
-            weights[{sampled.sites[caller_site].address.value, callee.start.value}] += weight;
+        if (caller.binary == subject.binary && callee.binary == subject.binary)
+            values[{sampled.sites[caller_site].address.value, callee.start.value}] += value;
     };
     for (const arc_row& call : sampled.arc_rows)
-        add_call(call.caller, call.callee,
-                 sampled.event_of(sampled.classes[call.klass]).tally_of(call.count).value);
+        if (call.group == subject.group)
+            add_call(call.caller, call.callee, call.amount.value);
     const prefix_tree& stacks = sampled.stacks;
-    for (const stack_row& row : sampled.stack_rows)
+    for (const stack_row& row : sampled.stack_rows) {
+        if (sampled.context_groups[row.context] != subject.group)
+            continue;
         for (u32 node = row.node; stacks[node].parent != 0; node = stacks[node].parent)
             add_call(stacks[stacks[node].parent].label, stacks[node].label, row.amount.value);
-    return weights;
+    }
+    return values;
 }
 
 gmon_file empty_gmon_for(const binary& described)
@@ -175,23 +183,29 @@ gmon_file empty_gmon_for(const binary& described)
 
 } // namespace
 
-void write_gmon(const profile& sampled, u32 binary_number, double threshold, output& out)
+bool has_gmon_samples(const profile& sampled, const gmon_subject& subject)
 {
-    gmon_file gmon = empty_gmon_for(sampled.binaries[binary_number]);
-    amounts_by_address amounts = address_weights(sampled, binary_number, threshold);
+    return std::ranges::any_of(sampled.rows,
+                               [&](const symbol_row& row) { return is_in_histogram(sampled, row, subject); });
+}
+
+void write_gmon(const profile& sampled, const gmon_subject& subject, output& out)
+{
+    gmon_file gmon = empty_gmon_for(sampled.binaries[subject.binary]);
+    amounts_by_address amounts = address_values(sampled, subject);
     if (amounts.empty())
-        fail("{} has no samples above the threshold; lower it", sampled.binaries[binary_number].name);
+        fail("{} has no samples above the threshold; lower it", sampled.binaries[subject.binary].name);
 
     const event& counted = sampled.event_of(sampled.classes[0]);
-    const weight_scale scale(sum_of(sampled.totals));
+    const value_scale scale(sum_of(sampled.totals));
     const u64 rate = weighs_unequally(counted) ? finest_rate(amounts, scale) : 1;
     for (auto& [address, amount] : amounts)
         amount = scale(amount, rate);
     const bool samples_every_event = counted.count == 1;
     add_histograms(gmon, std::move(amounts), rate, samples_every_event ? 'c' : '1');
 
-    for (const auto& [call, weight] : call_weights(sampled, binary_number))
-        gmon.add_arc(call.first, call.second, scale(weight));
+    for (const auto& [call, value] : call_values(sampled, subject))
+        gmon.add_arc(call.first, call.second, scale(value));
     out.write(gmon.bytes());
 }
 

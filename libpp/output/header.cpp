@@ -13,8 +13,9 @@ namespace {
 
 /// The fields in which a profile's classes differ.
 struct class_axes {
-    explicit class_axes(const std::vector<sample_class>& classes)
+    explicit class_axes(const profile& sampled) : group(sampled.groups_are_columns)
     {
+        const std::vector<sample_class>& classes = sampled.classes;
         for (const sample_class& one : classes) {
             event = event || one.event != classes[0].event;
             tid = tid || one.tid != classes[0].tid;
@@ -29,6 +30,7 @@ struct class_axes {
     bool tgid = false;
     bool cpu = false;
     bool cgroup = false;
+    bool group; ///< also with a single group, so that its column is named
 };
 
 std::string class_number(i32 number)
@@ -37,8 +39,10 @@ std::string class_number(i32 number)
 }
 
 /// Empty where only the event tells classes apart, since each event has its "Counted" line.
-std::string class_line(const sample_class& described, const class_axes& axes)
+std::string class_line(const profile& sampled, const sample_class& described, const class_axes& axes)
 {
+    if (axes.group)
+        return "Samples with " + sampled.group_title(described.group);
     if (axes.tid)
         return "Processes with a thread ID of " + class_number(described.tid);
     if (axes.tgid)
@@ -52,6 +56,8 @@ std::string class_line(const sample_class& described, const class_axes& axes)
 
 std::string class_title(const profile& sampled, const sample_class& described, const class_axes& axes)
 {
+    if (axes.group)
+        return sampled.group_title(described.group);
     if (axes.tid)
         return "tid:" + class_number(described.tid);
     if (axes.tgid)
@@ -60,8 +66,10 @@ std::string class_title(const profile& sampled, const sample_class& described, c
         return "cpu:" + class_number(described.cpu);
     if (axes.cgroup)
         return described.cgroup == "/" ? described.cgroup : std::string(base_name(described.cgroup));
-    const event& counted = sampled.event_of(described);
-    return printable(strf("{}:{}", counted.name, counted.count));
+    const report_event& counted = sampled.events[described.event];
+    if (counted.periods.size() > 1)
+        return printable(counted.summary.name);
+    return printable(strf("{}:{}", counted.summary.name, counted.summary.count));
 }
 
 void check_single_axis(const profile& sampled, const class_axes& axes)
@@ -80,6 +88,8 @@ void check_single_axis(const profile& sampled, const class_axes& axes)
         add_axis("thread", axes.tgid ? "--merge=tgid" : "--merge=tid");
     if (axes.cgroup)
         add_axis("cgroup", "--merge=cgroup");
+    if (axes.group)
+        add_axis("label", "no --by");
     if (names.size() > 1)
         fail("the samples are split by {}, and text can show only one of these; give {}",
              join(names, " and by "), join(cures, " or "));
@@ -99,11 +109,14 @@ std::string event_line(const event& counted)
                 counted.mask_name.empty() ? "No unit mask" : counted.mask_name, counted.count);
 }
 
-std::string weighting_line(const event& counted)
+std::string weighting_line(const report_event& counted)
 {
-    return strf("Percentages of {} are weighted by period, since {}", counted.name,
-                counted.count != 0 ? "it was sampled at a frequency"
-                                   : "its samples stand for unequal amounts");
+    const char* cause = "its samples stand for unequal amounts";
+    if (counted.periods.size() > 1)
+        cause = "it was sampled at several periods";
+    else if (counted.summary.count != 0)
+        cause = "it was sampled at a frequency";
+    return strf("Percentages of {} are weighted by period, since {}", counted.summary.name, cause);
 }
 
 std::string time_line(const session_contents& data)
@@ -135,25 +148,25 @@ std::vector<const recording_info*> distinct_cpus(const profile& sampled)
 
 strings header_lines(const profile& sampled)
 {
-    std::set<u32> events;
-    for (const sample_class& one : sampled.classes)
-        events.insert(one.event);
+    std::set<u32> recorded_events;
+    for (const report_event& counted : sampled.events)
+        recorded_events.insert(counted.periods.begin(), counted.periods.end());
 
     strings lines;
     for (const recording_info* machine : distinct_cpus(sampled))
         lines.push_back(cpu_line(*machine));
-    for (const u32 number : events)
+    for (const u32 number : recorded_events)
         lines.push_back(event_line(sampled.data.samples.events[number]));
-    const class_axes axes(sampled.classes);
+    const class_axes axes(sampled);
     for (const sample_class& one : sampled.classes)
-        if (const std::string line = class_line(one, axes); !line.empty())
+        if (const std::string line = class_line(sampled, one, axes); !line.empty())
             add_once(lines, line);
     if (!sampled.data.covered.empty())
         lines.push_back(time_line(sampled.data));
     if (sampled.idle_samples != 0)
         lines.push_back(strf("Idle: {} samples, outside the rows and percentages", sampled.idle_samples));
-    for (const u32 number : events)
-        if (const event& counted = sampled.data.samples.events[number]; counted.weighted)
+    for (const report_event& counted : sampled.events)
+        if (counted.summary.weighted)
             lines.push_back(weighting_line(counted));
     for (const recording_info& info : sampled.data.recordings)
         for (const std::string& note : info.notes)
@@ -166,7 +179,7 @@ strings header_lines(const profile& sampled)
 
 strings class_labels(const profile& sampled)
 {
-    const class_axes axes(sampled.classes);
+    const class_axes axes(sampled);
     check_single_axis(sampled, axes);
     strings titles;
     for (const sample_class& one : sampled.classes)

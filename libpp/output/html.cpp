@@ -30,7 +30,8 @@ json page_data(const report& wanted)
     json page = {{"header", header_lines(sampled)},
                  {"host", printable(distinct_cpus(sampled).at(0)->host)},
                  {"slots", json::array()}};
-    page["unit"] = sampled.event_of(sampled.classes[0]).weighted ? "events" : "samples";
+    const event& first_event = sampled.events[0].summary;
+    page["unit"] = first_event.weighted ? name_of(first_event.unit) : "samples";
     for (const time_span& slot : wanted.timeline)
         page["slots"].push_back(
             {format_time(slot.start), format_time(slot.end), slot.length() / millisecond});

@@ -1,6 +1,7 @@
 #include "libpp/output/html_stacks.h"
 
 #include "libpp/output/function_stacks.h"
+#include "libpp/profile/events.h"
 
 #include <tsl/robin_map.h>
 
@@ -24,6 +25,22 @@ const char* colour_class_of(image_kind kind)
     default:
         return "user";
     }
+}
+
+/// The page adds up the events of one name. Those that differ in their period must stay apart, since they may
+/// cover the same time, and their counts stand for different amounts.
+strings page_event_names(const profile& side)
+{
+    strings names;
+    for (const report_event& one : side.events) {
+        const event& counted = one.summary;
+        const bool has_other_periods = std::ranges::any_of(side.events, [&](const report_event& other) {
+            return other.summary.name == counted.name && other.summary.count != counted.count;
+        });
+        names.push_back(
+            printable(has_other_periods ? strf("{}:{}", counted.name, counted.count) : counted.name));
+    }
+    return names;
 }
 
 /// Copies a profile's stacks into the page's tree. A prefix that was copied before is not walked again.
@@ -88,25 +105,29 @@ std::vector<u32> html_stacks::add_frames(const profile& side)
 
 u32 html_stacks::root_of(const profile& side, const stack_row& row)
 {
+    u32 parent = 0;
+    for (const std::string& value : side.group_names(side.context_groups[row.context]))
+        parent = tree_.child(parent, frames_.add({value, "", "process"}));
     const std::string_view executable = side.data.samples.contexts[row.context].app();
     const bool is_paired = pairing_ && !executable.empty();
     const std::string name = is_paired ? (*pairing_)(printable(executable)) : side.process_name(row);
-    return tree_.child(0, frames_.add({name, "", "process"}));
+    return tree_.child(parent, frames_.add({name, "", "process"}));
 }
 
 nlohmann::json html_stacks::add_samples(const profile& side, const std::vector<u32>& frames)
 {
     constexpr unsigned slot_bits = 16;
     constexpr u64 slot_mask = (u64{1} << slot_bits) - 1;
+    const strings event_names = page_event_names(side);
     stack_copier copier(side, frames, tree_);
     count_table sums; // by event, and by node and time slot
     for (const stack_row& row : side.stack_rows) {
         const u32 leaf = copier.copy_below(root_of(side, row), row.node);
-        const u32 event_number = events_.add(printable(side.event_of(side.classes[row.klass]).name));
+        const sample_class& column = side.classes[row.klass];
+        const u32 event_number = events_.add(event_names[column.event]);
         const u32 slot = side.data.samples.contexts[row.context].slot;
-        const bool is_weighted = side.event_of(side.classes[row.klass]).weighted;
         sums.add(event_number, u64{leaf} << slot_bits | slot,
-                 {row.amount.count, is_weighted ? row.amount.value : row.amount.count});
+                 {row.amount.count, weight_of(side.event_of(column), row.amount)});
     }
     nlohmann::json samples = nlohmann::json::array();
     for (const count_table::entry& sum : sums.entries()) {

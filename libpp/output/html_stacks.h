@@ -16,7 +16,7 @@ public:
     /// Adds a frame for each of a profile's functions, and returns their numbers.
     std::vector<u32> add_frames(const profile& side);
     /// Adds a profile's stacks; `frames` is from add_frames(). Returns its samples as one flat array, with
-    /// four numbers for each: node, event, time slot and amount.
+    /// four numbers for each: node, event, time slot and weight.
     nlohmann::json add_samples(const profile& side, const std::vector<u32>& frames);
     /// Sets the page's "frames", "parents", "labels" and "events".
     void describe(nlohmann::json& page) const;
@@ -31,7 +31,7 @@ private:
         auto operator<=>(const page_frame&) const = default;
     };
 
-    /// The node below which a stack's frames hang.
+    /// The node below which a stack's frames hang: its process, below the labels of --by.
     u32 root_of(const profile& side, const stack_row& row);
 
     std::optional<name_pairing> pairing_;

@@ -43,7 +43,7 @@ public:
         std::stable_sort(lines.begin(), lines.end(), [](const image_line& left, const image_line& right) {
             return left.name < right.name;
         });
-        sort_by_samples(lines, how_.reverse);
+        sort_by_samples(sampled_, lines, how_.reverse);
         for (image_line& line : lines) {
             if (!passes_threshold(line.counts, whole, how_.threshold))
                 continue;

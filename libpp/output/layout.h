@@ -9,7 +9,7 @@ enum class sort_key : u8 { sample, image, app_name, symbol, debug, vma };
 
 /// The flags that choose a report's rows and columns.
 struct layout {
-    bool symbols = false;    ///< a row for each symbol, and not for each image
+    bool symbols = false;    ///< a row for each symbol, and not only for each image or group
     bool details = false;    ///< also a row for each address
     bool call_graph = false; ///< each symbol with its callers and callees
     bool inclusive = false;  ///< each symbol's total, with all that it calls
@@ -24,8 +24,8 @@ struct layout {
 
     std::vector<sort_key> sort; ///< the most important first
     bool reverse = false;
-    double threshold = 0; ///< in percent; smaller rows are left out
-    size_t most_rows = SIZE_MAX;
+    double threshold = 0;        ///< in percent; smaller rows are left out
+    size_t most_rows = SIZE_MAX; ///< what fits on the screen, for --top
 };
 
 /// Seven characters wide, with as many decimals as fit. With `with_sign`, a positive number gets a "+".

@@ -1,5 +1,7 @@
 #include "libpp/output/name_pairing.h"
 
+#include "libpp/profile/events.h"
+
 namespace op {
 namespace {
 
@@ -7,11 +9,11 @@ namespace {
 /// from a program's launch, such as those of a shell before its exec.
 std::string dominant_app_of(const profile& sampled)
 {
-    const u64 least_samples = sum_of(sampled.totals).count / 20 * 19;
-    std::map<u32, u64> samples_by_app;
+    const u64 least_weight = total_weight(sampled, sampled.totals) / 20 * 19;
+    std::map<u32, u64> weights_by_app;
     for (const image_row& row : sampled.image_rows) {
-        samples_by_app[row.app] += sum_of(row.counts).count;
-        if (samples_by_app[row.app] >= least_samples)
+        weights_by_app[row.app] += total_weight(sampled, row.counts);
+        if (weights_by_app[row.app] >= least_weight)
             return sampled.apps[row.app];
     }
     return {};

@@ -2,7 +2,6 @@
 #include "libpp/output/pprof_code.h"
 #include "libpp/output/pprof_fields.h"
 #include "libpp/output/report.h"
-#include "libpp/profile/events.h"
 #include "libutil++/base/error.h"
 
 #include <zlib.h>
@@ -32,13 +31,32 @@ std::string gzipped(std::string bytes)
     return packed;
 }
 
+const char* pprof_unit_name(value_unit unit)
+{
+    switch (unit) {
+    case value_unit::nanoseconds:
+        return "nanoseconds";
+    case value_unit::bytes:
+        return "bytes";
+    case value_unit::events:
+        break;
+    }
+    return "count";
+}
+
+/// Whether --merge sums over a label.
+bool is_merged_label(std::string_view key, const profile_options& options)
+{
+    return (key == label_key::cpu && options.merge_cpu) || (key == label_key::tgid && options.merge_tgid) ||
+           (key == label_key::tid && options.merge_tid) || (key == label_key::cgroup && options.merge_cgroup);
+}
+
 class pprof_encoder {
 public:
-    explicit pprof_encoder(const profile& sampled) : sampled_(sampled), message_(bytes_)
+    pprof_encoder(const profile& sampled, const profile_options& options)
+        : sampled_(sampled), options_(options), message_(bytes_)
     {
         texts_.add(""); // the format wants this at index 0
-        for (const sample_class& one : sampled.classes)
-            events_.add(one.event);
     }
 
     std::string encode()
@@ -46,7 +64,8 @@ public:
         add_value_types();
         for (const stack_row& row : sampled_.stack_rows)
             add_sample(row);
-        add_pprof_code(sampled_, message_, texts_);
+        const u32 function_count = add_pprof_code(sampled_, message_, texts_);
+        add_group_frames(function_count);
         message_.add_int64(pprof_field::profile::time_nanos, sampled_.data.covered.start);
         message_.add_int64(pprof_field::profile::duration_nanos, sampled_.data.sampled_time());
         for (const std::string& text : texts_)
@@ -55,6 +74,12 @@ public:
     }
 
 private:
+    /// What all samples of one context and application have in common.
+    struct shared_parts {
+        std::vector<std::pair<u32, u32>> labels; ///< the texts of key and value
+        std::vector<u64> root_locations;         ///< for the labels of --by, innermost first
+    };
+
     void add_value_type(pprof_field::number field, const std::string& type, const std::string& unit)
     {
         pbf_writer value_type(message_, field);
@@ -67,15 +92,14 @@ private:
     {
         namespace field = pprof_field::profile;
         add_value_type(field::sample_type, "samples", "count");
-        for (const u32 number : events_) {
-            const event& counted = sampled_.data.samples.events[number];
-            const bool is_first = number == events_[0];
+        for (size_t number = 0; number < sampled_.events.size(); ++number) {
+            const event& counted = sampled_.events[number].summary;
             // Tools that read pprof know a CPU profile by the type "cpu".
-            const std::string type = is_first && counts_time(counted) ? "cpu" : printable(counted.name);
-            const std::string unit = counts_time(counted) ? "nanoseconds" : "count";
-            add_value_type(field::sample_type, type, unit);
-            if (is_first) {
-                add_value_type(field::period_type, type, unit);
+            const bool is_cpu_profile = number == 0 && counted.unit == value_unit::nanoseconds;
+            const std::string type = is_cpu_profile ? "cpu" : printable(counted.name);
+            add_value_type(field::sample_type, type, pprof_unit_name(counted.unit));
+            if (number == 0) {
+                add_value_type(field::period_type, type, pprof_unit_name(counted.unit));
                 message_.add_int64(field::period, counted.weighted ? 1 : static_cast<i64>(counted.count));
             }
         }
@@ -83,52 +107,85 @@ private:
 
     void add_sample(const stack_row& row)
     {
-        const sample_class& klass = sampled_.classes[row.klass];
+        const shared_parts& shared = shared_parts_of(row);
         std::vector<u64> locations;
         for (u32 node = row.node; node != 0; node = sampled_.stacks[node].parent)
             locations.push_back(pprof_id(sampled_.stacks[node].label));
-        std::vector<u64> values(1 + events_.size());
+        locations.insert(locations.end(), shared.root_locations.begin(), shared.root_locations.end());
+        std::vector<u64> values(1 + sampled_.events.size());
         values[0] = row.amount.count;
-        values[1 + events_.add(klass.event)] = row.amount.value;
+        values[1 + sampled_.classes[row.klass].event] = row.amount.value;
 
         pbf_writer sample(message_, pprof_field::profile::sample);
         sample.add_packed_uint64(pprof_field::sample::location_id, locations.begin(), locations.end());
         sample.add_packed_uint64(pprof_field::sample::value, values.begin(), values.end());
-        add_labels(sample, row);
+        for (const auto& [key, value] : shared.labels) {
+            pbf_writer pair(sample, pprof_field::sample::label);
+            pair.add_int64(pprof_field::label::key, key);
+            pair.add_int64(pprof_field::label::str, value);
+        }
     }
 
-    void add_labels(pbf_writer& sample, const stack_row& row)
+    const shared_parts& shared_parts_of(const stack_row& row)
     {
-        const sample_class& klass = sampled_.classes[row.klass];
-        const auto add_label = [&](const char* key, const std::string& value) {
-            if (value.empty())
-                return;
-            pbf_writer label(sample, pprof_field::sample::label);
-            label.add_int64(pprof_field::label::key, texts_.add(key));
-            label.add_int64(pprof_field::label::str, texts_.add(printable(value)));
-        };
-        add_label("host",
-                  sampled_.data.recordings[sampled_.data.samples.contexts[row.context].recording].host);
-        add_label("application", sampled_.process_name(row));
-        add_label("event", sampled_.event_of(klass).name);
-        add_label("cgroup", klass.cgroup);
-        for (const auto& [key, number] :
-             {std::pair("cpu", klass.cpu), {"tgid", klass.tgid}, {"tid", klass.tid}})
-            add_label(key, number < 0 ? "" : std::to_string(number));
+        const auto [known, is_new] = shared_parts_.try_emplace({row.context, row.app});
+        shared_parts& shared = known->second;
+        if (!is_new)
+            return shared;
+        for (const auto& [key, value] : labels_of(row))
+            shared.labels.emplace_back(texts_.add(printable(key)), texts_.add(printable(value)));
+        for (const std::string& name : sampled_.group_names(sampled_.context_groups[row.context])) {
+            const u64 id = pprof_id(sampled_.sites.size() + group_frames_.add(name));
+            shared.root_locations.insert(shared.root_locations.begin(), id);
+        }
+        return shared;
+    }
+
+    /// The recorded labels, and two more. A user's key that one of those has becomes "label:KEY".
+    std::map<std::string, std::string> labels_of(const stack_row& row) const
+    {
+        std::map<std::string, std::string> labels{
+            {"application", sampled_.process_name(row)},
+            {"event", sampled_.event_of(sampled_.classes[row.klass]).name}};
+        for (const label& recorded : sampled_.data.samples.contexts[row.context].labels.list()) {
+            const std::string key(recorded.key);
+            if (!is_merged_label(key, options_))
+                labels[labels.contains(key) ? "label:" + key : key] = recorded.value;
+        }
+        return labels;
+    }
+
+    /// Each is a function and a location without a mapping, whose ids follow those of the real code.
+    void add_group_frames(u32 function_count)
+    {
+        for (u32 number = 0; number < group_frames_.size(); ++number) {
+            const u64 function_id = pprof_id(function_count + number);
+            {
+                pbf_writer entry(message_, pprof_field::profile::function);
+                entry.add_uint64(pprof_field::function::id, function_id);
+                entry.add_int64(pprof_field::function::name, texts_.add(group_frames_[number]));
+            }
+            pbf_writer entry(message_, pprof_field::profile::location);
+            entry.add_uint64(pprof_field::location::id, pprof_id(sampled_.sites.size() + number));
+            pbf_writer line(entry, pprof_field::location::line);
+            line.add_uint64(pprof_field::line::function_id, function_id);
+        }
     }
 
     const profile& sampled_;
+    const profile_options& options_;
     std::string bytes_;
     pbf_writer message_;
     interner<std::string> texts_;
-    interner<u32> events_;
+    interner<std::string> group_frames_;
+    std::map<std::pair<u32, u32>, shared_parts> shared_parts_; ///< by context and application
 };
 
 } // namespace
 
 void write_pprof(const report& wanted, output& out)
 {
-    out.write(gzipped(pprof_encoder(wanted.sampled).encode()));
+    out.write(gzipped(pprof_encoder(wanted.sampled, wanted.origin.options).encode()));
 }
 
 } // namespace op

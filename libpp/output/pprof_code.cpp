@@ -65,7 +65,7 @@ private:
         constexpr u64 page_size = 4096;
         const binary& described = sampled_.binaries[extent.binary];
         const u64 lowest_address = sampled_.shown_address(*extent.lowest);
-        const u64 lowest_offset = extent.lowest->where.bits();
+        const u64 lowest_offset = extent.lowest->where.as_offset().value;
         const u64 into_page = std::min(lowest_address % page_size, lowest_offset);
         const bool has_lines = described.opened && !described.opened->lines_from.empty();
 
@@ -88,13 +88,13 @@ private:
     {
         namespace field = pprof_field::location;
         const site& place = sampled_.sites[site_number];
-        pbf_writer location(message_, pprof_field::profile::location);
-        location.add_uint64(field::id, pprof_id(site_number));
-        location.add_uint64(field::mapping_id, pprof_id(sampled_.functions[place.frames[0].function].binary));
-        location.add_uint64(field::address, sampled_.shown_address(place));
+        pbf_writer entry(message_, pprof_field::profile::location);
+        entry.add_uint64(field::id, pprof_id(site_number));
+        entry.add_uint64(field::mapping_id, pprof_id(sampled_.functions[place.frames[0].function].binary));
+        entry.add_uint64(field::address, sampled_.shown_address(place));
         for (const site_frame& level : place.frames) {
             const u32 file = texts_.add(printable(level.where.file));
-            pbf_writer line(location, field::line);
+            pbf_writer line(entry, field::line);
             line.add_uint64(pprof_field::line::function_id, pprof_id(functions_.add({level.function, file})));
             line.add_int64(pprof_field::line::line, level.where.line);
         }

@@ -1,5 +1,6 @@
 #include "libpp/output/row_order.h"
 
+#include "libpp/profile/events.h"
 #include "libutil++/base/error.h"
 
 namespace op {
@@ -98,6 +99,21 @@ void sort_symbol_rows(std::vector<sortable_row>& rows, const layout& how)
     });
 }
 
+struct sortable_group {
+    u32 number;
+    std::pair<u64, u64> size; ///< the first event's value, and then the weight of all
+};
+
+/// Summed over CPUs and threads.
+u64 value_of_first_event(const profile& sampled, const tallies& counts)
+{
+    u64 value = 0;
+    for (size_t klass = 0; klass < counts.size(); ++klass)
+        if (sampled.classes[klass].event == 0)
+            value += counts[klass].value;
+    return value;
+}
+
 } // namespace
 
 std::vector<sort_key> parse_sort_keys(const std::string& list)
@@ -116,11 +132,11 @@ bool passes_threshold(const tallies& counts, const tallies& totals, double thres
     return false;
 }
 
-bool has_more_samples(const tallies& left, const tallies& right)
+bool has_more_samples(const profile& sampled, const tallies& left, const tallies& right)
 {
     if (left[0].value != right[0].value)
         return left[0].value > right[0].value;
-    return sum_of(left).count > sum_of(right).count;
+    return total_weight(sampled, left) > total_weight(sampled, right);
 }
 
 std::vector<const symbol_row*> arrange_rows(const profile& sampled, const std::vector<symbol_row>& rows,
@@ -132,16 +148,60 @@ std::vector<const symbol_row*> arrange_rows(const profile& sampled, const std::v
     for (const symbol_row& row : rows) {
         const function& subject = sampled.functions[row.function];
         if (subject.selected && passes_threshold(row.counts, sampled.totals, how.threshold))
-            chosen.push_back({&row, &subject, row.counts[0].value, sum_of(row.counts).count,
+            chosen.push_back({&row, &subject, row.counts[0].value, total_weight(sampled, row.counts),
                               image_ranks[subject.binary], app_ranks[row.app]});
     }
     sort_symbol_rows(chosen, how);
-    chosen.resize(std::min(chosen.size(), how.most_rows));
 
     std::vector<const symbol_row*> arranged;
     for (const sortable_row& one : chosen)
         arranged.push_back(one.row);
     return arranged;
+}
+
+std::vector<u32> arrange_groups(const profile& sampled, const layout& how)
+{
+    if (!sampled.is_grouped())
+        return {0};
+    std::vector<sortable_group> chosen;
+    for (u32 number = 0; number < sampled.groups.size(); ++number) {
+        const tallies& counts = sampled.groups[number].counts;
+        if (sum_of(counts).count != 0 && passes_threshold(counts, sampled.totals, how.threshold))
+            chosen.push_back(
+                {number, {value_of_first_event(sampled, counts), total_weight(sampled, counts)}});
+    }
+    std::ranges::stable_sort(chosen, [&](const sortable_group& left, const sortable_group& right) {
+        return how.reverse ? left.size < right.size : left.size > right.size;
+    });
+
+    std::vector<u32> numbers;
+    for (const sortable_group& group : chosen)
+        numbers.push_back(group.number);
+    return numbers;
+}
+
+std::vector<row_section> split_by_group(const profile& sampled, const std::vector<const symbol_row*>& rows,
+                                        const layout& how)
+{
+    // Where room is short, groups with symbols get a quarter of it, and the first symbols get the rest.
+    const size_t most_groups = how.symbols ? std::max<size_t>(how.most_rows / 4, 1) : how.most_rows;
+    std::vector<row_section> sections;
+    std::vector<u32> section_numbers(sampled.groups.size(), no_index);
+    for (const u32 group : arrange_groups(sampled, how)) {
+        if (sections.size() == most_groups)
+            break;
+        section_numbers[group] = static_cast<u32>(sections.size());
+        sections.push_back({group});
+    }
+    size_t room = how.most_rows - (sampled.is_grouped() ? sections.size() : 0);
+    for (const symbol_row* row : rows) {
+        const u32 section = section_numbers[row->group];
+        if (section == no_index || room == 0)
+            continue;
+        sections[section].rows.push_back(row);
+        --room;
+    }
+    return sections;
 }
 
 } // namespace op

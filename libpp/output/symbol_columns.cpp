@@ -13,6 +13,8 @@ constexpr size_t running_percent_width = 11;
 constexpr size_t difference_width = 10;
 constexpr size_t location_width = 28;
 constexpr size_t name_width = 25;
+constexpr size_t label_gap = 2;
+constexpr size_t widest_label = 64; // a container's id
 
 /// Text that is too long is kept whole, and followed by one space.
 void add_cell(std::string& line, std::string_view text, size_t width)
@@ -24,9 +26,11 @@ void add_cell(std::string& line, std::string_view text, size_t width)
 } // namespace
 
 symbol_columns::symbol_columns(const profile& sampled, const layout& how, const std::vector<symbol_row>& rows)
-    : sampled_(sampled), how_(how)
+    : sampled_(sampled), how_(how), indent_(sampled.is_grouped() ? "  " : "")
 {
     class_labels(sampled); // throws if the classes differ in more than one way
+    for (const std::string& key : sampled.group_keys)
+        label_widths_.push_back(key.size() + label_gap);
     add_name_columns_for(sampled, rows);
 }
 
@@ -43,6 +47,12 @@ void symbol_columns::add_name_columns_for(const profile& owner, const std::vecto
         with_image_ = with_image_ || !owner.is_own_image(row.app, owner.functions[row.function].binary);
         with_app_ = with_app_ || row.app != rows[0].app;
     }
+    for (u32 group = 0; group < owner.groups.size(); ++group) {
+        const strings names = owner.group_names(group);
+        for (size_t key = 0; key < names.size(); ++key)
+            label_widths_[key] =
+                std::max(label_widths_[key], std::min(names[key].size(), widest_label) + label_gap);
+    }
 }
 
 void symbol_columns::write_header(output& out) const
@@ -51,10 +61,15 @@ void symbol_columns::write_header(output& out) const
         return;
     for (const std::string& line : header_lines(sampled_))
         out.print("{}\n", line);
-    std::string titles;
+    std::string titles = how_.symbols ? indent_ : "";
     if (how_.show_address)
         add_cell(titles, "vma", address_width);
     add_figure_titles(titles);
+    if (!how_.symbols) {
+        add_label_cells(titles, sampled_.group_keys);
+        out.print("{}\n", titles);
+        return;
+    }
     if (how_.debug_info)
         add_cell(titles, "linenr info", location_width);
     if (with_image_)
@@ -62,6 +77,13 @@ void symbol_columns::write_header(output& out) const
     if (with_app_)
         add_cell(titles, "app name", name_width);
     out.print("{}symbol name\n", titles);
+}
+
+void symbol_columns::add_label_cells(std::string& line, const strings& texts) const
+{
+    for (size_t key = 0; key + 1 < texts.size(); ++key)
+        add_cell(line, texts[key], label_widths_[key]);
+    line += texts.back();
 }
 
 void symbol_columns::add_figure_titles(std::string& line) const
@@ -108,11 +130,24 @@ void symbol_columns::add_figures(std::string& line, const figures& numbers) cons
     }
 }
 
+std::string symbol_columns::group_line(const profile& owner, u32 group, const figures& numbers) const
+{
+    std::string line;
+    if (how_.show_address)
+        add_cell(line, "", address_width);
+    add_figures(line, numbers);
+    if (how_.symbols)
+        line += owner.group_title(group);
+    else
+        add_label_cells(line, owner.group_names(group));
+    return line;
+}
+
 std::string symbol_columns::symbol_line(const profile& owner, const symbol_row& row,
                                         const figures& numbers) const
 {
     const function& subject = owner.functions[row.function];
-    std::string line;
+    std::string line = indent_;
     if (how_.show_address)
         add_cell(line, format_address(subject.start.value), address_width);
     add_figures(line, numbers);
@@ -135,7 +170,7 @@ std::string symbol_columns::address_line(const site& place, const figures& numbe
     add_figures(line, numbers);
     if (how_.debug_info)
         line += shown_location(place.frames[0].where, how_);
-    return "  " + std::string(trim(line));
+    return strf("{}  {}", indent_, trim(line));
 }
 
 } // namespace op

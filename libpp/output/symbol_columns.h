@@ -5,7 +5,8 @@
 
 namespace op {
 
-/// Lays out the lines of a text table of symbols, in the columns that the layout asks for.
+/// Lays out the lines of a text table of symbols, in the columns that the layout asks for. With --by, each
+/// group has a line too: alone, with a column for each key, or as a heading above its indented symbols.
 class symbol_columns {
 public:
     /// The numbers on one line. Each has an entry for each class.
@@ -26,17 +27,21 @@ public:
 
     /// The header's lines and the column titles, unless --no-header was given.
     void write_header(output& out) const;
-    /// `owner` is the profile that the row belongs to, which may be the baseline.
+    /// Here and below, `owner` is the profile that the group or row belongs to, which may be the baseline.
+    std::string group_line(const profile& owner, u32 group, const figures& numbers) const;
     std::string symbol_line(const profile& owner, const symbol_row& row, const figures& numbers) const;
     std::string address_line(const site& place, const figures& numbers) const;
 
 private:
     void add_name_columns_for(const profile& owner, const std::vector<symbol_row>& rows);
+    void add_label_cells(std::string& line, const strings& texts) const;
     void add_figure_titles(std::string& line) const;
     void add_figures(std::string& line, const figures& numbers) const;
 
     const profile& sampled_;
     const layout& how_;
+    const std::string indent_;         ///< of symbols, below their group
+    std::vector<size_t> label_widths_; ///< for each key of --by
     bool with_image_ = false;
     bool with_app_ = false;
     bool with_difference_ = false;

@@ -1,7 +1,5 @@
 #include "libpp/output/symbol_list.h"
 
-#include "libpp/output/row_order.h"
-
 namespace op {
 namespace {
 
@@ -24,12 +22,14 @@ std::vector<const symbol_row*> arrange_by_inclusive(const profile& sampled, cons
 
 symbol_list::symbol_list(const profile& sampled, const layout& how) : sampled_(sampled)
 {
+    std::vector<const symbol_row*> shown;
     if (how.inclusive) {
         graph_ = build_call_graph(sampled);
-        shown_ = arrange_by_inclusive(sampled, *graph_, how);
-    } else {
-        shown_ = arrange_rows(sampled, sampled.rows, how);
+        shown = arrange_by_inclusive(sampled, *graph_, how);
+    } else if (how.symbols) {
+        shown = arrange_rows(sampled, sampled.rows, how);
     }
+    sections_ = split_by_group(sampled, shown, how);
 }
 
 const tallies* symbol_list::inclusive_of(const symbol_row& row) const

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libpp/output/call_graph.h"
+#include "libpp/output/row_order.h"
 
 namespace op {
 
@@ -13,15 +14,16 @@ public:
 
     /// With --inclusive, these also hold the functions that only call others.
     const std::vector<symbol_row>& all_rows() const { return graph_ ? graph_->rows : sampled_.rows; }
-    /// Sorted, and without those that the filters and the threshold hide.
-    const std::vector<const symbol_row*>& shown_rows() const { return shown_; }
+    /// The groups and rows to show: sorted, and without those that the filters and the threshold hide. A
+    /// layout without symbols gets the groups alone.
+    const std::vector<row_section>& sections() const { return sections_; }
     /// Null without --inclusive.
     const tallies* inclusive_of(const symbol_row& row) const;
 
 private:
     const profile& sampled_;
     std::optional<call_graph> graph_;
-    std::vector<const symbol_row*> shown_;
+    std::vector<row_section> sections_;
 };
 
 } // namespace op

@@ -24,14 +24,23 @@ void write_symbol_text(const profile& sampled, const layout& how, output& out)
     const symbol_list symbols(sampled, how);
     const symbol_columns columns(sampled, how, symbols.all_rows());
     columns.write_header(out);
-    tallies running;
-    for (const symbol_row* row : symbols.shown_rows()) {
-        add_to(running, row->counts);
-        const symbol_columns::figures numbers{row->counts, sampled.totals, &running,
-                                              symbols.inclusive_of(*row)};
-        out.print("{}\n", columns.symbol_line(sampled, *row, numbers));
-        if (how.details)
-            write_address_lines(sampled, *row, columns, how, out);
+    tallies running_groups;
+    tallies running_symbols;
+    for (const row_section& section : symbols.sections()) {
+        if (sampled.is_grouped()) {
+            const tallies& counts = sampled.groups[section.group].counts;
+            add_to(running_groups, counts);
+            out.print("{}\n",
+                      columns.group_line(sampled, section.group, {counts, sampled.totals, &running_groups}));
+        }
+        for (const symbol_row* row : section.rows) {
+            add_to(running_symbols, row->counts);
+            const symbol_columns::figures numbers{row->counts, sampled.totals, &running_symbols,
+                                                  symbols.inclusive_of(*row)};
+            out.print("{}\n", columns.symbol_line(sampled, *row, numbers));
+            if (how.details)
+                write_address_lines(sampled, *row, columns, how, out);
+        }
     }
 }
 

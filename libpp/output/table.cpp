@@ -1,6 +1,7 @@
 #include "libpp/output/table.h"
 
 #include "libpp/output/table_records.h"
+#include "libpp/select/times.h"
 
 #include <functional>
 
@@ -30,16 +31,21 @@ const source_line& source_line_of(const table_record& record)
 /// Chooses a report's columns. Scripts count them, so a new one goes after all others.
 class column_chooser {
 public:
-    explicit column_chooser(const report& wanted) : sampled_(wanted.sampled), how_(wanted.how)
+    column_chooser(const report& wanted, bool with_times) : sampled_(wanted.sampled), how_(wanted.how)
     {
+        const bool has_running_totals = how_.accumulated && !wanted.compared;
+        if (with_times)
+            add_time_columns();
         add("event", [this](auto& record) { return printable(event_of(record).name); });
         add_share("", &table_record::amount, sampled_);
         add("count", [this](auto& record) { return event_of(record).count; });
         add_class_columns();
-        add_image_columns();
+        const size_t place_of_labels = columns_.size();
+        if (how_.symbols || !sampled_.is_grouped())
+            add_image_columns();
         if (how_.symbols)
             add_symbol_columns();
-        if (how_.accumulated && !wanted.compared)
+        if (has_running_totals)
             add_share("cumulative_", &table_record::running, sampled_);
         if (how_.inclusive)
             add_share("inclusive_", &table_record::inclusive, sampled_);
@@ -47,6 +53,16 @@ public:
             add_share("baseline_", &table_record::baseline, wanted.compared->baseline);
             add("significant", [](auto& record) { return u64{record.significant}; });
         }
+
+        add_value("value", &table_record::amount);
+        add("unit", [this](auto& record) { return std::string(name_of(event_of(record).unit)); });
+        if (has_running_totals)
+            add_value("cumulative_value", &table_record::running);
+        if (how_.inclusive)
+            add_value("inclusive_value", &table_record::inclusive);
+        if (wanted.compared)
+            add_value("baseline_value", &table_record::baseline);
+        insert_label_columns(place_of_labels);
     }
     column_chooser(const column_chooser&) = delete;
     column_chooser& operator=(const column_chooser&) = delete;
@@ -70,6 +86,31 @@ private:
         add(prefix + "samples", [part](auto& record) { return (record.*part).count; });
         add(prefix + "percent",
             [part, &whole](auto& record) { return percent_of(record.*part, whole.totals[record.klass]); });
+    }
+
+    void add_value(const char* name, tally table_record::*part)
+    {
+        add(name, [part](auto& record) { return (record.*part).value; });
+    }
+
+    void add_time_columns()
+    {
+        add("start", [text = format_time(sampled_.data.covered.start)](auto&) { return text; });
+        add("end", [text = format_time(sampled_.data.covered.end)](auto&) { return text; });
+    }
+
+    /// A column is named after its key, or "label:KEY" if another column has that name. No key has a colon.
+    void insert_label_columns(size_t place)
+    {
+        for (size_t number = 0; number < sampled_.group_keys.size(); ++number) {
+            const std::string& key = sampled_.group_keys[number];
+            const bool is_taken = std::ranges::count(columns_, key, &table_column::name) != 0;
+            const auto value_of = [number](auto& record) {
+                return record.owner->groups[record.group].values[number];
+            };
+            columns_.insert(columns_.begin() + static_cast<std::ptrdiff_t>(place + number),
+                            {is_taken ? "label:" + key : key, value_of});
+        }
     }
 
     void add_class_number(const char* name, i32 sample_class::*field)
@@ -127,9 +168,9 @@ private:
 
 } // namespace
 
-record_table tabulate(const report& wanted)
+record_table tabulate(const report& wanted, bool with_times)
 {
-    const column_chooser chosen(wanted);
+    const column_chooser chosen(wanted, with_times);
     record_table table;
     for (const table_column& column : chosen.columns())
         table.columns.push_back(column.name);

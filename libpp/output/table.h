@@ -15,6 +15,7 @@ struct record_table {
 };
 
 /// The columns follow from the layout and the classes, so a table without records has them too.
-record_table tabulate(const report& wanted);
+/// `with_times` starts each record with the time that the report covers.
+record_table tabulate(const report& wanted, bool with_times = false);
 
 } // namespace op

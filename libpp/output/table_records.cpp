@@ -11,6 +11,7 @@ using table_records = std::vector<table_record>;
 table_record symbol_record(const profile& owner, const symbol_row& row, size_t klass)
 {
     return {.owner = &owner,
+            .group = row.group,
             .app = row.app,
             .binary = owner.functions[row.function].binary,
             .function = row.function,
@@ -18,15 +19,42 @@ table_record symbol_record(const profile& owner, const symbol_row& row, size_t k
             .amount = row.counts[klass]};
 }
 
+bool is_shown(const tally& amount, const tally& total, const layout& how)
+{
+    return amount.count != 0 && percent_of(amount, total) >= how.threshold;
+}
+
+table_records group_records(const profile& sampled, const layout& how)
+{
+    table_records records;
+    for (const u32 group : arrange_groups(sampled, how)) {
+        for (size_t klass = 0; klass < sampled.classes.size(); ++klass) {
+            const tally& amount = sampled.groups[group].counts[klass];
+            if (is_shown(amount, sampled.totals[klass], how))
+                records.push_back({.owner = &sampled, .group = group, .klass = klass, .amount = amount});
+        }
+    }
+    return records;
+}
+
+/// The sections' rows, one after the other.
+std::vector<const symbol_row*> shown_rows_of(const symbol_list& symbols)
+{
+    std::vector<const symbol_row*> rows;
+    for (const row_section& section : symbols.sections())
+        rows.insert(rows.end(), section.rows.begin(), section.rows.end());
+    return rows;
+}
+
 table_records image_records(const profile& sampled, const layout& how)
 {
     std::vector<image_row> rows = sampled.image_rows;
-    sort_by_samples(rows, how.reverse);
+    sort_by_samples(sampled, rows, how.reverse);
     table_records records;
     for (const image_row& row : rows) {
         for (size_t klass = 0; klass < sampled.classes.size(); ++klass) {
             const tally& amount = row.counts[klass];
-            if (amount.count != 0 && percent_of(amount, sampled.totals[klass]) >= how.threshold)
+            if (is_shown(amount, sampled.totals[klass], how))
                 records.push_back({.owner = &sampled,
                                    .app = row.app,
                                    .binary = row.binary,
@@ -41,7 +69,7 @@ table_records symbol_records(const profile& sampled, const layout& how)
 {
     const symbol_list symbols(sampled, how);
     table_records records;
-    for (const symbol_row* row : symbols.shown_rows()) {
+    for (const symbol_row* row : shown_rows_of(symbols)) {
         const tallies* inclusive = symbols.inclusive_of(*row);
         for (size_t klass = 0; klass < sampled.classes.size(); ++klass) {
             table_record record = symbol_record(sampled, *row, klass);
@@ -55,8 +83,9 @@ table_records symbol_records(const profile& sampled, const layout& how)
 
 table_records address_records(const profile& sampled, const layout& how)
 {
+    const symbol_list symbols(sampled, how);
     table_records records;
-    for (const symbol_row* row : arrange_rows(sampled, sampled.rows, how)) {
+    for (const symbol_row* row : shown_rows_of(symbols)) {
         for (size_t klass = 0; klass < sampled.classes.size(); ++klass) {
             table_record record = symbol_record(sampled, *row, klass);
             for (const address_row& address : row->addresses) {
@@ -75,7 +104,9 @@ table_records difference_records(const comparison& compared)
     table_records records;
     for (const difference_row& row : compared.rows) {
         for (size_t klass = 0; klass < row.new_counts.size(); ++klass) {
-            table_record record = symbol_record(*row.owner, *row.symbol, klass);
+            table_record record{.owner = row.owner, .group = row.group, .klass = klass};
+            if (row.symbol)
+                record = symbol_record(*row.owner, *row.symbol, klass);
             record.amount = row.new_counts[klass];
             record.baseline = row.old_counts[klass];
             record.significant = row.significant;
@@ -93,6 +124,8 @@ table_records records_without_running_totals(const report& wanted)
         return address_records(wanted.sampled, wanted.how);
     if (wanted.how.symbols)
         return symbol_records(wanted.sampled, wanted.how);
+    if (wanted.sampled.is_grouped())
+        return group_records(wanted.sampled, wanted.how);
     return image_records(wanted.sampled, wanted.how);
 }
 

@@ -6,9 +6,10 @@ namespace op {
 
 /// One row of a report in one class, before it is turned into cells.
 struct table_record {
-    const profile* owner = nullptr; ///< what the next four belong to: the report's profile, or its baseline
-    u32 app = no_index;
-    u32 binary = no_index;
+    const profile* owner = nullptr; ///< what the next five belong to: the report's profile, or its baseline
+    u32 group = 0;
+    u32 app = no_index;      ///< unless the report lists only groups
+    u32 binary = no_index;   ///< likewise
     u32 function = no_index; ///< in a list of symbols
     u32 site = no_index;     ///< with --details
 

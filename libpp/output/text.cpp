@@ -10,7 +10,7 @@ void write_text(const report& wanted, output& out)
         write_difference_text(wanted.sampled, *wanted.compared, wanted.how, out);
     else if (wanted.how.call_graph)
         write_call_graph_text(wanted.sampled, wanted.how, out);
-    else if (wanted.how.symbols)
+    else if (wanted.how.symbols || wanted.sampled.is_grouped())
         write_symbol_text(wanted.sampled, wanted.how, out);
     else
         write_image_text(wanted.sampled, wanted.how, out);

@@ -7,6 +7,7 @@
 namespace op {
 
 void write_image_text(const profile& sampled, const layout& how, output& out);
+/// Also for --by without symbols, which lists the groups alone.
 void write_symbol_text(const profile& sampled, const layout& how, output& out);
 void write_call_graph_text(const profile& sampled, const layout& how, output& out);
 void write_difference_text(const profile& sampled, const comparison& compared, const layout& how,

@@ -2,17 +2,22 @@
 
 namespace op {
 
+bool has_samples_in(const tallies& counts, const class_numbers& wanted)
+{
+    return std::ranges::any_of(wanted, [&](size_t klass) { return counts[klass].count != 0; });
+}
+
 xml_classes::xml_classes(const profile& sampled) : sampled_(sampled)
 {
     for (const sample_class& one : sampled.classes)
-        class_ids_.push_back(classes_.add({events_.add(one.event), one.cpu, one.cgroup}));
+        class_ids_.push_back(classes_.add({one.event, one.cpu, one.cgroup}));
 }
 
 void xml_classes::declare(xml_node root) const
 {
     xml_node setup = root.append_child("setup");
-    for (u32 id = 0; id < events_.size(); ++id) {
-        const event& counted = sampled_.data.samples.events[events_[id]];
+    for (u32 id = 0; id < sampled_.events.size(); ++id) {
+        const event& counted = sampled_.events[id].summary;
         const xml_node node = setup.append_child("eventsetup");
         add_attribute(node, "id", id);
         add_attribute(node, "eventname", printable(counted.name));
@@ -28,19 +33,28 @@ void xml_classes::declare(xml_node root) const
         add_attribute(node, "name", strf("c{}", id));
         if (declared.cpu >= 0)
             add_attribute(node, "cpu", static_cast<u64>(declared.cpu));
-        if (events_.size() > 1)
+        if (sampled_.events.size() > 1)
             add_attribute(node, "event", declared.event_id);
         if (!declared.cgroup.empty())
             add_attribute(node, "cgroup", declared.cgroup);
     }
 }
 
-void xml_classes::add_count(xml_node parent, size_t klass, u64 count) const
+void xml_classes::add_count(xml_node parent, size_t klass, const tally& amount) const
 {
     xml_node node = parent.append_child("count");
     if (classes_.size() > 1)
         add_attribute(node, "class", strf("c{}", class_ids_[klass]));
-    node.text() = strf("\n{}", count).c_str();
+    if (sampled_.events[sampled_.classes[klass].event].periods.size() > 1)
+        add_attribute(node, "value", amount.value);
+    node.text() = strf("\n{}", amount.count).c_str();
+}
+
+void xml_classes::add_counts(xml_node parent, const tallies& counts, const class_numbers& wanted) const
+{
+    for (const size_t klass : wanted)
+        if (counts[klass].count != 0)
+            add_count(parent, klass, counts[klass]);
 }
 
 } // namespace op

@@ -56,7 +56,7 @@ void xml_symbols::add_details(xml_node table, u32 id, const xml_classes& classes
         add_attribute(node, "id", number);
         add_attribute(node, "vmaoffset", format_address(sampled_.shown_address(place)));
         add_location(node, place.frames[0].where, described.declared.file);
-        classes.add_count(node, klass, address->counts[klass].count);
+        classes.add_count(node, klass, address->counts[klass]);
     }
 }
 

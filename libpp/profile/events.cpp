@@ -3,52 +3,86 @@
 #include "libpp/select/specification.h"
 
 namespace op {
+namespace {
 
-bool is_timer(const event& e)
+/// The term that selects an event by one of its properties; empty if no single term does.
+using term_maker = std::string (*)(const report_event&);
+
+std::string name_term(const report_event& counted)
 {
-    const std::string name = folded_event_name(e.name);
+    return "event:" + counted.summary.name;
+}
+
+std::string count_term(const report_event& counted)
+{
+    return counted.periods.size() == 1 ? strf("count:{}", counted.summary.count) : "";
+}
+
+std::string unit_mask_term(const report_event& counted)
+{
+    const event& summary = counted.summary;
+    return "unit-mask:" + (summary.mask_name.empty() ? std::to_string(summary.unit_mask) : summary.mask_name);
+}
+
+std::string sides_term(const report_event& counted)
+{
+    return strf("event:{}:{}", counted.summary.name, sides_of(counted.summary));
+}
+
+/// None if some event has no such term.
+strings distinct_terms(const profile& sampled, term_maker term_for)
+{
+    std::map<std::string, std::string> by_folded_form; // since selection ignores letter case
+    for (const report_event& counted : sampled.events) {
+        const std::string term = term_for(counted);
+        if (term.empty())
+            return {};
+        by_folded_form.try_emplace(folded_event_name(term), term);
+    }
+    strings terms;
+    for (const auto& [folded, term] : by_folded_form)
+        terms.push_back(term);
+    return terms;
+}
+
+} // namespace
+
+bool is_timer(const event& counted)
+{
+    const std::string name = folded_event_name(counted.name);
     return name.starts_with("cpu-clock") || name.starts_with("task-clock") || name == "timer";
 }
 
-bool counts_time(const event& e)
+bool weighs_unequally(const event& counted)
 {
-    return e.unit == value_unit::nanoseconds;
+    // The kernel gives a timer a fixed period even when it is asked for a frequency.
+    const bool is_timer_at_a_frequency = is_timer(counted) && counted.count != 0;
+    return counted.weighted && !is_timer_at_a_frequency;
 }
 
-bool weighs_unequally(const event& e)
+u64 weight_of(const event& counted, const tally& amount)
 {
-    const bool is_timer_at_a_frequency = is_timer(e) && e.count != 0; // the kernel gives that a fixed period
-    return e.weighted && !is_timer_at_a_frequency;
+    return counted.weighted ? amount.value : amount.count;
 }
 
-bool has_several_events(const profile& p)
+u64 total_weight(const profile& sampled, const tallies& counts)
 {
-    return p.classes.front().event != p.classes.back().event;
+    u64 total = 0;
+    for (size_t klass = 0; klass < counts.size(); ++klass)
+        total += weight_of(sampled.event_of(sampled.classes[klass]), counts[klass]);
+    return total;
 }
 
-std::string terms_for_one_event(const profile& p)
+bool has_several_events(const profile& sampled)
 {
-    using term_maker = std::string (*)(const event&);
-    const term_maker makers[] = {
-        [](const event& e) { return "event:" + e.name; },
-        [](const event& e) { return strf("count:{}", e.count); },
-        [](const event& e) {
-            return "unit-mask:" + (e.mask_name.empty() ? std::to_string(e.unit_mask) : e.mask_name);
-        },
-        [](const event& e) { return strf("event:{}:{}", e.name, sides_of(e)); },
-    };
-    for (const term_maker term_for : makers) {
-        std::map<std::string, std::string> terms; // by their folded form, since selection ignores case
-        for (const sample_class& c : p.classes) {
-            const std::string term = term_for(p.event_of(c));
-            terms.try_emplace(folded_event_name(term), term);
-        }
-        strings choices;
-        for (const auto& [folded, term] : terms)
-            choices.push_back(term);
-        if (choices.size() > 1)
-            return join(choices, " or ");
-    }
+    return sampled.events.size() > 1;
+}
+
+std::string terms_for_one_event(const profile& sampled)
+{
+    for (const term_maker term_for : {name_term, count_term, unit_mask_term, sides_term})
+        if (const strings terms = distinct_terms(sampled, term_for); terms.size() > 1)
+            return join(terms, " or ");
     return "a single session";
 }
 

@@ -6,14 +6,18 @@
 namespace op {
 
 /// Whether a timer takes the samples: cpu-clock, task-clock, or OProfile's TIMER.
-bool is_timer(const event& e);
-/// Whether the event's unit is the nanosecond.
-bool counts_time(const event& e);
-/// Whether counting its samples would give other shares than adding up their weights.
-bool weighs_unequally(const event& e);
+bool is_timer(const event& counted);
+/// Whether counting its samples would give other shares than adding up their values.
+bool weighs_unequally(const event& counted);
 
-bool has_several_events(const profile& p);
+/// A figure that is proportional to the value: the count, if all samples of the event have one period.
+u64 weight_of(const event& counted, const tally& amount);
+/// The sum of the classes' weights, by which rows are ranked. The values of a clock would drown another
+/// event's.
+u64 total_weight(const profile& sampled, const tallies& counts);
+
+bool has_several_events(const profile& sampled);
 /// For a profile with several events, the terms that would select one: "count:1000 or count:2000".
-std::string terms_for_one_event(const profile& p);
+std::string terms_for_one_event(const profile& sampled);
 
 } // namespace op

@@ -1,41 +1,63 @@
 #pragma once
 
 #include "libop/session/loaded_samples.h"
+#include "libpp/select/label_term.h"
 
 namespace op {
 
-/// Which samples a report is about. An empty list selects everything.
+/// Which samples a report is about. A sample must match one item of each list that is not empty, and every
+/// one of `labels`.
 struct specification {
-    strings archives, sessions, excluded_sessions;
-    strings apps, libraries, excluded_images, images; ///< image:, lib-image:, image-exclude: and bare names
-    strings events, cgroups;
+    /// In the lists of numbers, "all": any number, or samples that were not kept apart.
+    static constexpr i32 any_number = -1;
+
+    strings archives;
+    strings sessions;
+    strings excluded_sessions;
+
+    strings images;          ///< bare names, which match the application or the image that holds the code
+    strings apps;            ///< image:
+    strings libraries;       ///< lib-image:
+    strings excluded_images; ///< image-exclude:
+
+    strings events;
     std::vector<u64> counts;
     strings unit_masks;
-    /// -1 stands for "all", which is data that was not split.
-    std::vector<i32> cpus, tgids, tids;
+
+    std::vector<i32> cpus;
+    std::vector<i32> tgids;
+    std::vector<i32> tids;
+    strings cgroups;
+    std::vector<label_term> labels;
+
     strings words; ///< as typed
     /// A sample is also selected if one of its callers lies in a named image.
     bool selects_by_callers = false;
 
-    bool selects(const loaded_context& c, const event& e) const;
-    bool selects(const std::string& app, const image& holder) const;
+    /// By the terms for events, CPUs, threads and cgroups.
+    bool selects_context(const loaded_context& origin, const event& counted) const;
+    /// By the label: terms.
+    bool selects_labels(const label_set& present) const;
+    /// For samples of the application at the path `app`, whose code lies in `holder`.
+    bool selects_image(std::string_view app, const image& holder) const;
     /// Whether a bare name or lib-image: names this image.
     bool names(const image& holder) const;
     bool excludes(const image& holder) const;
 };
+
+/// "u", "k" or "uk": the code that an event samples, as in the term event:cycles:u.
+const char* sides_of(const event& counted);
+
+/// By whole path or by base name, as a glob; a module with or without .ko, and with - or _.
+bool names_image(const std::string& pattern, const std::string& path, image_kind kind = image_kind::file);
 
 struct parsed_specification {
     specification main;
     std::optional<specification> baseline; ///< of a differential profile
 };
 
-/// term* [ "{" term* "}" "{" term* "}" ]
+/// The grammar is: term* [ "{" term* "}" "{" term* "}" ]. Terms outside the braces hold for both groups.
+/// Throws a usage error on a bad term or brace. It is defined in parse_specification.cpp.
 parsed_specification parse_specification(const strings& words);
-
-/// "u", "k" or "uk": the code that an event samples, as in the term event:cycles:u.
-const char* sides_of(const event& e);
-
-/// By whole path or by base name, as a glob; a module with or without .ko, and with - or _.
-bool names_image(const std::string& pattern, const std::string& path, image_kind kind = image_kind::file);
 
 } // namespace op

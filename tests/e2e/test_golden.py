@@ -200,6 +200,56 @@ COMMANDS = {
         opannotate --assembly --merge=tid,tgid -i leaf
         opgprof -o out app
     """,
+    "threads-labels": """
+        opreport --by=thread --merge=cpu
+        opreport --by=cpu
+        opreport --by=process,tid,cpu -a -r
+        opreport --by=tid,cpu -t 30
+        opreport --by=tid,cpu -i encode
+        opreport --by=tid --merge=cpu -l -g -w
+        opreport --by=tid --merge=cpu -d -i encode
+        opreport --by=container,host --merge=all
+        opreport --by=tid --format=csv
+        opreport --by=cpu,tid --format=csv -l
+        opreport --by=tid --merge=cpu --format=json
+        opreport --by=tid --merge=cpu -X -t 20
+        opreport --by=tid,cpu --format=folded
+        opreport --by=tid --format=pprof lib-image:libcodec.so
+        opreport --by=tid --format=html -i encode
+        opreport --by=tid,cpu --interval=1s
+        opreport --by=tid --merge=cpu { cpu:0 } { cpu:1 }
+        opreport --by=tid --merge=cpu -l --fail-above=5 { cpu:1 } { cpu:0 }
+        opreport --by=tid --merge=cpu --format=csv --significant { cpu:0 } { cpu:1 }
+        opreport -l --merge=all label:tid=473 'label:process=a*'
+        opreport -l --merge=all { label:cpu=0 } { label:cpu=1 }
+        opannotate --assembly --by=cpu --merge=tgid -i encode
+        opreport label:tid=1
+        opreport label:tid=471 label:tid=473
+        opreport label:thread
+        opreport --by=
+        opreport --by=a/b
+        opreport --by=tid -g
+        opreport --by=tid --explain
+        opannotate --source --by=tid
+        oparchive -l --by=tid
+    """,
+    "stacks-labels": """
+        opreport --by=process -c -t 20
+        opreport --by=process --inclusive -t 50
+        opreport --by=cpu,thread,firmware
+        opreport -l archive:stacks,board --by=process -p board-files -t 5
+    """,
+    "board-periods": """
+        opreport archive:.,board --merge=all -t 5
+        opreport archive:.,board --merge=all -l -t 3 --format=csv
+        opreport archive:.,board --merge=all -l -t 20 count:1000000
+        opreport archive:.,board --merge=all -X -i outer,poll_device
+        opreport archive:.,board --format=folded -i outer,poll_device
+        opreport archive:.,board --format=pprof tiny driver
+        opreport archive:.,board --format=html tiny driver
+        opreport archive:.,board --by=process -t 2
+        opreport -l -t 5 --merge=all --format=csv { archive:board } { archive:.,board }
+    """,
     "events": """
         opreport
         opreport -l

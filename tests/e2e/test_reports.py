@@ -47,8 +47,7 @@ def test_the_advice_for_several_events_selects_one():
     run("operf", "-d", "one", "-e", "cpu-clock:1000000", app)
     for events, advice in (("cpu-clock:1000000,cpu-clock:500000", "count:1000000"), ("cpu-clock:1000000,task-clock:1000000", "event:cpu-clock"),
                            ("cpu-clock:1000000,cpu-clock:1000000:0:0:1", "event:cpu-clock:u")):
-        for event, flags in zip(events.split(","), ([], ["--append"])):
-            run("operf", "-e", event, *flags, app)
+        run("operf", "-e", events, app)
         for words in (["opreport", "--format=folded"], ["opgprof", app]):
             refused(*words, saying=[advice])
             run(*words, advice)

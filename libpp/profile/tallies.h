@@ -1,0 +1,17 @@
+#pragma once
+
+#include "libop/model/count_table.h"
+
+namespace op {
+
+/// One tally for each of a profile's classes.
+using tallies = std::vector<tally>;
+
+/// Its value means something only if the classes share one event.
+tally sum_of(const tallies& counts);
+/// `sum` may be empty.
+void add_to(tallies& sum, const tallies& more);
+/// A share of the value, and not of the count.
+double percent_of(const tally& part, const tally& whole);
+
+} // namespace op
