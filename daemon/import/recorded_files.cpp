@@ -3,6 +3,7 @@
 #include "daemon/import/build_id_cache.h"
 #include "daemon/track/image_registry.h"
 #include "libutil++/base/hash.h"
+#include "libutil++/elf/build_id.h"
 
 namespace op {
 

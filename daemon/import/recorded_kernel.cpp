@@ -5,6 +5,7 @@
 #include "daemon/run/collector.h"
 #include "daemon/track/kernel_build_ids.h"
 #include "libutil++/base/hash.h"
+#include "libutil++/elf/build_id.h"
 #include "libutil++/os/process.h"
 
 namespace op {

@@ -1,19 +1,11 @@
 #include "libpp/resolve/image_match.h"
 
 #include "libop/legacy/oprofile_session.h"
+#include "libutil++/elf/build_id.h"
 #include "libutil++/os/process.h"
 
 namespace op {
 namespace {
-
-/// Old versions of perf pad every build-id with zeros to the size of a SHA-1.
-bool same_build_id(std::string_view recorded, std::string found)
-{
-    constexpr size_t padded_size = 20;
-    if (recorded.size() == padded_size && !found.empty() && found.size() < padded_size)
-        found.resize(padded_size, '\0');
-    return recorded == found;
-}
 
 /// Whether this is the very file that the collector hashed, unchanged since, so that it need not be hashed
 /// again.
@@ -85,7 +77,7 @@ file_fault compare_content(const image& wanted, int fd, const elf_file& elf)
     const fingerprint& recorded = wanted.content;
     const std::string build_id = elf.build_id();
     const bool is_excused = build_id.empty() && may_lack_build_id(wanted);
-    if (!is_excused && !same_build_id(recorded.build_id, build_id))
+    if (!is_excused && !is_same_build_id(recorded.build_id, build_id))
         return file_fault::other_build_id;
 
     const bool only_build_id_is_known = recorded.code == 0;
