@@ -45,13 +45,13 @@ std::optional<window> end_in_this_boot(const perf_header& header, const recordin
         !header.machine.host.empty() &&
         (header.machine.host != here.host || header.machine.kernel_release != here.kernel_release);
     const auto now = is_elsewhere ? std::nullopt : read_perf_clock(header.events[0].attr);
-    if (!now || *now < survey.last_time)
+    if (!now || now->perf_time < survey.last_time)
         return std::nullopt;
-    const auto age = static_cast<i64>(*now - survey.last_time);
+    const auto age = static_cast<i64>(now->perf_time - survey.last_time);
     const i64 drift = age / 10'000; // NTP does not steer perf's clock
     const i64 slept =
         std::max<i64>(wall_now() - boot_time() - monotonic_now(), 0); // nor does that run in a suspend
-    const i64 end = wall_now() - age;
+    const i64 end = now->wall_time - age;
     return window{end - drift - slept, end + drift};
 }
 
