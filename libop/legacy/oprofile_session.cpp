@@ -1,182 +1,163 @@
 #include "libop/legacy/oprofile_session.h"
 
 #include "libop/legacy/odb.h"
-#include "libop/session/block.h"
+#include "libop/legacy/sample_file_name.h"
 #include "libutil++/os/process.h"
 #include "libutil++/proc/modules.h"
 
 namespace op {
 namespace {
 
-std::optional<image> parse_image_part(std::string_view text)
-{
-    image result;
-    if (text.starts_with("{root}/")) {
-        result.name = text.substr(6);
-        result.kind = result.name == kallsyms_image_name ? image_kind::kernel : image_kind::file;
-    } else if (text.starts_with("{kern}/")) {
-        result.name = text.substr(7);
-        result.kind = result.name == no_vmlinux_image_name ? image_kind::kernel : image_kind::module;
-    } else if (text.starts_with("{anon:")) {
-        result.kind = image_kind::anonymous;
-        result.name = take_until(text, '}').substr(6);
-        take_until(text, '/');
-        result.instance = hash_bytes(text);
-        const auto tgid = parse_number(take_until(text, '.'));
-        const auto low = parse_number(take_until(text, '.'));
-        const auto high = parse_number(text);
-        if (!tgid || !low || !high)
-            return std::nullopt;
-        result.tgid = static_cast<i32>(*tgid);
-        result.low = runtime_address(*low);
-        result.high = runtime_address(*high);
-    } else {
-        return std::nullopt;
-    }
-    return result;
-}
-
-bool parse_file_part(std::string_view text, sample_file_name& name)
-{
-    std::optional<u64> numbers[5];
-    for (int i = 4; i >= 0; --i) { // from the right, since an event's name may hold dots
-        const size_t dot = text.rfind('.');
-        if (dot == std::string_view::npos)
-            return false;
-        numbers[i] =
-            i >= 2 && text.substr(dot + 1) == "all" ? UINT64_MAX : parse_number(text.substr(dot + 1));
-        if (!numbers[i])
-            return false;
-        text = text.substr(0, dot);
-    }
-    name.counted = {std::string(text), "recorded by OProfile", *numbers[0], static_cast<u32>(*numbers[1])};
-    name.counted.unit = name.counted.count == 0 ? value_unit::events : unit_by_name(text);
-    name.tgid = static_cast<i32>(*numbers[2]);
-    name.tid = static_cast<i32>(*numbers[3]);
-    name.cpu = static_cast<i32>(*numbers[4]);
-    return true;
-}
-
-struct found_file {
+struct oprofile_file {
     sample_file_name name;
     odb_file data;
 };
 
-/// Fills in what the header tells about an image.
-void complete_image(image& i, bool is_kernel, u64 mtime)
+/// The binaries' modification times in seconds, by image name.
+using mtimes_by_image = std::map<std::string, u64>;
+
+/// Without a build-id or a hash, only the modification time tells the versions of a binary apart.
+u64 oprofile_instance(u64 mtime_in_seconds)
 {
-    if (i.kind == image_kind::anonymous)
-        return;
-    if (is_kernel && i.kind == image_kind::file)
-        i.kind = is_module_file(i.name) ? image_kind::module : image_kind::kernel;
-    if (i.kind == image_kind::module || i.kind == image_kind::kernel)
-        i.section = ".text";
-    if (i.name == kallsyms_image_name)
-        i.problem = "OProfile stored no kernel names; give the recording machine's kallsyms as proc/kallsyms "
-                    "under --root, or its vmlinux with --image-path";
-    i.mtime = static_cast<i64>(mtime & UINT32_MAX) * second;
-    i.instance = oprofile_instance_bit | (mtime & UINT32_MAX);
+    return oprofile_instance_bit | mtime_in_seconds;
 }
 
-void add_found_file(const found_file& file, const std::map<std::string, u64>& mtimes, u32 recording,
-                    loaded_samples& samples)
+/// A call graph file states only the caller's time, so the times are gathered from all files first.
+mtimes_by_image gather_mtimes(const std::vector<oprofile_file>& files)
 {
-    const auto number_of = [&](image i, bool is_kernel) {
-        const auto mtime = mtimes.find(i.name);
-        complete_image(i, is_kernel, mtime == mtimes.end() ? 0 : mtime->second);
-        return samples.image_number(i);
-    };
-    const auto place = [](const image& i, u64 key) {
-        return i.kind == image_kind::anonymous ? location(jit_address{i.low + key})
-                                               : location(file_offset(key));
-    };
-    const sample_file_name& name = file.name;
+    mtimes_by_image mtimes;
+    for (const oprofile_file& file : files) {
+        const std::string& image_name = file.name.sampled.name;
+        if (!file.name.callee || !mtimes.contains(image_name))
+            mtimes[image_name] = file.data.mtime & UINT32_MAX;
+    }
+    return mtimes;
+}
+
+/// Adds what the sample files' headers tell to an image that was parsed from a file's name.
+image completed_image(image named, bool is_kernel_code, const mtimes_by_image& mtimes)
+{
+    if (named.kind == image_kind::anonymous)
+        return named;
+    if (is_kernel_code && named.kind == image_kind::file)
+        named.kind = is_module_file(named.name) ? image_kind::module : image_kind::kernel;
+    if (named.kind == image_kind::module || named.kind == image_kind::kernel)
+        named.section = ".text";
+    if (named.name == kallsyms_image_name)
+        named.problem = "OProfile stored no kernel names; give the recording machine's kallsyms as "
+                        "proc/kallsyms under --root, or its vmlinux with --image-path";
+    const auto known = mtimes.find(named.name);
+    const u64 mtime = known != mtimes.end() ? known->second : 0;
+    named.mtime = static_cast<i64>(mtime) * second;
+    named.instance = oprofile_instance(mtime);
+    return named;
+}
+
+/// In anonymous code, OProfile's offsets count from the start of the mapping.
+location location_of_offset(const image& holder, u64 offset)
+{
+    if (holder.kind == image_kind::anonymous)
+        return location(jit_address{holder.low + offset});
+    return location(file_offset(offset));
+}
+
+u32 add_context_of(const sample_file_name& name, u32 recording, loaded_samples& samples)
+{
     label_set labels;
     labels.set(label_key::executable, name.app.name).set_number(label_key::cpu, name.cpu);
     labels.set_number(label_key::tgid, name.tgid).set_number(label_key::tid, name.tid);
-    const u32 where =
-        samples.contexts.add({samples.events.add(name.counted), complete_labels(labels, {}), recording});
-    const u32 holder = number_of(name.holder, file.data.is_kernel);
-    const u32 callee = name.callee ? number_of(*name.callee, file.data.callee_is_kernel) : 0;
+    return samples.contexts.add({samples.events.add(name.counted), complete_labels(labels, {}), recording});
+}
+
+void add_oprofile_file(const oprofile_file& file, const mtimes_by_image& mtimes, u32 recording,
+                       loaded_samples& samples)
+{
+    const sample_file_name& name = file.name;
+    const u32 context_number = add_context_of(name, recording, samples);
+    const u32 sampled = samples.image_number(completed_image(name.sampled, file.data.is_kernel, mtimes));
+    if (!name.callee) {
+        for (const auto& [offset, count] : file.data.entries)
+            samples.images[sampled].counts.add(context_number,
+                                               location_of_offset(name.sampled, offset).bits(),
+                                               name.counted.tally_of(count));
+        return;
+    }
+    const u32 callee =
+        samples.image_number(completed_image(*name.callee, file.data.callee_is_kernel, mtimes));
     for (const auto& [key, count] : file.data.entries) {
-        // A caller's key is a return address; one byte back lies inside the call.
-        const u64 call = std::max<u64>(key >> 32, 1) - 1;
-        if (name.callee)
-            samples.arcs.push_back({where,
-                                    {holder, place(name.holder, call)},
-                                    {callee, place(*name.callee, key & UINT32_MAX)},
-                                    count});
-        else
-            samples.images[holder].counts.add(where, place(name.holder, key).bits(),
-                                              name.counted.tally_of(count));
+        const u64 return_offset = key >> 32;
+        const u64 callee_offset = key & UINT32_MAX;
+        const u64 call_offset = return_offset != 0 ? return_offset - 1 : 0; // inside the call instruction
+        samples.arcs.push_back({context_number,
+                                {sampled, location_of_offset(name.sampled, call_offset)},
+                                {callee, location_of_offset(*name.callee, callee_offset)},
+                                count});
+    }
+}
+
+/// Every sample file describes the CPU.
+recording_info describe_oprofile_recording(const std::vector<oprofile_file>& files)
+{
+    constexpr double highest_plausible_mhz = 1e6;
+    recording_info info{.separate_lib = true, .separate_kernel = true};
+    if (files.empty())
+        return info;
+    const odb_file& last = files.back().data;
+    info.cpu_name = strf("OProfile CPU type {}", last.cpu_type);
+    if (last.mhz > 0 && last.mhz < highest_plausible_mhz)
+        info.cpu_khz = static_cast<u64>(last.mhz * 1000);
+    return info;
+}
+
+/// `prefix` is the folder's own relative path, with a slash at its end.
+void add_files_below(const std::string& path, const std::string& prefix, int levels_left, strings& found)
+{
+    if (levels_left == 0)
+        return;
+    for (const std::string& name : list_folder(path)) {
+        const std::string inner = strf("{}/{}", path, name);
+        if (!is_folder(inner))
+            found.push_back(prefix + name);
+        else if (link_target(inner).empty())
+            add_files_below(inner, prefix + name + "/", levels_left - 1, found);
     }
 }
 
 } // namespace
 
-std::optional<sample_file_name> parse_sample_file_name(std::string_view path)
+strings files_below(const std::string& path)
 {
-    sample_file_name name;
-    const size_t dep = path.find("/{dep}/");
-    const size_t last = path.rfind('/');
-    if (dep == std::string_view::npos || last < dep + 7 || !parse_file_part(path.substr(last + 1), name))
-        return std::nullopt;
-    const std::string_view images = path.substr(dep + 7, last - dep - 7);
-    const size_t cg = images.find("/{cg}/");
-    const auto app = parse_image_part(path.substr(0, dep));
-    const auto holder = parse_image_part(images.substr(0, cg));
-    if (cg != std::string_view::npos)
-        name.callee = parse_image_part(images.substr(cg + 6));
-    if (!app || !holder || (cg != std::string_view::npos && !name.callee))
-        return std::nullopt;
-    name.app = *app;
-    name.holder = *holder;
-    return name;
+    constexpr int most_levels = 200;
+    strings found;
+    add_files_below(path, "", most_levels, found);
+    return found;
 }
 
-strings files_below(const std::string& path, int depth)
+bool is_from_oprofile(const image& described)
 {
-    constexpr int deepest = 200;
-    strings found;
-    for (const std::string& name : depth < deepest ? list_folder(path) : strings()) {
-        const std::string inner = strf("{}/{}", path, name);
-        if (!is_folder(inner))
-            found.push_back(name);
-        else if (link_target(inner).empty())
-            for (const std::string& below : files_below(inner, depth + 1))
-                found.push_back(strf("{}/{}", name, below));
-    }
-    return found;
+    const bool has_no_fingerprint = described.content == fingerprint();
+    return described.kind != image_kind::anonymous && has_no_fingerprint &&
+           described.instance == oprofile_instance(static_cast<u64>(described.mtime / second));
 }
 
 void read_oprofile_session(const std::string& path, session_contents& into)
 {
-    std::vector<found_file> files;
-    std::map<std::string, u64> mtimes; // an arc's file gives that of the caller only
-    recording_info info{.separate_lib = true, .separate_kernel = true};
+    std::vector<oprofile_file> files;
     for (const std::string& relative : files_below(path)) {
-        auto name = parse_sample_file_name(relative);
+        std::optional<sample_file_name> name = parse_sample_file_name(relative);
         if (!name)
             continue;
-        const std::string whole = strf("{}/{}", path, relative);
+        const std::string whole_path = strf("{}/{}", path, relative);
         try {
-            const unique_fd file = open_regular(whole);
-            if (!file)
-                fail("{}", errno_text());
-            files.push_back({std::move(*name), decode_odb(read_all(file.get(), "it", largest_session_file))});
-        } catch (const error& e) {
-            into.warnings.push_back(strf("{} is left out: {}", whole, e.what()));
-            continue;
+            files.push_back({std::move(*name), read_odb(whole_path)});
+        } catch (const error& cause) {
+            into.warnings.push_back(strf("{} is left out: {}", whole_path, cause.what()));
         }
-        const found_file& file = files.back();
-        if (!file.name.callee || !mtimes.contains(file.name.holder.name))
-            mtimes[file.name.holder.name] = file.data.mtime;
-        info.cpu_name = strf("OProfile CPU type {}", file.data.cpu_type);
-        info.cpu_khz = file.data.mhz > 0 && file.data.mhz < 1e6 ? static_cast<u64>(file.data.mhz * 1000) : 0;
     }
-    const u32 recording = into.recordings.add(info);
-    for (const found_file& file : files)
-        add_found_file(file, mtimes, recording, into.samples);
+    const u32 recording = into.recordings.add(describe_oprofile_recording(files));
+    const mtimes_by_image mtimes = gather_mtimes(files);
+    for (const oprofile_file& file : files)
+        add_oprofile_file(file, mtimes, recording, into.samples);
 }
 
 } // namespace op

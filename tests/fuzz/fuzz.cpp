@@ -5,7 +5,7 @@
 #include "daemon/unwind/expression.h"
 #include "libop/config/daemonrc.h"
 #include "libop/legacy/odb.h"
-#include "libop/legacy/oprofile_session.h"
+#include "libop/legacy/sample_file_name.h"
 #include "libop/session/count_codec.h"
 #include "libpp/select/specification.h"
 #include "libpp/select/times.h"
@@ -19,7 +19,7 @@
 namespace op {
 namespace {
 
-/// Our one exception type is how bad input is meant to end.
+/// Bad input is meant to end in an `error`. Any other exception, like any crash, is a finding.
 void attempt(const std::function<void()>& step)
 {
     try {
@@ -58,12 +58,11 @@ void fuzz_perf(std::string_view bytes)
     static const scratch place;
     place.write("perf.data", bytes);
     place.write("kallsyms", "c0000000 T _text\nc0000100 T work\nbf000000 t one\t[first]\n");
-    attempt([&] {
-        import_perf_data({{place.path() + "/perf.data"},
-                          place.path() + "/session",
-                          place.path() + "/kallsyms",
-                          place.path()});
-    });
+    const import_request request{.inputs = {place.path() + "/perf.data"},
+                                 .session_dir = place.path() + "/session",
+                                 .kallsyms = place.path() + "/kallsyms",
+                                 .root = place.path()};
+    attempt([&] { import_perf_data(request); });
 }
 
 void fuzz_oprofile(std::string_view bytes)
@@ -72,6 +71,7 @@ void fuzz_oprofile(std::string_view bytes)
     attempt([&] { decode_odb(encode_odb(decode_odb(bytes))); });
 }
 
+/// The bytes are read both as a jitdump and as a perf map.
 void fuzz_jit(std::string_view bytes)
 {
     std::vector<jit_function> functions;
@@ -93,27 +93,48 @@ void fuzz_text(std::string_view bytes)
     parse_maps(text);
     parse_modules(text);
     printable(text);
-    for (const auto& parse : std::initializer_list<std::function<void()>>{
-             [&] { read_kallsyms(temporary_file(text).get(), "").kernel.find(0xc0000100); },
-             [&] { parse_daemonrc(text, ""); }, [&] { parse_event(text); },
-             [&] { parse_specification(split_list(text, ' ')); }, [&] { parse_time_range(text, "", 0); },
-             [&] { parse_size("", text); }})
-        attempt(parse);
+    constexpr u64 kernel_address = 0xc0000100; // near those of the first corpus; see tests/fuzz/run
+    attempt([&] { read_kallsyms(temporary_file(text).get(), "").kernel.find(kernel_address); });
+    attempt([&] { parse_daemonrc(text, ""); });
+    attempt([&] { parse_event(text); });
+    attempt([&] { parse_specification(split_list(text, ' ')); });
+    attempt([&] { parse_time_range(text, "", 0); });
+    attempt([&] { parse_size("", text); });
+    attempt([&] {
+        label_set labels;
+        add_given_label(labels, "", text);
+    });
+}
+
+/// The bytes are an ARM image at address 0, which starts with its .ARM.exidx. Their length also chooses the
+/// size of that table and the place of the sample, so that the fuzzer can vary both.
+void fuzz_arm_unwinding(std::string_view bytes)
+{
+    constexpr size_t largest_exidx = 32;
+    const code_reader code = [&](link_address at, size_t size) {
+        return at.value < bytes.size() ? std::string(bytes.substr(at.value, size)) : "";
+    };
+    const exidx_table index{link_address(0), bytes.size() % largest_exidx};
+    const link_address even_address_halfway(bytes.size() / 4 * 2);
+    walk_arm_code({code, index, [](auto) { return false; }}, even_address_halfway, true);
+    run_exidx_instructions(bytes);
+}
+
+/// Each pair of bytes is a DWARF operation and its operand. The same bytes serve as the stack.
+void fuzz_dwarf_expression(std::string_view bytes)
+{
+    expression program;
+    for (size_t i = 0; i + 1 < bytes.size(); i += 2)
+        program.push_back({static_cast<u8>(bytes[i]), static_cast<u8>(bytes[i + 1]), 0});
+    evaluate(program, {}, 0, {0, bytes, sizeof(u64)});
 }
 
 void fuzz_code(std::string_view bytes)
 {
-    const code_reader code = [&](link_address at, size_t size) {
-        return at.value < bytes.size() ? std::string(bytes.substr(at.value, size)) : "";
-    };
-    const exidx_table index{link_address(0), bytes.size() % 32};
-    walk_arm_code({code, index, [](auto) { return false; }}, link_address(bytes.size() / 4 * 2), true);
-    run_exidx_instructions(bytes);
-    expression program;
-    for (size_t i = 0; i + 1 < bytes.size(); i += 2)
-        program.push_back({static_cast<u8>(bytes[i]), static_cast<u8>(bytes[i + 1]), 0});
-    evaluate(program, {}, 0, {0, bytes, 8});
-    line_program(byte_reader(bytes), false).find(100);
+    constexpr u64 any_address = 100;
+    fuzz_arm_unwinding(bytes);
+    fuzz_dwarf_expression(bytes);
+    line_program(byte_reader(bytes), false).find(any_address);
 }
 
 void fuzz_elf(std::string_view bytes)
@@ -125,8 +146,9 @@ void fuzz_elf(std::string_view bytes)
         return;
     take_fingerprint(file.get(), *elf);
     find_plt_stubs(*elf, [](auto) { return "ifunc"; });
+    constexpr size_t largest_section = 1 << 20;
     for (const elf_section& section : elf->sections())
-        expanded_contents(*elf, section, 1 << 20);
+        expanded_contents(*elf, section, largest_section);
 }
 
 } // namespace
