@@ -15,16 +15,6 @@ namespace {
 
 constexpr const char* import_draft = ".import";
 
-template <typename Step>
-auto naming_the_input(const std::string& name, Step step)
-{
-    try {
-        return step();
-    } catch (const error& e) {
-        fail("cannot import {}: {}", name, e.what());
-    }
-}
-
 struct surveyed_recording {
     std::string path;
     perf_file file;

@@ -52,7 +52,7 @@ std::string name_of_unused_records(u32 type)
     case PERF_RECORD_AUX:
     case PERF_RECORD_ITRACE_START:
     case PERF_RECORD_AUX_OUTPUT_HW_ID:
-    case perf_format::trace_error:
+    case perf_format::auxtrace_error:
         return "notes on a hardware trace";
     default:
         const bool is_known = (type != 0 && type <= perf_format::deferred_call_chain) ||
@@ -98,7 +98,7 @@ strings describe_omissions(const perf_header& header, const recording_survey& su
     const bool lacks_periods = some_sampled_event(
         [](auto& e) { return e.attr.freq && !e.is_clock() && !e.has(PERF_SAMPLE_PERIOD); });
     const strings parts = unused_parts(header, survey);
-    const u64 lost_in_all_parts = header.is_one_part ? survey.lost_samples_total.value_or(0) : 0;
+    const u64 lost_in_all_parts = header.is_one_part() ? survey.lost_samples_total.value_or(0) : 0;
     const std::pair<bool, std::string> cases[] = {
         {!parts.empty(), strf("not imported: {}; perf script shows them", join(parts, ", "))},
         {has_cgroups && !request.separate_cgroup,

@@ -1,28 +1,25 @@
 #include "daemon/import/perf_header.h"
 
-#include "daemon/import/perf_format.h"
+#include "libutil++/elf/build_id.h"
 
 namespace op {
 namespace {
 
-enum : u64 {
-    feature_build_ids = 2,
-    feature_host = 3,
-    feature_release = 4,
-    feature_architecture = 6,
-    feature_cpus = 7,
-    feature_cpu_name = 8,
-    feature_command_line = 11,
-    feature_event_names = 12,
-    feature_hardware_trace = 18,
-    feature_stat = 19,
-    feature_directory = 24,
-    feature_clock = 29
-};
+using perf_format::feature_id;
 
-std::string counted_string(byte_reader& in)
+/// perf's strings are a 32-bit size, and then that many bytes, padded with NULs.
+std::string take_counted_string(byte_reader& in)
 {
-    return std::string(in.part(in.get<u32>()).c_string());
+    const u32 size = in.get<u32>();
+    return std::string(in.part(size).c_string());
+}
+
+strings read_string_list(byte_reader in)
+{
+    strings list;
+    for (u32 left = in.get<u32>(); left != 0; --left)
+        list.push_back(take_counted_string(in));
+    return list;
 }
 
 [[noreturn]] void refuse_hardware_trace()
@@ -31,48 +28,74 @@ std::string counted_string(byte_reader& in)
          "samples with perf inject --itrace --strip");
 }
 
-[[noreturn]] void refuse_counts()
+[[noreturn]] void refuse_perf_stat()
 {
     fail("it holds the totals of perf stat record, and no samples; read it with perf stat report, or record "
          "with perf record");
 }
 
-void add_build_id(perf_header& header, const record& r)
+/// The record holds a pid, the build-id padded to 20 bytes, its real size, three spare bytes and the path.
+void add_build_id(perf_header& header, const record& entry)
 {
-    constexpr u16 has_size = 1 << 15;
-    if (r.cpu_mode() == PERF_RECORD_MISC_GUEST_KERNEL || r.cpu_mode() == PERF_RECORD_MISC_GUEST_USER)
+    constexpr u16 misc_size_is_stated = 1 << 15;
+    constexpr size_t spare_bytes = 3;
+    if (entry.cpu_mode() == PERF_RECORD_MISC_GUEST_KERNEL || entry.cpu_mode() == PERF_RECORD_MISC_GUEST_USER)
         return;
-    byte_reader in(r.body);
-    const std::string_view field = in.skip(4).take(24);
-    const size_t size = (r.misc & has_size) != 0 ? std::min<size_t>(static_cast<u8>(field[20]), 20) : 20;
-    header.build_ids[std::string(in.c_string())].emplace(field.substr(0, size));
+    byte_reader in(entry.body);
+    std::string_view build_id = in.skip(sizeof(i32)).take(perf_build_id_size);
+    const u8 stated_size = in.get<u8>();
+    if ((entry.misc & misc_size_is_stated) != 0)
+        build_id = build_id.substr(0, stated_size);
+    const std::string path(in.skip(spare_bytes).c_string());
+    header.build_ids[path].emplace(build_id);
 }
 
-void add_event_names(perf_header& header, byte_reader in)
+/// The section is a run of build_id records.
+void add_build_ids(perf_header& header, byte_reader in)
 {
-    const u32 count = in.get<u32>(), attr_size = in.get<u32>();
-    for (size_t i = 0; i < std::min<size_t>(count, header.events.size()); ++i) {
-        const u32 ids = in.skip(attr_size).get<u32>();
-        header.events[i].name = counted_string(in);
-        in.take_array(ids, 8);
+    while (!in.done()) {
+        const record entry = record::from(in.rest());
+        add_build_id(header, entry);
+        in.skip(sizeof(perf_event_header) + entry.body.size());
     }
 }
 
-void update_event(perf_header& header, byte_reader in)
+/// For each event, the section holds its attr, the number of its ids, its name, and the ids.
+void add_event_names(perf_header& header, byte_reader in)
 {
-    constexpr u64 new_name = 2;
-    const u64 kind = in.get<u64>();
-    const auto known = header.event_of_id.find(in.get<u64>());
-    if (kind == new_name && known != header.event_of_id.end())
-        header.events[known->second].name = in.c_string();
+    const u32 event_count = in.get<u32>();
+    const u32 attr_size = in.get<u32>();
+    for (size_t i = 0; i < std::min<size_t>(event_count, header.events.size()); ++i) {
+        const u32 id_count = in.skip(attr_size).get<u32>();
+        header.events[i].name = take_counted_string(in);
+        in.take_array(id_count, sizeof(u64));
+    }
 }
 
-bool asks_to_switch_output(byte_reader command_line)
+/// The section holds a version, a clock id, and one moment as read on the wall clock and on that clock.
+i64 read_wall_offset(byte_reader in)
 {
-    for (u32 words = command_line.get<u32>(); words != 0; --words)
-        if (counted_string(command_line).starts_with("--switch-output"))
-            return true;
-    return false;
+    const u64 wall_time = in.skip(2 * sizeof(u32)).get<u64>();
+    const u64 record_time = in.get<u64>();
+    return static_cast<i64>(wall_time - record_time);
+}
+
+/// Of all that an event_update record can change, only the name matters here.
+void update_event(perf_header& header, byte_reader in)
+{
+    constexpr u64 kind_new_name = 2;
+    const u64 kind = in.get<u64>();
+    const auto updated = header.event_of_id.find(in.get<u64>());
+    if (kind == kind_new_name && updated != header.event_of_id.end())
+        header.events[updated->second].name = in.c_string();
+}
+
+/// An attr record holds a perf_event_attr, which states its own size, and then the event's ids.
+void add_piped_event(perf_header& header, byte_reader in)
+{
+    const u32 stated_size = byte_reader(in).skip(offsetof(perf_event_attr, size)).get<u32>();
+    const byte_reader attr = in.part(stated_size != 0 ? stated_size : PERF_ATTR_SIZE_VER0);
+    header.add_event(attr, in.rest());
 }
 
 } // namespace
@@ -82,57 +105,53 @@ void perf_header::add_event(byte_reader attr, std::string_view ids)
     constexpr size_t most_recorded_events = 1024;
     if (events.size() >= most_recorded_events)
         fail("it has more than the limit of {} events; record fewer", most_recorded_events);
+    const auto index = static_cast<u32>(events.size());
     recorded_event& added = events.emplace_back();
+    // The struct grows with the kernel, so the recorded one may be shorter or longer than ours.
     std::memcpy(&added.attr, attr.rest().data(), std::min(attr.left(), sizeof added.attr));
     added.layout = record_layout::of(added.attr);
-    for (byte_reader in(ids); in.left() >= 8;)
-        event_of_id[in.get<u64>()] = static_cast<u32>(events.size() - 1);
+    for (byte_reader in(ids); in.left() >= sizeof(u64);)
+        event_of_id[in.get<u64>()] = index;
 }
 
-void perf_header::add_feature(u64 number, std::string_view bytes)
+void perf_header::add_feature(feature_id feature, std::string_view bytes)
 {
-    if (number == feature_stat)
-        refuse_counts();
+    if (feature == feature_id::stat) // its section is always empty
+        refuse_perf_stat();
     if (bytes.empty())
         return;
     byte_reader in(bytes);
-    switch (number) {
-    case feature_build_ids:
-        while (!in.done()) {
-            const record r = record::from(in.rest());
-            add_build_id(*this, r);
-            in.skip(sizeof(perf_event_header) + r.body.size());
-        }
+    switch (feature) {
+    case feature_id::build_ids:
+        add_build_ids(*this, in);
         break;
-    case feature_host:
-        machine.host = counted_string(in);
+    case feature_id::host:
+        machine.host = take_counted_string(in);
         break;
-    case feature_release:
-        machine.kernel_release = counted_string(in);
+    case feature_id::kernel_release:
+        machine.kernel_release = take_counted_string(in);
         break;
-    case feature_architecture:
-        machine.architecture = counted_string(in);
+    case feature_id::architecture:
+        machine.architecture = take_counted_string(in);
         break;
-    case feature_cpus:
+    case feature_id::cpu_count:
         machine.cpu_count = in.get<u32>();
         break;
-    case feature_cpu_name:
-        machine.cpu_name = counted_string(in);
+    case feature_id::cpu_name:
+        machine.cpu_name = take_counted_string(in);
         break;
-    case feature_command_line:
-        is_one_part = asks_to_switch_output(in);
+    case feature_id::command_line:
+        command_line = read_string_list(in);
         break;
-    case feature_event_names:
+    case feature_id::event_names:
         add_event_names(*this, in);
         break;
-    case feature_clock: {
-        const u64 wall = in.skip(8).get<u64>();
-        wall_offset = static_cast<i64>(wall - in.get<u64>());
+    case feature_id::clock_data:
+        wall_offset = read_wall_offset(in);
         break;
-    }
-    case feature_hardware_trace:
+    case feature_id::auxtrace:
         refuse_hardware_trace();
-    case feature_directory:
+    case feature_id::directory_format:
         has_data_files = true;
         break;
     default: // the machine's topology, caches and the like
@@ -140,55 +159,63 @@ void perf_header::add_feature(u64 number, std::string_view bytes)
     }
 }
 
-void perf_header::add_record(const record& r)
+void perf_header::add_record(const record& piped)
 {
-    byte_reader in(r.body);
-    switch (r.type) {
-    case perf_format::attr: {
-        const u32 stated = byte_reader(r.body).skip(4).get<u32>();
-        const byte_reader attr = in.part(stated != 0 ? stated : PERF_ATTR_SIZE_VER0);
-        return add_event(attr, in.rest());
-    }
+    byte_reader in(piped.body);
+    switch (piped.type) {
+    case perf_format::attr:
+        return add_piped_event(*this, in);
     case perf_format::feature: {
-        const u64 number = in.get<u64>();
-        return add_feature(number, in.rest());
+        const feature_id feature{in.get<u64>()};
+        return add_feature(feature, in.rest());
     }
     case perf_format::build_id:
-        return add_build_id(*this, r);
+        return add_build_id(*this, piped);
     case perf_format::event_update:
         return update_event(*this, in);
-    case perf_format::trace_info:
-    case perf_format::trace:
+    case perf_format::auxtrace_info:
+    case perf_format::auxtrace:
         refuse_hardware_trace();
     case perf_format::stat_config:
-        refuse_counts();
+        refuse_perf_stat();
     default:
         return;
     }
 }
 
-std::optional<u32> perf_header::event_of(const record& r) const
+std::optional<u32> perf_header::event_of(const record& written) const
 {
     if (events.empty())
         fail("it is damaged: it describes no events");
-    const auto id = events.size() > 1 ? event_id_of(r, events[0].layout) : std::nullopt;
+    if (events.size() == 1)
+        return 0;
+    // perf makes sure that the id is at the same place in the records of all events.
+    const std::optional<u64> id = event_id_of(written, events[0].layout);
     if (!id)
         return 0;
     const auto known = event_of_id.find(*id);
     return known != event_of_id.end() ? std::optional(known->second) : std::nullopt;
 }
 
-u64 perf_header::time_of(const record& r) const
+u64 perf_header::time_of(const record& written) const
 {
-    if (r.type >= perf_format::attr)
+    constexpr u64 unknown_to_perf = UINT64_MAX;
+    if (perf_format::is_tool_record(written))
         return 0;
-    const u64 time = op::time_of(r, writer_of(r).layout);
-    return time == UINT64_MAX ? 0 : time;
+    const u64 time = op::time_of(written, writer_of(written).layout);
+    return time == unknown_to_perf ? 0 : time;
+}
+
+bool perf_header::is_one_part() const
+{
+    return std::any_of(command_line.begin(), command_line.end(),
+                       [](const std::string& word) { return word.starts_with("--switch-output"); });
 }
 
 bool perf_header::has_backward_rings() const
 {
-    return std::any_of(events.begin(), events.end(), [](auto& e) { return e.attr.write_backward != 0; });
+    return std::any_of(events.begin(), events.end(),
+                       [](const recorded_event& one) { return one.attr.write_backward != 0; });
 }
 
 } // namespace op

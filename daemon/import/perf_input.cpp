@@ -12,8 +12,11 @@
 namespace op {
 namespace {
 
-constexpr size_t perf_magic_size = 8;
+constexpr std::string_view perf_magic = "PERFILE2";
+constexpr std::string_view perf_magic_big_endian = "2ELIFREP";
+constexpr std::string_view perf_magic_of_first_format = "PERFFILE";
 
+/// Throws unless `start` is the magic number of a recording that can be read, and names what it is instead.
 void check_perf_magic(std::string_view start)
 {
     constexpr std::pair<std::string_view, std::string_view> packers[] = {
@@ -21,18 +24,18 @@ void check_perf_magic(std::string_view start)
     for (const auto& [magic, packer] : packers)
         if (start.starts_with(magic))
             fail("it is packed with {0}; unpack it, or run {0} -dc FILE | opimport -", packer);
-    if (start.starts_with("2ELIFREP") || std::endian::native != std::endian::little)
+    if (start.starts_with(perf_magic_big_endian) || std::endian::native != std::endian::little)
         fail("it is big-endian, or this machine is, which is not supported; report it with perf");
-    if (start.starts_with("PERFFILE"))
+    if (start.starts_with(perf_magic_of_first_format))
         fail(
             "it has perf's first format, from before Linux 3.4, which is not supported; report it with perf");
-    if (!start.starts_with("PERFILE2"))
+    if (!start.starts_with(perf_magic))
         fail("it is {}; give the perf.data that perf record wrote",
              start.empty() ? "empty" : "not a perf recording");
 }
 
-/// Ctrl-C ends the perf record that writes the pipe, and all that it recorded is still wanted. A second one
-/// ends us.
+/// While this lives, the first SIGINT is ignored. In `perf record -o - | opimport -`, Ctrl-C reaches both
+/// commands, and is meant to end only the recording. A second Ctrl-C ends the import.
 class first_interrupt_ignored {
 public:
     first_interrupt_ignored()
@@ -52,36 +55,43 @@ private:
     struct sigaction before_ {};
 };
 
-/// Shorter than `size` only at the end.
+/// The result is shorter than `size` only at the end of the pipe.
 std::string read_from_pipe(int pipe, size_t size)
 {
     std::string bytes(size, '\0');
     size_t filled = 0;
-    for (ssize_t got = 1; filled < size && got != 0; filled += static_cast<size_t>(got))
-        if ((got = TEMP_FAILURE_RETRY(read(pipe, bytes.data() + filled, size - filled))) < 0)
+    while (filled < size) {
+        const ssize_t got = TEMP_FAILURE_RETRY(read(pipe, bytes.data() + filled, size - filled));
+        if (got < 0)
             fail_errno("it cannot be read");
+        if (got == 0)
+            break;
+        filled += static_cast<size_t>(got);
+    }
     bytes.resize(filled);
     return bytes;
 }
 
+/// An import reads its recording several times, which a pipe does not allow.
 unique_fd copy_of_pipe(int pipe)
 {
-    std::string piece = read_from_pipe(pipe, perf_magic_size);
+    constexpr size_t piece_size = 1 << 20;
+    std::string piece = read_from_pipe(pipe, perf_magic.size());
     check_perf_magic(piece);
     const first_interrupt_ignored interrupt;
-    const char* const chosen = std::getenv("TMPDIR");
-    const std::string place = chosen && *chosen != '\0' ? chosen : "/tmp";
+    const char* const tmpdir = std::getenv("TMPDIR");
+    const std::string place = tmpdir && *tmpdir != '\0' ? tmpdir : "/tmp";
     try {
         std::string name = place + "/opimport-XXXXXX";
         unique_fd copy(mkostemp(name.data(), O_CLOEXEC));
         if (!copy)
             fail_errno("cannot create a file in", place);
         unlink(name.c_str());
-        for (; !piece.empty(); piece = read_from_pipe(pipe, 1 << 20))
+        for (; !piece.empty(); piece = read_from_pipe(pipe, piece_size))
             write_all(copy.get(), piece, "its copy in " + place);
         return copy;
-    } catch (const error& e) {
-        fail("{}; set TMPDIR to a writable folder with room for the recording", e.what());
+    } catch (const error& cause) {
+        fail("{}; set TMPDIR to a writable folder with room for the recording", cause.what());
     }
 }
 
@@ -95,37 +105,50 @@ unique_fd open_in_recording(const std::string& path, const std::string& name)
     return file;
 }
 
-void open_folder_form(const std::string& path, perf_input& input)
+/// One more than the highest N of a file data.N, so that a gap in the numbers is noticed.
+u64 expected_data_files(const std::string& path)
 {
-    input.main = open_in_recording(path, "data");
-    u64 files = 0;
-    for (const std::string& name : list_folder(path))
-        if (const auto number = name.starts_with("data.") ? parse_number(name.substr(5)) : std::nullopt)
-            files = std::max(files, *number + 1);
-    for (u64 number = 0; number < files; ++number)
-        input.data_files.push_back(open_in_recording(path, strf("data.{}", number)));
-    if (path_exists(path + "/kcore_dir/kallsyms"))
-        input.kallsyms_path = path + "/kcore_dir/kallsyms";
+    constexpr std::string_view prefix = "data.";
+    u64 count = 0;
+    for (const std::string& name : list_folder(path)) {
+        if (!name.starts_with(prefix))
+            continue;
+        if (const auto number = parse_number(name.substr(prefix.size())))
+            count = std::max(count, *number + 1);
+    }
+    return count;
+}
+
+void open_folder_form(perf_input& input)
+{
+    input.main = open_in_recording(input.path, "data");
+    const u64 count = expected_data_files(input.path);
+    for (u64 number = 0; number < count; ++number)
+        input.data_files.push_back(open_in_recording(input.path, strf("data.{}", number)));
+    const std::string kallsyms_path = input.path + "/kcore_dir/kallsyms";
+    if (path_exists(kallsyms_path))
+        input.kallsyms_path = kallsyms_path;
 }
 
 } // namespace
 
 perf_input open_perf_input(const std::string& path)
 {
-    perf_input input;
-    input.main = unique_fd(path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    perf_input input{.path = path};
+    input.main =
+        unique_fd(path == standard_input_path ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC));
     if (!input.main)
         fail("{}; check its path and permissions", errno_text());
-    const mode_t mode = status_of(input.main.get()).st_mode;
-    input.is_piped = !S_ISDIR(mode) && !S_ISREG(mode);
+    const mode_t given_mode = status_of(input.main.get()).st_mode;
+    input.is_piped = !S_ISDIR(given_mode) && !S_ISREG(given_mode);
     if (input.is_piped)
         input.main = copy_of_pipe(input.main.get());
-    else if (S_ISDIR(mode))
-        open_folder_form(path, input);
-    check_perf_magic(read_at(input.main.get(), 0, perf_magic_size));
-    const struct stat status = status_of(input.main.get());
-    input.written_at = input.is_piped ? wall_now() : nanoseconds(status.st_mtim);
-    input.is_public = (mode & status.st_mode & S_IROTH) != 0;
+    else if (S_ISDIR(given_mode))
+        open_folder_form(input);
+    check_perf_magic(read_at(input.main.get(), 0, perf_magic.size()));
+    const struct stat main_status = status_of(input.main.get());
+    input.written_at = input.is_piped ? wall_now() : nanoseconds(main_status.st_mtim);
+    input.is_public = (given_mode & main_status.st_mode & S_IROTH) != 0;
     return input;
 }
 

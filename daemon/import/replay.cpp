@@ -33,7 +33,7 @@ public:
                    }),
           has_off_cpu_(std::any_of(header_.events.begin(), header_.events.end(),
                                    [](auto& e) { return e.is_off_cpu(); })),
-          uncounted_losses_(header_.is_one_part ? std::nullopt : survey.lost_samples_total)
+          uncounted_losses_(header_.is_one_part() ? std::nullopt : survey.lost_samples_total)
     {
     }
 

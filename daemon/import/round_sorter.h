@@ -8,46 +8,50 @@
 
 namespace op {
 
-/// Puts a recording's records in order of time. A round is one pass over all rings, so once a round ends,
-/// nothing older than the newest record of the round before can still come.
+/// Puts a recording's records in order of time. perf record drains its rings one after the other, and marks
+/// the end of each such round. Once a round has ended, no record can still come that is older than the newest
+/// of the round before.
 class round_sorter {
 public:
-    explicit round_sorter(std::function<void(std::string_view record, u64 time)> receive)
-        : receive_(std::move(receive))
-    {
-    }
+    using receiver = std::function<void(std::string_view record, u64 time)>;
 
-    /// A record without a time goes straight through.
+    explicit round_sorter(receiver receive) : receive_(std::move(receive)) {}
+
+    /// A record without a time, which is 0, is passed on at once.
     void add(std::string_view record, u64 time)
     {
         constexpr size_t most_held_bytes = 512 << 20; // for old recordings, which mark no rounds
-        if (time == 0 || time == UINT64_MAX)
+        if (time == 0)
             return receive_(record, 0);
         held_.emplace(time, record);
+        held_bytes_ += record.size();
         newest_ = std::max(newest_, time);
-        for (bytes_ += record.size(); bytes_ > most_held_bytes;)
-            release(held_.begin()->first);
+        while (held_bytes_ > most_held_bytes)
+            release_until(held_.begin()->first);
     }
     void end_round()
     {
-        release(safe_);
-        safe_ = newest_;
+        release_until(newest_of_round_before_);
+        newest_of_round_before_ = newest_;
     }
-    void finish() { release(UINT64_MAX); }
+    void finish() { release_until(UINT64_MAX); }
 
 private:
-    void release(u64 limit)
+    void release_until(u64 limit)
     {
-        for (auto at = held_.begin(); at != held_.end() && at->first <= limit; at = held_.erase(at)) {
-            bytes_ -= at->second.size();
-            receive_(at->second, at->first);
+        while (!held_.empty() && held_.begin()->first <= limit) {
+            const auto& [time, record] = *held_.begin();
+            held_bytes_ -= record.size();
+            receive_(record, time);
+            held_.erase(held_.begin());
         }
     }
 
-    std::function<void(std::string_view, u64)> receive_;
-    std::multimap<u64, std::string> held_;
-    size_t bytes_ = 0;
-    u64 newest_ = 0, safe_ = 0;
+    receiver receive_;
+    std::multimap<u64, std::string> held_; ///< by time
+    size_t held_bytes_ = 0;
+    u64 newest_ = 0;
+    u64 newest_of_round_before_ = 0;
 };
 
 } // namespace op

@@ -51,7 +51,7 @@ void unpack_off_cpu(sample_record& s)
 
 sample_decoder::sample_decoder(const perf_header& header, receiver receive)
     : header_(header), receive_(std::move(receive)),
-      starts_mid_run_(header.is_one_part || header.has_backward_rings())
+      starts_mid_run_(header.is_one_part() || header.has_backward_rings())
 {
 }
 
