@@ -6,10 +6,11 @@
 
 namespace op {
 
-/// How a session describes the recording.
-recording_info describe_recording(const perf_header& header, const std::vector<event>& events);
+/// How the session describes the recording: its machine, its events, what it sampled, and its labels.
+recording_info describe_recording(const perf_header& header, const std::vector<event>& events,
+                                  const import_request& request);
 
-/// How its records are to be counted.
+/// The settings of the converter that counts the recording's samples.
 conversion plan_conversion(const recording_info& info, const import_request& request,
                            recorded_file_finder finder);
 

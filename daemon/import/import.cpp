@@ -13,50 +13,45 @@
 namespace op {
 namespace {
 
+/// The session is built under this name, and becomes "current" only when all recordings are in it.
 constexpr const char* import_draft = ".import";
 
-struct surveyed_recording {
-    std::string path;
-    perf_file file;
-    recording_survey survey;
-
-    explicit surveyed_recording(const std::string& input)
-        : path(input), file(open_perf_input(input)), survey(survey_recording(file))
+/// The warnings of an import. One that applies to many recordings, such as the parts of a run, is shown once.
+class import_warnings {
+public:
+    void add(const surveyed_recording& recording, const strings& sentences)
     {
+        const std::string name =
+            recording.path() == standard_input_path ? "standard input" : recording.path();
+        for (const std::string& sentence : sentences)
+            recordings_by_sentence_[sentence].push_back(name);
     }
+    void show() const
+    {
+        for (const auto& [sentence, names] : recordings_by_sentence_) {
+            const std::string others = names.size() > 1 ? strf(" and {} more", names.size() - 1) : "";
+            warn(strf("{}{}: {}", names[0], others, sentence));
+        }
+    }
+
+private:
+    std::map<std::string, strings> recordings_by_sentence_;
 };
 
 const char* why_no_samples(const surveyed_recording& recording)
 {
-    const std::vector<recorded_event>& events = recording.file.header().events;
+    const std::vector<recorded_event>& events = recording.header().events;
+    const auto takes_samples = [](const recorded_event& one) {
+        return one.attr.sample_period != 0 && !one.is_dummy();
+    };
     if (recording.survey.samples_of_unknown_events != 0)
         return "it is damaged: its samples are of events that it does not describe";
     if (recording.file.is_unfinished())
         return "it holds no samples, since perf was stopped before it wrote any; end perf record with Ctrl-C";
-    if (std::all_of(events.begin(), events.end(),
-                    [](auto& e) { return e.attr.sample_period == 0 || e.is_dummy(); }))
+    if (std::none_of(events.begin(), events.end(), takes_samples))
         return "it holds no samples, since none of its events takes any; record another event, without "
                "--no-samples";
     return "it holds no samples; record for longer, or at a higher rate";
-}
-
-/// Returns what the user must be told.
-strings add_to_draft(surveyed_recording& recording, const import_request& request,
-                     const kernel_symbols* given_symbols, const folder& samples)
-{
-    const recording_date date = date_recording(recording.file, recording.survey, recording.path);
-    strings notes =
-        replay_recording(recording.file, recording.survey,
-                         {request, given_symbols, date.end, [&] { return samples.make(import_draft); }});
-    for (std::string& sentence : describe_omissions(recording.file.header(), recording.survey, request))
-        notes.push_back(std::move(sentence));
-    if (!date.doubt.empty())
-        notes.push_back(date.doubt);
-    if (recording.file.is_unfinished())
-        notes.push_back(strf("it is unfinished, as when perf is killed; {} samples were salvaged, and the "
-                             "last ones are missing",
-                             recording.survey.samples()));
-    return notes;
 }
 
 std::vector<surveyed_recording> survey_inputs(const strings& paths)
@@ -64,15 +59,40 @@ std::vector<surveyed_recording> survey_inputs(const strings& paths)
     std::vector<surveyed_recording> recordings;
     std::set<std::string> seen;
     for (const std::string& path : paths) {
-        if (!seen.insert(absolute_path(path)).second)
+        const bool is_new = seen.insert(absolute_path(path)).second;
+        if (!is_new)
             fail_usage("{} is given twice; give each recording once", path);
         naming_the_input(path, [&] { recordings.emplace_back(path); });
     }
-    // A part of a run may well be empty.
+    // Some parts of a run may well be empty, but not all.
     const auto is_empty = [](const surveyed_recording& one) { return one.survey.samples() == 0; };
     if (std::all_of(recordings.begin(), recordings.end(), is_empty))
-        fail("cannot import {}: {}", recordings[0].path, why_no_samples(recordings[0]));
+        fail("cannot import {}: {}", recordings[0].path(), why_no_samples(recordings[0]));
     return recordings;
+}
+
+/// If any recording is private, so is the session.
+access_policy access_for(const std::vector<surveyed_recording>& recordings)
+{
+    constexpr mode_t readable_by_all = 0644, readable_by_owner = 0600;
+    const auto is_public = [](const surveyed_recording& one) { return one.file.input().is_public; };
+    return {std::all_of(recordings.begin(), recordings.end(), is_public) ? readable_by_all
+                                                                         : readable_by_owner};
+}
+
+void add_to_draft(surveyed_recording& recording, const import_request& request, kallsyms_files& kallsyms,
+                  const folder& samples, import_warnings& warnings)
+{
+    if (recording.survey.samples() == 0) {
+        warnings.add(recording, {"it holds no samples"});
+        return;
+    }
+    const recording_date date = date_recording(recording);
+    const replay_plan plan{request, kallsyms, date.end, [&] { return samples.make(import_draft); }};
+    warnings.add(recording, replay_recording(recording, plan));
+    warnings.add(recording, describe_omissions(recording, request));
+    if (date.doubt)
+        warnings.add(recording, {*date.doubt});
 }
 
 } // namespace
@@ -82,51 +102,38 @@ void import_perf_data(const import_request& request)
     raise_descriptor_limit();
     if (!request.root.empty() && !is_folder(request.root))
         fail("--root: {} is not a folder; give the top of the recording machine's file system", request.root);
-    const auto given_symbols =
-        request.kallsyms.empty() ? nullptr : std::make_unique<kernel_symbols>(request.kallsyms);
+    kallsyms_files kallsyms;
+    if (!request.kallsyms.empty())
+        kallsyms.read(request.kallsyms); // a bad one is refused before the recordings are read
     std::vector<surveyed_recording> recordings = survey_inputs(request.inputs);
-    // A recording that was private stays so.
-    const bool is_public = std::all_of(recordings.begin(), recordings.end(),
-                                       [](auto& one) { return one.file.input().is_public; });
+
     const bool is_new_folder = !path_exists(request.session_dir);
-    std::optional<session_dir> place;
-    place.emplace(request.session_dir, access_policy{is_public ? 0644U : 0600U});
-    place->samples().remove(import_draft);
-    std::map<std::string, strings> paths_by_note;
+    std::optional<session_dir> target(std::in_place, request.session_dir, access_for(recordings));
+    target->samples().remove(import_draft); // of an import that was killed
+    import_warnings warnings;
     try {
-        for (surveyed_recording& one : recordings) {
-            const auto add = [&] {
-                return add_to_draft(one, request, given_symbols.get(), place->samples());
-            };
-            for (const std::string& note :
-                 one.survey.samples() != 0 ? naming_the_input(one.path, add) : strings{"it holds no samples"})
-                paths_by_note[note].push_back(one.path == "-" ? "standard input" : one.path);
-        }
+        for (surveyed_recording& recording : recordings)
+            naming_the_input(recording.path(), [&] {
+                add_to_draft(recording, request, kallsyms, target->samples(), warnings);
+            });
     } catch (const error&) {
-        place->samples().remove(import_draft);
+        target->samples().remove(import_draft);
         if (is_new_folder) {
-            place->top().remove("samples");
-            place.reset();
+            target->top().remove("samples");
+            target.reset(); // which removes its lock file
             rmdir(request.session_dir.c_str());
         }
         throw;
     }
-    place->rotate();
-    place->samples().rename(import_draft, "current");
-    place->samples().sync();
-    for (const auto& [note, paths] : paths_by_note)
-        warn(
-            strf("{}{}: {}", paths[0], paths.size() > 1 ? strf(" and {} more", paths.size() - 1) : "", note));
+    target->rotate();
+    target->samples().rename(import_draft, "current");
+    target->samples().sync();
+    warnings.show();
 }
 
-bool convert_sample_file(const std::string& input, const std::string& output_path, bool force)
+bool convert_sample_file(const std::string& input_path, const std::string& output_path, bool force)
 {
-    const odb_file file = naming_the_input(input, [&] {
-        const unique_fd fd = open_regular(input);
-        if (!fd)
-            fail("{}", errno_text());
-        return decode_odb(read_all(fd.get(), "it", 1 << 30));
-    });
+    const odb_file file = naming_the_input(input_path, [&] { return read_odb(input_path); });
     if (file.has_local_layout && !force)
         return false;
     output out(output_path);

@@ -5,8 +5,8 @@
 
 namespace op {
 
-/// A sentence for each part of a recording that the session will lack, or that the recording itself lacks.
-strings describe_omissions(const perf_header& header, const recording_survey& survey,
-                           const import_request& request);
+/// A sentence for each thing that the recording holds and the session will lack, and for each that the
+/// request needs and the recording lacks.
+strings describe_omissions(const surveyed_recording& recording, const import_request& request);
 
 } // namespace op

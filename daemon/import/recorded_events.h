@@ -4,10 +4,12 @@
 
 namespace op {
 
-/// A session's event for each of perf's, in the same order. No two that have samples are equal.
-std::vector<event> describe_events(const perf_header& header, const recording_survey& survey);
-
-/// With leader sampling, it takes no samples itself: its counter is read at those of its group's leader.
-bool is_read_by_leader(const recorded_event& e);
+/// A recording's events, as a session describes them.
+struct session_events {
+    std::vector<event> distinct;
+    /// For each event of perf's header, its index in `distinct`. No two events that have samples share one.
+    std::vector<u32> number_of;
+};
+session_events describe_events(const surveyed_recording& recording);
 
 } // namespace op

@@ -6,56 +6,79 @@
 #include "libutil++/elf/build_id.h"
 
 namespace op {
+namespace {
 
-std::string recorded_build_id(const perf_header& header, const mapping_record& m, std::string_view name)
+/// perf reads the header's build-ids by path when it ends. If several files had that path during the
+/// recording, the build-id holds only for the last of them.
+bool is_path_ambiguous(const recording_survey& survey, const mapping_record& mapping)
 {
-    if (!m.build_id.empty())
-        return std::string(m.build_id);
-    const auto listed = header.build_ids.find(name);
-    return listed != header.build_ids.end() && listed->second.size() == 1 ? *listed->second.begin() : "";
+    if (!mapping.build_id.empty())
+        return false;
+    const auto inodes = survey.mapped_files.find(without_deleted(mapping.name));
+    return inodes != survey.mapped_files.end() && inodes->second.size() > 1;
 }
 
-unique_fd recorded_files::find(const mapping_record& m, image& described) const
+} // namespace
+
+std::string recorded_build_id(const perf_header& header, const mapping_record& mapping, std::string_view name)
 {
-    const std::string name(without_deleted(m.name));
-    const std::string id = described.content.build_id = recorded_build_id(header_, m, name);
-    if (!name.starts_with('/'))
+    if (!mapping.build_id.empty())
+        return std::string(mapping.build_id);
+    const auto listed = header.build_ids.find(name);
+    const bool lists_just_one = listed != header.build_ids.end() && listed->second.size() == 1;
+    return lists_just_one ? *listed->second.begin() : "";
+}
+
+std::string certain_build_id(const surveyed_recording& recording, const mapping_record& mapping)
+{
+    const std::string_view path = without_deleted(mapping.name);
+    if (!path.starts_with('/') || is_path_ambiguous(recording.survey, mapping))
+        return "";
+    return recorded_build_id(recording.header(), mapping, path);
+}
+
+unique_fd recorded_files::find(const mapping_record& mapping, image& described) const
+{
+    const std::string path(without_deleted(mapping.name));
+    const std::string build_id = recorded_build_id(recording_.header(), mapping, path);
+    described.content.build_id = build_id;
+    if (!path.starts_with('/'))
         return {};
-    unique_fd file = open_regular(root_ + name);
+    unique_fd file = open_regular(root_ + path);
     const auto elf = file ? elf_file::read(file.get()) : std::nullopt;
     struct stat status {};
     if (elf)
         status = status_of(file.get());
-    const bool has_inode = elf && m.inode == status.st_ino;
+    const bool is_mapped_inode = elf && mapping.inode == status.st_ino;
 
-    // perf reads the header's build-ids by path when it ends, so they hold only for the last file at a path.
-    const auto inodes = survey_.files.find(name);
-    const bool was_replaced =
-        m.build_id.empty() && inodes != survey_.files.end() && inodes->second.size() > 1;
-    if (was_replaced && !has_inode) {
+    if (is_path_ambiguous(recording_.survey, mapping) && !is_mapped_inode) {
         described.content.build_id.clear();
-        described.instance = hash_pair(m.device, m.inode) | 1;
+        described.instance = hash_pair(mapping.device, mapping.inode) | 1; // 0 would mean none
         described.problem =
             "several files had this path during the recording; perf record --buildid-mmap tells them apart";
         return {};
     }
-    if (id.empty()) {
-        const bool is_untouched =
-            has_inode && m.device == status.st_dev && nanoseconds(status.st_ctim) <= recorded_until_;
-        return is_untouched ? std::move(file) : unique_fd();
+    if (build_id.empty()) {
+        const bool is_mapped_file = is_mapped_inode && mapping.device == status.st_dev;
+        const bool is_unchanged = nanoseconds(status.st_ctim) <= recorded_until_;
+        return is_mapped_file && is_unchanged ? std::move(file) : unique_fd();
     }
-    return elf && is_same_build_id(id, elf->build_id()) ? std::move(file) : open_cached_binary(id);
+    if (elf && is_same_build_id(build_id, elf->build_id()))
+        return file;
+    return open_cached_binary(build_id);
 }
 
-void recorded_files::find_vdso(const mapping_record& m, live_image& vdso) const
+void recorded_files::find_vdso(const mapping_record& mapping, live_image& vdso) const
 {
     constexpr size_t largest_vdso = 1 << 20;
-    const bool is_32_bit = m.start.value >> 32 == 0;
-    const char* const name = is_32_bit && header_.build_ids.contains("[vdso32]") ? "[vdso32]" : "[vdso]";
-    const unique_fd file = open_cached_binary(recorded_build_id(header_, m, name));
+    const perf_header& header = recording_.header();
+    // A 32-bit process on a 64-bit kernel has a vDSO of its own, which perf lists under another name.
+    const bool is_32_bit = mapping.start.value <= UINT32_MAX;
+    const char* const name = is_32_bit && header.build_ids.contains("[vdso32]") ? "[vdso32]" : "[vdso]";
+    const unique_fd file = open_cached_binary(recorded_build_id(header, mapping, name));
     const std::string bytes = file ? read_at(file.get(), 0, largest_vdso) : "";
     const auto elf = elf_file::from_memory(bytes);
-    if (elf && elf->is_64_bit() != is_32_bit)
+    if (elf && elf->is_64_bit() == !is_32_bit)
         use_as_vdso(vdso, *elf, bytes);
 }
 

@@ -9,86 +9,123 @@
 #include "libutil++/os/process.h"
 
 namespace op {
-namespace {
 
-constexpr std::string_view kernel_mapping_name = "[kernel.kallsyms]";
-
-} // namespace
-
-recorded_kernel::recorded_kernel(const perf_file& file, const recording_survey& survey,
-                                 const kernel_symbols* given, std::string given_path)
-    : file_(file), survey_(survey), symbols_(given), path_(std::move(given_path))
+recorded_kernel::recorded_kernel(const surveyed_recording& recording, kallsyms_files& files,
+                                 const std::string& given_path)
+    : recording_(recording), files_(files),
+      given_path_(given_path.empty() ? recording.file.input().kallsyms_path : given_path)
 {
-    if (!symbols_ && !file.input().kallsyms_path.empty()) {
-        path_ = file.input().kallsyms_path;
-        symbols_ = &found_.emplace(path_);
-    }
-    source_ = symbols_ ? source::given : source::none;
+    if (given_path_.empty())
+        return;
+    symbols_ = &files_.read(given_path_);
+    source_ = source::given;
 }
 
-void recorded_kernel::find_symbols(const std::string& build_id, const std::string& anchor, u64 address)
+/// The mapping's name ends in the symbol, and its offset is the symbol's address. Old perf gives neither.
+recorded_kernel::anchor_symbol recorded_kernel::anchor_of(const mapping_record& mapping)
+{
+    const std::string_view name = mapping.name.substr(perf_format::kernel_mapping_name.size());
+    return {std::string(name.empty() ? "_text" : name),
+            mapping.offset.value != 0 ? mapping.offset.value : mapping.start.value};
+}
+
+/// Judges by the best evidence that the recording has.
+bool recorded_kernel::may_be_running_kernel(const std::string& build_id) const
 {
     const system_view here;
-    const std::string& release = file_.header().machine.kernel_release;
-    const bool may_be_running = !build_id.empty() ? is_same_build_id(build_id, kernel_build_id(here))
-                                : release.empty() ? file_.input().written_at > boot_time()
-                                                  : release == describe_machine(here).kernel_release;
-    if (may_be_running && open_regular("/proc/kallsyms")) {
-        const u64 listed = found_.emplace("/proc/kallsyms").all.landmark(anchor);
-        if (listed != 0 && (!build_id.empty() || listed == address))
-            source_ = source::running;
-    }
-    if (const std::string cached = cached_kallsyms_path(build_id);
-        source_ == source::none && !cached.empty()) {
-        try {
-            if (found_.emplace(cached).all.landmark(anchor) != 0)
-                source_ = source::cache;
-        } catch (const error& e) {
-            warn(strf("perf's copy of kallsyms is passed over: {}", e.what()));
-        }
-    }
-    symbols_ = source_ != source::none && found_ ? &*found_ : nullptr;
+    if (!build_id.empty())
+        return is_same_build_id(build_id, kernel_build_id(here));
+    const std::string& release = recording_.header().machine.kernel_release;
+    if (!release.empty())
+        return release == describe_machine(here).kernel_release;
+    return recording_.file.input().written_at > boot_time();
 }
 
-std::string recorded_kernel::why_nameless(const std::string& anchor, u64 address) const
+void recorded_kernel::try_running_kernel(const std::string& build_id, const anchor_symbol& anchor)
 {
-    if (address == 0)
+    const std::string path = "/proc/kallsyms";
+    if (!may_be_running_kernel(build_id) || !open_regular(path))
+        return;
+    const kernel_symbols& running = files_.read(path);
+    const u64 listed_at = running.all().landmark(anchor.name);
+    // Without a build-id, only the address can show that it is the same kernel.
+    const bool is_same_kernel = !build_id.empty() || listed_at == anchor.address;
+    if (listed_at == 0 || !is_same_kernel)
+        return;
+    symbols_ = &running;
+    source_ = source::running;
+}
+
+void recorded_kernel::try_cache(const std::string& build_id, const anchor_symbol& anchor)
+{
+    const std::string path = cached_kallsyms_path(build_id);
+    if (path.empty())
+        return;
+    try {
+        const kernel_symbols& cached = files_.read(path);
+        if (cached.all().landmark(anchor.name) == 0)
+            return;
+        symbols_ = &cached;
+        source_ = source::cache;
+    } catch (const error& cause) {
+        warn(strf("perf's copy of kallsyms is passed over: {}", cause.what()));
+    }
+}
+
+std::string recorded_kernel::why_nameless(const anchor_symbol& anchor) const
+{
+    if (anchor.address == 0)
         return "perf could not see kernel addresses; record as root";
     if (!symbols_)
         return "the recording holds no kernel names; import it with --kallsyms=FILE, a copy of its machine's "
                "/proc/kallsyms";
-    if (symbols_->all.hidden)
-        return strf("{} shows only zeros; copy /proc/kallsyms as root", path_);
-    return strf("{} has no {}, so it is another kernel's; give the recording machine's", path_, anchor);
+    if (symbols_->all().hidden)
+        return strf("{} shows only zeros; copy /proc/kallsyms as root", given_path_);
+    return strf("{} has no {}, so it is another kernel's; give the recording machine's", given_path_,
+                anchor.name);
 }
 
-void recorded_kernel::add_kernel(const mapping_record& m, kernel_space& kernel)
+/// Kernel code without a build-id is told apart by the kernel's release and its own address.
+image recorded_kernel::describe(image_kind kind, const std::string& name, const std::string& build_id,
+                                u64 address) const
 {
-    // The name ends in a symbol, and the offset is that symbol's address.
-    const std::string anchor(
-        m.name.size() > kernel_mapping_name.size() ? m.name.substr(kernel_mapping_name.size()) : "_text");
-    const u64 address = m.offset.value != 0 ? m.offset.value : m.start.value;
-    const std::string build_id = recorded_build_id(file_.header(), m, kernel_mapping_name);
-    image described{image_kind::kernel, kallsyms_image_name, anchor, {build_id}};
-    if (build_id.empty())
-        described.instance = hash_bytes(file_.header().machine.kernel_release, address) >> 1;
-    if (source_ == source::none && address != 0)
-        find_symbols(build_id, anchor, address);
-    const u64 listed = symbols_ && address != 0 ? symbols_->all.landmark(anchor) : 0;
-    is_same_boot_ = listed != 0 && listed == address;
-    if (listed != 0) {
-        kallsyms taken = symbols_->all;
-        return kernel.set_kernel(described, taken, address - listed);
+    image described{kind, name};
+    described.content.build_id = build_id;
+    if (build_id.empty()) // the top bit of an instance marks OProfile's images
+        described.instance = hash_bytes(recording_.header().machine.kernel_release, address) >> 1;
+    return described;
+}
+
+void recorded_kernel::add_kernel(const mapping_record& mapping, kernel_space& kernel)
+{
+    const anchor_symbol anchor = anchor_of(mapping);
+    const bool is_located = anchor.address != 0;
+    const std::string build_id =
+        recorded_build_id(recording_.header(), mapping, perf_format::kernel_mapping_name);
+    image described = describe(image_kind::kernel, kallsyms_image_name, build_id, anchor.address);
+    described.section = anchor.name;
+    if (is_located && !symbols_)
+        try_running_kernel(build_id, anchor);
+    if (is_located && !symbols_)
+        try_cache(build_id, anchor);
+
+    const u64 listed_at = is_located && symbols_ ? symbols_->all().landmark(anchor.name) : 0;
+    is_same_boot_ = listed_at != 0 && listed_at == anchor.address;
+    if (listed_at != 0) {
+        kallsyms copy = symbols_->all(); // set_kernel() takes the table out of it
+        const u64 kaslr_shift = anchor.address - listed_at;
+        kernel.set_kernel(described, copy, kaslr_shift);
+        return;
     }
-    described.problem = why_nameless(anchor, address);
+    described.problem = why_nameless(anchor);
     if (source_ == source::given)
         warn(described.problem);
-    if (address != 0)
-        kernel.set_bare_kernel(described, address);
+    if (is_located)
+        kernel.set_bare_kernel(described, anchor.address);
 }
 
-/// A module can be rebuilt and loaded at the same address, and perf caches kallsyms only once for each
-/// kernel.
+/// Whether the kallsyms file shows this build of the module. A module can be rebuilt and loaded at the same
+/// address, and perf caches kallsyms only once for each kernel.
 bool recorded_kernel::symbols_hold_for(const image& module) const
 {
     if (!is_same_boot_ || source_ == source::cache)
@@ -99,34 +136,38 @@ bool recorded_kernel::symbols_hold_for(const image& module) const
     return !loaded || is_same_build_id(module.content.build_id, *loaded);
 }
 
-void recorded_kernel::add_module(const mapping_record& m, const std::string& name, kernel_space& kernel)
+void recorded_kernel::add_module(const mapping_record& mapping, const std::string& name, kernel_space& kernel)
 {
-    const u64 start = m.start.value;
-    const auto next_module = survey_.module_starts.upper_bound(start);
-    u64 end = next_module != survey_.module_starts.end() ? std::min(m.end.value, *next_module) : m.end.value;
-    auto module = std::make_shared<live_image>(
-        image{image_kind::module, name, "", {recorded_build_id(file_.header(), m, m.name)}});
-    if (module->described.content.build_id.empty())
-        module->described.instance = hash_bytes(file_.header().machine.kernel_release, start) >> 1;
-    // Without KASLR another boot looks like this one, but for where its modules were loaded.
-    const auto code_end =
+    const u64 start = mapping.start.value;
+    u64 end = mapping.end.value;
+    const std::set<u64>& module_starts = recording_.survey.module_starts;
+    if (const auto next_start = module_starts.upper_bound(start); next_start != module_starts.end())
+        end = std::min(end, *next_start);
+    const std::string build_id = recorded_build_id(recording_.header(), mapping, mapping.name);
+    auto module = std::make_shared<live_image>(describe(image_kind::module, name, build_id, start));
+
+    // Without KASLR, another boot differs from this one only in where its modules were loaded. end_of_code()
+    // checks that.
+    const std::optional<u64> code_end =
         symbols_hold_for(module->described) ? symbols_->end_of_code(name, start, end) : std::nullopt;
-    if (code_end && symbols_->all.tagged.contains(name)) {
+    if (code_end) {
         end = *code_end;
-        module->name_at =
-            names_between(std::make_shared<kallsyms_table>(symbols_->all.tagged.at(name)), start, end);
+        const auto table = std::make_shared<kallsyms_table>(symbols_->all().tagged.at(name));
+        module->name_at = names_between(table, start, end);
     }
     kernel.add_region(start, end, {module, start});
 }
 
-void recorded_kernel::add_mapping(const mapping_record& m, kernel_space& kernel)
+void recorded_kernel::add_mapping(const mapping_record& mapping, kernel_space& kernel)
 {
-    if (m.name.starts_with(kernel_mapping_name))
-        add_kernel(m, kernel);
-    else if (m.name.starts_with('[') && m.name.ends_with(']'))
-        add_module(m, module_name_of(m.name.substr(1, m.name.size() - 2)), kernel);
-    else if (is_module_file(m.name))
-        add_module(m, module_name_of(m.name), kernel);
+    // perf names a module by its file, or as "[name]" if it found none.
+    const std::string_view name = mapping.name;
+    if (name.starts_with(perf_format::kernel_mapping_name))
+        add_kernel(mapping, kernel);
+    else if (name.starts_with('[') && name.ends_with(']'))
+        add_module(mapping, module_name_of(name.substr(1, name.size() - 2)), kernel);
+    else if (is_module_file(name))
+        add_module(mapping, module_name_of(name), kernel);
 }
 
 } // namespace op

@@ -1,78 +1,101 @@
 #include "daemon/import/replay.h"
 
 #include "daemon/import/conversion_plan.h"
+#include "daemon/import/lost_samples.h"
+#include "daemon/import/ordered_records.h"
 #include "daemon/import/perf_format.h"
 #include "daemon/import/recorded_events.h"
 #include "daemon/import/recorded_files.h"
 #include "daemon/import/recorded_kernel.h"
-#include "daemon/import/round_sorter.h"
+#include "daemon/import/replay_clock.h"
 #include "daemon/import/sample_decoder.h"
 #include "daemon/store/session_store.h"
-#include "libutil++/os/process.h"
 
 namespace op {
 namespace {
 
-/// Counts records that come in order of time.
+/// So large that an import never drops old samples, as a daemon does at --max-size.
+constexpr u64 unlimited_session_size = u64{1} << 40;
+
+u64 samples_in_anonymous_code(const finished_samples& done)
+{
+    u64 sum = 0;
+    for (const image_samples& one : done.samples.images) {
+        if (one.image.kind != image_kind::anonymous)
+            continue;
+        for (const auto& entry : one.counts.entries())
+            sum += entry.amount.count;
+    }
+    return sum;
+}
+
+/// Feeds a converter with one recording's records, which come in order of time, and stores what it counts.
 class replayer {
 public:
-    replayer(const perf_file& file, const recording_survey& survey, const replay_plan& plan)
-        : header_(file.header()), survey_(survey), end_(plan.end),
-          files_(header_, survey, plan.request.root, std::min(file.input().written_at, plan.end)),
-          kernel_(file, survey, plan.given_symbols, plan.request.kallsyms),
-          info_(describe_recording(header_, number_events())),
-          converter_(
-              plan_conversion(info_, plan.request, [this](auto& m, auto& i) { return find_file(m, i); }),
-              system_view::none(),
-              kernel_space(kallsyms_image_name,
-                           "the recording does not say where its kernel was; record as root")),
-          store_(plan.open_session, info_, u64{1} << 40, 0),
-          decoder_(header_,
-                   [this](auto& s, u16 cpu_mode, u32 event, auto& layout) {
-                       converter_.count_sample(s, cpu_mode, {layout, event_numbers_[event], 0});
-                   }),
+    replayer(const surveyed_recording& recording, const replay_plan& plan)
+        : header_(recording.header()), events_(describe_events(recording)),
+          info_(describe_recording(header_, events_.distinct, plan.request)),
+          files_(recording, plan.request.root, std::min(recording.file.input().written_at, plan.end)),
+          kernel_(recording, plan.kallsyms, plan.request.kallsyms),
+          converter_(plan_conversion(info_, plan.request, std::bind_front(&replayer::find_file, this)),
+                     system_view::none(),
+                     kernel_space(kallsyms_image_name,
+                                  "the recording does not say where its kernel was; record as root")),
+          store_(plan.open_session, info_, unlimited_session_size, /*most_watched_files=*/0),
+          decoder_(header_, std::bind_front(&replayer::count_sample, this)),
+          clock_(recording.survey, plan.end), losses_(recording),
           has_off_cpu_(std::any_of(header_.events.begin(), header_.events.end(),
-                                   [](auto& e) { return e.is_off_cpu(); })),
-          uncounted_losses_(header_.is_one_part() ? std::nullopt : survey.lost_samples_total)
+                                   std::mem_fn(&recorded_event::is_off_cpu)))
     {
     }
 
-    void receive(std::string_view bytes, u64 time)
+    void receive(const record& next, u64 time)
     {
-        advance_to(time);
-        record r = record::from(bytes);
-        if (r.type == PERF_RECORD_FORK &&
-            time == 0) // made up for a running process, by a perf too old to say so
-            r.misc |= PERF_RECORD_MISC_FORK_EXEC;
-        // The totals of --off-cpu come last, and need the mappings of processes that have ended by then.
-        const bool is_unwanted = (r.type == PERF_RECORD_EXIT && has_off_cpu_) ||
-                                 (r.type == PERF_RECORD_LOST_SAMPLES && is_final_total(r, header_));
-        if (r.type == PERF_RECORD_SAMPLE) {
-            if (const auto event = header_.event_of(r))
-                decoder_.add_sample(r, *event);
-        } else if (r.type == perf_format::deferred_call_chain) {
-            decoder_.add_deferred_call_chain(r);
-        } else if (is_mapping(r)) {
-            add_mapping(r);
-        } else if (r.type == PERF_RECORD_LOST) {
-            add_loss(r);
-        } else if (!is_unwanted) {
-            convert(r);
+        const replay_clock::due_work due = clock_.advance_to(time);
+        if (due.new_pass)
+            converter_.begin_pass(0);
+        if (due.new_interval)
+            store_interval();
+
+        switch (next.type) {
+        case PERF_RECORD_SAMPLE:
+            if (const std::optional<u32> writer = header_.event_of(next))
+                decoder_.add_sample(next, *writer);
+            break;
+        case perf_format::deferred_call_chain:
+            decoder_.add_deferred_call_chain(next);
+            break;
+        case PERF_RECORD_MMAP:
+        case PERF_RECORD_MMAP2:
+            add_mapping(next);
+            break;
+        case PERF_RECORD_LOST:
+            losses_.add_lost_record(next, converter_.trouble());
+            break;
+        case PERF_RECORD_LOST_SAMPLES:
+            if (!is_final_total(next, header_))
+                convert(next);
+            break;
+        case PERF_RECORD_EXIT:
+            // The totals of --off-cpu come last, and need the mappings of processes that have ended by then.
+            if (!has_off_cpu_)
+                convert(next);
+            break;
+        default:
+            convert(next);
         }
     }
 
+    /// Stores the last interval, and returns a sentence for each thing that is missing.
     strings finish()
     {
-        const u64 without_callers = decoder_.finish();
-        if (uncounted_losses_) {
-            converter_.trouble()[counter::lost_samples] += *uncounted_losses_;
-            converter_.trouble()[counter::lost_records] += survey_.lost_records_total;
-        }
-        commit();
+        const u64 without_user_frames = decoder_.finish();
+        losses_.finish(converter_.trouble());
+        store_interval();
         strings missing;
-        if (without_callers != 0)
-            missing.push_back(
-                strf("{} stacks lack their user part, whose deferred record is missing", without_callers));
+        if (without_user_frames != 0)
+            missing.push_back(strf("{} stacks lack their user part, whose deferred record is missing",
+                                   without_user_frames));
         if (jit_samples_ != 0)
             missing.push_back(
                 strf("{} samples are in JIT code, whose names are not in the recording; add them from "
@@ -82,126 +105,82 @@ public:
     }
 
 private:
-    std::vector<event> number_events()
+    /// The converter's recorded_file_finder.
+    unique_fd find_file(const mapping_record& mapping, image& described) const
     {
-        interner<event> distinct;
-        for (const event& e : describe_events(header_, survey_))
-            event_numbers_.push_back(distinct.add(e));
-        return distinct.values();
-    }
-
-    unique_fd find_file(const mapping_record& m, image& described) const
-    {
-        unique_fd file = files_.find(m, described);
-        if (m.name == "[vdso]" && described.content.build_id.empty() && kernel_.is_running_kernel())
-            described.instance = 1;
+        unique_fd file = files_.find(mapping, described);
+        const bool is_unidentified_vdso = mapping.name == "[vdso]" && described.content.build_id.empty();
+        if (is_unidentified_vdso && kernel_.is_running_kernel())
+            described.instance = 1; // tells the converter that this machine's own vDSO will do
         return file;
     }
 
-    void convert(const record& r)
+    void count_sample(const decoded_sample& decoded)
     {
-        const u32 event = header_.event_of(r).value_or(0);
-        converter_.receive(r, {header_.events[event].layout, event_numbers_[event], 0});
+        converter_.count_sample(decoded.sample, decoded.cpu_mode,
+                                {decoded.layout, events_.number_of[decoded.event], 0});
     }
 
-    void add_mapping(const record& r)
+    void convert(const record& next)
     {
-        const mapping_record m = parse_mapping(r);
-        if (r.cpu_mode() == PERF_RECORD_MISC_KERNEL)
-            return kernel_.add_mapping(m, converter_.kernel());
-        if (r.cpu_mode() != PERF_RECORD_MISC_USER && r.cpu_mode() != PERF_RECORD_MISC_CPUMODE_UNKNOWN)
-            return; // a guest's
-        convert(r);
-        const process* owner = m.name == "[vdso]" ? converter_.processes().find(m.pid) : nullptr;
-        const auto* range = owner ? owner->code.find(m.start.value) : nullptr;
-        live_image* vdso = range ? range->value.image.get() : nullptr;
-        if (vdso && vdso->awaits_open && sought_vdsos_.insert(vdso).second)
-            files_.find_vdso(m, *vdso);
+        const u32 writer = header_.event_of(next).value_or(0);
+        converter_.receive(next, {header_.events[writer].layout, events_.number_of[writer], 0});
     }
 
-    /// A LOST record tells when, but counts all kinds of record. The final total tells how many were samples.
-    void add_loss(const record& r)
+    /// The mappings of a virtual machine are left out.
+    void add_mapping(const record& next)
     {
-        const u64 before = converter_.trouble()[counter::lost_samples];
-        convert(r);
-        if (!uncounted_losses_)
-            return;
-        const u64 counted =
-            std::min(*uncounted_losses_, converter_.trouble()[counter::lost_samples] - before);
-        converter_.trouble()[counter::lost_samples] = before + counted;
-        *uncounted_losses_ -= counted;
-    }
-
-    void advance_to(u64 time)
-    {
-        constexpr u64 most_intervals = 10'000;
-        if (time <= now_ || time >= perf_format::first_false_time)
-            return;
-        now_ = time;
-        if (now_ - pass_start_ > 100 * millisecond) {
-            pass_start_ = now_;
-            converter_.begin_pass(0);
+        const mapping_record mapping = parse_mapping(next);
+        if (next.cpu_mode() == PERF_RECORD_MISC_KERNEL) {
+            kernel_.add_mapping(mapping, converter_.kernel());
+        } else if (perf_format::is_user_mapping(next)) {
+            convert(next);
+            if (mapping.name == "[vdso]")
+                seek_cached_vdso(mapping);
         }
-        if (now_ - start_ > 10 * second && ++intervals_ < most_intervals)
-            commit();
     }
 
-    i64 wall_time(u64 time) const
+    /// Looks in perf's build-id cache, once for each vDSO. The converter has just added the mapping.
+    void seek_cached_vdso(const mapping_record& mapping)
     {
-        const auto wall = static_cast<i64>(static_cast<u64>(end_) - (survey_.last_time - time));
-        return std::clamp<i64>(wall, 1, INT64_MAX / 4);
+        const process* owner = converter_.processes().find(mapping.pid);
+        const auto* range = owner ? owner->code.find(mapping.start.value) : nullptr;
+        live_image* vdso = range ? range->value.image.get() : nullptr;
+        if (!vdso || !vdso->awaits_open || sought_vdsos_.contains(vdso))
+            return;
+        sought_vdsos_.insert(vdso);
+        files_.find_vdso(mapping, *vdso);
     }
 
-    void commit()
+    void store_interval()
     {
         finished_samples done = converter_.take();
-        for (const image_samples& one : done.samples.images)
-            if (one.image.kind == image_kind::anonymous)
-                for (const auto& entry : one.counts.entries())
-                    jit_samples_ += entry.amount.count;
-        store_.store(std::move(done), {std::min(wall_time(start_), wall_time(now_)), wall_time(now_) + 1},
-                     true);
-        start_ = now_;
+        jit_samples_ += samples_in_anonymous_code(done);
+        store_.store(std::move(done), clock_.end_interval(), /*force=*/true);
     }
 
     const perf_header& header_;
-    const recording_survey& survey_;
-    i64 end_;
+    session_events events_;
+    recording_info info_;
     recorded_files files_;
     recorded_kernel kernel_;
-    std::vector<u32> event_numbers_; ///< the session's, for each of the header's
-    recording_info info_;
     converter converter_;
     session_store store_;
     sample_decoder decoder_;
+    replay_clock clock_;
+    lost_sample_account losses_;
     bool has_off_cpu_;
-    std::optional<u64> uncounted_losses_; ///< of perf's final total
     std::set<const live_image*> sought_vdsos_;
-    u64 intervals_ = 0, jit_samples_ = 0;
-    u64 start_ = survey_.first_time, pass_start_ = start_, now_ = start_;
+    u64 jit_samples_ = 0;
 };
 
 } // namespace
 
-strings replay_recording(perf_file& file, const recording_survey& survey, const replay_plan& plan)
+strings replay_recording(surveyed_recording& recording, const replay_plan& plan)
 {
-    replayer counting(file, survey, plan);
-    for (const std::string& bytes : survey.opening_records)
-        counting.receive(bytes, 0);
-    round_sorter sorter([&](std::string_view bytes, u64 time) { counting.receive(bytes, time); });
-    // A backward ring is written out at the end, long after the rounds that its samples belong to.
-    const bool keeps_rounds = !file.header().has_backward_rings();
-    u64 place = 0;
-    file.read_records("importing", [&](std::string_view bytes) {
-        const record r = record::from(bytes);
-        const bool is_in_tail = survey.tail_places.contains(place++);
-        if (r.type == perf_format::finished_round && keeps_rounds)
-            sorter.end_round();
-        else if (r.type < perf_format::attr && !is_in_tail)
-            sorter.add(bytes, file.header().time_of(r));
-    });
-    sorter.finish();
-    return counting.finish();
+    replayer replay(recording, plan);
+    read_in_order(recording, wanted_records::all, std::bind_front(&replayer::receive, &replay));
+    return replay.finish();
 }
 
 } // namespace op

@@ -9,13 +9,13 @@ namespace op {
 
 struct replay_plan {
     const import_request& request;
-    const kernel_symbols* given_symbols; ///< null without --kallsyms
-    i64 end;                             ///< the wall-clock time of the last record
+    kallsyms_files& kallsyms;
+    i64 end; ///< the wall-clock time of the last record
     std::function<folder()> open_session;
 };
 
 /// Sends a recording's records through the collector's pipeline, in order of time, and adds its samples to a
 /// session. Returns a sentence for each thing that it found missing on the way.
-strings replay_recording(perf_file& file, const recording_survey& survey, const replay_plan& plan);
+strings replay_recording(surveyed_recording& recording, const replay_plan& plan);
 
 } // namespace op

@@ -1,154 +1,118 @@
 #include "daemon/import/survey.h"
 
 #include "daemon/import/perf_format.h"
+#include "daemon/import/tail_records.h"
 #include "daemon/track/mapped_file.h"
 
 namespace op {
 namespace {
 
+/// Fills a survey from all records of a recording, in the order of the file.
 class surveyor {
 public:
-    explicit surveyor(const perf_header& header) : header_(header)
+    surveyor(const perf_header& header, recording_survey& survey)
+        : header_(header), survey_(survey), tail_(header)
     {
-        found_.events.resize(header.events.size());
+        survey_.events.resize(header.events.size());
     }
 
     void receive(std::string_view bytes)
     {
-        const record r = record::from(bytes);
-        const u64 place = places_++;
-        ++found_.records[r.type];
-        if (r.type == perf_format::finished_init && has_seen_samples_)
-            is_in_tail_ = true;
-        if (r.type >= perf_format::attr)
-            return;
-        if (header_.events.empty())
+        const record next = record::from(bytes);
+        if (header_.events.empty() && !perf_format::is_tool_record(next))
             fail("it is damaged: it describes no events");
         try {
-            const u64 time = header_.time_of(r);
+            const u64 time = header_.time_of(next);
             note_time(time);
-            note_contents(r, time);
-            if (belongs_to_tail(r, time)) {
-                tail_.emplace_back(bytes);
-                found_.tail_places.insert(place);
-            } else {
-                note_change(r);
-            }
-        } catch (const error&) {
+            note_contents(next, time);
+            if (tail_.add(bytes, time))
+                survey_.tail_positions.insert(position_);
+        } catch (const error&) { // all that can fail here is a read past the record's end
             fail("it is damaged: a record is shorter than its fields");
         }
+        ++survey_.records_by_type[next.type];
+        ++position_;
     }
 
-    recording_survey finish()
-    {
-        for (std::string& bytes : tail_)
-            if (holds_from_the_start(record::from(bytes)))
-                found_.opening_records.push_back(std::move(bytes));
-        return std::move(found_);
-    }
+    void finish() { survey_.opening_records = tail_.true_from_the_start(); }
 
 private:
     void note_time(u64 time)
     {
         if (time == 0 || time >= perf_format::first_false_time)
             return;
-        found_.first_time = found_.first_time == 0 ? time : std::min(found_.first_time, time);
-        found_.last_time = std::max(found_.last_time, time);
+        survey_.first_time = survey_.first_time == 0 ? time : std::min(survey_.first_time, time);
+        survey_.last_time = std::max(survey_.last_time, time);
     }
 
-    void note_contents(const record& r, u64 time)
+    void note_contents(const record& next, u64 time)
     {
-        if (r.type == PERF_RECORD_SAMPLE)
-            note_sample(r);
-        else if (is_mapping(r))
-            note_mapping(r, time);
-        else if (r.type == PERF_RECORD_LOST_SAMPLES && is_final_total(r, header_))
-            note_total(r);
+        if (next.type == PERF_RECORD_SAMPLE)
+            note_sample(next);
+        else if (perf_format::is_mapping(next))
+            note_mapping(next, time);
+        else if (next.type == PERF_RECORD_LOST)
+            note_loss(next);
+        else if (is_final_total(next, header_))
+            note_final_total(next);
     }
 
-    void note_sample(const record& r)
+    void note_sample(const record& next)
     {
-        has_seen_samples_ = true;
-        const auto number = header_.event_of(r);
-        if (!number) {
-            ++found_.samples_of_unknown_events;
+        const std::optional<u32> index = header_.event_of(next);
+        if (!index) {
+            ++survey_.samples_of_unknown_events;
             return;
         }
-        const recorded_event& e = header_.events[*number];
-        const sample_record s = parse_sample(r, e.layout);
-        recording_survey::event_facts& facts = found_.events[*number];
+        const recorded_event& writer = header_.events[*index];
+        const sample_record sample = parse_sample(next, writer.layout);
+        recording_survey::event_facts& facts = survey_.events[*index];
         ++facts.samples;
-        facts.period_varies |= e.has(PERF_SAMPLE_PERIOD) && s.period != e.attr.sample_period;
-        facts.has_data_addresses |= s.data_address != 0;
-        if (r.cpu_mode() != PERF_RECORD_MISC_KERNEL && r.cpu_mode() != PERF_RECORD_MISC_USER)
-            ++found_.guest_samples;
+        if (writer.has(PERF_SAMPLE_PERIOD) && sample.period != writer.attr.sample_period)
+            facts.period_varies = true;
+        if (sample.data_address != 0)
+            facts.has_data_addresses = true;
+        if (next.cpu_mode() != PERF_RECORD_MISC_KERNEL && next.cpu_mode() != PERF_RECORD_MISC_USER)
+            ++survey_.guest_samples;
     }
 
-    void note_mapping(const record& r, u64 time)
+    void note_mapping(const record& next, u64 time)
     {
-        const mapping_record m = parse_mapping(r);
-        if (r.cpu_mode() != PERF_RECORD_MISC_KERNEL) {
-            if (m.inode != 0 && m.executable)
-                found_.files[std::string(without_deleted(m.name))].try_emplace(
-                    m.inode, recording_survey::mapped_file{m.device, time});
-        } else if (m.name.starts_with("[kernel.kallsyms]")) {
-            found_.kernel_start = m.start.value;
-        } else {
-            found_.module_starts.insert(m.start.value);
-        }
+        const mapping_record mapping = parse_mapping(next);
+        if (next.cpu_mode() != PERF_RECORD_MISC_KERNEL)
+            survey_.add_mapped_file(mapping, time);
+        else if (mapping.name.starts_with(perf_format::kernel_mapping_name))
+            survey_.kernel_start = mapping.start.value;
+        else
+            survey_.module_starts.insert(mapping.start.value);
     }
 
-    void note_total(const record& r)
+    void note_loss(const record& next)
     {
-        const u64 total = native_reader(r.body).get<u64>();
-        if ((r.misc & perf_format::misc_filtered_by_bpf) != 0) {
-            found_.filtered_by_bpf += total;
+        const bool is_first_round = !survey_.records_by_type.contains(perf_format::finished_round);
+        if (is_first_round)
+            survey_.lost_at_start += parse_lost_count(next);
+    }
+
+    void note_final_total(const record& next)
+    {
+        const u64 total = parse_lost_count(next);
+        if ((next.misc & perf_format::misc_filtered_by_bpf) != 0) {
+            survey_.filtered_by_bpf += total;
             return;
         }
-        const bool is_side_band = header_.writer_of(r).is_dummy();
-        found_.lost_samples_total = found_.lost_samples_total.value_or(0) + (is_side_band ? 0 : total);
-        found_.lost_records_total += is_side_band ? total : 0;
-    }
-
-    /// The records that perf makes up have no time. Where no record has one, only FINISHED_INIT tells.
-    bool belongs_to_tail(const record& r, u64 time) const
-    {
-        const bool describes_state = is_mapping(r) || r.type == PERF_RECORD_COMM ||
-                                     r.type == PERF_RECORD_FORK || r.type == PERF_RECORD_KSYMBOL ||
-                                     r.type == PERF_RECORD_CGROUP;
-        if (!describes_state || time != 0 || !has_seen_samples_)
-            return false;
-        const recorded_event& e = header_.writer_of(r);
-        return is_in_tail_ || (e.layout.sample_id_all && e.has(PERF_SAMPLE_TIME));
-    }
-
-    void note_change(const record& r)
-    {
-        if (r.type == PERF_RECORD_COMM && (r.misc & PERF_RECORD_MISC_COMM_EXEC) != 0)
-            execed_.insert(native_reader(r.body).get<i32>());
-        if (is_mapping(r)) {
-            const mapping_record m = parse_mapping(r);
-            mapped_.emplace(m.pid, m.start.value);
-        }
-    }
-
-    /// What came about during the recording has records of its own, and must not name earlier samples.
-    bool holds_from_the_start(const record& r) const
-    {
-        if (r.type == PERF_RECORD_KSYMBOL || r.type == PERF_RECORD_CGROUP)
-            return true;
-        const i32 pid = native_reader(r.body).get<i32>();
-        return !execed_.contains(pid) &&
-               !(is_mapping(r) && mapped_.contains({pid, parse_mapping(r).start.value}));
+        if (!survey_.lost_samples_total)
+            survey_.lost_samples_total = 0;
+        if (header_.writer_of(next).is_dummy())
+            survey_.lost_side_band_total += total;
+        else
+            *survey_.lost_samples_total += total;
     }
 
     const perf_header& header_;
-    recording_survey found_;
-    u64 places_ = 0;
-    bool has_seen_samples_ = false, is_in_tail_ = false;
-    strings tail_;
-    std::set<i32> execed_;
-    std::set<std::pair<i32, u64>> mapped_; ///< processes and addresses
+    recording_survey& survey_;
+    tail_records tail_;
+    u64 position_ = 0;
 };
 
 } // namespace
@@ -161,22 +125,35 @@ u64 recording_survey::samples() const
     return sum;
 }
 
-recording_survey survey_recording(perf_file& file)
+void recording_survey::add_mapped_file(const mapping_record& mapping, u64 time)
 {
-    surveyor reader(file.header());
-    file.read_records("reading", [&](std::string_view bytes) { reader.receive(bytes); });
-    return reader.finish();
+    if (mapping.inode == 0 || !mapping.executable)
+        return;
+    const std::string path(without_deleted(mapping.name));
+    mapped_files[path].try_emplace(mapping.inode, first_mapping{mapping.device, time});
 }
 
-bool is_final_total(const record& r, const perf_header& header)
+surveyed_recording::surveyed_recording(const std::string& path) : file(open_perf_input(path))
 {
-    if ((r.misc & perf_format::misc_filtered_by_bpf) != 0)
+    surveyor reader(file.header(), survey);
+    file.read_records("reading", [&](std::string_view bytes) { reader.receive(bytes); });
+    reader.finish();
+}
+
+bool is_final_total(const record& candidate, const perf_header& header)
+{
+    if (candidate.type != PERF_RECORD_LOST_SAMPLES)
+        return false;
+    if ((candidate.misc & perf_format::misc_filtered_by_bpf) != 0)
         return true;
     // perf reads its totals through PERF_FORMAT_LOST, and leaves the task and the time of their records zero.
-    const recorded_event& e = header.writer_of(r);
-    const bool has_task =
-        e.layout.sample_id_all && e.has(PERF_SAMPLE_TID) && native_reader(r.body).skip(8).get<u64>() != 0;
-    return (e.layout.read_format & read_format_lost) != 0 && !has_task && header.time_of(r) == 0;
+    const recorded_event& writer = header.writer_of(candidate);
+    if ((writer.layout.read_format & read_format_lost) == 0 || header.time_of(candidate) != 0)
+        return false;
+    if (!writer.layout.sample_id_all || !writer.has(PERF_SAMPLE_TID))
+        return true;
+    const u64 pid_and_tid = native_reader(candidate.body).skip(sizeof(u64)).get<u64>(); // after the total
+    return pid_and_tid == 0;
 }
 
 } // namespace op

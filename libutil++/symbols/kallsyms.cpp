@@ -115,7 +115,8 @@ u64 kallsyms::landmark(std::string_view name) const
     return found == landmarks.end() ? 0 : found->second;
 }
 
-kallsyms read_kallsyms(int fd, std::string_view name)
+kallsyms read_kallsyms(int fd, std::string_view name,
+                       const std::function<void(const kallsyms_line&)>& on_tagged_line)
 {
     constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     kallsyms result;
@@ -137,6 +138,9 @@ kallsyms read_kallsyms(int fd, std::string_view name)
         if (precedes_all_modules)
             result.kernel_bytes += length_with_newline;
         add_kallsyms_line(result, *line);
+        const bool is_in_tagged = !line->owner.empty() && line->address != 0;
+        if (is_in_tagged && on_tagged_line)
+            on_tagged_line(*line);
     });
     result.kernel.finish();
     for (auto& [owner, table] : result.tagged)

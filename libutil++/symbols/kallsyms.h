@@ -23,7 +23,9 @@ struct kallsyms {
     u64 landmark(std::string_view name) const;
 };
 
-/// Throws on a malformed line, giving its number.
-kallsyms read_kallsyms(int fd, std::string_view name);
+/// Throws on a malformed line, giving its number. The tables keep no symbol types, so a caller that needs
+/// them can have `on_tagged_line` called for each line that goes into `tagged`.
+kallsyms read_kallsyms(int fd, std::string_view name,
+                       const std::function<void(const kallsyms_line&)>& on_tagged_line = {});
 
 } // namespace op
