@@ -3,6 +3,7 @@
 #include "daemon/import/dates.h"
 #include "daemon/import/omissions.h"
 #include "daemon/import/replay.h"
+#include "daemon/import/run_parts.h"
 #include "libop/legacy/odb.h"
 #include "libop/session/session_dir.h"
 #include "libutil++/os/output.h"
@@ -106,6 +107,7 @@ void import_perf_data(const import_request& request)
     if (!request.kallsyms.empty())
         kallsyms.read(request.kallsyms); // a bad one is refused before the recordings are read
     std::vector<surveyed_recording> recordings = survey_inputs(request.inputs);
+    carry_processes_across_parts(recordings);
 
     const bool is_new_folder = !path_exists(request.session_dir);
     std::optional<session_dir> target(std::in_place, request.session_dir, access_for(recordings));
