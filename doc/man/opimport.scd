@@ -14,6 +14,9 @@ Replays a perf.data, in file, pipe or folder form, into a session; a hyphen read
 Several recordings add up. The session before becomes session:previous. A recording whose writer was
 killed is salvaged. Hardware traces, big-endian recordings and those of perf stat are refused.
 
+Give all parts of a perf record --switch-output run in one call. A part then also knows the processes
+of the part before it, which perf does not list again if they have ended or are the command's children.
+
 Standard error names whatever is not imported, and tells if the dates are a guess; perf record -k
 CLOCK\_MONOTONIC makes them exact.
 
@@ -30,6 +33,10 @@ Binaries, the vDSO and kallsyms are also sought, by build-id, in perf's cache: $
 
 *-R*, *--root*=DIR
 	The top of the recording machine's file system, whose binaries are needed to unwind stack copies.
+
+*--label*=KEY=VALUE
+	Give all imported samples this label; it may be repeated. The names of threads, as they were at
+	each sample, and the recording's host are labels without it.
 
 *--separate-cpu*, *--separate-thread*, *--separate-cgroup*
 	Keep these apart.
