@@ -5,6 +5,9 @@ namespace op {
 option_table collection_options(const setting_receiver& set)
 {
     const setting_binder to{set};
+    const auto to_yes_or_no = [&set](const char* key, const char* flag) {
+        return [=](const std::string& value) { set(key, value.empty() ? "y" : value, flag); };
+    };
     return {
         {"stack-size", 0, "BYTES", "how much of each user stack to copy for unwinding",
          to("STACK_SIZE", "--stack-size")},
@@ -19,7 +22,11 @@ option_table collection_options(const setting_receiver& set)
         {"buffer-size", 0, "N", "samples that the ring buffers hold together",
          to("BUF_SIZE", "--buffer-size")},
         {"include-idle", 0, "[y|n]", "count idle time as rows",
-         [set](const std::string& v) { set("INCLUDE_IDLE", v.empty() ? "y" : v, "--include-idle"); }},
+         to_yes_or_no("INCLUDE_IDLE", "--include-idle")},
+        {"label", 0, "KEY=VALUE", "give all samples this label, or none; may be repeated",
+         [set](const std::string& value) { set("LABEL", std::string(trim(value)), "--label"); }},
+        {"record-command", 0, "[y|n]", "label samples with command lines, which may hold secrets",
+         to_yes_or_no("RECORD_COMMAND", "--record-command")},
     };
 }
 

@@ -13,27 +13,48 @@ namespace {
 
 constexpr std::string_view event_key = "CHOSEN_EVENTS_";
 
+/// A value as a shell would take it: without its quotes, a comment, and the blanks before that.
 std::string unquoted(std::string_view text, std::string_view what)
 {
+    const auto is_blank = [](char c) { return c == ' ' || c == '\t'; };
     std::string value;
-    char quote = 0;
-    size_t kept = 0; // trailing blanks count only inside quotes
+    char open_quote = 0;
+    size_t length = 0; // without trailing blanks outside quotes
     for (size_t i = 0; i < text.size(); ++i) {
         const char c = text[i];
-        if (quote == 0 && (c == '"' || c == '\'')) {
-            quote = c;
-        } else if (quote != 0 && c == quote) {
-            quote = 0;
-        } else if (quote == 0 && c == '#' && (i == 0 || text[i - 1] == ' ' || text[i - 1] == '\t')) {
+        const bool is_quoted = open_quote != 0;
+        const bool starts_word = i == 0 || is_blank(text[i - 1]);
+        if (!is_quoted && c == '#' && starts_word)
             break;
+        if (!is_quoted && (c == '"' || c == '\'')) {
+            open_quote = c;
+        } else if (is_quoted && c == open_quote) {
+            open_quote = 0;
         } else {
             value += c;
-            kept = quote != 0 || (c != ' ' && c != '\t') ? value.size() : kept;
+            if (is_quoted || !is_blank(c))
+                length = value.size();
         }
     }
-    if (quote != 0)
+    if (open_quote != 0)
         fail("{}: a quote is not closed", what);
-    return value.substr(0, kept);
+    return value.substr(0, length);
+}
+
+/// Removes "KEY=" or "export KEY=" from a line, and returns the key in upper case.
+std::string take_key(std::string_view& line, const std::string& where)
+{
+    if (line.starts_with("export ") || line.starts_with("export\t"))
+        take_word(line);
+    const bool has_value = line.find('=') != std::string_view::npos;
+    std::string key(trim(take_until(line, '=')));
+    for (char& c : key)
+        c = static_cast<char>(std::toupper(static_cast<u8>(c)));
+    const bool is_name =
+        !key.empty() && key.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == std::string::npos;
+    if (!has_value || !is_name)
+        fail("{} is not KEY=value in plain text; mend or delete it", where);
+    return key;
 }
 
 std::string quoted_for_daemonrc(const std::string& value)
@@ -52,38 +73,31 @@ settings parse_daemonrc(std::string_view text, std::string_view name)
 {
     settings result;
     std::map<u64, std::string> events;
-    std::optional<u64> chosen;
-    if (text.starts_with("\xef\xbb\xbf"))
-        text.remove_prefix(3);
+    u64 event_count = most_events; // OProfile leaves the lines of earlier events in the file
+    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+    if (text.starts_with(byte_order_mark))
+        text.remove_prefix(byte_order_mark.size());
     for (int number = 1; !text.empty(); ++number) {
         std::string_view line = trim(take_line(text));
         if (line.empty() || line[0] == '#')
             continue;
-        if (line.starts_with("export ") || line.starts_with("export\t"))
-            line.remove_prefix(7);
         const std::string where = strf("{}: line {}", name, number);
-        const bool has_value = line.find('=') != std::string_view::npos;
-        std::string key(trim(take_until(line, '=')));
-        for (char& c : key)
-            c = static_cast<char>(std::toupper(static_cast<u8>(c)));
-        if (!has_value || key.empty() ||
-            key.find_first_not_of("ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") != std::string::npos)
-            fail("{} is not KEY=value in plain text; mend or delete it", where);
+        const std::string key = take_key(line, where);
         const std::string what = strf("{}: {}", where, key);
         const std::string value = unquoted(trim(line), what);
         try {
             if (key == "NR_CHOSEN")
-                chosen = value.empty() ? 0 : parse_in_range(what, value, 0, most_events);
+                event_count = value.empty() ? 0 : parse_in_range(what, value, 0, most_events);
             else if (key.starts_with(event_key))
                 events[parse_in_range(what, key.substr(event_key.size()), 0, most_events - 1)] = value;
             else if (!apply_setting(result, key, value, what))
                 result.other_keys[key] = value;
         } catch (const error& e) {
-            throw error(e.what()); // the file is at fault, not the command line
+            throw error(e.what()); // with exit status 1: the file is at fault, not the command line
         }
     }
     for (const auto& [index, spec] : events)
-        if (index < chosen.value_or(most_events) && !spec.empty())
+        if (index < event_count && !spec.empty())
             result.events.push_back(spec);
     result.separate_lib |= result.separate_kernel;
     return result;

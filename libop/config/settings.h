@@ -17,7 +17,7 @@ struct settings {
     bool separate_lib = false, separate_kernel = false, separate_thread = false, separate_cpu = false,
          separate_cgroup = false;
     u32 callgraph_depth = 0;
-    u32 stack_size = 0; ///< 0 for a size that suits the machine
+    u32 stack_size = 0; ///< of the copy that each sample carries; 0 for a size that suits the machine
     bool frame_pointers = false;
     strings image_filter;
     std::string vmlinux; ///< a path, "none", or empty if never given
@@ -25,12 +25,14 @@ struct settings {
     std::string kernel_range;
     std::string session_dir = system_session_dir;
     u64 buffer_size = 0, cpu_buffer_size = 0, buffer_watershed = 0; ///< in samples; 0 for our choice
-    i64 flush_interval = 10'000'000'000;
+    i64 flush_interval = 10'000'000'000;                            ///< in nanoseconds
     u64 max_size = default_max_size;
     std::vector<i32> pids, cpus;
     std::string cgroup;
     std::string group;
     bool include_idle = false;
+    label_set labels;            ///< for all samples
+    bool record_command = false; ///< whether samples get their process's command line as a label
     std::map<std::string, std::string> other_keys; ///< found in a daemonrc, and written back as they were
 
     bool has_vmlinux() const { return !vmlinux.empty() && vmlinux != "none"; }
@@ -38,15 +40,16 @@ struct settings {
     bool resolves_kernel() const { return has_vmlinux() || use_kallsyms != yes_no::no; }
     /// The start of kernel text from `kernel_range`; 0 if it is not set.
     u64 kernel_start() const;
+    /// What is kept apart, as opcontrol --status shows it.
     std::string separate_text() const;
 };
 
 /// Sets one value by its daemonrc key, which must be upper case; `what` names it in errors.
 /// Returns false for an unknown key.
-bool apply_setting(settings& s, std::string_view key, const std::string& value, std::string_view what);
+bool apply_setting(settings& chosen, std::string_view key, const std::string& value, std::string_view what);
 /// Every stored value, by daemonrc key.
-std::vector<std::pair<std::string, std::string>> list_settings(const settings& s);
+std::vector<std::pair<std::string, std::string>> list_settings(const settings& chosen);
 /// Replaces all five flags from "lib,kernel", "all" or "none".
-void apply_separate(settings& s, const std::string& list);
+void apply_separate(settings& chosen, const std::string& list);
 
 } // namespace op

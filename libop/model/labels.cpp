@@ -117,8 +117,6 @@ void add_given_label(label_set& labels, std::string_view what, std::string_view 
     if (value.size() > longest_given_label_value)
         fail_usage("{}: the value of {} has {} bytes, and the limit is {}", what, key, value.size(),
                    longest_given_label_value);
-    if (labels.has(key) && labels[key] != value)
-        fail_usage("{}: {} is given twice, with different values; a key has one value", what, key);
     if (!labels.has(key) && labels.list().size() == most_given_labels)
         fail_usage("{}: there are more labels than the limit of {}", what, most_given_labels);
     labels.set(key, value);

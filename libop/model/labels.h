@@ -57,8 +57,8 @@ private:
 /// it cannot be a key.
 std::string parse_label_key(std::string_view what, std::string_view text);
 
-/// Adds the KEY=VALUE of a --label. Throws a usage error, which starts with `what`, if it is malformed, past
-/// a limit, or has the key of a label that the collector records itself.
+/// Adds or replaces the KEY=VALUE of a --label. Throws a usage error, which starts with `what`, if it is
+/// malformed, past a limit, or has the key of a label that the collector records itself.
 void add_given_label(label_set& labels, std::string_view what, std::string_view assignment);
 
 } // namespace op

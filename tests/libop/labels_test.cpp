@@ -32,8 +32,8 @@ RC_GTEST_PROP(label_set, holds_what_a_map_holds, (const std::vector<std::pair<u8
 TEST(label_set, takes_labels_as_people_type_them)
 {
     label_set labels;
+    add_given_label(labels, "--label", "firmware=2.0");
     add_given_label(labels, "--label", " Firmware = 2.1=RC, final\r\n");
-    add_given_label(labels, "--label", "firmware=2.1=RC, final");
     add_given_label(labels, "--label", "host=board-7");
     EXPECT_EQ(labels, label_set().set("firmware", "2.1=RC, final").set("host", "board-7"));
 }
@@ -49,7 +49,6 @@ TEST(label_set, names_the_cause_when_it_refuses_a_label)
         {"=1", "not a valid key"},
         {"a b=1", "not a valid key"},
         {"Thread=main", "built-in"},
-        {"key0=2", "given twice"},
         {"more=1", "limit of 16"},
         {std::string(65, 'k') + "=1", "limit is 64"},
         {"k=" + std::string(257, 'v'), "limit is 256"},
