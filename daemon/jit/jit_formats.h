@@ -10,9 +10,9 @@ struct jit_function {
     runtime_address start;
     u64 size = 0;
     std::string name;
-    u64 time = 0;        ///< CLOCK_MONOTONIC; 0 in a perf map
-    u64 code_offset = 0; ///< of its bytes in the dump; 0 if there are none
-    std::vector<std::pair<u64, source_line>> lines;
+    u64 time = 0;                                   ///< CLOCK_MONOTONIC; 0 in a perf map
+    u64 code_offset = 0;                            ///< of its bytes in the dump; 0 if there are none
+    std::vector<std::pair<u64, source_line>> lines; ///< by distance from `start`
     runtime_address moved_from; ///< if set, all but `start` and `time` is that of the function there
 };
 
@@ -33,13 +33,18 @@ public:
     bool has_clock_times() const { return clock_times_; }
 
 private:
-    void parse_lines(byte_reader in);
+    static constexpr size_t file_header_size = 40, record_header_size = 16;
+
+    void parse_file_header(byte_reader in);
     void parse_record(std::string_view whole, std::vector<jit_function>& functions);
+    jit_function parse_code_load(byte_reader in, u64 end_position);
+    void parse_debug_info(byte_reader in);
 
     u64 position_ = 0;
-    size_t wanted_ = 40;
+    size_t wanted_ = file_header_size;
     bool clock_times_ = true;
-    u64 line_bias_ = 0;
+    bool is_from_v8_ = false;
+    // A debug-info record comes before the code that it describes.
     u64 lines_address_ = 0;
     std::vector<std::pair<u64, source_line>> lines_;
 };

@@ -28,16 +28,19 @@ public:
 private:
     struct entry {
         jit_function function;
-        u64 number = 0;
+        u64 number = 0; ///< in the order of their announcement
         u16 generation = 0;
         u64 unsure_until = 0;
-        bool replaced = false, sampled = false;
+        bool replaced = false; ///< another function overlaps it, or it has moved
+        bool sampled = false;  ///< it is among `sampled_`
     };
-    void mark(const std::shared_ptr<entry>& e);
+    std::optional<jit_function> take_moved(const jit_function& move);
+    bool has_already(const jit_function& function) const;
+    void note_sampled(const std::shared_ptr<entry>& function);
 
     range_map<std::shared_ptr<entry>> current_;
     std::vector<std::shared_ptr<entry>> sampled_;
-    std::set<u64> unnamed_;
+    std::set<u64> unnamed_; ///< sampled addresses whose function has not been announced yet
     u64 added_ = 0;
 };
 
