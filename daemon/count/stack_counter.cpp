@@ -2,7 +2,7 @@
 
 namespace op {
 
-void stack_counter::add(sample_set& samples, u32 context, tally amount, std::span<const frame> stack)
+void stack_counter::add(sample_counts& samples, u32 context, tally amount, std::span<const frame> stack)
 {
     constexpr size_t steps_in_a_batch = 4000, stacks_in_a_batch = 1024;
     // Successive stacks mostly share their outer frames.
@@ -13,8 +13,10 @@ void stack_counter::add(sample_set& samples, u32 context, tally amount, std::spa
         ++depth;
     path.resize(depth);
     for (; depth < stack.size(); ++depth) {
-        const u32 above = path.empty() ? 0 : path.back(), fresh = static_cast<u32>(steps_.size());
-        steps_.push_back({from_outside(depth), above, std::exchange(steps_[above].first_below, fresh)});
+        const u32 above = path.empty() ? 0 : path.back();
+        const auto fresh = static_cast<u32>(steps_.size());
+        steps_.push_back({from_outside(depth), above, steps_[above].first_below});
+        steps_[above].first_below = fresh;
         path.push_back(fresh);
     }
     stacks_.push_back({context, path.back(), amount});
@@ -22,7 +24,8 @@ void stack_counter::add(sample_set& samples, u32 context, tally amount, std::spa
         finish(samples);
 }
 
-/// Level by level, since the steps of one level do not wait for each other.
+/// Gives each step its node, if the tree has that already. It goes level by level, since the look-ups of one
+/// level do not depend on each other, and so can all be prefetched.
 void stack_counter::find_old_nodes(const prefix_tree& tree)
 {
     std::vector<u32> level, next;
@@ -36,13 +39,14 @@ void stack_counter::find_old_nodes(const prefix_tree& tree)
             tree.prefetch(steps_[steps_[number].above].node, steps_[number].label);
         for (const u32 number : level) {
             step& s = steps_[number];
-            if ((s.node = tree.find(steps_[s.above].node, s.label)) != 0)
+            s.node = tree.find(steps_[s.above].node, s.label);
+            if (s.node != 0)
                 add_steps_below(s, next);
         }
     }
 }
 
-void stack_counter::finish(sample_set& samples)
+void stack_counter::finish(sample_counts& samples)
 {
     samples.frames.add_all(
         steps_.size() - 1, [&](size_t i) { return steps_[i + 1].place; },

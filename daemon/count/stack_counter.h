@@ -1,7 +1,8 @@
 #pragma once
 
-#include "libop/model/sample_set.h"
+#include "libop/model/sample_counts.h"
 
+#include <array>
 #include <span>
 
 namespace op {
@@ -11,18 +12,19 @@ namespace op {
 class stack_counter {
 public:
     /// `stack` is innermost first.
-    void add(sample_set& samples, u32 context, tally amount, std::span<const frame> stack);
+    void add(sample_counts& samples, u32 context, tally amount, std::span<const frame> stack);
     /// Enters the stacks that are waiting. After this, another set may be used.
-    void finish(sample_set& samples);
+    void finish(sample_counts& samples);
 
 private:
     /// A frame that a stack does not share with the one before it.
     struct step {
         frame place;
-        u32 above;   ///< the step to the caller
-        u32 sibling; ///< another step with the same caller
-        u32 first_below = 0;
-        u32 label = 0, node = 0;
+        u32 above;           ///< the step to the caller
+        u32 sibling;         ///< another step with the same caller
+        u32 first_below = 0; ///< a step to one of its callees
+        u32 label = 0;       ///< its frame's number
+        u32 node = 0;        ///< in the tree; 0 until it is known
     };
     struct waiting_stack {
         u32 context;

@@ -31,16 +31,16 @@ public:
     template <typename FrameAt, typename Take>
     void add_all(size_t count, FrameAt frame_at, Take take)
     {
-        constexpr size_t ahead = 24;
-        for (size_t i = 0; i < count + 2 * ahead; ++i) {
+        // Three steps follow each other at this distance: prefetch the index's slot, prefetch the frame that
+        // the slot names, and add.
+        constexpr size_t distance = 24;
+        for (size_t i = 0; i < count + 2 * distance; ++i) {
             if (i < count)
                 expect(frame_at(i));
-            if (i - ahead < count)
-                if (const u32 likely = index_.find(hash_of(frame_at(i - ahead)), [](u32) { return true; });
-                    likely != hash_index::vacant)
-                    prefetch(&frames_[likely]);
-            if (i >= 2 * ahead)
-                take(i - 2 * ahead, add(frame_at(i - 2 * ahead)));
+            if (i >= distance && i - distance < count)
+                prefetch_likely_match(frame_at(i - distance));
+            if (i >= 2 * distance)
+                take(i - 2 * distance, add(frame_at(i - 2 * distance)));
         }
     }
     void reserve(size_t count)
@@ -54,6 +54,12 @@ public:
     auto end() const { return frames_.end(); }
 
 private:
+    void prefetch_likely_match(frame wanted) const
+    {
+        const u32 likely = index_.find(hash_of(wanted), [](u32) { return true; });
+        if (likely != hash_index::vacant)
+            prefetch(&frames_[likely]);
+    }
     static u32 hash_of(frame f) { return static_cast<u32>(hash_pair(f.where.bits(), f.image)); }
 
     std::vector<frame> frames_;

@@ -26,7 +26,9 @@ u64 image::key() const
 
 void image::update(const image& later)
 {
-    low = high.value == 0 ? later.low : later.high.value == 0 ? low : std::min(low, later.low);
+    const bool has_bounds = high.value != 0, later_has_bounds = later.high.value != 0;
+    if (later_has_bounds)
+        low = has_bounds ? std::min(low, later.low) : later.low;
     high = std::max(high, later.high);
     if (!later.problem.empty())
         problem = later.problem;

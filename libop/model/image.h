@@ -32,12 +32,12 @@ struct image {
     u64 instance = 0; ///< tells apart images whose content says too little, such as two processes' JIT code
     u16 machine = 0;  ///< ELF's e_machine
     load_segments segments;
-    u64 size =
-        0; ///< of the file; with the times and the inode it spares a report from hashing an untouched file
+    /// Of the file. With the times and the inode, it spares a report from hashing a file that is untouched.
+    u64 size = 0;
     i64 mtime = 0, ctime = 0;
     u64 inode = 0;
-    std::string bytes;
-    i32 tgid = 0; ///< anonymous memory: its process, and the bounds of its sampled mappings
+    std::string bytes; ///< of the vDSO, which no file holds
+    i32 tgid = 0;      ///< anonymous memory: its process, and the bounds of its sampled mappings
     runtime_address low, high;
     std::string problem; ///< what kept the collector from naming or keeping this image, and the cure
 
