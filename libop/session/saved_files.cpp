@@ -12,15 +12,31 @@ namespace {
 
 u64 file_checksum(int fd)
 {
+    constexpr size_t piece_size = 65536; // part of the format
     u64 hash = 0, offset = 0;
-    for (std::string piece; !(piece = read_at(fd, offset, 65536)).empty(); offset += piece.size())
+    while (true) {
+        const std::string piece = read_at(fd, offset, piece_size);
+        if (piece.empty())
+            return hash;
         hash = hash_bytes(piece, hash);
-    return hash;
+        offset += piece.size();
+    }
 }
 
+/// The content key in "KEY-CHECKSUM" or "KEY-link".
 std::optional<u64> saved_key(std::string_view name)
 {
-    return name.size() > 17 && name[16] == '-' ? parse_number(name.substr(0, 16), 16) : std::nullopt;
+    constexpr size_t key_digits = 16;
+    const bool has_both_parts = name.size() > key_digits + 1 && name[key_digits] == '-';
+    return has_both_parts ? parse_number(name.substr(0, key_digits), 16) : std::nullopt;
+}
+
+/// Whether a copy of this size would leave too little room for samples.
+bool is_nearly_full(const folder& place, u64 size)
+{
+    struct statvfs disk {};
+    const bool has_known_size = fstatvfs(place.fd(), &disk) == 0 && disk.f_blocks != 0;
+    return has_known_size && u64{disk.f_bavail} * disk.f_frsize < 2 * size + (1 << 20);
 }
 
 } // namespace
@@ -50,9 +66,7 @@ void saved_files::copy(u64 content_key, int fd, bool is_public)
     const u64 size = size_of(fd);
     if (footprint_ + size > most_bytes_)
         fail("the session keeps no copy, since copies may take only half of --max-size; raise that");
-    struct statvfs disk {};
-    if (fstatvfs(folder_.fd(), &disk) == 0 && disk.f_blocks != 0 &&
-        u64{disk.f_bavail} * disk.f_frsize < 2 * size + (1 << 20))
+    if (is_nearly_full(folder_, size))
         fail("the session keeps no copy, since the disk was nearly full");
     try {
         const unique_fd draft = folder_.create_file("draft", is_public ? 0644 : 0600);
@@ -73,9 +87,10 @@ bool saved_files::link(u64 content_key, int fd)
 {
     const u64 size = size_of(fd);
     // Links may take half of the room, so that they never crowd out copies.
-    if (footprint_ + size > most_bytes_ / 2 ||
-        linkat(AT_FDCWD, strf("/proc/self/fd/{}", fd).c_str(), folder_.fd(),
-               strf("{:016x}-link", content_key).c_str(), AT_SYMLINK_FOLLOW) != 0)
+    if (footprint_ + size > most_bytes_ / 2)
+        return false;
+    const std::string original = strf("/proc/self/fd/{}", fd), name = strf("{:016x}-link", content_key);
+    if (linkat(AT_FDCWD, original.c_str(), folder_.fd(), name.c_str(), AT_SYMLINK_FOLLOW) != 0)
         return false;
     keys_.insert(content_key);
     footprint_ += in_whole_blocks(size);

@@ -31,33 +31,41 @@ struct flock whole_file_lock()
     return lock;
 }
 
-/// A holder that has just been killed needs a moment to let go, and is waited for.
+/// The pid that holds the lock on this file. A holder that has just been killed needs a moment to let go, and
+/// is waited for.
 std::optional<pid_t> living_holder(int fd)
 {
-    for (const i64 end = monotonic_now() + 5 * second;; sleep_for(2 * millisecond)) {
+    const i64 deadline = monotonic_now() + 5 * second;
+    while (true) {
         struct flock lock = whole_file_lock();
         if (fcntl(fd, F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK)
             return std::nullopt;
-        if (!is_signal_pending(lock.l_pid, SIGKILL) || monotonic_now() > end)
+        const bool is_dying = is_signal_pending(lock.l_pid, SIGKILL);
+        if (!is_dying || monotonic_now() > deadline)
             return std::max(lock.l_pid, 0);
+        sleep_for(2 * millisecond);
     }
 }
 
 /// The kernel releases the lock when its holder dies, so a file that is left behind means nothing.
 unique_fd take_lock(const folder& top)
 {
-    for (int tries = 0;;) {
+    constexpr int most_refusals = 100;
+    int refusals = 0;
+    while (true) {
         unique_fd file = top.update_file("lock");
         struct flock lock = whole_file_lock();
         if (fcntl(file.get(), F_SETLK, &lock) != 0) {
             if (errno != EACCES && errno != EAGAIN)
                 fail_errno("cannot lock", top.path_of("lock"));
-            if (!living_holder(file.get()) && ++tries < 100)
-                continue;
-            fail("{} is in use by the collector with pid {}; stop it, or choose another --session-dir",
-                 top.path(), trim(read_at(file.get(), 0, 16)));
+            ++refusals;
+            if (living_holder(file.get()) || refusals == most_refusals)
+                fail("{} is in use by the collector with pid {}; stop it, or choose another --session-dir",
+                     top.path(), trim(read_at(file.get(), 0, 16)));
+            continue;
         }
-        if (status_of(file.get()).st_nlink == 0) // its last holder removed it just now
+        const bool last_holder_removed_it = status_of(file.get()).st_nlink == 0;
+        if (last_holder_removed_it)
             continue;
         if (ftruncate(file.get(), 0) != 0)
             fail_errno("cannot write", top.path_of("lock"));
@@ -84,8 +92,10 @@ std::optional<pid_t> lock_holder(const std::string& session_dir)
 
 void check_session_name(const std::string& name)
 {
-    if (name.empty() || name.size() > 200 || name[0] == '.' || name == "current" ||
-        name.find('/') != std::string::npos || printable(name) != name)
+    constexpr size_t longest_name = 200;
+    const bool is_plain = name.find('/') == std::string::npos && printable(name) == name;
+    const bool is_reserved = name.starts_with('.') || name == "current";
+    if (name.empty() || name.size() > longest_name || !is_plain || is_reserved)
         fail_usage("'{}' cannot name a session; give a plain name without a slash, other than 'current'",
                    name);
 }
@@ -118,14 +128,16 @@ folder session_dir::open_current() const
 {
     spare_oprofile_session("current");
     folder current = samples_.make("current");
-    if (current.policy().group) // also what was recorded without one; a saved binary may be private
+    // The policy also applies to what was recorded earlier, except to saved binaries, which may be private.
+    const bool is_private = (current.policy().file_mode & S_IROTH) == 0;
+    if (current.policy().group)
         current.protect_tree("saved");
-    else if ((current.policy().file_mode & S_IROTH) == 0)
+    else if (is_private)
         current.protect();
     return current;
 }
 
-/// By way of another name, so that a reader sees all of a session or none.
+/// Deletes a session. It is renamed first, so that a reader sees all of a session or none.
 void session_dir::discard(const std::string& name) const
 {
     spare_oprofile_session(name);
