@@ -74,16 +74,43 @@ void session_store::notice(image described, const file_reference& file, bool pro
 /// Under 1% of one CPU at the default rate, which is what a machine does when it does nothing.
 bool session_store::is_idle(const interval& one) const
 {
-    double allowed = 0;
-    for (const event& e : info_.events) {
-        const std::string name = folded_event_name(e.name);
-        if (e.count == 1) // each occurrence matters
+    constexpr double idle_share = 0.01;
+    constexpr u64 assumed_period = 10 * millisecond; // for an event whose count is not a time
+    double most_samples = 0;
+    for (const event& sampled : info_.events) {
+        const bool each_occurrence_matters = sampled.count == 1;
+        if (each_occurrence_matters)
             return one.samples.busy_total() == 0;
-        const bool is_clock = name.ends_with("-clock") || name == "timer";
-        allowed += 0.01 * static_cast<double>(one.span.length()) /
-                   static_cast<double>(is_clock ? e.count : std::max<u64>(e.count, 10'000'000));
+        const bool is_clock = sampled.unit == value_unit::nanoseconds;
+        const u64 period = is_clock ? sampled.count : std::max(sampled.count, assumed_period);
+        most_samples += idle_share * static_cast<double>(one.span.length()) / static_cast<double>(period);
     }
-    return static_cast<double>(one.samples.busy_total()) <= allowed && !one.samples.trouble.has_losses();
+    return static_cast<double>(one.samples.busy_total()) <= most_samples && !one.samples.trouble.has_losses();
+}
+
+/// An idle interval may wait for more of its kind, to spare the disk.
+bool session_store::may_wait() const
+{
+    const bool only_idle_time_waits = waiting_.size() == 1 && last_waiting_is_idle_;
+    return has_written_ && only_idle_time_waits && waiting_[0].span.length() < longest_idle_wait;
+}
+
+void session_store::keep_files(finished_samples& finished)
+{
+    saved_files* saved = saved_if_open();
+    const u64 busy_samples = finished.samples.busy_total();
+    for (size_t number = 0; number < finished.files.size(); ++number) {
+        if (!finished.files[number].notes)
+            continue;
+        image_samples& sampled = finished.samples.images[number];
+        u64 own_samples = 0;
+        for (const count_table::entry& entry : sampled.counts.entries())
+            own_samples += entry.amount.count;
+        keeper_.keep(sampled.image, finished.files[number], saved, is_prominent(own_samples, busy_samples));
+    }
+    finished.files.clear();
+    if (saved)
+        keeper_.copy_held(*saved);
 }
 
 void session_store::hold(interval next, bool idle)
@@ -96,7 +123,8 @@ void session_store::hold(interval next, bool idle)
     const bool crowded = waiting_.size() >= most_waiting_intervals || entries > most_waiting_entries;
     const bool follows_on =
         !waiting_.empty() && std::abs(next.span.start - waiting_.back().span.end) < second;
-    if (crowded || (idle && last_waiting_is_idle_ && follows_on)) {
+    const bool extends_idle_time = idle && last_waiting_is_idle_ && follows_on;
+    if (crowded || extends_idle_time) {
         if (entries <= most_waiting_entries)
             waiting_.back().samples.add(next.samples);
         else
@@ -111,25 +139,12 @@ void session_store::hold(interval next, bool idle)
 
 void session_store::store(finished_samples finished, time_span span, bool force)
 {
-    saved_files* saved = saved_if_open();
-    const u64 busy = finished.samples.busy_total();
-    for (size_t i = 0; i < finished.files.size(); ++i) {
-        u64 own = 0;
-        for (const auto& entry : finished.samples.images[i].counts.entries())
-            own += entry.amount.count;
-        if (finished.files[i].notes)
-            keeper_.keep(finished.samples.images[i].image, finished.files[i], saved, is_prominent(own, busy));
-    }
-    finished.files.clear();
-    if (saved)
-        keeper_.copy_held(*saved);
-
+    keep_files(finished);
     interval next{span, std::move(finished.samples)};
     const bool idle = is_idle(next);
     if (span.length() > 0 || !next.samples.images.empty())
         hold(std::move(next), idle);
-    if (waiting_.empty() || (!force && idle && has_written_ && waiting_.size() == 1 &&
-                             last_waiting_is_idle_ && waiting_[0].span.length() < longest_idle_wait))
+    if (waiting_.empty() || (!force && idle && may_wait()))
         return;
     for (const std::string& note : notes_)
         writer().add_note(note);

@@ -7,7 +7,7 @@
 namespace op {
 
 /// Takes finished intervals to the disk. It spares the disk while the machine is idle, and holds intervals
-/// back, in bounded memory, while the disk is full. One thread uses it.
+/// back, in bounded memory, while the disk is full. Only the store's thread uses it.
 class session_store {
 public:
     /// `open` gives the session's folder. It is called when that is first needed, and again until it works.
@@ -25,8 +25,9 @@ public:
 
 private:
     bool is_idle(const interval& one) const;
+    bool may_wait() const;
+    void keep_files(finished_samples& finished);
     void hold(interval next, bool idle);
-
     saved_files* saved_if_open();
 
     std::function<folder()> open_;
