@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/count/converter.h"
+#include "daemon/track/running_binaries.h"
 #include "libop/session/session_reader.h"
 #include "libop/session/session_writer.h"
 #include "libutil++/os/process.h"
@@ -109,6 +110,13 @@ inline std::string exec_bytes(i32 pid, std::string_view name)
 inline std::string task_bytes(u32 type, i32 pid, i32 tid, i32 parent)
 {
     return laid_record(type, 0, with_trailer(byte_writer().put(pid).put(parent).put(tid).put(parent).data));
+}
+
+/// For a converter whose mappings are hand-laid, and name no real files.
+inline binary_source& no_binaries()
+{
+    static running_binaries none(system_view::none(), "", false);
+    return none;
 }
 
 inline recording_info test_info()

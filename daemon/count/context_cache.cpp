@@ -3,53 +3,83 @@
 namespace op {
 
 context_cache::context_cache(const settings& chosen, const system_view& system)
-    : by_thread_(chosen.separate_thread), by_cpu_(chosen.separate_cpu), by_cgroup_(chosen.separate_cgroup),
-      with_stacks_(chosen.callgraph_depth != 0), cgroups_(system)
+    : separates_threads_(chosen.separate_thread), separates_cpus_(chosen.separate_cpu),
+      separates_cgroups_(chosen.separate_cgroup), cgroups_(system),
+      process_labels_(system, chosen.record_command), limiter_(separates_cgroups_)
 {
 }
 
-context context_cache::describe(const sample_record& s, const process* p, u32 event, bool idle)
+label_set context_cache::labels_of(const sample_origin& origin, label_set from_proc)
 {
-    context c{event};
-    c.labels.set(label_key::idle, idle ? "yes" : "").set(label_key::executable, p ? p->app : "");
-    c.labels.set_number(label_key::cpu, by_cpu_ ? s.cpu : -1);
-    if (by_thread_)
-        c.labels.set_number(label_key::tgid, s.pid).set_number(label_key::tid, s.tid);
-    if (by_thread_ || (!c.labels.has(label_key::executable) && with_stacks_)) {
-        if (p)
-            c.labels.set(label_key::thread, p->threads.contains(s.tid) ? p->threads.at(s.tid) : p->name);
-        else if (s.pid == 0)
-            c.labels.set(label_key::thread, "swapper");
+    const sample_record& sample = origin.sample;
+    label_set labels = std::move(from_proc);
+    if (const process* owner = origin.owner) {
+        const std::string_view thread = owner->name_of_thread(sample.tid);
+        labels.set(label_key::thread, thread).set(label_key::executable, owner->app);
+        // Reports name a process after its executable, or else after the thread.
+        if (owner->app.empty() && owner->name != thread)
+            labels.set(label_key::process, owner->name);
+    } else if (sample.pid == 0) {
+        labels.set(label_key::thread, "swapper");
     }
-    if (by_cgroup_)
-        c.labels.set(label_key::cgroup, cgroups_.path_of(s.cgroup));
-    return c;
+    if (origin.is_idle)
+        labels.set(label_key::idle, "yes");
+    if (separates_threads_)
+        labels.set_number(label_key::tgid, sample.pid).set_number(label_key::tid, sample.tid);
+    if (separates_cpus_)
+        labels.set_number(label_key::cpu, sample.cpu);
+
+    if (sample.cgroup != 0) {
+        const std::string path = cgroups_.path_of(sample.cgroup, sample.tid);
+        const bool needs_stand_in = path.empty() && separates_cgroups_; // so that it still has its own column
+        labels.set(label_key::cgroup, needs_stand_in ? strf("(cgroup {})", sample.cgroup) : path);
+    }
+    return labels;
 }
 
-u32 context_cache::number_of(const sample_record& s, process* p, u32 event, bool idle,
-                             interner<context>& contexts)
+/// `expired` is what the cache held for this sample, if anything.
+context_cache::cached_context context_cache::find_context(const sample_origin& origin,
+                                                          const cached_context* expired,
+                                                          interner<context>& contexts)
 {
-    if (p && event == 0 && !by_thread_ && !by_cpu_ && !by_cgroup_) { // the usual case: one for each process
-        auto& last = p->last_context;
-        if (last.serial != p->serial || last.interval != interval_)
-            last = {p->serial, interval_, contexts.add(describe(s, p, event, idle))};
-        return last.number;
-    }
-    constexpr size_t most_cached = 8192;
-    const u64 owner = p ? p->serial : s.pid == 0 ? 0 : UINT64_MAX;
-    const key wanted{owner, by_cgroup_ ? s.cgroup : 0, by_thread_ ? s.tid : -1, by_cpu_ ? s.cpu : -1, event,
-                     idle};
-    if (const auto known = numbers_.find(wanted); known != numbers_.end())
-        return known->second;
-    if (numbers_.size() >= most_cached)
-        numbers_.clear();
-    return numbers_[wanted] = contexts.add(describe(s, p, event, idle));
+    if (!origin.owner)
+        return {limiter_.add({origin.event, labels_of(origin, {})}, contexts), 0, UINT64_MAX};
+    const bool sample_lacks_cgroup = origin.sample.cgroup == 0;
+    const process_labels::reading& from_proc =
+        process_labels_.of(*origin.owner, origin.sample.time, sample_lacks_cgroup);
+    if (expired && expired->labels_version == from_proc.version)
+        return {expired->number, from_proc.version, from_proc.good_until};
+    const u32 number = limiter_.add({origin.event, labels_of(origin, from_proc.labels)}, contexts);
+    return {number, from_proc.version, from_proc.good_until};
+}
+
+u32 context_cache::number_of(const sample_origin& origin, interner<context>& contexts)
+{
+    constexpr size_t most_cached = 4096;
+    const sample_record& sample = origin.sample;
+    const key wanted{origin.owner ? origin.owner->names_version : 0,
+                     sample.cgroup,
+                     sample.tid,
+                     separates_cpus_ ? sample.cpu : -1,
+                     origin.event,
+                     origin.is_idle};
+    const auto known = cached_.find(wanted);
+    const cached_context* old = known != cached_.end() ? &known->second : nullptr;
+    if (old && sample.time < old->good_until)
+        return old->number;
+
+    const cached_context found = find_context(origin, old, contexts);
+    if (cached_.size() >= most_cached)
+        cached_.clear();
+    cached_.insert_or_assign(wanted, found);
+    return found.number;
 }
 
 void context_cache::begin_interval()
 {
-    numbers_.clear();
-    ++interval_;
+    cached_.clear();
+    limiter_ = context_limiter(separates_cgroups_);
+    process_labels_.begin_interval();
 }
 
 } // namespace op

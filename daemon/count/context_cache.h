@@ -1,45 +1,66 @@
 #pragma once
 
+#include "daemon/count/process_labels.h"
 #include "daemon/source/records.h"
 #include "daemon/track/cgroups.h"
-#include "daemon/track/process.h"
 #include "libop/config/settings.h"
-#include "libop/model/sample_set.h"
+#include "libop/model/context_limiter.h"
 
 #include <tsl/robin_map.h>
 
 namespace op {
 
-/// Gives a sample the number of its context in the open interval, without comparing names for each.
+/// What a sample's labels are made from.
+struct sample_origin {
+    const sample_record& sample;
+    const process* owner; ///< null for the idle task, and for a task outside our pid namespace
+    u32 event;
+    bool is_idle;
+};
+
+/// Gives a sample its labels, and so the number of its context in the open interval. The labels are put
+/// together only for a thread's first sample, and when one of them changes. Only the thread that drains the
+/// rings uses it.
 class context_cache {
 public:
     context_cache(const settings& chosen, const system_view& system);
 
-    cgroup_names& cgroups() { return cgroups_; }
-    u32 number_of(const sample_record& s, process* p, u32 event, bool idle, interner<context>& contexts);
+    void on_cgroup(const cgroup_record& created) { cgroups_.add(created.id, created.path); }
+    /// `contexts` are those of the open interval.
+    u32 number_of(const sample_origin& origin, interner<context>& contexts);
     void begin_interval();
 
 private:
+    /// All that a context follows from, apart from what is read from /proc.
     struct key {
-        u64 process, cgroup;
+        u64 names_version; ///< of the process; 0 without one
+        u64 cgroup;
         i32 tid, cpu;
         u32 event;
-        bool idle;
+        bool is_idle;
+
         bool operator==(const key&) const = default;
     };
     struct key_hash {
         size_t operator()(const key& k) const
         {
-            return hash_pair(k.process << 6 ^ k.event,
-                             k.cgroup ^ u64{static_cast<u32>(k.tid)} << 16 ^ static_cast<u32>(k.cpu));
+            const u64 thread_and_cpu = u64{static_cast<u32>(k.tid)} << 16 ^ static_cast<u32>(k.cpu);
+            return hash_pair(k.names_version << 6 ^ k.event, k.cgroup ^ thread_and_cpu);
         }
     };
-    context describe(const sample_record& s, const process* p, u32 event, bool idle);
+    struct cached_context {
+        u32 number;
+        u64 labels_version, good_until; ///< of its process_labels::reading
+    };
+    cached_context find_context(const sample_origin& origin, const cached_context* expired,
+                                interner<context>& contexts);
+    label_set labels_of(const sample_origin& origin, label_set from_proc);
 
-    bool by_thread_, by_cpu_, by_cgroup_, with_stacks_;
+    bool separates_threads_, separates_cpus_, separates_cgroups_;
     cgroup_names cgroups_;
-    tsl::robin_map<key, u32, key_hash> numbers_;
-    u64 interval_ = 1;
+    process_labels process_labels_;
+    context_limiter limiter_;
+    tsl::robin_map<key, cached_context, key_hash> cached_;
 };
 
 } // namespace op

@@ -3,27 +3,48 @@
 namespace op {
 namespace {
 
-constexpr double fill_that_sheds = 0.92; // of a ring
+/// While a ring is fuller than this, its samples are only counted as dropped.
+constexpr double ring_fill_that_sheds = 0.92;
+
+file_holder::policy holding_policy_for(const conversion& how)
+{
+    return {.most_files = how.most_open_files,
+            .unwinds = how.chosen.callgraph_depth != 0,
+            .keeper_sees_files_early = how.on_file_sampled != nullptr};
+}
+
+/// perf makes up a FORK record for each process that is running already, and then lists its mappings itself.
+/// Such a process must not inherit any.
+task_record parse_fork(const record& fork)
+{
+    task_record child = parse_task(fork);
+    const bool is_made_up = (fork.misc & PERF_RECORD_MISC_FORK_EXEC) != 0;
+    if (is_made_up)
+        child.parent_pid = child.pid;
+    return child;
+}
 
 } // namespace
 
-converter::converter(conversion how, const system_view& system, kernel_space kernel)
-    : how_(std::move(how)), system_(system),
-      images_(system, {how_.most_open_files, how_.chosen.callgraph_depth != 0, how_.chosen.session_dir},
-              how_.finder),
-      processes_(system, images_), user_(system, images_, processes_), kernel_(std::move(kernel)),
-      contexts_(how_.chosen, system), builder_(how_.chosen.callgraph_depth != 0, how_.on_file_sampled),
+converter::converter(conversion how, const system_view& system, binary_source& binaries, kernel_space kernel)
+    : how_(std::move(how)), system_(system), images_(binaries, holding_policy_for(how_)),
+      processes_(system, images_, how_.has_monotonic_clock),
+      user_(system, images_, processes_, kernel_architecture(how_.machine).vector_page_of_programs()),
+      kernel_(std::move(kernel)), callers_(how_.chosen, how_.machine, system, kernel_, user_),
+      filter_(how_.chosen), contexts_(how_.chosen, system),
+      builder_(how_.chosen.callgraph_depth != 0, how_.on_file_sampled),
       guest_(unknown_image("(guest)", "it ran in a virtual machine or a hypervisor; profile from inside"))
 {
-    user_.vector_page = kernel_cpu_.vector_page_of_programs();
 }
 
-void converter::begin_pass(i64 wall_offset)
+void converter::begin_pass()
 {
-    wall_offset_ = wall_offset;
+    constexpr u64 passes_between_trims = 64;
     kernel_.begin_pass();
-    processes_.next_pass([&](auto& jit) { builder_.settle(jit, processes_.pass()); });
-    if (how_.chosen.callgraph_depth != 0 && processes_.pass() % 64 == 0)
+    images_.begin_pass();
+    for (const std::shared_ptr<jit_code>& finished : processes_.next_pass())
+        builder_.settle(finished, processes_.pass());
+    if (how_.chosen.callgraph_depth != 0 && processes_.pass() % passes_between_trims == 0)
         images_.trim_unwind_tables(how_.unwind_cache_bytes);
 }
 
@@ -39,123 +60,100 @@ void converter::on_gap(u64 end)
         job_->on_gap();
 }
 
-void converter::receive(const record& r, const record_origin& from)
+void converter::receive(const record& next, const record_origin& from)
 {
-    if (job_ && !job_->admits(r))
+    if (job_ && !job_->admits(next))
         return;
-    byte_reader in = native_reader(r.body);
-    switch (r.type) {
+    switch (next.type) {
     case PERF_RECORD_SAMPLE:
-        return count_sample(parse_sample(r, from.layout), r.cpu_mode(), from);
+        count_sample(parse_sample(next, from.layout), next.cpu_mode(), from);
+        break;
     case PERF_RECORD_MMAP:
-    case PERF_RECORD_MMAP2: {
-        processes_.monotonic_clock = from.layout.monotonic_clock;
-        // Without a clock to compare, the mapping counts as made in the future: opened at once, and never
-        // doubted.
-        const i64 mapped_at = wall_offset_ == 0 ? 0
-                              : from.layout.monotonic_clock
-                                  ? static_cast<i64>(time_of(r, from.layout)) + wall_offset_
-                                  : INT64_MAX;
-        return processes_.on_mapping(parse_mapping(r), time_of(r, from.layout), mapped_at);
-    }
-    case PERF_RECORD_COMM: {
-        const i32 pid = in.get<i32>(), tid = in.get<i32>();
-        return processes_.on_name(pid, tid, in.c_string(), (r.misc & PERF_RECORD_MISC_COMM_EXEC) != 0,
-                                  from.layout.marks_exec, time_of(r, from.layout));
-    }
+    case PERF_RECORD_MMAP2:
+        processes_.on_mapping(parse_mapping(next), time_of(next, from.layout));
+        break;
+    case PERF_RECORD_COMM:
+        processes_.on_name(parse_name(next), from.layout.marks_exec, time_of(next, from.layout));
+        break;
     case PERF_RECORD_FORK:
-    case PERF_RECORD_EXIT: {
-        const i32 pid = in.get<i32>(), parent = in.get<i32>(), tid = in.get<i32>(),
-                  parent_tid = in.get<i32>();
-        if (r.type == PERF_RECORD_EXIT)
-            return processes_.on_exit(pid, tid);
-        // perf marks the forks that it makes up for running processes, whose mappings it then lists itself.
-        const bool made_up = (r.misc & PERF_RECORD_MISC_FORK_EXEC) != 0;
-        return processes_.on_fork(pid, tid, made_up ? pid : parent, parent_tid, time_of(r, from.layout));
-    }
+        processes_.on_fork(parse_fork(next), time_of(next, from.layout));
+        break;
+    case PERF_RECORD_EXIT:
+        processes_.on_exit(parse_task(next));
+        break;
     case PERF_RECORD_KSYMBOL: {
-        const u64 address = in.get<u64>(), size = in.get<u32>();
-        const bool is_removal = (in.skip(2).get<u16>() & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER) != 0;
-        return kernel_.on_ksymbol(address, size, in.c_string(), is_removal);
+        const ksymbol_record code = parse_ksymbol(next);
+        kernel_.on_ksymbol(code.address, code.size, code.name, code.is_removal);
+        break;
     }
-    case PERF_RECORD_CGROUP: {
-        const u64 id = in.get<u64>();
-        return contexts_.cgroups().add(id, in.c_string());
-    }
+    case PERF_RECORD_CGROUP:
+        contexts_.on_cgroup(parse_cgroup(next));
+        break;
     case PERF_RECORD_LOST:
-        trouble()[counter::lost_samples] += in.skip(8).get<u64>();
-        return;
+        trouble()[counter::lost_samples] += parse_lost_count(next);
+        break;
     case PERF_RECORD_LOST_SAMPLES:
-        trouble()[counter::hardware_drops] += in.get<u64>();
-        return;
+        trouble()[counter::hardware_drops] += parse_lost_count(next);
+        break;
     case PERF_RECORD_THROTTLE:
         ++trouble()[counter::throttles];
-        return;
+        break;
     default:
-        return;
+        break;
     }
 }
 
-bool converter::passes_filter(live_image& image, const process* p) const
+code_place converter::place_of(const sample_record& sample, u16 cpu_mode, const process* owner)
 {
-    const strings& wanted = how_.chosen.image_filter;
-    const auto matches = [&](const std::string& path) {
-        return any_glob_matches(wanted, path) || any_glob_matches(wanted, std::string(base_name(path)));
-    };
-    if (!image.passes_filter)
-        image.passes_filter = matches(image.described.name);
-    const bool follows_app =
-        image.described.is_kernel_code() ? how_.chosen.separate_kernel : how_.chosen.separate_lib;
-    return *image.passes_filter || (follows_app && p && matches(p->app));
+    if (cpu_mode == PERF_RECORD_MISC_KERNEL)
+        return kernel_.locate(sample.ip);
+    if (cpu_mode != PERF_RECORD_MISC_USER)
+        return {guest_.get(), {}};
+    const code_place place = owner ? user_.locate(*owner, sample.ip) : code_place();
+    return place.image ? place : user_.unmapped();
 }
 
-void converter::count_sample(const sample_record& s, u16 cpu_mode, const record_origin& from)
+void converter::count_sample(const sample_record& sample, u16 cpu_mode, const record_origin& from)
 {
-    const bool in_kernel = cpu_mode == PERF_RECORD_MISC_KERNEL;
-    process* p = s.pid > 0 ? processes_.find(s.pid) : nullptr;
-    if (!p && job_ && !job_->is_missed_member(s.pid))
+    if (job_ && !job_->is_member(sample.pid))
         return;
-    if (from.fill > fill_that_sheds) {
+    if (from.fill > ring_fill_that_sheds) {
         ++trouble()[counter::shed_samples];
         return;
     }
-    if (!p && s.pid > 0)
-        p = &processes_.find_or_scan(s.pid);
-    if (p)
-        processes_.refresh(*p, in_kernel ? runtime_address() : s.ip, s.time);
+    const bool in_kernel = cpu_mode == PERF_RECORD_MISC_KERNEL;
+    const runtime_address user_address = in_kernel ? runtime_address() : sample.ip;
+    const process* owner =
+        sample.pid > 0 ? &processes_.for_sample(sample.pid, user_address, sample.time) : nullptr;
 
-    code_place place{guest_.get(), {}};
-    if (in_kernel)
-        place = kernel_.locate(s.ip);
-    else if (cpu_mode == PERF_RECORD_MISC_USER && (!p || !(place = user_.locate(*p, s.ip)).image))
-        place = user_.unmapped();
-    if (!how_.chosen.image_filter.empty() && !passes_filter(*place.image, p)) {
+    frames_.assign(1, place_of(sample, cpu_mode, owner));
+    if (!filter_.admits(*frames_[0].image, owner)) {
         ++trouble()[counter::filtered_samples];
         return;
     }
-    const bool idle = how_.separate_idle && in_kernel && s.pid == 0 && kernel_.is_idle(s.ip);
-    frames_.assign(1, place);
-    const stack_end end =
-        how_.chosen.callgraph_depth != 0 ? add_callers(s, in_kernel, p, from) : stack_end::whole;
+    stack_end end = stack_end::whole;
+    if (how_.chosen.callgraph_depth != 0)
+        end = callers_.add_callers({sample, from, owner, in_kernel}, frames_);
+
+    const bool is_idle_task = in_kernel && sample.pid == 0;
+    const bool is_idle = is_idle_task && !how_.chosen.include_idle && kernel_.is_idle(sample.ip);
+    const u32 context =
+        contexts_.number_of({sample, owner, from.event, is_idle}, builder_.samples().contexts);
     const event& sampled = how_.events[from.event];
-    const tally amount = sampled.weighted ? tally{1, s.period} : sampled.tally_of(1);
-    static const std::shared_ptr<jit_source> no_jit;
-    builder_.count(contexts_.number_of(s, p, from.event, idle, builder_.samples().contexts), amount, frames_,
-                   end, p ? p->jit : no_jit, s.time, processes_.pass());
+    const tally amount = sampled.weighted ? tally{1, sample.period} : sampled.tally_of(1);
+    static const std::shared_ptr<jit_code> no_jit;
+    builder_.count({context, amount, sample.time, is_idle, frames_, end}, owner ? owner->jit : no_jit,
+                   processes_.pass());
 }
 
 finished_samples converter::take()
 {
-    begin_pass(wall_offset_); // so that JIT files are read once more
+    begin_pass(); // so that JIT files are read once more
+    const u64 first_sample = builder_.first_sample();
     finished_samples done = builder_.take(processes_.pass());
     contexts_.begin_interval();
     processes_.sweep();
-    // An open file keeps its room on the disk when it is deleted, so only the system's own stay open for
-    // their next run.
-    images_.forget_unmapped([&](const live_image& image) {
-        return builder_.was_in_last_interval(image) && is_system_path(image.described.name);
-    });
-    images_.begin_interval();
+    images_.end_interval(first_sample);
     return done;
 }
 

@@ -1,13 +1,15 @@
 #pragma once
 
+#include "daemon/count/file_announcer.h"
 #include "daemon/count/stack_counter.h"
-#include "daemon/track/live_image.h"
+#include "daemon/track/process.h"
+#include "libop/model/sample_set.h"
 
 #include <span>
 
-namespace op {
+#include <tsl/robin_map.h>
 
-class jit_source;
+namespace op {
 
 /// An interval's samples, with the open files that its images still have to be identified by.
 struct finished_samples {
@@ -15,60 +17,68 @@ struct finished_samples {
     std::vector<file_reference> files; ///< one for each image
 };
 
-/// Whether an image has enough of an interval's samples to be worth a copy, however large it is.
-inline bool is_prominent(u64 own_samples, u64 all_samples)
-{
-    return own_samples >= 8 && own_samples * 100 >= all_samples;
-}
+/// A sample whose addresses have been placed in images.
+struct placed_sample {
+    u32 context;
+    tally amount;
+    u64 time;
+    bool is_idle;
+    std::span<const code_place> stack; ///< innermost first
+    stack_end end;
+};
 
-/// Hears of a sampled file before its interval ends, while it can still be read.
-using file_listener = std::function<void(const live_image&, bool is_prominent)>;
-
-/// Counts the samples of the open interval.
+/// Counts the samples of the open interval. Only the thread that drains the rings uses it.
 class interval_builder {
 public:
     interval_builder(bool with_stacks, file_listener listener);
 
     sample_set& samples() { return samples_; }
-    /// `stack` is innermost first. Frames in `jit`'s image get their generation here.
-    void count(u32 context, tally amount, std::span<const code_place> stack, stack_end end,
-               const std::shared_ptr<jit_source>& jit, u64 time, u64 pass);
-    /// Counts the samples that were waiting for a process's jitdump, and keeps its names. For a process that
-    /// has ended.
-    void settle(const std::shared_ptr<jit_source>& jit, u64 pass);
-    bool was_in_last_interval(const live_image& image) const { return image.numbered_in + 1 == serial_; }
-    /// Attaches names, and starts the next interval.
+    /// Samples are numbered from 1. This is the number of the open interval's first.
+    u64 first_sample() const { return first_sample_; }
+    /// `jit` is that of the sample's process, if it has one. Its frames get their generation here.
+    void count(const placed_sample& sample, const std::shared_ptr<jit_code>& jit, u64 pass);
+    /// For a process that has ended: counts the samples that were waiting for its jitdump, and keeps its
+    /// names.
+    void settle(const std::shared_ptr<jit_code>& jit, u64 pass);
+    /// Attaches the names of kernel and JIT code, and starts the next interval.
     finished_samples take(u64 pass);
 
 private:
+    /// What this interval knows about an image. It has the same number here and in `samples_.images`.
+    struct sampled_image {
+        image_pointer image;
+        u64 last_sample = 0;
+        u64 hits = 0; ///< samples with a frame in it
+    };
     struct waiting_sample {
         u32 context;
         tally amount;
         u64 time;
         size_t frames; ///< how many of the waiting frames are its own
     };
+    /// Samples with JIT frames wait until the jitdump has been read up to their time.
     struct jit_samples {
         std::vector<waiting_sample> samples;
         std::vector<frame> frames;
     };
-    u32 number_of(live_image& image);
-    void note_hit(live_image& image);
-    void add(u32 context, tally amount, std::span<frame> stack, jit_source* jit, u64 time);
-    void release(jit_source& jit, jit_samples& waiting, u64 pass);
-    void keep_names(jit_source& jit, jit_samples& waiting, u64 pass);
-    void attach_kernel_names();
+    u32 number_of(const live_image& image);
+    void note_hit(sampled_image& sampled);
+    void add(u32 context, tally amount, std::span<const frame> stack);
+    void count_waiting(jit_code& jit, jit_samples& waiting, u64 pass);
+    void keep_jit_names(jit_code& jit, jit_samples& waiting, u64 pass);
+    void keep_kernel_names();
 
     bool with_stacks_;
     file_listener listener_;
-    u64 serial_ = 1;
-    sample_set samples_;
-    std::vector<image_pointer> images_;
-    std::vector<frame> scratch_;
-    u64 sample_count_ = 0, busy_samples_in_interval_ = 0;
-    stack_counter stacks_;
     image_pointer truncated_;
-    std::map<std::shared_ptr<jit_source>, jit_samples>
-        jits_; ///< every live process that had anonymous samples
+    sample_set samples_;
+    std::vector<sampled_image> images_;
+    tsl::robin_map<u64, u32, number_hash> image_numbers_; ///< by address; `images_` keeps them alive
+    stack_counter stacks_;
+    std::map<std::shared_ptr<jit_code>, jit_samples> jits_; ///< every live process that had anonymous samples
+    std::vector<frame> frames_;                             ///< of the sample at hand
+    u64 sample_number_ = 0, first_sample_ = 1;
+    u64 busy_samples_ = 0; ///< in this interval
 };
 
 } // namespace op

@@ -32,8 +32,7 @@ recording_info describe_recording(const perf_header& header, const std::vector<e
     return info;
 }
 
-conversion plan_conversion(const recording_info& info, const import_request& request,
-                           recorded_file_finder finder)
+conversion plan_conversion(const recording_info& info, const import_request& request)
 {
     constexpr u64 most_open_binaries = 8192;
     conversion how;
@@ -43,9 +42,8 @@ conversion plan_conversion(const recording_info& info, const import_request& req
     how.chosen.separate_thread = request.separate_thread;
     how.chosen.separate_cgroup = request.separate_cgroup;
     how.machine = info.architecture;
-    how.separate_idle = false;
+    how.chosen.include_idle = true; // as perf report does
     how.most_open_files = static_cast<size_t>(std::min(raise_descriptor_limit() / 2, most_open_binaries));
-    how.finder = std::move(finder);
     return how;
 }
 

@@ -11,7 +11,6 @@ recording_info describe_recording(const perf_header& header, const std::vector<e
                                   const import_request& request);
 
 /// The settings of the converter that counts the recording's samples.
-conversion plan_conversion(const recording_info& info, const import_request& request,
-                           recorded_file_finder finder);
+conversion plan_conversion(const recording_info& info, const import_request& request);
 
 } // namespace op

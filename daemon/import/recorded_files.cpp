@@ -1,8 +1,8 @@
 #include "daemon/import/recorded_files.h"
 
 #include "daemon/import/build_id_cache.h"
-#include "daemon/track/image_registry.h"
-#include "libutil++/base/hash.h"
+#include "daemon/track/mapped_file.h"
+#include "daemon/track/running_binaries.h"
 #include "libutil++/elf/build_id.h"
 
 namespace op {
@@ -53,7 +53,7 @@ unique_fd recorded_files::find(const mapping_record& mapping, image& described) 
 
     if (is_path_ambiguous(recording_.survey, mapping) && !is_mapped_inode) {
         described.content.build_id.clear();
-        described.instance = hash_pair(mapping.device, mapping.inode) | 1; // 0 would mean none
+        described.instance = instance_of_inode(mapping);
         described.problem =
             "several files had this path during the recording; perf record --buildid-mmap tells them apart";
         return {};
@@ -68,18 +68,39 @@ unique_fd recorded_files::find(const mapping_record& mapping, image& described) 
     return open_cached_binary(build_id);
 }
 
-void recorded_files::find_vdso(const mapping_record& mapping, live_image& vdso) const
+found_binary recorded_files::open(const mapping_record& mapping, std::optional<u64>)
+{
+    image described{image_kind::file, std::string(without_deleted(mapping.name))};
+    unique_fd file = find(mapping, described);
+    return {std::move(file), std::move(described)};
+}
+
+std::optional<image> recorded_files::cached_vdso(const mapping_record& mapping) const
 {
     constexpr size_t largest_vdso = 1 << 20;
     const perf_header& header = recording_.header();
     // A 32-bit process on a 64-bit kernel has a vDSO of its own, which perf lists under another name.
-    const bool is_32_bit = mapping.start.value <= UINT32_MAX;
+    const bool is_32_bit = is_in_32_bit_process(mapping);
     const char* const name = is_32_bit && header.build_ids.contains("[vdso32]") ? "[vdso32]" : "[vdso]";
     const unique_fd file = open_cached_binary(recorded_build_id(header, mapping, name));
     const std::string bytes = file ? read_at(file.get(), 0, largest_vdso) : "";
     const auto elf = elf_file::from_memory(bytes);
-    if (elf && elf->is_64_bit() == !is_32_bit)
-        use_as_vdso(vdso, *elf, bytes);
+    return elf && elf->is_64_bit() == !is_32_bit ? describe_vdso(bytes) : std::nullopt;
+}
+
+found_binary recorded_files::read_vdso(const mapping_record& mapping)
+{
+    if (std::optional<image> cached = cached_vdso(mapping))
+        return {.described = std::move(*cached)};
+    const std::string build_id = recorded_build_id(recording_.header(), mapping, "[vdso]");
+    std::optional<image> own = describe_vdso(own_vdso_like(mapping));
+    if (own && (build_id.empty() ? kernel_.is_running_kernel() : build_id == own->content.build_id))
+        return {.described = std::move(*own)};
+    return {.described = {.kind = image_kind::unknown,
+                          .name = "[vdso]",
+                          .content = {build_id}, // a report may find a copy by it
+                          .problem =
+                              "the recording holds no copy of it; import on the machine that recorded it"}};
 }
 
 } // namespace op

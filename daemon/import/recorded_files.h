@@ -1,28 +1,34 @@
 #pragma once
 
+#include "daemon/import/recorded_kernel.h"
 #include "daemon/import/survey.h"
-#include "daemon/track/live_image.h"
+#include "daemon/track/binary_source.h"
 
 namespace op {
 
 /// Finds the binaries that a recording mapped: at their paths, or in perf's build-id cache.
-class recorded_files {
+class recorded_files final : public binary_source {
 public:
     /// Paths are sought under `root`. A file that has changed since `recorded_until`, on the wall clock, is
     /// accepted only by its build-id.
-    recorded_files(const surveyed_recording& recording, std::string root, i64 recorded_until)
-        : recording_(recording), root_(std::move(root)), recorded_until_(recorded_until)
+    recorded_files(const surveyed_recording& recording, const recorded_kernel& kernel, std::string root,
+                   i64 recorded_until)
+        : recording_(recording), kernel_(kernel), root_(std::move(root)), recorded_until_(recorded_until)
     {
     }
 
-    /// Opens the mapped file, but only one that can be shown to be the recorded one. Sets the build-id of
-    /// `described` if that is known, and its problem if the file cannot be identified.
-    unique_fd find(const mapping_record& mapping, image& described) const;
-    /// Completes the image of a mapped vDSO, if the build-id cache has a copy.
-    void find_vdso(const mapping_record& mapping, live_image& vdso) const;
+    found_binary open(const mapping_record& mapping, std::optional<u64> mapped_at) override;
+    /// From the build-id cache, or this machine's own if that is the same.
+    found_binary read_vdso(const mapping_record& mapping) override;
+    bool files_can_change() const override { return false; }
 
 private:
+    /// Sets the build-id of `described` if that is known, and its problem if the file cannot be identified.
+    unique_fd find(const mapping_record& mapping, image& described) const;
+    std::optional<image> cached_vdso(const mapping_record& mapping) const;
+
     const surveyed_recording& recording_;
+    const recorded_kernel& kernel_;
     std::string root_;
     i64 recorded_until_;
 };

@@ -144,18 +144,19 @@ void recorded_kernel::add_module(const mapping_record& mapping, const std::strin
     if (const auto next_start = module_starts.upper_bound(start); next_start != module_starts.end())
         end = std::min(end, *next_start);
     const std::string build_id = recorded_build_id(recording_.header(), mapping, mapping.name);
-    auto module = std::make_shared<live_image>(describe(image_kind::module, name, build_id, start));
+    const image module = describe(image_kind::module, name, build_id, start);
 
     // Without KASLR, another boot differs from this one only in where its modules were loaded. end_of_code()
     // checks that.
     const std::optional<u64> code_end =
-        symbols_hold_for(module->described) ? symbols_->end_of_code(name, start, end) : std::nullopt;
+        symbols_hold_for(module) ? symbols_->end_of_code(name, start, end) : std::nullopt;
+    kernel_namer names;
     if (code_end) {
         end = *code_end;
         const auto table = std::make_shared<kallsyms_table>(symbols_->all().tagged.at(name));
-        module->name_at = names_between(table, start, end);
+        names = names_between(table, start, end);
     }
-    kernel.add_region(start, end, {module, start});
+    kernel.add_region(start, end, {std::make_shared<live_image>(module, std::move(names)), start});
 }
 
 void recorded_kernel::add_mapping(const mapping_record& mapping, kernel_space& kernel)

@@ -35,10 +35,10 @@ public:
     replayer(const surveyed_recording& recording, const replay_plan& plan)
         : header_(recording.header()), events_(describe_events(recording)),
           info_(describe_recording(header_, events_.distinct, plan.request)),
-          files_(recording, plan.request.root, std::min(recording.file.input().written_at, plan.end)),
           kernel_(recording, plan.kallsyms, plan.request.kallsyms),
-          converter_(plan_conversion(info_, plan.request, std::bind_front(&replayer::find_file, this)),
-                     system_view::none(),
+          files_(recording, kernel_, plan.request.root,
+                 std::min(recording.file.input().written_at, plan.end)),
+          converter_(plan_conversion(info_, plan.request), system_view::none(), files_,
                      kernel_space(kallsyms_image_name,
                                   "the recording does not say where its kernel was; record as root")),
           store_(plan.open_session, info_, unlimited_session_size, /*most_watched_files=*/0),
@@ -53,7 +53,7 @@ public:
     {
         const replay_clock::due_work due = clock_.advance_to(time);
         if (due.new_pass)
-            converter_.begin_pass(0);
+            converter_.begin_pass();
         if (due.new_interval)
             store_interval();
 
@@ -105,16 +105,6 @@ public:
     }
 
 private:
-    /// The converter's recorded_file_finder.
-    unique_fd find_file(const mapping_record& mapping, image& described) const
-    {
-        unique_fd file = files_.find(mapping, described);
-        const bool is_unidentified_vdso = mapping.name == "[vdso]" && described.content.build_id.empty();
-        if (is_unidentified_vdso && kernel_.is_running_kernel())
-            described.instance = 1; // tells the converter that this machine's own vDSO will do
-        return file;
-    }
-
     void count_sample(const decoded_sample& decoded)
     {
         converter_.count_sample(decoded.sample, decoded.cpu_mode,
@@ -130,26 +120,10 @@ private:
     /// The mappings of a virtual machine are left out.
     void add_mapping(const record& next)
     {
-        const mapping_record mapping = parse_mapping(next);
-        if (next.cpu_mode() == PERF_RECORD_MISC_KERNEL) {
-            kernel_.add_mapping(mapping, converter_.kernel());
-        } else if (perf_format::is_user_mapping(next)) {
+        if (next.cpu_mode() == PERF_RECORD_MISC_KERNEL)
+            kernel_.add_mapping(parse_mapping(next), converter_.kernel());
+        else if (perf_format::is_user_mapping(next))
             convert(next);
-            if (mapping.name == "[vdso]")
-                seek_cached_vdso(mapping);
-        }
-    }
-
-    /// Looks in perf's build-id cache, once for each vDSO. The converter has just added the mapping.
-    void seek_cached_vdso(const mapping_record& mapping)
-    {
-        const process* owner = converter_.processes().find(mapping.pid);
-        const auto* range = owner ? owner->code.find(mapping.start.value) : nullptr;
-        live_image* vdso = range ? range->value.image.get() : nullptr;
-        if (!vdso || !vdso->awaits_open || sought_vdsos_.contains(vdso))
-            return;
-        sought_vdsos_.insert(vdso);
-        files_.find_vdso(mapping, *vdso);
     }
 
     void store_interval()
@@ -162,15 +136,14 @@ private:
     const perf_header& header_;
     session_events events_;
     recording_info info_;
-    recorded_files files_;
     recorded_kernel kernel_;
+    recorded_files files_;
     converter converter_;
     session_store store_;
     sample_decoder decoder_;
     replay_clock clock_;
     lost_sample_account losses_;
     bool has_off_cpu_;
-    std::set<const live_image*> sought_vdsos_;
     u64 jit_samples_ = 0;
 };
 

@@ -35,6 +35,18 @@ size_t descriptors_for_binaries()
     return static_cast<size_t>(std::clamp(spare * 2 / 3, fewest, most)); // the rest is for JIT files
 }
 
+/// Reading /proc/kallsyms is slow, so it is left out if no event samples the kernel.
+kernel_space kernel_space_for(const std::vector<encoded_event>& events, const system_view& system,
+                              const settings& chosen)
+{
+    const auto samples_kernel = [](const encoded_event& one) {
+        return one.described.kernel && !one.is_probe();
+    };
+    if (std::any_of(events.begin(), events.end(), samples_kernel))
+        return kernel_space(system, chosen);
+    return kernel_space(no_vmlinux_image_name, "the timer fired on the way into the kernel");
+}
+
 } // namespace
 
 recording_info describe_machine(const system_view& system)
@@ -56,60 +68,69 @@ recording_info describe_machine(const system_view& system)
 collector::collector(const collection_request& request, file_listener on_file_sampled)
 {
     const system_view system;
-    const settings& s = request.chosen;
+    const settings& chosen = request.chosen;
     raise_descriptor_limit();
-    if (s.has_vmlinux())
-        check_vmlinux(s.vmlinux, system);
+    if (chosen.has_vmlinux())
+        check_vmlinux(chosen.vmlinux, system);
     info_ = describe_machine(system);
     const auto [plan, pmus, fallback_warning] = plan_collection(request, info_.architecture, system);
     sampler_.emplace(plan, pmus);
     file_budget_ = descriptors_for_binaries();
-    limits_ = info_.notes = sampler_->gaps();
+    limits_ = sampler_->gaps();
     if (fallback_warning)
         limits_.push_back(*fallback_warning);
+    describe_recording(request, plan);
 
-    conversion how{s};
-    bool samples_kernel = false;
-    for (const encoded_event& e : sampler_->events()) {
-        info_.events.push_back(e.described);
-        samples_kernel = samples_kernel || (e.described.kernel && !e.is_probe());
-        if (!e.described.kernel)
-            info_.notes.push_back(strf("Kernel time was not sampled for {}{}", e.described.name,
-                                       e.was_denied_kernel
-                                           ? "; that needs root, or kernel.perf_event_paranoid at 1 or less"
-                                           : ", as asked"));
+    const u64 unwind_cache_bytes = plan.small_machine ? 6 << 20 : 24 << 20;
+    binaries_.emplace(system, chosen.session_dir, sampler_->has_monotonic_clock());
+    converter_.emplace(conversion{.chosen = chosen,
+                                  .events = info_.events,
+                                  .machine = info_.architecture,
+                                  .has_monotonic_clock = sampler_->has_monotonic_clock(),
+                                  .most_open_files = file_budget_,
+                                  .unwind_cache_bytes = unwind_cache_bytes,
+                                  .on_file_sampled = std::move(on_file_sampled)},
+                       system, *binaries_, kernel_space_for(sampler_->events(), system, chosen));
+    find_targets(request, system);
+    converter_->end_pass();
+}
+
+/// Adds what is sampled, and how, to the description of the machine.
+void collector::describe_recording(const collection_request& request, const sampling_plan& plan)
+{
+    const settings& chosen = request.chosen;
+    info_.recorded_by = request.tool;
+    info_.separate_lib = chosen.separate_lib;
+    info_.separate_kernel = chosen.separate_kernel;
+    info_.separate_cgroup = chosen.separate_cgroup;
+    info_.callgraph_depth = chosen.callgraph_depth;
+    info_.labels = chosen.labels;
+    info_.notes = sampler_->gaps();
+    for (const encoded_event& opened : sampler_->events()) {
+        info_.events.push_back(opened.described);
+        const char* why = opened.was_denied_kernel
+                              ? "; that needs root, or kernel.perf_event_paranoid at 1 or less"
+                              : ", as asked";
+        if (!opened.described.kernel)
+            info_.notes.push_back(strf("Kernel time was not sampled for {}{}", opened.described.name, why));
     }
     if (plan.stack_size != 0 && !sampler_->copies_stacks())
         info_.notes.emplace_back("This kernel cannot copy stacks, so they were walked by frame pointers");
-    info_.recorded_by = request.tool;
-    info_.separate_lib = s.separate_lib;
-    info_.separate_kernel = s.separate_kernel;
-    info_.separate_cgroup = s.separate_cgroup;
-    info_.callgraph_depth = s.callgraph_depth;
-    how.events = info_.events;
-    how.machine = info_.architecture;
-    how.separate_idle = !s.include_idle;
-    how.most_open_files = file_budget_;
-    how.unwind_cache_bytes = plan.small_machine ? 6 << 20 : 24 << 20;
-    how.on_file_sampled = std::move(on_file_sampled);
-    converter_.emplace(
-        std::move(how), system,
-        samples_kernel ? kernel_space(system, s)
-                       : kernel_space(no_vmlinux_image_name, "the timer fired on the way into the kernel"));
+}
 
-    converter_->processes().monotonic_clock = sampler_->has_monotonic_clock();
-    const std::vector<i32> running = request.starts_at_exec ? std::vector<i32>() : s.pids;
-    if (s.pids.empty()) {
-        converter_->processes().scan_all();
-    } else if (sampler_->sees_all_tasks()) {
-        converter_->confine_to(s.pids, request.starts_at_exec);
-    } else {
-        for (const i32 pid : running)
-            converter_->processes().scan(pid);
-        if (s.cpus.empty()) // otherwise time on the other CPUs is missing on purpose
-            account_.emplace(system, *sampler_, running);
-    }
-    converter_->end_pass();
+/// Reads the processes that are running already, since no record will announce them.
+void collector::find_targets(const collection_request& request, const system_view& system)
+{
+    const settings& chosen = request.chosen;
+    if (chosen.pids.empty())
+        return converter_->processes().scan_all();
+    if (sampler_->sees_all_tasks())
+        return converter_->confine_to(chosen.pids, request.starts_at_exec);
+    const std::vector<i32> running = request.starts_at_exec ? std::vector<i32>() : chosen.pids;
+    for (const i32 pid : running)
+        converter_->processes().scan(pid);
+    if (chosen.cpus.empty()) // otherwise time on the other CPUs is missing on purpose
+        account_.emplace(system, *sampler_, running);
 }
 
 void collector::tell_of_limits() const
@@ -133,7 +154,7 @@ void collector::count_losses(bool ask_kernel)
 
 void collector::drain()
 {
-    converter_->begin_pass(wall_now() - monotonic_now());
+    converter_->begin_pass();
     sampler_->drain(
         [&](const record& r, const record_origin& from) {
             try {
@@ -141,8 +162,8 @@ void collector::drain()
                     account_->note(r, from.event);
                 converter_->receive(r, from);
             } catch (const error&) { // nothing that one program does may stop the profile of all
-                ++converter_->trouble()[r.type == PERF_RECORD_SAMPLE ? counter::shed_samples
-                                                                     : counter::lost_records];
+                const bool is_sample = r.type == PERF_RECORD_SAMPLE;
+                ++converter_->trouble()[is_sample ? counter::shed_samples : counter::lost_records];
             }
         },
         [&](u64 end) { converter_->on_gap(end); });
@@ -153,7 +174,8 @@ void collector::drain()
 bool collector::step(std::span<const int> others)
 {
     // Often enough to open a new mapping's file while a short-lived program still has it.
-    const bool is_wanted = sampler_->wait(others, 40);
+    constexpr int longest_wait_in_ms = 40;
+    const bool is_wanted = sampler_->wait(others, longest_wait_in_ms);
     drain();
     if (const i64 now = monotonic_now(); now >= next_slow_check_) {
         next_slow_check_ = now + 500 * millisecond;
@@ -180,6 +202,7 @@ finished_samples collector::take_last(std::optional<cpu_usage> usage)
         account_->settle(usage, lost_samples_, last.samples.trouble);
     account_.reset();
     converter_.reset();
+    binaries_.reset();
     sampler_.reset();
     return last;
 }

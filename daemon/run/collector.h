@@ -3,11 +3,12 @@
 #include "daemon/count/converter.h"
 #include "daemon/run/collection_plan.h"
 #include "daemon/run/job_account.h"
+#include "daemon/track/running_binaries.h"
 #include "libop/model/recording_info.h"
 
 namespace op {
 
-/// Live sampling, from the rings to counts in memory.
+/// Live sampling, from the perf rings to counts in memory. One thread uses it: the one that drains the rings.
 class collector {
 public:
     /// Opens the events, and reads the running processes. Sampling is off. Throws if the kernel refuses.
@@ -32,17 +33,20 @@ public:
     finished_samples take_last(std::optional<cpu_usage> usage);
 
 private:
+    void describe_recording(const collection_request& request, const sampling_plan& plan);
+    void find_targets(const collection_request& request, const system_view& system);
     void drain();
     void count_losses(bool ask_kernel);
 
     recording_info info_;
     std::optional<sampler> sampler_;
+    std::optional<running_binaries> binaries_;
     std::optional<converter> converter_;
     std::optional<job_account> account_;
     size_t file_budget_ = 0;
     u64 lost_samples_ = 0;
     i64 next_slow_check_ = 0;
-    strings limits_;
+    strings limits_; ///< for tell_of_limits()
 };
 
 /// This machine, without events or settings.

@@ -1,5 +1,6 @@
 #include "daemon/run/recorder.h"
 
+#include "daemon/system/accounts.h"
 #include "libutil++/os/heap.h"
 #include "libutil++/os/process.h"
 
@@ -11,21 +12,16 @@
 namespace op {
 namespace {
 
-/// From /etc/group or by number: a static program cannot load the name service's modules.
-gid_t group_id_of(const std::string& name)
+/// Runs a step on the store's thread, where nothing may throw. Returns the error's text, or an empty one.
+std::string problem_of(const std::function<void()>& step)
 {
-    const std::string groups = read_file("/etc/group").value_or("");
-    std::optional<u64> id = parse_number(name);
-    for (std::string_view rest = groups; !rest.empty() && !id;) {
-        std::string_view line = take_until(rest, '\n');
-        const bool matches = take_until(line, ':') == name;
-        take_until(line, ':'); // the password
-        if (matches)
-            id = parse_number(take_until(line, ':'));
+    try {
+        if (step)
+            step();
+        return {};
+    } catch (const std::exception& cause) {
+        return cause.what();
     }
-    if (!id)
-        fail("there is no group {} in /etc/group; create it, or give its number", name);
-    return static_cast<gid_t>(*id);
 }
 
 } // namespace
@@ -34,23 +30,25 @@ access_policy policy_for(const settings& s, bool system_wide)
 {
     if (!s.group.empty())
         return {0640, group_id_of(s.group)};
-    return {system_wide ? 0600U : 0644U};
+    const bool is_private = system_wide || s.record_command;
+    return {is_private ? 0600U : 0644U};
 }
 
 recorder::recorder(const collection_request& request)
-    : chosen_(request.chosen), collector_(request, [this](const live_image& sampled, bool prominent) {
-          worker_.post([this, prominent, described = sampled.described, file = sampled.file.for_keeper()] {
-              try {
-                  store_->notice(described, file, prominent);
-              } catch (const std::exception& e) {
-                  warn(e.what());
-              }
-          });
-      })
+    : chosen_(request.chosen), collector_(request, std::bind_front(&recorder::on_file_sampled, this))
 {
     use_small_heap();
     // For this thread alone, and only where allowed: it must get to the rings before they fill.
     setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) - 10);
+}
+
+void recorder::on_file_sampled(const image& described, const file_reference& file, bool is_prominent)
+{
+    worker_.post([=, this] {
+        const std::string problem = problem_of([&] { store_->notice(described, file, is_prominent); });
+        if (!problem.empty())
+            warn(problem);
+    });
 }
 
 void recorder::write_to(const session_dir& place)
@@ -68,14 +66,15 @@ void recorder::write_lazily_to(const session_dir& place, bool rotate)
         rotate = false;
         return place.open_current();
     };
-    store_.emplace(open, collector_.info(), chosen_.max_size,
-                   std::min<size_t>(256, collector_.file_budget() / 4));
+    const size_t most_watched_files = std::min<size_t>(256, collector_.file_budget() / 4);
+    store_.emplace(open, collector_.info(), chosen_.max_size, most_watched_files);
 }
 
 void recorder::start()
 {
-    if (std::exchange(sampling_, true))
+    if (sampling_)
         return;
+    sampling_ = true;
     interval_start_ = monotonic_now();
     collector_.source().enable(true);
 }
@@ -84,108 +83,117 @@ void recorder::stop()
 {
     collector_.source().enable(false);
     if (sampling_)
-        commit(collector_.take(), true, {}, {});
+        commit(collector_.take(), {});
     sampling_ = false;
 }
 
-void recorder::commit(finished_samples taken, bool force, std::function<void()> then, completion done)
+/// Returns the interval's span. Its length comes from the monotonic clock, and its end from the wall clock.
+time_span recorder::end_interval()
 {
-    const auto finished = std::make_shared<finished_samples>(std::move(taken));
-    const i64 now = monotonic_now(), end = std::max<i64>(wall_now(), 1);
-    // The length comes from the steady clock. Unless the wall clock has jumped, intervals join exactly.
-    time_span span{std::max<i64>(0, end - (sampling_ ? now - interval_start_ : 0)), end};
-    if (sampling_ && std::abs(span.start - last_end_) < millisecond && last_end_ <= end)
+    const i64 now = monotonic_now();
+    const i64 end = std::max<i64>(wall_now(), 1);
+    const i64 length = sampling_ ? now - interval_start_ : 0;
+    time_span span{std::max<i64>(0, end - length), end};
+    const bool wall_clock_has_jumped = std::abs(span.start - last_end_) >= millisecond || end < last_end_;
+    if (sampling_ && !wall_clock_has_jumped) // so that intervals join exactly
         span.start = last_end_;
     interval_start_ = now;
     last_end_ = end;
-    trouble_ += finished->samples.trouble;
-    samples_taken_ += finished->samples.busy_total();
+    return span;
+}
+
+void recorder::store_interval(finished_samples taken, time_span span, bool force)
+{
+    for (const counter_time& time : taken.samples.trouble.counter_times) {
+        const bool was_multiplexed = time.counted < time.wanted / 10 * 9;
+        if (was_multiplexed)
+            store_->add_note(strf("{} had a counter for only part of the time, so its counts are too "
+                                  "low; sample fewer events at once",
+                                  time.event));
+    }
+    store_->store(std::move(taken), span, force);
+}
+
+/// Logs when writing starts to fail, and when it works again.
+void recorder::note_write_problem(const std::string& problem, bool is_reported_elsewhere)
+{
+    const std::lock_guard lock(problem_mutex_);
+    if (problem != problem_ && !is_reported_elsewhere)
+        warn(problem.empty() ? "writing again"
+                             : problem + "; samples are held in memory until there is room");
+    problem_ = problem;
+}
+
+void recorder::commit(finished_samples taken, commit_job job)
+{
+    const time_span span = end_interval();
+    trouble_ += taken.samples.trouble;
+    samples_taken_ += taken.samples.busy_total();
     ++commits_under_way_;
-    worker_.post([=, this, then = std::move(then), done = std::move(done)] {
-        std::string problem, other_problem;
-        try {
-            for (const counter_time& time : finished->samples.trouble.counter_times)
-                if (time.counted < time.wanted / 10 * 9)
-                    store_->add_note(strf("{} had a counter for only part of the time, so its counts are too "
-                                          "low; sample fewer events at once",
-                                          time.event));
-            store_->store(std::move(*finished), span, force);
-        } catch (const std::exception& e) {
-            problem = e.what();
-        }
-        try {
-            if (then)
-                then();
-        } catch (const std::exception& e) {
-            other_problem = e.what();
-        }
-        *finished = {};
+    const auto finished = std::make_shared<finished_samples>(std::move(taken)); // a job must be copyable
+    worker_.post([this, finished, span, job = std::move(job)] {
+        const std::string write_problem =
+            problem_of([&] { store_interval(std::move(*finished), span, job.force); });
+        const std::string later_problem = problem_of(job.then);
         trim_heap();
-        {
-            const std::lock_guard lock(problem_mutex_);
-            if (std::exchange(problem_, problem) != problem && !done)
-                warn(problem.empty() ? "writing again"
-                                     : problem + "; samples are held in memory until there is room");
-        }
+        note_write_problem(write_problem, job.done != nullptr);
         --commits_under_way_;
-        if (done)
-            done(then ? other_problem : problem);
+        if (job.done)
+            job.done(job.then ? later_problem : write_problem);
     });
 }
 
 bool recorder::step(std::span<const int> others)
 {
-    constexpr size_t largest_open_interval = 2'000'000;
+    constexpr size_t largest_open_interval = 2'000'000; // table entries
     const bool is_wanted = collector_.step(others);
     const i64 now = monotonic_now();
-    bool due = now - interval_start_ >= chosen_.flush_interval;
+    bool is_too_large = false;
     if (now >= next_size_check_) {
         next_size_check_ = now + second;
-        due = due || collector_.rough_size() > largest_open_interval;
+        is_too_large = collector_.rough_size() > largest_open_interval;
     }
-    if (due && sampling_ && commits_under_way_ == 0)
-        commit(collector_.take(), false, {}, {});
+    const bool is_due = is_too_large || now - interval_start_ >= chosen_.flush_interval;
+    if (is_due && sampling_ && commits_under_way_ == 0)
+        commit(collector_.take(), {.force = false});
     return is_wanted;
 }
 
 void recorder::flush(completion done)
 {
-    commit(collector_.take(), true, {}, std::move(done));
+    commit(collector_.take(), {.done = std::move(done)});
 }
 
 void recorder::reset(completion done)
 {
-    commit(
-        collector_.take(), false,
-        [this] {
-            place_->reset();
-            store_->close();
-            store_->writer();
-        },
-        std::move(done));
+    const auto start_anew = [this] {
+        place_->reset();
+        store_->close();
+        store_->writer();
+    };
+    commit(collector_.take(), {.force = false, .then = start_anew, .done = std::move(done)});
 }
 
 void recorder::save(const std::string& name, completion done)
 {
-    commit(
-        collector_.take(), true,
-        [this, name] {
-            store_->store({}, {}, true); // throws if samples are still held back
-            place_->save(name);
-            store_->close();
-            store_->writer();
-        },
-        std::move(done));
+    const auto save_and_start_anew = [this, name] {
+        store_->store({}, {}, true); // throws if samples are still held back
+        place_->save(name);
+        store_->close();
+        store_->writer();
+    };
+    commit(collector_.take(), {.then = save_and_start_anew, .done = std::move(done)});
 }
 
 void recorder::finish(std::optional<cpu_usage> usage)
 {
     collector_.source().enable(false);
     const auto result = std::make_shared<std::promise<std::string>>();
-    commit(collector_.take_last(usage), true, {},
-           [result](const std::string& problem) { result->set_value(problem); });
+    commit(collector_.take_last(usage),
+           {.done = [result](const std::string& problem) { result->set_value(problem); }});
     sampling_ = false;
-    if (const std::string problem = result->get_future().get(); !problem.empty())
+    const std::string problem = result->get_future().get();
+    if (!problem.empty())
         fail("{}; the last samples are lost", problem);
 }
 

@@ -12,7 +12,8 @@ namespace op {
 /// Who may read a session that is recorded with these settings. Throws if the group does not exist.
 access_policy policy_for(const settings& s, bool system_wide);
 
-/// A collector whose intervals go to a session.
+/// A collector whose intervals go to a session. Its methods are for the thread that drains the rings. It has
+/// a second thread, the store's, which hashes and copies binaries and writes the session.
 class recorder {
 public:
     /// Touches no session yet, so a refusal by the kernel changes nothing.
@@ -31,7 +32,7 @@ public:
     /// Counts for a moment, and commits when an interval is over. False if none of `others` needs a look.
     bool step(std::span<const int> others);
 
-    /// Called on another thread, with an empty text on success.
+    /// Called on the store's thread, with an empty text on success.
     using completion = std::function<void(const std::string& problem)>;
     void flush(completion done);
     void reset(completion done);
@@ -46,22 +47,38 @@ public:
     u64 samples_taken() const { return samples_taken_; }
 
 private:
-    void commit(finished_samples taken, bool force, std::function<void()> then, completion done);
+    /// What the store's thread is to do with an interval.
+    struct commit_job {
+        bool force = true;          ///< even if it is idle
+        std::function<void()> then; ///< whether or not it could be stored
+        completion done;
+    };
+    time_span end_interval();
+    void commit(finished_samples taken, commit_job job);
+    void on_file_sampled(const image& described, const file_reference& file, bool is_prominent);
+    // On the store's thread.
+    void store_interval(finished_samples taken, time_span span, bool force);
+    void note_write_problem(const std::string& problem, bool is_reported_elsewhere);
 
+    // The draining thread's.
     const settings chosen_;
     collector collector_;
-    const session_dir* place_ = nullptr;
     bool sampling_ = false;
     i64 interval_start_ = 0, next_size_check_ = 0; ///< monotonic
     i64 last_end_ = 0;                             ///< wall-clock
     counters trouble_;
     u64 samples_taken_ = 0;
+
+    // Both threads'.
     std::atomic<int> commits_under_way_{0};
     std::mutex problem_mutex_;
     std::string problem_;
 
-    std::optional<session_store> store_; ///< the worker's
-    worker worker_;
+    // The store's thread's, once write_to() has returned.
+    const session_dir* place_ = nullptr;
+    std::optional<session_store> store_;
+
+    worker worker_; ///< the store's thread; it is last, so that it ends first
 };
 
 } // namespace op

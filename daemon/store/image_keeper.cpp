@@ -10,7 +10,8 @@
 namespace op {
 namespace {
 
-bool has_same_bytes(const file_reference& file)
+/// Whether the open file has not been written since it was first opened.
+bool is_unwritten(const file_reference& file)
 {
     return file.has_bytes_of(file.fd->get());
 }
@@ -18,25 +19,43 @@ bool has_same_bytes(const file_reference& file)
 bool is_at(const std::string& path, const file_reference& file)
 {
     struct stat there {};
-    return stat(path.c_str(), &there) == 0 && there.st_ino == file.opened.st_ino &&
-           there.st_dev == file.opened.st_dev;
+    if (stat(path.c_str(), &there) != 0)
+        return false;
+    return there.st_ino == file.opened.st_ino && there.st_dev == file.opened.st_dev;
 }
 
 bool is_privileged(const file_reference& file)
 {
-    return (status_of(file.fd->get()).st_mode & (S_ISUID | S_ISGID)) != 0 ||
-           fgetxattr(file.fd->get(), "security.capability", nullptr, 0) > 0;
+    const bool is_set_id = (status_of(file.fd->get()).st_mode & (S_ISUID | S_ISGID)) != 0;
+    return is_set_id || fgetxattr(file.fd->get(), "security.capability", nullptr, 0) > 0;
+}
+
+bool is_program(const elf_file& elf)
+{
+    const auto headers = elf.program_headers();
+    const bool has_loader =
+        std::any_of(headers.begin(), headers.end(), [](auto& one) { return one.p_type == PT_INTERP; });
+    return elf.header().e_type == ET_EXEC || has_loader;
+}
+
+/// Opens a file that was closed, if it is still at its path.
+void reopen(file_reference& file, const std::string& path)
+{
+    unique_fd again = open_regular(path);
+    if (again && file.has_bytes_of(again.get()))
+        file.fd = hold_file(std::move(again));
 }
 
 /// Built or copied lately, and so likely to be overwritten soon.
 bool is_recent(const file_reference& file)
 {
+    constexpr i64 hour_in_seconds = 3600, week = 7 * 86400 * second;
     const i64 now = wall_now();
     struct statx extended {};
     const bool born_lately = statx(file.fd->get(), "", AT_EMPTY_PATH, STATX_BTIME, &extended) == 0 &&
                              (extended.stx_mask & STATX_BTIME) != 0 &&
-                             std::abs(now / second - extended.stx_btime.tv_sec) < 3600;
-    return born_lately || std::abs(now - nanoseconds(file.opened.st_mtim)) < 7 * 86400 * second;
+                             std::abs(now / second - extended.stx_btime.tv_sec) < hour_in_seconds;
+    return born_lately || std::abs(now - nanoseconds(file.opened.st_mtim)) < week;
 }
 
 } // namespace
@@ -53,16 +72,12 @@ const file_identity& image_keeper::identify(const file_reference& file)
     file_identity& found = known->second;
     if (!fresh)
         return found;
-    if (const auto elf = elf_file::read(file.fd->get())) {
-        const auto headers = elf->program_headers();
+    if (const auto elf = elf_file::read(file.fd->get()))
         found = {take_fingerprint(file.fd->get(), *elf), elf->header().e_machine, elf->segments(),
-                 elf->header().e_type == ET_EXEC || std::any_of(headers.begin(), headers.end(), [](auto& p) {
-                     return p.p_type == PT_INTERP;
-                 })};
-    } else {
+                 is_program(*elf)};
+    else
         found.problem = "it is not an ELF file";
-    }
-    if (!has_same_bytes(file))
+    if (!is_unwritten(file))
         found = {.problem = "it was overwritten before the collector could read it; replace programs by "
                             "rename, or let them run for 200 ms"};
     return found;
@@ -87,24 +102,26 @@ void image_keeper::save(const image& described, const file_reference& file, save
     constexpr u64 hits_that_earn_a_copy_in_place = 16;
     file_notes& notes = *file.notes;
     const u64 key = described.content_key();
-    const bool in_place = is_at(described.name, file);
-    const bool for_all = in_place && is_readable_by_all(described.name);
+    const bool is_in_place = is_at(described.name, file);
+    const bool is_public = is_in_place && is_readable_by_all(described.name);
     notes.is_needed = false;
-    if (in_place && is_system_path(described.name) && !file.is_removable)
-        return hold({key, described.name, file, for_all, false});
+    const bool is_installed = is_in_place && is_system_path(described.name) && !file.is_removable;
+    if (is_installed) // it is copied only if an upgrade takes it away
+        return hold({key, described.name, file, is_public, false});
 
     const bool is_small_program =
         notes.identity && notes.identity->is_program && described.size <= small_program;
     const bool may_be_overwritten = !is_at("/proc/self/exe", file) && (is_recent(file) || is_small_program);
-    if (in_place && !may_be_overwritten) {
-        // A link shares the original's mode without its folders, and would keep an old setuid program
-        // runnable.
-        const bool is_linked = saved && for_all && !is_privileged(file) && saved->link(key, file.fd->get());
+    if (is_in_place && !may_be_overwritten) {
+        // A hard link has the original's mode but not the protection of its folders, and would keep an old
+        // setuid program runnable.
+        const bool is_linked = saved && is_public && !is_privileged(file) && saved->link(key, file.fd->get());
         notes.why_not_kept = is_linked ? "" : "the session keeps no copy of large files that look installed";
         return;
     }
-    const bool has_earned_a_copy = prominent || (in_place && file.hits >= hits_that_earn_a_copy_in_place) ||
-                                   described.size <= always_copied + file.hits * bytes_earned_by_a_hit;
+    const bool hits_pay_for_size = described.size <= always_copied + file.hits * bytes_earned_by_a_hit;
+    const bool is_at_risk = is_in_place && file.hits >= hits_that_earn_a_copy_in_place;
+    const bool has_earned_a_copy = prominent || hits_pay_for_size || is_at_risk;
     if (!has_earned_a_copy) {
         notes.why_not_kept = "the session keeps no copy of large files with under 1% of the samples";
         notes.is_needed = true;
@@ -113,13 +130,13 @@ void image_keeper::save(const image& described, const file_reference& file, save
     try {
         if (!saved)
             fail("the session keeps no copy, since it could not be written");
-        saved->copy(key, file.fd->get(), for_all);
+        saved->copy(key, file.fd->get(), is_public);
         notes.why_not_kept.clear();
     } catch (const error& e) {
         notes.why_not_kept = e.what();
         notes.is_needed = true;
         if (!file.is_removable)
-            hold({key, described.name, file, for_all, true});
+            hold({key, described.name, file, is_public, true});
     }
 }
 
@@ -127,10 +144,9 @@ void image_keeper::keep(image& described, file_reference file, saved_files* save
 {
     file_notes& notes = *file.notes;
     const bool needs_bytes = !notes.identity || (prominent && notes.is_needed);
-    if (unique_fd again = !file && needs_bytes ? open_regular(described.name) : unique_fd();
-        again && file.has_bytes_of(again.get()))
-        file.fd = hold_file(std::move(again));
-    if (file && !notes.identity)
+    if (needs_bytes && !file.is_open())
+        reopen(file, described.name);
+    if (file.is_open() && !notes.identity)
         notes.identity = identify(file);
 
     const file_identity found = notes.identity.value_or(file_identity{
@@ -152,7 +168,7 @@ void image_keeper::keep(image& described, file_reference file, saved_files* save
     if (saved && saved->holds(described.content_key())) {
         notes.why_not_kept.clear();
         notes.is_needed = false;
-    } else if (file && has_same_bytes(file)) {
+    } else if (file.is_open() && is_unwritten(file)) {
         save(described, file, saved, prominent);
     }
     described.problem = notes.why_not_kept;
@@ -161,15 +177,16 @@ void image_keeper::keep(image& described, file_reference file, saved_files* save
 void image_keeper::copy_held(saved_files& saved)
 {
     for (auto one = held_.begin(); one != held_.end();) {
-        bool is_done = saved.holds(one->key) || !has_same_bytes(one->file);
+        bool is_done = saved.holds(one->key) || !is_unwritten(one->file);
         try {
             if (!is_done && (one->is_due || !is_at(one->path, one->file))) {
                 saved.copy(one->key, one->file.fd->get(), one->is_public);
                 is_done = true;
             }
         } catch (const error& e) {
-            if (!std::exchange(one->is_due, true))
+            if (!one->is_due)
                 warn(strf("{} has been removed or replaced, and {}", one->path, e.what()));
+            one->is_due = true;
         }
         one = is_done ? held_.erase(one) : std::next(one);
     }

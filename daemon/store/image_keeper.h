@@ -8,6 +8,7 @@
 namespace op {
 
 /// Identifies sampled files by their content, and keeps those that may not be there for the report.
+/// Only the store's thread uses it.
 class image_keeper {
 public:
     /// It holds up to `most_held` files open: the system's own, which are copied only if they vanish, and

@@ -4,6 +4,10 @@
 
 namespace op {
 
+/// The problem of an image whose file, perf map or jitdump could not be opened for EMFILE.
+inline constexpr const char* out_of_descriptors_problem =
+    "the collector ran out of descriptors; raise the limit with ulimit -n";
+
 /// The collector's only way to /proc, /sys and perf events. Tests pass a folder and a kernel of their own,
 /// and an import passes none.
 class system_view {
@@ -12,11 +16,9 @@ public:
         : root_(std::move(root)), perf_(&perf)
     {
     }
+    /// Has no files at all.
     static system_view none() { return system_view("/dev/null"); }
 
-    /// Whether this is the machine that the collector runs on.
-    bool is_own() const { return root_.empty(); }
-    bool is_none() const { return root_ == "/dev/null"; }
     perf_kernel& perf() const { return *perf_; }
     std::string path(std::string_view absolute) const { return std::string(root_).append(absolute); }
     /// "/proc/TASK/entry". Any thread's id will do, which matters once a main thread has exited.

@@ -3,6 +3,16 @@
 #include "libutil++/base/error.h"
 
 namespace op {
+namespace {
+
+bool names_perf_controller(std::string_view controllers)
+{
+    return controllers.find("perf_event") != std::string_view::npos;
+}
+
+} // namespace
+
+// The perf_event controller is on the unified hierarchy (cgroup2), unless one of version 1 has taken it.
 
 std::string perf_cgroup_mount(const system_view& system)
 {
@@ -10,12 +20,27 @@ std::string perf_cgroup_mount(const system_view& system)
     std::string unified;
     for (std::string_view rest = mounts; !rest.empty();) {
         std::string_view line = take_until(rest, '\n');
-        take_word(line);
-        const std::string_view place = take_word(line), type = take_word(line);
-        if (type == "cgroup" && take_word(line).find("perf_event") != std::string_view::npos)
+        take_word(line); // the device
+        const std::string_view place = take_word(line), type = take_word(line), options = take_word(line);
+        if (type == "cgroup" && names_perf_controller(options))
             return std::string(place);
         if (type == "cgroup2" && unified.empty())
             unified = place;
+    }
+    return unified;
+}
+
+std::string cgroup_of_task(const system_view& system, i32 task)
+{
+    const std::string lines = system.task_text(task, "cgroup");
+    std::string unified;
+    for (std::string_view rest = lines; !rest.empty();) {
+        std::string_view line = take_until(rest, '\n'); // HIERARCHY:CONTROLLERS:PATH
+        const std::string_view hierarchy = take_until(line, ':'), controllers = take_until(line, ':');
+        if (names_perf_controller(controllers))
+            return std::string(line);
+        if (hierarchy == "0")
+            unified = line;
     }
     return unified;
 }
@@ -25,9 +50,9 @@ std::string cgroup_folder(const system_view& system, const std::string& path)
     const std::string mount = perf_cgroup_mount(system);
     if (mount.empty())
         fail("no cgroup hierarchy with perf events is mounted; mount cgroup2, or leave out --cgroup");
-    std::string folder = path == mount || path.starts_with(mount + "/")
-                             ? path
-                             : strf("{}{}{}", mount, path.starts_with('/') ? "" : "/", path);
+    const bool is_folder_already = path == mount || path.starts_with(mount + "/");
+    std::string folder =
+        is_folder_already ? path : strf("{}{}{}", mount, path.starts_with('/') ? "" : "/", path);
     if (!is_folder(folder))
         fail("there is no cgroup {} under {}; give a path as in /proc/PID/cgroup", path, mount);
     return folder;
@@ -41,21 +66,41 @@ void cgroup_names::add(u64 id, std::string_view path)
     paths_[id] = path;
 }
 
-void cgroup_names::walk(const std::string& mount, const std::string& path, int depth)
+void cgroup_names::add_all_below(const std::string& mount, const std::string& path, int depth)
 {
+    constexpr int deepest = 64;
     struct stat status {};
-    if (depth > 64 || lstat((mount + path).c_str(), &status) != 0 || !S_ISDIR(status.st_mode))
+    if (depth > deepest || lstat((mount + path).c_str(), &status) != 0 || !S_ISDIR(status.st_mode))
         return;
     add(status.st_ino, path.empty() ? "/" : path);
-    for (const std::string& name : status.st_nlink > 2 ? list_folder(mount + path) : strings())
-        walk(mount, strf("{}/{}", path, name), depth + 1);
+    const bool has_subfolders = status.st_nlink > 2;
+    if (has_subfolders)
+        for (const std::string& name : list_folder(mount + path))
+            add_all_below(mount, strf("{}/{}", path, name), depth + 1);
 }
 
-std::string cgroup_names::path_of(u64 id)
+/// The task is most likely still in that cgroup, which spares a walk of the whole hierarchy.
+void cgroup_names::search(u64 id, i32 task)
 {
-    if (const std::string mount = paths_.contains(id) ? "" : perf_cgroup_mount(system_); !mount.empty())
-        walk(system_.path(mount), "", 0);
-    return paths_.try_emplace(id, strf("(cgroup {})", id)).first->second;
+    const std::string mount = perf_cgroup_mount(system_);
+    if (mount.empty())
+        return;
+    for (const std::string& likely : {cgroup_of_task(system_, task), std::string("/")}) {
+        struct stat status {};
+        if (!likely.empty() && stat(system_.path(mount + likely).c_str(), &status) == 0 &&
+            status.st_ino == id)
+            return add(id, likely);
+    }
+    add_all_below(system_.path(mount), "", 0);
+}
+
+std::string cgroup_names::path_of(u64 id, i32 task)
+{
+    if (!paths_.contains(id))
+        search(id, task);
+    if (!paths_.contains(id))
+        add(id, ""); // so that it is not sought again
+    return paths_[id];
 }
 
 } // namespace op

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "daemon/track/live_image.h"
-#include "daemon/track/mounts.h"
 
 namespace op {
 
@@ -13,36 +12,35 @@ public:
     struct policy {
         size_t most_files = 512;
         bool unwinds = false;
-        std::string session_dir;
+        /// Whether the image keeper sees files while an interval is open. If it does not, none may be closed
+        /// before the interval ends.
+        bool keeper_sees_files_early = true;
     };
-    file_holder(const system_view& system, const policy& how);
+    explicit file_holder(const policy& how);
 
-    bool is_full() const { return files_held() >= most_files_; }
-    bool is_half_full() const { return files_held() >= most_files_ / 2; }
+    bool is_full() const { return files_held() >= how_.most_files; }
+    bool is_half_full() const { return files_held() >= how_.most_files / 2; }
     /// Closes the files that were sampled longest ago. False if that makes no room.
     bool make_room();
 
-    /// For an image's first opening. `task` has mapped the file.
-    void hold(live_image& image, unique_fd file, i32 task);
-    /// For a later one. The result is false, and nothing changes, unless the file is still the same.
-    bool resume(live_image& image, unique_fd file);
-    /// The file could not be opened now, and may be tried again in the next pass.
-    void postpone(live_image& image);
+    /// For an image whose file has been opened for the first time.
+    void watch(const live_image& image);
+    /// At the end of this pass its file is closed, and may then be opened again.
+    void release_after_pass(const live_image& image) { due_.push_back(image.weak_from_this()); }
 
     void end_pass();
     /// The session may have been reset, so the keeper has to see each file again.
     void begin_interval();
 
 private:
-    void release(live_image& image, bool keeps_unwind_table);
+    void reopen_if_needed(image_file& file) const;
+    void wait_for_keeper();
 
-    size_t most_files_;
-    bool unwinds_;
-    mounts mounts_;
-    unique_fd empty_file_;
-    std::vector<std::weak_ptr<live_image>> all_;
-    std::vector<std::weak_ptr<live_image>> due_; ///< at the end of this pass
-    i64 next_wait_ = 0;
+    policy how_;
+    unique_fd empty_file_; ///< see image_file::park()
+    std::vector<std::weak_ptr<const live_image>> watched_;
+    std::vector<std::weak_ptr<const live_image>> due_; ///< at the end of this pass
+    i64 next_wait_ = 0;                                ///< monotonic
 };
 
 } // namespace op

@@ -5,6 +5,7 @@
 
 #include <atomic>
 
+/// What the thread that drains the rings hands to the image keeper, which runs on the store's thread.
 namespace op {
 
 /// What a binary's bytes say about it.
@@ -12,7 +13,7 @@ struct file_identity {
     fingerprint content;
     u16 machine = 0;
     load_segments segments;
-    bool is_program = false;
+    bool is_program = false; ///< and not a library
     std::string problem;
 };
 
@@ -32,19 +33,15 @@ struct file_reference {
     std::shared_ptr<file_notes> notes; ///< null if it was never opened
     u64 hits = 0;                      ///< samples so far that had a frame in it
     bool is_removable = false;         ///< an open descriptor could make an unmount fail
-    bool is_parked = false; ///< `fd` keeps its number for the unwinder, and refers to an empty file
 
-    explicit operator bool() const { return fd != nullptr; }
-    static file_reference of(unique_fd file);
-
-    /// For the keeper's thread: its descriptor, if it has one, stays as it is.
-    file_reference for_keeper() const;
+    bool is_open() const { return fd != nullptr; }
     /// Whether that open file is this one, with the size and modification time that it had.
     bool has_bytes_of(int other) const;
 };
 
-/// How many descriptors file references hold in this process.
-size_t files_held();
+/// Shares a descriptor, and counts it in files_held() until its last holder lets go. Null for no file.
 std::shared_ptr<const unique_fd> hold_file(unique_fd file);
+/// How many descriptors of binaries all threads of this process hold.
+size_t files_held();
 
 } // namespace op

@@ -1,12 +1,12 @@
 #include "daemon/track/image_registry.h"
 
-#include "daemon/unwind/unwind_table.h"
+#include "daemon/track/mapped_file.h"
 #include "libutil++/arch/architecture.h"
-#include "libutil++/os/process.h"
-#include "libutil++/proc/maps.h"
 
 namespace op {
 namespace {
+
+constexpr std::string_view vdso_name = "[vdso]";
 
 bool is_anonymous_name(std::string_view name)
 {
@@ -16,235 +16,225 @@ bool is_anonymous_name(std::string_view name)
            name.starts_with("[anon");
 }
 
-/// Unlike the modification time, the change time cannot be set back. Deleting the file moves it too.
-bool is_unchanged(const file_reference& file, int fd)
+const char* why_page_has_no_symbols(std::string_view name)
 {
-    const struct stat now = status_of(fd);
-    return file.has_bytes_of(fd) &&
-           (now.st_nlink == 0 || nanoseconds(now.st_ctim) == nanoseconds(file.opened.st_ctim));
+    if (name == "[sigpage]")
+        return "it is the kernel's page of signal return code, which has no symbols";
+    if (name.starts_with("//")) // such as "//toolong"
+        return "the kernel could not give the file's name";
+    return "it is a page of the kernel's, which has no symbols";
 }
 
-/// Whether the inode has been written, or reused for a new file, since it was mapped.
-bool changed_since(int fd, i64 mapped_at)
+bool starts_like_elf(const image_file& file)
 {
-    const struct stat now = status_of(fd);
-    const i64 changed = nanoseconds(now.st_ctim);
-    return mapped_at != 0 && now.st_nlink != 0 && changed > mapped_at && changed <= wall_now();
-}
-
-std::string why_not_opened(int cause)
-{
-    switch (cause) {
-    case EMFILE:
-        return "the collector ran out of descriptors; raise the limit with ulimit -n";
-    case EACCES:
-        return "the collector was not allowed to read it; run as root";
-    case EPERM:
-        return "it is on another user's FUSE mount, which could block the collector; profile it with operf "
-               "as that user";
-    default:
-        return "it was deleted, replaced or unmounted, and its process had ended, before the collector could "
-               "open it; "
-               "leave it in place for 100 ms after its start";
-    }
+    return read_at(file.fd(), 0, SELFMAG) == ELFMAG;
 }
 
 } // namespace
 
-void use_as_vdso(live_image& image, const elf_file& elf, const std::string& bytes)
-{
-    image.described = {.kind = image_kind::vdso,
-                       .name = "[vdso]",
-                       .content = {elf.build_id(), hash_bytes(bytes) | 1},
-                       .machine = elf.header().e_machine,
-                       .segments = elf.segments(),
-                       .bytes = bytes};
-    image.awaits_open = false;
-    try {
-        image.file = file_reference::of(temporary_file(bytes));
-    } catch (const error&) { // out of descriptors: only unwinding through it is lost
-    }
-}
-
-image_registry::image_registry(system_view system, const file_holder::policy& holding,
-                               recorded_file_finder finder)
-    : system_(std::move(system)), files_(system_, holding), finder_(std::move(finder))
+image_registry::image_registry(binary_source& binaries, const file_holder::policy& holding)
+    : binaries_(binaries), holder_(holding)
 {
 }
 
-image_pointer image_registry::special_image(const mapping_record& m)
+image_pointer image_registry::kernel_page_image(const mapping_record& mapped)
 {
-    const bool is_vdso = m.name == "[vdso]";
-    // A 32-bit process on a 64-bit kernel has a vDSO of its own.
-    image_pointer& known = images_[{0, is_vdso && m.start.value >> 32 == 0 ? 32 : 0, std::string(m.name)}];
-    if (known && !(is_vdso && !known->awaits_open && !known->file && !system_.is_none()))
+    const std::string name(mapped.name);
+    image_pointer& known = images_[{0, 0, name}].image;
+    if (known)
         return known;
-    known = unknown_image(std::string(m.name),
-                          m.name == "[sigpage]"
-                              ? "it is the kernel's page of signal return code, which has no symbols"
-                          : m.name.starts_with("//") ? "the kernel could not give the file's name"
-                                                     : "it is a page of the kernel's, which has no symbols");
-    if (m.name == "[vectors]")
-        known->described = {.kind = image_kind::vectors,
-                            .name = "[vectors]",
-                            .machine = vector_page_architecture().elf_machine};
-    known->awaits_open = is_vdso;
+    if (name == "[vectors]")
+        known = std::make_shared<live_image>(image{
+            .kind = image_kind::vectors, .name = name, .machine = vector_page_architecture().elf_machine});
+    else
+        known = unknown_image(name, why_page_has_no_symbols(name));
     return known;
 }
 
-void image_registry::open_vdso(live_image& image, i32 task, runtime_address start, runtime_address end) const
+/// A 32-bit process on a 64-bit kernel has a vDSO of its own.
+image_registry::known_image& image_registry::known_vdso(const mapping_record& mapped)
 {
-    std::string bytes;
-    const bool like_ours = (start.value >> 32 == 0) == (sizeof(void*) == 4);
-    const auto own = like_ours && (system_.is_own() || finder_)
-                         ? find_mapping(read_file("/proc/self/maps").value_or(""), "[vdso]")
-                         : std::nullopt;
-    if (own) // NOLINTNEXTLINE(performance-no-int-to-ptr): the address comes from /proc
-        bytes.assign(reinterpret_cast<const char*>(static_cast<uintptr_t>(own->start.value)),
-                     static_cast<size_t>(own->end - own->start));
-    else if (end - start <= 1 << 20)
-        bytes = system_.memory(task, start, static_cast<size_t>(end - start));
-    const auto elf = elf_file::from_memory(bytes);
-    op::image recorded;
-    if (finder_)
-        finder_({.name = "[vdso]"}, recorded);
-    if (!elf || (finder_ && recorded.instance == 0 &&
-                 (recorded.content.build_id.empty() || recorded.content.build_id != elf->build_id()))) {
-        image.described.problem =
-            finder_ ? "the recording holds no copy of it; import on the machine that recorded it"
-                    : "its process had ended before the collector could read it";
-        image.described.content.build_id = recorded.content.build_id; // a report may find a copy by it
-        return;
-    }
-    use_as_vdso(image, *elf, bytes);
+    const u64 word_size = is_in_32_bit_process(mapped) ? 4 : 8;
+    return images_[{0, word_size, std::string(vdso_name)}];
 }
 
-opened_mapping image_registry::find_file(live_image& image, const mapping_record& m)
+image_pointer image_registry::vdso_image(const mapping_record& mapped)
 {
-    if (files_.is_full())
-        forget_unmapped([](auto&) { return false; });
-    // An import reads its files only at the end of an interval, so none can be closed before.
-    if (files_.is_full() && (finder_ || !files_.make_room()))
-        return {.cause = EMFILE};
-    return finder_ ? opened_mapping{finder_(m, image.described), true} : open_mapped_file(system_, m);
+    known_image& known = known_vdso(mapped);
+    if (known.confirmed_in_pass == 0) {
+        known.image = std::make_shared<live_image>(
+            image{image_kind::vdso, std::string(vdso_name), {}, {std::string(mapped.build_id)}},
+            std::make_unique<image_file>(0, 0));
+        known.confirmed_in_pass = pass_;
+    }
+    return known.image;
 }
 
-void image_registry::open_file(live_image& image, const mapping_record& m, i64 mapped_at)
+void image_registry::open_vdso(const live_image& image, const mapping_record& mapped)
 {
-    opened_mapping opened = find_file(image, m);
-    image.awaits_open = false;
-    if (image.file.notes) {
-        if (!opened.fd || !files_.resume(image, std::move(opened.fd)))
-            files_.postpone(image);
-        return;
+    found_binary found = binaries_.read_vdso(mapped);
+    if (found.is_worth_retrying) // through the next process that maps it
+        known_vdso(mapped).confirmed_in_pass = 0;
+    unique_fd copy; // for the unwinder
+    try {
+        if (!found.described.bytes.empty())
+            copy = temporary_file(found.described.bytes);
+    } catch (const error&) { // out of descriptors: only unwinding through it is lost
     }
-    if (opened.fd && (opened.still_mapped || !changed_since(opened.fd.get(), mapped_at))) {
-        files_.hold(image, std::move(opened.fd), m.tid);
-        image.described = {image_kind::file, image.described.name}; // the keeper fills in the rest
-        return;
-    }
-    if (finder_)
-        return;
-    image.described.instance = hash_pair(m.device, m.inode) | 1;
-    image.described.problem = why_not_opened(opened.cause);
-    if (opened.cause == EMFILE)
-        files_.postpone(image);
-}
-
-/// Whether a new mapping of the image's inode and name holds the same bytes.
-bool image_registry::is_still(live_image& image, const mapping_record& m)
-{
-    if (!image.file.notes)
-        return image.awaits_open;
-    if (image.file && !image.file.is_parked)
-        return is_unchanged(image.file, image.file.fd->get());
-    const opened_mapping opened = open_mapped_file(system_, m);
-    return opened.fd && is_unchanged(image.file, opened.fd.get());
-}
-
-image_pointer image_registry::image_for(const mapping_record& m, i64 mapped_at, u64 pass)
-{
-    if (is_anonymous_name(m.name))
-        return nullptr;
-    if (m.name.starts_with('[') || m.name.starts_with("//"))
-        return special_image(m);
-    const std::string_view name = without_deleted(m.name);
-    const u64 device = m.build_id.empty() ? m.device : hash_bytes(m.build_id);
-    auto known = images_.find({device, m.inode, std::string(name)});
-    if (known != images_.end()) {
-        live_image& old = *known->second;
-        const bool same = finder_ || old.checked_in_pass == pass || is_still(old, m);
-        old.checked_in_pass = pass;
-        if (!same)
-            known = images_.end();
-    }
-    if (known == images_.end()) {
-        auto made = std::make_shared<live_image>(image{image_kind::file, std::string(name)});
-        made->awaits_open = true;
-        made->device = m.device;
-        made->inode = m.inode;
-        made->checked_in_pass = pass;
-        made->described.content.build_id = m.build_id;
-        known = images_.insert_or_assign({device, m.inode, std::string(name)}, std::move(made)).first;
-    }
-    image_pointer found = known->second;
-    const bool is_memfd = name.starts_with("/memfd:");
-    const bool is_opened_early = mapped_at != 0 && !found->file.notes && !files_.is_half_full();
-    if ((is_memfd && !found->file && found->file.notes) ||
-        (found->awaits_open && (is_memfd || is_opened_early))) {
-        open_file(*found, m, mapped_at);
-        if (!found->file) // a later mapping of the same inode may fare better
-            found->checked_in_pass = 0;
-    }
-    // JIT compilers map their code from a memfd.
-    return is_memfd && (!found->file || read_at(found->file.fd->get(), 0, SELFMAG) != ELFMAG) ? nullptr
-                                                                                              : found;
-}
-
-void image_registry::open_late(live_image& image, i32 task, runtime_address start, runtime_address end)
-{
-    image.awaits_open = false;
-    const std::string name = image.described.name, build_id = image.described.content.build_id;
-    if (image.described.kind != image_kind::file)
-        open_vdso(image, task, start, end);
+    if (copy)
+        image.file->open(std::move(copy), std::move(found.described), false);
     else
-        open_file(image,
-                  {.pid = task,
-                   .tid = task,
-                   .start = start,
-                   .end = end,
-                   .device = image.device,
-                   .inode = image.inode,
-                   .build_id = build_id,
-                   .name = name},
-                  0);
+        image.file->give_up(std::move(found.described));
 }
 
-void image_registry::forget_unmapped(const std::function<bool(const live_image&)>& keep)
+found_binary image_registry::find_binary(const mapping_record& mapped, std::optional<u64> mapped_at)
 {
-    std::erase_if(images_, [&](auto& entry) {
-        return entry.second.use_count() == 1 && entry.second->described.kind == image_kind::file &&
-               !keep(*entry.second);
+    if (holder_.is_full())
+        forget_unmapped([](const live_image&) { return false; });
+    if (!holder_.is_full() || holder_.make_room())
+        return binaries_.open(mapped, mapped_at);
+    return {.described = {.name = std::string(without_deleted(mapped.name)),
+                          .content = {std::string(mapped.build_id)},
+                          .instance = instance_of_inode(mapped),
+                          .problem = out_of_descriptors_problem},
+            .is_worth_retrying = true};
+}
+
+void image_registry::open_file(const live_image& image, const mapping_record& mapped,
+                               std::optional<u64> mapped_at)
+{
+    image_file& file = *image.file;
+    const bool is_first_opening = !file.was_ever_opened();
+    found_binary found = find_binary(mapped, is_first_opening ? mapped_at : std::nullopt);
+    bool is_released_after_pass = false;
+    if (is_first_opening && found.file) {
+        file.open(std::move(found.file), std::move(found.described), found.is_removable);
+        holder_.watch(image);
+        is_released_after_pass = file.is_removable();
+    } else if (is_first_opening) {
+        file.give_up(std::move(found.described));
+        is_released_after_pass = found.is_worth_retrying;
+    } else if (found.file && file.reopen(std::move(found.file), found.is_removable)) {
+        is_released_after_pass = file.is_removable();
+    } else {
+        file.postpone();
+        is_released_after_pass = true;
+    }
+    if (is_released_after_pass)
+        holder_.release_after_pass(image);
+}
+
+/// Whether a new mapping of an image's inode and name holds the same bytes.
+bool image_registry::still_holds(const image_file& file, const mapping_record& mapped)
+{
+    if (!binaries_.files_can_change())
+        return true;
+    if (!file.was_ever_opened())
+        return file.awaits_opening();
+    if (file.fd() >= 0)
+        return file.is_unchanged(file.fd());
+    const unique_fd now = binaries_.open(mapped, std::nullopt).file;
+    return now && file.is_unchanged(now.get());
+}
+
+image_registry::known_image& image_registry::file_image(const mapping_record& mapped)
+{
+    const std::string name(without_deleted(mapped.name));
+    // A record has either a build-id, or a device and an inode.
+    const u64 device = mapped.build_id.empty() ? mapped.device : hash_bytes(mapped.build_id);
+    known_image& known = images_[{device, mapped.inode, name}];
+    const bool is_current =
+        known.image && (known.confirmed_in_pass == pass_ || still_holds(*known.image->file, mapped));
+    if (!is_current)
+        known.image =
+            std::make_shared<live_image>(image{.name = name, .content = {std::string(mapped.build_id)}},
+                                         std::make_unique<image_file>(mapped.device, mapped.inode));
+    known.confirmed_in_pass = pass_;
+    return known;
+}
+
+image_pointer image_registry::image_for(const mapping_record& mapped, std::optional<u64> mapped_at)
+{
+    if (is_anonymous_name(mapped.name))
+        return nullptr;
+    if (mapped.name == vdso_name)
+        return vdso_image(mapped);
+    if (mapped.name.starts_with('[') || mapped.name.starts_with("//"))
+        return kernel_page_image(mapped);
+
+    known_image& known = file_image(mapped);
+    image_pointer image = known.image;
+    const image_file& file = *image->file;
+    // A memfd holds a program or a JIT compiler's code, and only its first bytes tell which.
+    const bool is_memfd = mapped.name.starts_with("/memfd:");
+    const bool memfd_needs_opening =
+        is_memfd && (file.awaits_opening() || (file.was_ever_opened() && file.fd() < 0));
+    // The program may be gone by the time that its first sample is read.
+    const bool may_vanish = mapped_at && binaries_.files_can_change();
+    const bool is_opened_early =
+        may_vanish && file.awaits_opening() && !file.was_ever_opened() && !holder_.is_half_full();
+    if (memfd_needs_opening || is_opened_early) {
+        open_file(*image, mapped, mapped_at);
+        if (!file.holds_descriptor()) // a later mapping of the same inode may fare better
+            known.confirmed_in_pass = 0;
+    }
+    return is_memfd && !starts_like_elf(file) ? nullptr : image;
+}
+
+void image_registry::open_through(const live_image& image, i32 task, runtime_address start,
+                                  runtime_address end)
+{
+    const mapping_record mapped{.pid = task,
+                                .tid = task,
+                                .start = start,
+                                .end = end,
+                                .device = image.file->device(),
+                                .inode = image.file->inode(),
+                                .build_id = image.described.content.build_id,
+                                .name = image.described.name};
+    if (image.described.kind == image_kind::vdso)
+        open_vdso(image, mapped);
+    else
+        open_file(image, mapped, std::nullopt);
+}
+
+void image_registry::forget_unmapped(const std::function<bool(const live_image&)>& is_kept)
+{
+    std::erase_if(images_, [&](const auto& entry) {
+        const image_pointer& image = entry.second.image;
+        const bool is_unmapped = image.use_count() == 1;
+        return is_unmapped && image->described.kind == image_kind::file && !is_kept(*image);
     });
+}
+
+void image_registry::end_interval(u64 first_sample)
+{
+    // An open file keeps its room on the disk when it is deleted, so only the system's own stay open for
+    // their next run.
+    forget_unmapped([&](const live_image& image) {
+        return image.file->last_hit() >= first_sample && is_system_path(image.described.name);
+    });
+    holder_.begin_interval();
 }
 
 void image_registry::trim_unwind_tables(u64 most_bytes)
 {
-    std::vector<live_image*> loaded;
-    for (const auto& [file, image] : images_)
-        if (image->unwind)
-            loaded.push_back(image.get());
+    std::vector<image_file*> loaded;
+    for (const auto& [its_key, known] : images_)
+        if (known.image->file && known.image->file->table_memory() != 0)
+            loaded.push_back(known.image->file.get());
     std::sort(loaded.begin(), loaded.end(),
-              [](auto* a, auto* b) { return a->unwound_in_pass > b->unwound_in_pass; });
-    u64 bytes = 0;
-    for (live_image* image : loaded) {
-        if (bytes + image->unwind->memory() <= most_bytes)
-            bytes += image->unwind->memory();
-        else if (image->unwound_in_pass ==
-                 loaded[0]->unwound_in_pass) // those in use stay, and give up their rules
-            image->unwind->forget_rules();
+              [](auto* a, auto* b) { return a->table_used_in_pass() > b->table_used_in_pass(); });
+
+    u64 kept_bytes = 0;
+    for (image_file* file : loaded) {
+        const bool is_in_use = file->table_used_in_pass() == loaded[0]->table_used_in_pass();
+        if (kept_bytes + file->table_memory() <= most_bytes)
+            kept_bytes += file->table_memory();
+        else if (is_in_use) // it would be loaded again at once
+            file->forget_rules();
         else
-            image->unwind.reset();
+            file->unload_table();
     }
 }
 

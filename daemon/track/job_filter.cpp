@@ -15,7 +15,8 @@ job_filter::job_filter(system_view system, process_table& processes, const std::
     }
     for (const i32 id : pids) {
         const std::optional<task_stat> now = parse_task_stat(system_.task_text(id, "stat"));
-        if (!now || (now->state == 'Z' && now->threads <= 1))
+        const bool has_ended = !now || (now->state == 'Z' && now->threads <= 1);
+        if (has_ended)
             continue;
         // A thread's id stands for its process.
         const std::string status = system_.task_text(id, "status");
@@ -37,12 +38,15 @@ bool job_filter::is_missed_member(i32 pid)
     constexpr i64 clock_tick = 10 * millisecond;
     if (!has_gaps_ || pid <= 0 || strangers_.contains(pid))
         return false;
-    if (pid == held_) // its exec was lost
-        return std::exchange(held_, std::nullopt).has_value();
+    if (pid == held_) { // the record of its exec was lost
+        held_.reset();
+        return true;
+    }
     i32 ancestor = pid;
     for (size_t generation = 0; generation < most_generations; ++generation) {
         const std::optional<task_stat> now = parse_task_stat(system_.task_text(ancestor, "stat"));
-        if (!now || now->start_time < started_ - clock_tick)
+        const bool started_during_recording = now && now->start_time >= started_ - clock_tick;
+        if (!started_during_recording)
             break;
         ancestor = now->parent;
         if (processes_.find(ancestor) || ancestor == held_)
@@ -65,14 +69,13 @@ bool job_filter::admits_fork(i32 pid, i32 parent)
 
 bool job_filter::admits(const record& r)
 {
-    byte_reader in = native_reader(r.body);
     switch (r.type) {
     case PERF_RECORD_FORK: {
-        const i32 pid = in.get<i32>(), parent = in.get<i32>(), tid = in.get<i32>();
-        return pid == tid ? admits_fork(pid, parent) : is_member(pid);
+        const task_record child = parse_task(r);
+        return child.is_main_thread() ? admits_fork(child.pid, child.parent_pid) : is_member(child.pid);
     }
     case PERF_RECORD_COMM: {
-        const i32 pid = in.get<i32>();
+        const i32 pid = parse_name(r).pid;
         if (pid != held_)
             return is_member(pid);
         held_.reset();
@@ -80,8 +83,9 @@ bool job_filter::admits(const record& r)
     }
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2:
+        return is_member(parse_mapping(r).pid);
     case PERF_RECORD_EXIT:
-        return is_member(in.get<i32>());
+        return is_member(parse_task(r).pid);
     default:
         return true;
     }

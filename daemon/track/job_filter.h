@@ -17,18 +17,18 @@ public:
 
     /// False for another process's mapping, name, fork or exit.
     bool admits(const record& r);
-    /// For a process that is not in the table: whether it belongs there, and its fork was lost.
-    bool is_missed_member(i32 pid);
+    bool is_member(i32 pid) { return processes_.find(pid) || is_missed_member(pid); }
     void on_gap();
 
 private:
-    bool is_member(i32 pid) { return processes_.find(pid) || is_missed_member(pid); }
+    /// For a process that is not in the table: whether it belongs there, and its FORK record was lost.
+    bool is_missed_member(i32 pid);
     bool admits_fork(i32 pid, i32 parent);
 
     system_view system_;
     process_table& processes_;
-    std::optional<i32> held_;
-    i64 started_; ///< since the boot
+    std::optional<i32> held_; ///< the command, until its exec
+    i64 started_;             ///< when the recording did, in time since the boot
     bool has_gaps_ = false;
     std::unordered_set<i32> strangers_; ///< those that /proc has shown not to belong, since the last gap
 };

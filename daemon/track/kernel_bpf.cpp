@@ -8,9 +8,9 @@ constexpr const char* trampolines_image_name = "[trampolines]";
 
 image_pointer image_of_generated_function(const char* image_name, const std::string& name, u64 size)
 {
-    auto generated = std::make_shared<live_image>(image{image_kind::bpf, image_name, name});
-    generated->name_at = [function = symbol{link_address(0), size, name}](file_offset) { return function; };
-    return generated;
+    const symbol function{link_address(0), size, name};
+    return std::make_shared<live_image>(image{image_kind::bpf, image_name, name},
+                                        [function](file_offset) { return function; });
 }
 
 } // namespace

@@ -17,9 +17,6 @@ struct kernel_region {
     }
 };
 
-/// Gives the function at an offset in a kernel image. The function's start is an offset too.
-using kernel_namer = std::function<std::optional<symbol>(file_offset)>;
-
 /// Names offsets from the address `base` by the symbols in [base, end).
 kernel_namer names_between(std::shared_ptr<const kallsyms_table> table, u64 base, u64 end);
 

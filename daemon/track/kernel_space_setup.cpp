@@ -110,7 +110,6 @@ void kernel_space::set_kernel(image described, kallsyms& all, u64 shift, bool wi
 {
     described.section = choose_kernel_anchor(all);
     const u64 anchor = described.section.empty() ? all.kernel.lowest() : all.landmark(described.section);
-    set_bare_kernel(std::move(described), anchor + shift);
 
     const u64 head = all.landmark("_text"); // the boot code, which may lie before _stext
     const u64 lowest = head != 0 ? std::min(anchor, head) : anchor;
@@ -125,8 +124,9 @@ void kernel_space::set_kernel(image described, kallsyms& all, u64 shift, bool wi
 
     shift_ = shift;
     symbols_ = std::make_shared<kallsyms_table>(std::move(all.kernel));
-    if (with_names)
-        kernel_.image->name_at = names_from_anchor(symbols_, anchor);
+    kernel_namer names = with_names ? names_from_anchor(symbols_, anchor) : nullptr;
+    kernel_ = {std::make_shared<live_image>(std::move(described), std::move(names)), anchor + shift};
+    has_offsets_ = true;
 }
 
 } // namespace op

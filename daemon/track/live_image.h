@@ -1,35 +1,36 @@
 #pragma once
 
-#include "daemon/track/file_reference.h"
+#include "daemon/track/image_file.h"
 #include "libop/model/image.h"
 #include "libutil++/symbols/symbol.h"
 
+#include <functional>
+
 namespace op {
 
-class unwind_table;
+/// Gives the function at an offset in a kernel image. The function's start is an offset too.
+using kernel_namer = std::function<std::optional<symbol>(file_offset)>;
 
-/// An image while it can be sampled. A file's content is hashed later, off the thread that drains the rings.
+/// An image while it can be sampled. It never changes: a stage that remembers something about an image keeps
+/// that in a table of its own. Only the thread that drains the rings uses it.
 struct live_image : std::enable_shared_from_this<live_image> {
-    explicit live_image(image description) : described(std::move(description)) {}
+    explicit live_image(image description, kernel_namer namer = {})
+        : described(std::move(description)), name_at(std::move(namer))
+    {
+    }
+    live_image(image description, std::unique_ptr<image_file> its_file)
+        : described(std::move(description)), file(std::move(its_file))
+    {
+    }
 
-    image described;
-    file_reference file;
-    bool awaits_open = false;   ///< a file that is opened when it is first sampled
-    bool may_be_closed = false; ///< its file is not open all the time; see file_holder
-    u64 device = 0, inode = 0;  ///< as the mapping gave them
-    u64 checked_in_pass = 0;
-    std::function<std::optional<symbol>(file_offset)> name_at; ///< for kernel code
-    std::shared_ptr<unwind_table> unwind;
-    u64 unwound_in_pass = 0;
-    bool unwound_without_file = false; ///< `unwind` may have cached rules that it could not read the code for
-
-    u64 numbered_in = 0; ///< the interval for which `number` holds
-    u32 number = 0;
-    u64 last_sample = 0;
-    u64 hits_in_interval = 0;
-    std::optional<bool> passes_filter;
+    /// What was known when it was mapped.
+    const image described;
+    /// Set for kernel code that has names, which must be saved with the samples.
+    const kernel_namer name_at;
+    /// Set for a mapped file and the vDSO.
+    const std::unique_ptr<image_file> file;
 };
-using image_pointer = std::shared_ptr<live_image>;
+using image_pointer = std::shared_ptr<const live_image>;
 
 /// An image that stands for code without a name, and says why.
 inline image_pointer unknown_image(std::string name, std::string problem)
@@ -41,7 +42,7 @@ inline image_pointer unknown_image(std::string name, std::string problem)
 
 /// A place in a live image.
 struct code_place {
-    live_image* image = nullptr;
+    const live_image* image = nullptr;
     location where;
 };
 

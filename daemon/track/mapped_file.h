@@ -2,11 +2,37 @@
 
 #include "daemon/source/records.h"
 #include "daemon/system/system_view.h"
+#include "libutil++/base/hash.h"
+#include "libutil++/proc/maps.h"
 
 namespace op {
 
 /// The name without the kernel's " (deleted)".
 std::string_view without_deleted(std::string_view name);
+
+/// The path of a task's program; empty for a kernel thread, or if /proc does not tell.
+inline std::string executable_of(const system_view& system, i32 task)
+{
+    return std::string(without_deleted(link_target(system.task_path(task, "exe"))));
+}
+
+/// The result points into `entry`.
+inline mapping_record as_mapping_record(const maps_entry& entry, i32 pid, i32 task)
+{
+    return {pid, task, entry.start, entry.end, entry.offset, entry.device, entry.inode, {}, entry.name};
+}
+
+/// For the vDSO and libraries, which a 64-bit process has above 4 GB.
+inline bool is_in_32_bit_process(const mapping_record& mapped)
+{
+    return mapped.start.value >> 32 == 0;
+}
+
+/// An `image::instance` for a file whose content is not known. It is never 0.
+inline u64 instance_of_inode(const mapping_record& mapped)
+{
+    return hash_pair(mapped.device, mapped.inode) | 1;
+}
 
 struct opened_mapping {
     unique_fd fd;
@@ -16,6 +42,6 @@ struct opened_mapping {
 
 /// Opens the very file that a process mapped: deleted, in another mount namespace, or a memfd.
 /// A file at the same path with another inode is never returned.
-opened_mapping open_mapped_file(const system_view& system, const mapping_record& m);
+opened_mapping open_mapped_file(const system_view& system, const mapping_record& mapped);
 
 } // namespace op

@@ -53,7 +53,7 @@ private:
     std::optional<symbol> function_starting_at(runtime_address address) const;
     module_stubs stubs_of(const module_code& code) const;
     image_pointer make_image(const module_code& code);
-    live_image& image_of(const module_code& code);
+    const live_image& image_of(const module_code& code);
 
     system_view system_;
     bool kernel_has_modules_ = false;

@@ -109,12 +109,10 @@ image_pointer module_tracker::make_image(const module_code& code)
         described.instance = hash_bytes(system_.text("/proc/sys/kernel/random/boot_id"),
                                         module.entry.base.value + module.entry.size);
 
-    auto made = std::make_shared<live_image>(std::move(described));
-    made->name_at = std::move(names);
-    return made;
+    return std::make_shared<live_image>(std::move(described), std::move(names));
 }
 
-live_image& module_tracker::image_of(const module_code& code)
+const live_image& module_tracker::image_of(const module_code& code)
 {
     image_pointer& known = code.module->images[code.section.name];
     if (!known)

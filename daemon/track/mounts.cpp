@@ -9,7 +9,7 @@
 namespace op {
 namespace {
 
-/// Before Linux 3.15 the device must do, which does not tell bind mounts apart.
+/// The mount's id. Before Linux 3.15 the device must do, which does not tell bind mounts apart.
 u64 mount_of(int file)
 {
     const std::string info = read_setting(strf("/proc/self/fdinfo/{}", file));
@@ -24,29 +24,33 @@ std::optional<u64> mount_at(const std::string& path)
 
 } // namespace
 
+u32 file_system_type_of(int file)
+{
+    struct statfs info {};
+    return fstatfs(file, &info) == 0 ? static_cast<u32>(info.f_type) : 0;
+}
+
 mounts::mounts(system_view system, const std::string& session_dir) : system_(std::move(system))
 {
-    if (!system_.is_own())
-        return;
     for (const std::string& path : strings{"/", "/usr", ".", "/proc/self/exe", session_dir})
         if (const std::optional<u64> mount = mount_at(path))
             ours_.insert(*mount);
-    if (const unique_fd memfd = temporary_file("")) // these lie on a mount of the kernel's own
+    if (const unique_fd memfd =
+            temporary_file("")) // memfds lie on an internal mount, which is never unmounted
         ours_.insert(mount_of(memfd.get()));
 }
 
 bool mounts::is_ours(int file) const
 {
-    return !system_.is_own() || ours_.contains(mount_of(file));
+    return ours_.contains(mount_of(file));
 }
 
 /// The kernel detaches it when the container ends, busy or not, and an overlay has no device to release.
 bool mounts::is_container_root(int file, i32 task) const
 {
-    struct statfs info {};
-    const bool is_overlay =
-        fstatfs(file, &info) == 0 && static_cast<u32>(info.f_type) == OVERLAYFS_SUPER_MAGIC;
-    return is_overlay && mount_at(system_.task_path(task, "root")) == mount_of(file) &&
+    const bool is_its_overlay_root = file_system_type_of(file) == OVERLAYFS_SUPER_MAGIC &&
+                                     mount_at(system_.task_path(task, "root")) == mount_of(file);
+    return is_its_overlay_root &&
            link_target(system_.task_path(task, "ns/mnt")) != link_target("/proc/self/ns/mnt");
 }
 

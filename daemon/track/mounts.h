@@ -6,6 +6,9 @@
 
 namespace op {
 
+/// Such as OVERLAYFS_SUPER_MAGIC; 0 if it cannot be told.
+u32 file_system_type_of(int file);
+
 /// Tells on which mounts a file may be held open without making anybody's unmount fail.
 class mounts {
 public:
@@ -15,6 +18,7 @@ public:
 
     /// For a file that `task` has mapped.
     bool may_hold(int file, i32 task) const;
+    /// Whether it is on a mount that the collector keeps busy anyway.
     bool is_ours(int file) const;
 
 private:

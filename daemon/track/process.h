@@ -1,64 +1,50 @@
 #pragma once
 
+#include "daemon/jit/jit_source.h"
 #include "daemon/track/live_image.h"
 #include "libutil++/base/range_map.h"
 
 namespace op {
 
-class jit_source;
-
-/// What is known about an anonymous mapping: whether it holds a copy of a file's code.
-struct copied_text {
-    struct candidate {
-        image_pointer image;
-        u64 bias; ///< run-time address minus link-time address
-    };
-    bool searched = false;
-    std::vector<candidate> candidates;
-    std::map<u64, code_place> pages; ///< verdicts by page address; no image where nothing matches
-};
+class copied_text;
 
 struct mapping {
     image_pointer image; ///< null for anonymous memory
     u64 bias = 0;        ///< run-time address minus file offset
+    /// Set for anonymous memory that may hold a copy of a file's code.
     std::shared_ptr<copied_text> copy;
 };
 
-/// Mappings as /proc showed them. Records are read some time after they were written, so this lies ahead of
-/// the samples until they reach its time.
-struct code_snapshot {
-    u64 time = 0;
-    range_map<mapping> code;
+/// The anonymous code of one process: the image that its samples are counted in, and the source of its names.
+struct jit_code {
+    image_pointer image;
+    jit_source names;
 };
 
+/// A process as the records so far describe it. Only process_table changes it, on the thread that drains the
+/// rings.
 struct process {
     i32 pid = 0;
-    u64 serial = 0; ///< changes whenever the names below do
-    std::string app;
-    std::map<i32, std::string> threads; ///< with their names
-    std::string name;
+    u64 id = 0;            ///< no other process has it, and an exec gives a new one
+    u64 names_version = 0; ///< likewise unique; changes with `app` and with any thread's name
+    std::string app;       ///< the executable's path; empty for a kernel thread, or if it is not known
+    std::string name;      ///< the main thread's
+    std::map<i32, std::string> threads; ///< the names of those that live
+    /// The kernel goes on sampling a thread after its EXIT record, so its name is kept for a moment.
+    std::map<i32, std::string> ended_threads;
     range_map<mapping> code;
-    std::optional<code_snapshot> awaited_code; ///< after a gap; until then `code` holds only what is certain
-    std::shared_ptr<jit_source> jit;
-    i32 parent = 0;
-    std::shared_ptr<jit_source> parents_jit; ///< names the anonymous code that it inherited
-    u64 parents_functions = 0, fork_time = 0;
-    bool awaits_executable = false; ///< the next file that it maps is its new program
-    bool may_have_execed = false;   ///< an old kernel reported a new name, and did not say why
-    bool is_stale = false;          ///< records about it may have been lost
-    u32 anonymous_mappings = 0;
-    u32 rechecks_due = 0;
-    u64 scanned_in_pass = 0;
-    u64 ended_in_pass = 0;
-
-    /// The number of its context for the first event, and when that holds.
-    struct {
-        u64 serial = 0, interval = 0;
-        u32 number = 0;
-    } last_context;
+    std::shared_ptr<jit_code> jit; ///< null until it has anonymous code
 
     /// A thread through which /proc still shows the process.
     i32 live_task() const { return threads.empty() ? pid : threads.rbegin()->first; }
+    /// Empty if it is not known.
+    std::string_view name_of_thread(i32 tid) const
+    {
+        for (const auto* names : {&threads, &ended_threads})
+            if (const auto found = names->find(tid); found != names->end())
+                return found->second;
+        return tid == pid ? name : std::string_view();
+    }
 };
 
 } // namespace op

@@ -1,264 +1,231 @@
+// How a process table follows the records.
 #include "daemon/track/process_table.h"
 
-#include "daemon/jit/jit_source.h"
+#include "daemon/track/copied_text.h"
 #include "daemon/track/mapped_file.h"
-#include "libutil++/proc/maps.h"
 
 namespace op {
 namespace {
 
 /// A JIT compiler makes anonymous mappings all the time; only a process's first few are suspected of being
-/// moved text.
+/// copies of a file's code.
 constexpr u32 most_suspect_mappings = 16;
+/// A program may move such a copy over the original with mremap(), of which the kernel writes no record.
+constexpr u32 rereads_after_suspect_mapping = 4;
+/// For how long a task may still be sampled after its EXIT record.
+constexpr u64 passes_after_exit = 3;
 
 bool is_jitdump_name(std::string_view name)
 {
     return name.ends_with(".dump") && base_name(name).starts_with("jit-");
 }
 
-void catch_up_with_snapshot(process& p, u64 time)
-{
-    if (!p.awaited_code || time < p.awaited_code->time)
-        return;
-    p.code = std::move(p.awaited_code->code);
-    p.awaited_code.reset();
-}
-
 } // namespace
 
-process* process_table::find(i32 pid)
+void process_table::tracked_process::take_snapshot_if_due(u64 time)
+{
+    if (!awaited_code || time < awaited_code->time)
+        return;
+    code = std::move(awaited_code->code);
+    awaited_code.reset();
+}
+
+const process* process_table::find(i32 pid) const
 {
     const auto found = processes_.find(pid);
     return found == processes_.end() ? nullptr : &found->second;
 }
 
-void process_table::retire_jit(process& p)
+process_table::tracked_process* process_table::find_tracked(i32 pid)
 {
-    if (p.jit)
-        finished_jits_.push_back(std::exchange(p.jit, {}));
+    const auto found = processes_.find(pid);
+    return found == processes_.end() ? nullptr : &found->second;
+}
+
+jit_code& process_table::jit_of(const process& owner)
+{
+    if (owner.jit)
+        return *owner.jit;
+    tracked_process& tracked = processes_.at(owner.pid);
+    jit_source names(system_, {tracked.pid, tracked.live_task(), tracked.parent}, has_monotonic_clock_);
+    if (const jit_inheritance& inherited = tracked.inherited; inherited.parents)
+        names.inherit(inherited.parents->names, inherited.functions, inherited.fork_time);
+    const image_pointer image = std::make_shared<live_image>(names.description());
+    tracked.jit = std::make_shared<jit_code>(jit_code{image, std::move(names)});
+    return *tracked.jit;
+}
+
+void process_table::retire_jit(tracked_process& owner)
+{
+    if (owner.jit)
+        finished_jits_.push_back(std::exchange(owner.jit, {}));
 }
 
 void process_table::forget(i32 pid)
 {
-    if (process* p = find(pid))
-        retire_jit(*p);
+    if (tracked_process* known = find_tracked(pid))
+        retire_jit(*known);
     processes_.erase(pid);
 }
 
-process& process_table::start_afresh(i32 pid)
+process_table::tracked_process& process_table::start_afresh(i32 pid)
 {
-    process& p = processes_[pid];
-    retire_jit(p);
-    return p = process{pid, ++serial_};
+    tracked_process& fresh = processes_[pid];
+    retire_jit(fresh);
+    fresh = {};
+    fresh.pid = pid;
+    fresh.id = fresh.names_version = ++last_serial_;
+    return fresh;
 }
 
-process& process_table::find_or_scan(i32 pid)
+void process_table::mark_ended(tracked_process& ended)
 {
-    if (process* known = find(pid))
-        return *known;
-    if (!gap_end_)
-        return scan(pid);
-    process& missed = start_afresh(pid);
-    read_after_gap(missed);
-    return missed;
+    if (ended.ended_in_pass == 0)
+        ended_processes_.push_back(ended.pid);
+    ended.ended_in_pass = pass_;
+    if (ended.jit)
+        ended.jit->names.note_writer_ended();
 }
 
-void process_table::end(process& p)
+/// `mapped_at` is the time in the mapping's record; a mapping that was read from /proc has none.
+void process_table::add_mapping(tracked_process& owner, const mapping_record& mapped,
+                                std::optional<u64> mapped_at)
 {
-    if (p.ended_in_pass == 0)
-        ended_.push_back(p.pid);
-    p.ended_in_pass = pass_;
-    if (p.jit)
-        p.jit->note_writer_ended();
-}
+    // A JIT compiler maps its jitdump only to announce it.
+    if (is_jitdump_name(without_deleted(mapped.name)))
+        return jit_of(owner).names.use_dump(open_mapped_file(system_, mapped).fd);
 
-process& process_table::scan(i32 pid)
-{
-    process& p = start_afresh(pid);
-    if (system_.is_none())
-        return p;
-    for (const std::string& task : list_folder(system_.task_path(pid, "task"))) {
-        const std::string name = system_.task_text(pid, strf("task/{}/comm", task));
-        p.threads[static_cast<i32>(parse_number(task).value_or(0))] = name.substr(0, name.size() - 1);
-    }
-    if (p.threads.empty()) {
-        end(p);
-        return p;
-    }
-    p.name = p.threads.contains(pid) ? p.threads[pid] : "";
-    p.app = without_deleted(link_target(system_.task_path(p.live_task(), "exe")));
-    read_mappings(p, true);
-    return p;
-}
-
-void process_table::scan_all()
-{
-    for (const std::string& name : list_folder(system_.path("/proc")))
-        if (const auto pid = parse_number(name))
-            scan(static_cast<i32>(*pid));
-}
-
-/// Unless they `replace` what is known, only news is taken: code in a gap, or anonymous code where a file
-/// was.
-void process_table::read_mappings(process& p, bool replace)
-{
-    p.scanned_in_pass = pass_;
-    const i32 task = p.live_task();
-    const std::vector<maps_entry> entries = parse_maps(system_.task_text(task, "maps"));
-    if (replace && !entries.empty())
-        p.code.clear();
-    else if (!replace && without_deleted(link_target(system_.task_path(task, "exe"))) != p.app)
-        return; // /proc is ahead of the records, by an exec
-    for (const maps_entry& e : entries) {
-        bool over_file = false, known = false;
-        p.code.overlapping(e.start.value, e.end.value, [&](auto& range) {
-            known = true;
-            over_file =
-                over_file || (range.value.image && range.value.image->described.kind == image_kind::file);
-        });
-        if (e.executable &&
-            (!known || (e.name.empty() && over_file) || (e.name.empty() && !p.code.find(e.end.value - 1))))
-            add_mapping(p, {p.pid, task, e.start, e.end, e.offset, e.device, e.inode, {}, e.name}, 0);
-    }
-}
-
-void process_table::add_mapping(process& p, const mapping_record& m, i64 mapped_at)
-{
-    const bool is_dump = is_jitdump_name(without_deleted(m.name));
-    mapping added{is_dump ? nullptr : images_.image_for(m, mapped_at, pass_), m.start.value - m.offset.value};
+    mapping added{images_.image_for(mapped, mapped_at), mapped.start.value - mapped.offset.value};
     if (added.image && added.image->described.kind != image_kind::file)
-        added.bias = m.start.value; // old kernels give a special page's address as its offset
+        added.bias = mapped.start.value; // old kernels give a special page's address as its offset
     if (!added.image) {
-        if (!p.jit)
-            p.jit = std::make_shared<jit_source>(system_, p, monotonic_clock);
-        if (is_dump)
-            return p.jit->use_dump(open_mapped_file(system_, m).fd);
-        if (p.anonymous_mappings++ < most_suspect_mappings && !system_.is_none()) {
+        jit_of(owner); // now, while the process's /tmp can still be reached
+        if (owner.anonymous_mappings < most_suspect_mappings) {
+            ++owner.anonymous_mappings;
             added.copy = std::make_shared<copied_text>();
-            p.rechecks_due = mapped_at != 0 ? 4 : p.rechecks_due;
+            if (mapped_at)
+                owner.rereads_due = rereads_after_suspect_mapping;
         }
     }
-    p.code.assign(m.start.value, m.end.value, std::move(added));
+    owner.code.assign(mapped.start.value, mapped.end.value, std::move(added));
 }
 
-void process_table::on_mapping(const mapping_record& m, u64 time, i64 mapped_at)
+/// No record names a process's executable. It is the first file that is mapped after an exec.
+void process_table::note_mapped_file(tracked_process& owner, std::string_view path)
 {
-    if (!m.executable)
-        return;
-    process& p = find_or_scan(m.pid);
-    // At a set-ID exec the kernel reports an exit as it takes the task's events away, and the task lives on.
-    if (p.awaits_executable && p.threads.empty()) {
-        p.threads[m.tid] = p.name;
-        p.ended_in_pass = 0;
+    const bool has_process_name = !owner.name.empty() && base_name(path).starts_with(owner.name);
+    const bool is_library = base_name(path).find(".so") != std::string_view::npos;
+    const bool follows_unmarked_exec = owner.may_have_execed && has_process_name;
+    const bool is_first_program_seen = owner.app.empty() && !is_library;
+    if (owner.awaits_executable || follows_unmarked_exec || is_first_program_seen) {
+        owner.app = path;
+        owner.names_version = ++last_serial_;
+        owner.may_have_execed = false;
     }
-    catch_up_with_snapshot(p, time);
+    owner.awaits_executable = false;
+}
+
+void process_table::on_mapping(const mapping_record& mapped, u64 time)
+{
+    if (!mapped.executable)
+        return;
+    tracked_process& owner = find_or_read(mapped.pid);
+    // At a set-ID exec the kernel reports an exit as it takes the task's events away, and the task lives on.
+    if (owner.awaits_executable && owner.threads.empty()) {
+        owner.threads[mapped.tid] = owner.name;
+        owner.ended_in_pass = 0;
+    }
+    owner.take_snapshot_if_due(time);
     // A lost record may have replaced it, and /proc has been read since.
-    const bool is_from_the_gap = p.awaited_code && time <= gap_end_;
+    const bool is_from_the_gap = owner.awaited_code && time <= gap_end_;
     if (is_from_the_gap)
         return;
-    const std::string_view name = without_deleted(m.name);
-    if (name.starts_with('/') && !name.starts_with("//")) {
-        const bool named_alike = !p.name.empty() && base_name(name).starts_with(p.name);
-        const bool is_library = base_name(name).find(".so") != std::string_view::npos;
-        if (p.awaits_executable || (p.may_have_execed && named_alike) || (p.app.empty() && !is_library)) {
-            p.app = name;
-            p.serial = ++serial_;
-            p.may_have_execed = false;
-        }
-        p.awaits_executable = false;
-    }
-    add_mapping(p, m, mapped_at);
+    const std::string_view name = without_deleted(mapped.name);
+    const bool is_file = name.starts_with('/') && !name.starts_with("//");
+    if (is_file)
+        note_mapped_file(owner, name);
+    add_mapping(owner, mapped, time);
 }
 
-void process_table::on_fork(i32 pid, i32 tid, i32 parent_pid, i32 parent_tid, u64 time)
+void process_table::on_fork(const task_record& child, u64 time)
 {
-    process& parent = find_or_scan(parent_pid);
-    catch_up_with_snapshot(parent, time);
-    const auto thread = parent.threads.find(parent_tid);
-    const std::string name = thread != parent.threads.end() ? thread->second : parent.name;
-    if (pid == parent_pid || pid != tid) {
-        find_or_scan(pid).threads.try_emplace(tid, name);
+    tracked_process& parent = find_or_read(child.parent_pid);
+    parent.take_snapshot_if_due(time);
+    const std::string_view parents_name = parent.name_of_thread(child.parent_tid);
+    const std::string name = parents_name.empty() ? parent.name : std::string(parents_name);
+
+    const bool is_new_process = child.is_main_thread() && child.pid != child.parent_pid;
+    if (!is_new_process) {
+        tracked_process& owner = find_or_read(child.pid);
+        owner.threads.try_emplace(child.tid, name);
+        owner.names_version = ++last_serial_; // an earlier thread may have had this id
         return;
     }
-    process& child = start_afresh(pid);
-    child.app = parent.app;
-    child.code = parent.code;
-    child.is_stale = parent.is_stale || parent.awaited_code.has_value();
-    child.parent = parent_pid;
-    child.fork_time = time;
-    if ((child.parents_jit = parent.jit)) {
-        parent.jit->catch_up(pass_);
-        child.parents_functions = parent.jit->functions_so_far();
+    tracked_process& forked = start_afresh(child.pid);
+    forked.app = parent.app;
+    forked.name = name;
+    forked.threads[child.tid] = name;
+    forked.code = parent.code;
+    forked.parent = child.parent_pid;
+    forked.is_stale = parent.is_stale || parent.awaited_code.has_value();
+    if (parent.jit) {
+        parent.jit->names.catch_up(pass_);
+        forked.inherited = {parent.jit, parent.jit->names.functions_so_far(), time};
     }
-    child.threads[tid] = child.name = name;
 }
 
-void process_table::on_exit(i32 pid, i32 tid)
+void process_table::on_exit(const task_record& ended)
 {
-    process* p = find(pid);
-    if (p && p->threads.erase(tid) != 0 && p->threads.empty())
-        end(*p);
-}
-
-void process_table::on_name(i32 pid, i32 tid, std::string_view name, bool is_exec, bool exec_is_marked,
-                            u64 time)
-{
-    const process* before = find(pid);
-    std::string old_app = before ? before->app : "";
-    const i32 parent = before ? before->parent : 0;
-    process& p = is_exec ? start_afresh(pid) : find_or_scan(pid);
-    if (is_exec) {
-        p.app = std::move(old_app); // until the new program is mapped
-        p.parent = parent;
-        p.awaits_executable = true;
-        p.is_stale = time <= gap_end_;
-    }
-    p.may_have_execed = !exec_is_marked && pid == tid;
-    p.threads[tid] = name;
-    p.name = pid == tid ? name : p.name;
-    p.serial = ++serial_;
-}
-
-void process_table::refresh(process& p, runtime_address sampled, u64 time)
-{
-    constexpr u64 passes_between_looks = 10;
-    catch_up_with_snapshot(p, time);
-    if (p.is_stale) {
-        read_after_gap(p);
-    } else if (p.awaited_code) {
+    tracked_process* owner = find_tracked(ended.pid);
+    if (!owner || !owner->threads.contains(ended.tid))
         return;
-    } else if (p.rechecks_due != 0 && p.scanned_in_pass != pass_) { // mremap() moves code without a record
-        --p.rechecks_due;
-        read_mappings(p, false);
-    } else if (sampled.value != 0 &&
-               (p.scanned_in_pass == 0 || pass_ - p.scanned_in_pass >= passes_between_looks) &&
-               !p.code.find(sampled.value) && !system_.is_none()) {
-        read_mappings(p, false);
-    }
+    owner->ended_threads[ended.tid] = std::move(owner->threads.extract(ended.tid).mapped());
+    ended_threads_.push_back({ended.pid, ended.tid, pass_});
+    if (owner->threads.empty())
+        mark_ended(*owner);
 }
 
-void process_table::next_pass(const std::function<void(const std::shared_ptr<jit_source>&)>& on_finished)
+void process_table::on_name(const name_record& renamed, bool kernel_marks_exec, u64 time)
+{
+    if (renamed.is_exec) {
+        const tracked_process* before = find_tracked(renamed.pid);
+        std::string old_app = before ? before->app : "";
+        const i32 parent = before ? before->parent : 0;
+        tracked_process& after = start_afresh(renamed.pid);
+        after.app = std::move(old_app); // until the new program is mapped
+        after.parent = parent;
+        after.awaits_executable = true;
+        after.is_stale = time <= gap_end_;
+    }
+    tracked_process& owner = find_or_read(renamed.pid);
+    const bool is_main_thread = renamed.pid == renamed.tid;
+    owner.may_have_execed = is_main_thread && !kernel_marks_exec;
+    owner.threads[renamed.tid] = renamed.name;
+    if (is_main_thread)
+        owner.name = renamed.name;
+    owner.names_version = ++last_serial_;
+}
+
+std::vector<std::shared_ptr<jit_code>> process_table::next_pass()
 {
     ++pass_;
-    std::erase_if(ended_, [&](i32 pid) {
-        process* p = find(pid);
-        if (!p || p->ended_in_pass == 0)
-            return true;
-        if (pass_ - p->ended_in_pass < 3)
-            return false;
-        forget(pid);
-        return true;
-    });
-    for (const auto& jit : std::exchange(finished_jits_, {}))
-        on_finished(jit);
+    while (!ended_threads_.empty() && pass_ - ended_threads_.front().pass >= passes_after_exit) {
+        if (tracked_process* owner = find_tracked(ended_threads_.front().pid))
+            owner->ended_threads.erase(ended_threads_.front().tid);
+        ended_threads_.pop_front();
+    }
+    for (const i32 pid : std::exchange(ended_processes_, {})) {
+        const tracked_process* ended = find_tracked(pid);
+        if (!ended || ended->ended_in_pass == 0) // its pid is in use again
+            continue;
+        if (pass_ - ended->ended_in_pass >= passes_after_exit)
+            forget(pid);
+        else
+            ended_processes_.push_back(pid);
+    }
+    std::vector<std::shared_ptr<jit_code>> finished = std::exchange(finished_jits_, {});
     read_some_stale();
-}
-
-void process_table::sweep()
-{
-    for (auto& [pid, p] : processes_)
-        if (!system_.is_none() && p.ended_in_pass == 0 && !path_exists(system_.task_path(pid, "")))
-            end(p);
+    return finished;
 }
 
 } // namespace op

@@ -3,64 +3,114 @@
 #include "daemon/track/image_registry.h"
 #include "daemon/track/process.h"
 
+#include <deque>
 #include <unordered_map>
 
 namespace op {
 
-/// Follows fork, exec, exit, threads and mappings. A pass is one drain of the rings.
+/// Follows fork, exec, exit, threads and mappings, from the records and, where those are missing, from /proc.
+/// A pass is one drain of the rings. Only the thread that drains them uses this class.
 class process_table {
 public:
-    process_table(system_view system, image_registry& images) : system_(std::move(system)), images_(images) {}
+    /// `has_monotonic_clock` tells whether the records' times can be compared with a jitdump's.
+    process_table(system_view system, image_registry& images, bool has_monotonic_clock)
+        : system_(std::move(system)), images_(images), has_monotonic_clock_(has_monotonic_clock)
+    {
+    }
 
-    process* find(i32 pid);
-    /// Reads a process that is older than the collector, or was missed, from /proc.
-    process& scan(i32 pid);
+    const process* find(i32 pid) const;
+    size_t size() const { return processes_.size(); }
+    u64 pass() const { return pass_; }
+    /// The process of a sample, which is read from /proc if it is unknown or its mappings are in doubt.
+    /// `user_address` is 0 for a sample in the kernel.
+    const process& for_sample(i32 pid, runtime_address user_address, u64 time);
+    /// For a process of this table that has anonymous code, if only by inheritance.
+    jit_code& jit_of(const process& owner);
+
+    /// Reads a process that is older than the collector from /proc.
+    void scan(i32 pid) { read_process(pid); }
     void scan_all();
-    /// For a process that no record has announced.
-    process& find_or_scan(i32 pid);
+    /// Another process has taken its pid.
+    void forget(i32 pid);
 
-    void on_fork(i32 pid, i32 tid, i32 parent_pid, i32 parent_tid, u64 time);
-    void on_exit(i32 pid, i32 tid);
-    void on_name(i32 pid, i32 tid, std::string_view name, bool is_exec, bool exec_is_marked, u64 time);
-    void on_mapping(const mapping_record& m, u64 time, i64 mapped_at);
+    void on_fork(const task_record& child, u64 time);
+    void on_exit(const task_record& ended);
+    /// Kernels before 3.16 do not mark the new name that an exec gives.
+    void on_name(const name_record& renamed, bool kernel_marks_exec, u64 time);
+    void on_mapping(const mapping_record& mapped, u64 time);
     /// Records are missing from here until `end`, which is now. Any process may have changed its code
     /// meanwhile, so samples get names only from code that cannot be unloaded, until they reach the time at
     /// which /proc was read again.
     void on_gap(u64 end);
-    /// Before a sample is placed: reads the process again if there is a reason to doubt its mappings.
-    void refresh(process& p, runtime_address sampled, u64 time);
-    /// Another process has taken its pid.
-    void forget(i32 pid);
 
-    /// Forgets processes that ended a while ago; the kernel still samples a task after its exit record.
-    /// `on_finished` gets the JIT code of each program that has ended or run exec.
-    void next_pass(const std::function<void(const std::shared_ptr<jit_source>&)>& on_finished);
-    /// Finds processes whose exit was missed.
+    /// Forgets threads and processes that ended a few passes ago. Returns the JIT code of each program that
+    /// has ended or run exec.
+    std::vector<std::shared_ptr<jit_code>> next_pass();
+    /// Finds processes whose EXIT record was missed.
     void sweep();
-    u64 pass() const { return pass_; }
-    size_t size() const { return processes_.size(); }
-    /// Mappings have times that are comparable with jitdump's.
-    bool monotonic_clock = false;
 
 private:
-    process& start_afresh(i32 pid);
-    void read_after_gap(process& p);
+    /// Mappings as /proc showed them. Records are read some time after they were written, so this lies ahead
+    /// of the samples until they reach its time.
+    struct code_snapshot {
+        u64 time = 0;
+        range_map<mapping> code;
+    };
+    /// What a forked child needs to name the JIT code that it inherited.
+    struct jit_inheritance {
+        std::shared_ptr<jit_code> parents;
+        u64 functions = 0; ///< that the parent had announced by then
+        u64 fork_time = 0;
+    };
+    /// A process, with what only this table needs to know about it.
+    struct tracked_process : process {
+        i32 parent = 0;
+        jit_inheritance inherited;
+        std::optional<code_snapshot>
+            awaited_code;               ///< after a gap; until then `code` holds only what is certain
+        bool awaits_executable = false; ///< the next file that it maps is its new program
+        bool may_have_execed = false;   ///< an old kernel reported a new name, and did not say why
+        bool is_stale = false;          ///< records about it may have been lost
+        u32 anonymous_mappings = 0;
+        u32 rereads_due = 0; ///< of /proc/PID/maps, in the next passes with a sample
+        u64 maps_read_in_pass = 0;
+        u64 ended_in_pass = 0; ///< 0 while it lives
+
+        void take_snapshot_if_due(u64 time);
+    };
+    struct ended_thread {
+        i32 pid, tid;
+        u64 pass;
+    };
+
+    // process_table.cpp
+    tracked_process* find_tracked(i32 pid);
+    tracked_process& start_afresh(i32 pid);
+    void add_mapping(tracked_process& owner, const mapping_record& mapped, std::optional<u64> mapped_at);
+    void note_mapped_file(tracked_process& owner, std::string_view path);
+    void retire_jit(tracked_process& owner);
+    void mark_ended(tracked_process& ended);
+    // process_table_proc.cpp
+    tracked_process& find_or_read(i32 pid);
+    tracked_process& read_process(i32 pid);
+    bool proc_shows_it_ended(i32 pid) const;
+    void read_all_mappings(tracked_process& owner);
+    void read_new_mappings(tracked_process& owner);
+    void read_after_gap(tracked_process& stale);
     void read_some_stale();
-    void retire_jit(process& p);
-    void add_mapping(process& p, const mapping_record& m, i64 mapped_at);
-    void read_mappings(process& p, bool replace);
-    void end(process& p);
 
     system_view system_;
     image_registry& images_;
-    std::unordered_map<i32, process> processes_;
-    std::vector<i32> ended_;
-    std::vector<std::shared_ptr<jit_source>> finished_jits_;
+    bool has_monotonic_clock_;
+    std::unordered_map<i32, tracked_process> processes_;
+    std::vector<i32> ended_processes_;
+    std::deque<ended_thread> ended_threads_; ///< oldest first
+    std::vector<std::shared_ptr<jit_code>> finished_jits_;
     std::optional<u64> gap_end_;
     i64 clock_offset_ = 0; ///< from CLOCK_MONOTONIC to the records' clock
     bool may_have_stale_ = false;
     u64 pass_ = 1;
-    u64 serial_ = 0;
+    u64 last_serial_ = 0; ///< for ids and versions
 };
 
 } // namespace op

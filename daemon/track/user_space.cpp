@@ -1,172 +1,134 @@
 #include "daemon/track/user_space.h"
 
-#include "daemon/jit/jit_source.h"
+#include "daemon/track/copied_text.h"
 #include "daemon/unwind/unwind_table.h"
-#include "libutil++/proc/maps.h"
 
 namespace op {
-namespace {
 
-constexpr u64 compared_page = 4096; // divides every page size
-
-} // namespace
-
-user_space::user_space(system_view system, image_registry& images, const process_table& processes)
-    : system_(std::move(system)), images_(images), processes_(processes),
+user_space::user_space(system_view system, image_registry& images, process_table& processes,
+                       const vector_page_layout* vector_page)
+    : system_(std::move(system)), images_(images), processes_(processes), vector_page_(vector_page),
       unmapped_(unknown_image("(unknown)", "no mapping was known at these addresses: the process is outside "
                                            "this pid namespace, ended at once, or its records were lost"))
 {
 }
 
-/// Programs that put their text on huge pages leave the file's other segments mapped beside it.
-void user_space::find_candidates(process& p, copied_text& copy, runtime_address address)
+/// The kernel writes no mapping record for that page.
+code_place user_space::locate_in_vector_page(runtime_address address)
 {
-    const i32 task = p.live_task();
-    const std::vector<maps_entry> entries = parse_maps(system_.task_text(task, "maps"));
-    const auto after =
-        std::partition_point(entries.begin(), entries.end(), [&](auto& e) { return e.start <= address; });
-    const auto is_file = [](const maps_entry& e) {
-        return e.inode != 0 && !e.name.starts_with("/anon_hugepage");
-    };
-    const auto consider = [&](const maps_entry& e) {
-        const image_pointer image = images_.image_for(
-            {p.pid, task, e.start, e.end, e.offset, e.device, e.inode, {}, e.name}, 0, processes_.pass());
-        if (image && image->awaits_open)
-            images_.open_late(*image, task, e.start, e.end);
-        const auto elf = image && image->file ? elf_file::read(image->file.fd->get()) : std::nullopt;
-        if (!elf)
-            return;
-        image->described.segments = elf->segments();
-        for (const load_segment& s :
-             image->described.segments) // neighbouring segments may share a page of the file
-            if (e.offset.value + 16 * compared_page > s.offset.value &&
-                e.offset.value < s.offset.value + s.size)
-                copy.candidates.push_back({image, e.start.value - (s.address.value + (e.offset - s.offset))});
-    };
-    if (const auto below = std::find_if(std::reverse_iterator(after), entries.rend(), is_file);
-        below != entries.rend())
-        consider(*below);
-    if (const auto above = std::find_if(after, entries.end(), is_file); above != entries.end())
-        consider(*above);
-}
-
-code_place user_space::find_original(process& p, copied_text& copy, runtime_address address)
-{
-    if (!std::exchange(copy.searched, true))
-        find_candidates(p, copy, address);
-    if (copy.candidates.empty())
+    constexpr u64 vector_page_size = 4096;
+    if (!vector_page_ || address - vector_page_->start >= vector_page_size)
         return {};
-    const u64 page = address.value / compared_page * compared_page;
-    const auto [verdict, fresh] = copy.pages.try_emplace(page);
-    for (size_t i = 0; fresh && i < copy.candidates.size(); ++i) {
-        const copied_text::candidate& c = copy.candidates[i];
-        for (const load_segment& s : c.image->described.segments) {
-            const u64 start = s.address.value + c.bias;
-            if (!s.executable || address.value - start >= s.size)
-                continue;
-            const u64 from = std::max(page, start);
-            const auto size = static_cast<size_t>(std::min(page + compared_page, start + s.size) - from);
-            const std::string running = system_.memory(p.live_task(), runtime_address(from), size);
-            if (!c.image->file || c.image->file.is_parked)
-                images_.open_late(*c.image, p.live_task(), {}, {});
-            if (!running.empty() && c.image->file &&
-                running == read_at(c.image->file.fd->get(), s.offset.value + (from - start), size))
-                verdict->second = {c.image.get(), s.offset + (page - start)};
-        }
-    }
-    return {verdict->second.image, verdict->second.where.as_offset() + (address.value - page)};
+    if (!vectors_)
+        vectors_ = images_.image_for({.name = "[vectors]"}, std::nullopt);
+    return {vectors_.get(), file_offset(address - vector_page_->start)};
 }
 
-code_place user_space::locate(process& p, runtime_address address)
+code_place user_space::locate(const process& owner, runtime_address address)
 {
-    const auto* range = p.code.find(address.value);
-    if (!range && vector_page && address - vector_page->start < compared_page) { // it has no mapping record
-        vectors_ = vectors_ ? vectors_ : images_.image_for({.name = "[vectors]"}, 0, 0);
-        return {vectors_.get(), file_offset(address - vector_page->start)};
-    }
+    const auto* range = owner.code.find(address.value);
     if (!range)
-        return {};
+        return locate_in_vector_page(address);
     const runtime_address start(range->start), end(range->end);
-    if (live_image* image = range->value.image.get()) {
-        if (image->awaits_open)
-            images_.open_late(*image, p.live_task(), start, end);
+    if (const live_image* image = range->value.image.get()) {
+        if (image->file && image->file->awaits_opening())
+            images_.open_through(*image, owner.live_task(), start, end);
         return {image, file_offset(address.value - range->value.bias)};
     }
-    if (range->value.copy)
-        if (const code_place original = find_original(p, *range->value.copy, address); original.image)
+    if (copied_text* copy = range->value.copy.get()) {
+        const code_place original =
+            copy->find_original(address, {system_, images_, owner.pid, owner.live_task()});
+        if (original.image)
             return original;
-    if (!p.jit) // inherited by fork
-        p.jit = std::make_shared<jit_source>(system_, p, processes_.monotonic_clock);
-    return {&p.jit->image_covering(start, end), jit_address{address}};
+    }
+    jit_code& jit = processes_.jit_of(owner);
+    jit.names.note_sampled_mapping(start, end);
+    return {jit.image.get(), jit_address{address}};
 }
 
+/// Gives the unwinder the rules for one sample's frames, and collects their places.
 class user_space::process_code final : public code_map {
 public:
-    process_code(user_space& space, process& p, const architecture& cpu, bool pressure,
+    process_code(user_space& space, const process& owner, const architecture& cpu, bool overloaded,
                  std::vector<code_place>& frames)
-        : space_(space), process_(p), cpu_(cpu), pressure_(pressure), frames_(frames)
+        : space_(space), process_(owner), cpu_(cpu), overloaded_(overloaded), frames_(frames)
     {
     }
 
     const unwind_rule* enter(const visit& frame) override
     {
-        static const unwind_rule unknown, withheld{unwind_rule::kind::withheld},
-            helper = entry_rule(vector_page_architecture());
-        // Most callers lie in their callee's image.
-        if (!last_ || frame.address.value - last_->start >= last_->end - last_->start)
-            last_ = process_.code.find(frame.address.value);
-        const code_place place =
-            last_ && last_->value.image && !last_->value.image->awaits_open
-                ? code_place{last_->value.image.get(), file_offset(frame.address.value - last_->value.bias)}
-                : space_.locate(process_, frame.address);
+        const code_place place = locate(frame.address);
         if (!place.image)
             return nullptr;
-        live_image& image = *place.image;
-        if (!image.unwind && image.file && !pressure_)
-            image.unwind = std::make_shared<unwind_table>(image.file.fd, image.described.name);
-        if (frame.must_follow_call && image.file &&
-            !(image.unwind && image.unwind->is_call_site(place.where.as_offset())))
+        image_file* file = place.image->file.get();
+        if (!file || !file->holds_descriptor())
+            return enter_without_table(frame, place);
+
+        const file_offset offset = place.where.as_offset();
+        unwind_table* table = file->table(place.image->described.name, pass_, overloaded_);
+        if (frame.must_follow_call && !(table && table->is_call_site(offset)))
             return nullptr;
-        if (frame.must_be_outermost && !is_outermost(place))
+        if (frame.must_be_outermost && !(table && is_outermost(*table, offset)))
             return nullptr;
         frames_.push_back(place);
-        if (image.described.kind == image_kind::anonymous)
-            return &frame_pointer_rule(cpu_);
-        if (!image.file)
-            return image.described.kind == image_kind::vectors && frame.interrupted ? &helper : &unknown;
-        image.unwound_in_pass = space_.processes_.pass();
-        const unwind_rule* rule =
-            image.unwind ? image.unwind->find(place.where.as_offset(), frame.interrupted, pressure_)
-                         : nullptr;
+
+        static const unwind_rule withheld{unwind_rule::kind::withheld};
+        const unwind_rule* rule = table ? table->find(offset, frame.interrupted, overloaded_) : nullptr;
         if (!rule)
             return &withheld;
-        if (rule->signal_frame && !frame.interrupted) // no call leads to the code that returns from a signal
-            frames_.back().where = place.where.as_offset() + 1;
+        // The address of a caller is taken to lie in a call, but none leads to a signal's return code.
+        if (rule->signal_frame && !frame.interrupted)
+            frames_.back().where = offset + 1;
         // A JIT compiler's built-in code lies in its executable, keeps frame pointers, and has no tables.
-        return rule->what == unwind_rule::kind::unknown && process_.jit ? &frame_pointer_rule(cpu_) : rule;
+        const bool is_jit_builtin = rule->what == unwind_rule::kind::unknown && process_.jit;
+        return is_jit_builtin ? &frame_pointer_rule(cpu_) : rule;
     }
 
 private:
-    bool is_outermost(const code_place& call) const
+    /// user_space::locate(), with a short cut: most callers lie in their callee's mapping.
+    code_place locate(runtime_address address)
     {
-        const unwind_rule* rule =
-            call.image->unwind ? call.image->unwind->find(call.where.as_offset(), false, pressure_) : nullptr;
+        const bool is_in_last_mapping = last_ && address.value - last_->start < last_->end - last_->start;
+        if (!is_in_last_mapping)
+            last_ = process_.code.find(address.value);
+        const live_image* image = last_ ? last_->value.image.get() : nullptr;
+        if (image && image->file && !image->file->awaits_opening())
+            return {image, file_offset(address.value - last_->value.bias)};
+        return space_.locate(process_, address);
+    }
+
+    const unwind_rule* enter_without_table(const visit& frame, const code_place& place)
+    {
+        static const unwind_rule unknown, vector_page_helper = entry_rule(vector_page_architecture());
+        if (frame.must_be_outermost)
+            return nullptr;
+        frames_.push_back(place);
+        const image_kind kind = place.image->described.kind;
+        if (kind == image_kind::anonymous)
+            return &frame_pointer_rule(cpu_);
+        return kind == image_kind::vectors && frame.interrupted ? &vector_page_helper : &unknown;
+    }
+
+    bool is_outermost(unwind_table& table, file_offset call) const
+    {
+        const unwind_rule* rule = table.find(call, false, overloaded_);
         return rule && rule->what == unwind_rule::kind::outermost;
     }
 
     user_space& space_;
-    process& process_;
+    const process& process_;
     const architecture& cpu_;
-    bool pressure_;
+    const bool overloaded_;
+    const u64 pass_ = space_.processes_.pass();
     std::vector<code_place>& frames_;
     const range_map<mapping>::range* last_ = nullptr;
 };
 
-stack_end user_space::unwind_into(process& p, const registers& state, const sample_record& s,
-                                  size_t most_frames, bool pressure, std::vector<code_place>& frames)
+stack_end user_space::unwind_into(const process& owner, const registers& state, const sample_record& sample,
+                                  size_t most_frames, bool overloaded, std::vector<code_place>& frames)
 {
-    process_code code(*this, p, *state.cpu, pressure, frames);
-    return unwind(state, s.stack, s.stack_is_full, code, most_frames);
+    process_code code(*this, owner, *state.cpu, overloaded, frames);
+    return unwind(state, sample.stack, sample.stack_is_full, code, most_frames);
 }
 
 } // namespace op

@@ -19,7 +19,7 @@ class busy_collector {
 public:
     busy_collector(const record_layout& layout, size_t cpus)
         : layout_(layout),
-          pipeline_(conversion_for(layout), system_view::none(), kernel_space(system_view(), {})),
+          pipeline_(conversion_for(layout), system_view::none(), binaries_, kernel_space(system_view(), {})),
           store_([this] { return session_.open(); }, test_info(), default_max_size, 0)
     {
         const size_t size = (layout.sample_type & PERF_SAMPLE_STACK_USER) != 0 ? 2 << 20 : 128 << 10;
@@ -60,7 +60,6 @@ private:
         conversion how{{}, test_info().events, std::string(trim(output_of("uname -m")))};
         how.chosen.callgraph_depth = (layout.sample_type & PERF_SAMPLE_CALLCHAIN) != 0 ? deepest_stack : 0;
         how.chosen.separate_lib = how.chosen.separate_kernel = true;
-        how.finder = [](const mapping_record& m, image&) { return open_regular(std::string(m.name)); };
         return how;
     }
     void timed(const std::function<void()>& work)
@@ -71,12 +70,13 @@ private:
     }
     void drain()
     {
-        pipeline_.begin_pass(0);
+        pipeline_.begin_pass();
         drain_in_order(readers_, [&](size_t, const record& r) { pipeline_.receive(r, {layout_, 0, 0}); });
     }
 
     record_layout layout_;
     scratch session_;
+    running_binaries binaries_{system_view(), session_.path(), false};
     converter pipeline_;
     session_store store_;
     std::deque<laid_ring> rings_;

@@ -13,8 +13,9 @@ struct attribution : testing::Test {
     {
         const system_view system(root.path());
         if (!pipeline)
-            pipeline.emplace(conversion{{}, test_info().events, "armv7l"}, system, kernel_space(system, {}));
-        pipeline->begin_pass(0);
+            pipeline.emplace(conversion{{}, test_info().events, "armv7l"}, system, no_binaries(),
+                             kernel_space(system, {}));
+        pipeline->begin_pass();
         for (const std::string& bytes : records)
             pipeline->receive(record::from(bytes), {test_layout, 0, 0});
     }
@@ -83,7 +84,7 @@ TEST(overload, shortens_stacks_first_and_then_counts_what_it_drops)
     const auto outcome = [&](double fill) {
         conversion how{{}, test_info().events, "x86_64"};
         how.chosen.callgraph_depth = 100;
-        converter pipeline(how, system_view::none(), kernel_space("kernel", "none"));
+        converter pipeline(how, system_view::none(), no_binaries(), kernel_space("kernel", "none"));
         for (const std::string& bytes : {exec_bytes(5, "a"), mapping_bytes(5, 0x100000, 0x1000, 0, "/a"),
                                          mapping_bytes(5, code, 0x1000, 0, "//anon"), sample})
             pipeline.receive(record::from(bytes), {layout, 0, fill});
@@ -113,7 +114,8 @@ TEST_F(attribution, places_kernel_samples_by_a_given_range_where_kallsyms_is_hid
     root.write("proc/kallsyms", "00000000 T _stext\n00000000 T work\n");
     settings chosen{.vmlinux = "/boot/vmlinux", .kernel_range = "c0008000,c0800000"};
     const system_view system(root.path());
-    pipeline.emplace(conversion{chosen, test_info().events, "armv7l"}, system, kernel_space(system, chosen));
+    pipeline.emplace(conversion{chosen, test_info().events, "armv7l"}, system, no_binaries(),
+                     kernel_space(system, chosen));
     feed({sample_bytes(-1, 0xc0008104, 0, PERF_RECORD_MISC_KERNEL),
           sample_bytes(-1, 0xbf000010, 0, PERF_RECORD_MISC_KERNEL)});
     EXPECT_THAT(places(),

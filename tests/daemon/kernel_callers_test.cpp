@@ -31,7 +31,7 @@ struct kernel_stack : laid_kernel {
         start(symbols);
         conversion how{{}, test_info().events, machine};
         how.chosen.callgraph_depth = deepest_stack;
-        converter pipeline(how, system_view(root.path()), std::move(*kernel));
+        converter pipeline(how, system_view(root.path()), no_binaries(), std::move(*kernel));
 
         record_layout layout = test_layout;
         layout.sample_type |= PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_INTR;

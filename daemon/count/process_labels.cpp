@@ -1,0 +1,72 @@
+#include "daemon/count/process_labels.h"
+
+#include "daemon/track/cgroups.h"
+#include "daemon/track/mapped_file.h"
+#include "libutil++/os/process.h"
+
+namespace op {
+namespace {
+
+constexpr u64 first_reading_period = 100 * millisecond, longest_reading_period = second;
+constexpr size_t most_readings = 8192;
+constexpr size_t longest_command_label = 1024;
+
+std::string command_line_of(const system_view& system, i32 task)
+{
+    std::string words =
+        read_at(open_regular(system.task_path(task, "cmdline")).get(), 0, longest_command_label);
+    std::replace(words.begin(), words.end(), '\0', ' ');
+    return std::string(trim(words));
+}
+
+} // namespace
+
+/// Nothing if /proc no longer shows the process.
+std::optional<label_set> process_labels::read(const process& sampled, bool with_cgroup)
+{
+    const i32 task = sampled.live_task();
+    // The folder's owner is the effective user. Only its entries pass to root when a process drops
+    // privileges.
+    struct stat status {};
+    if (stat(system_.task_path(task, "").c_str(), &status) != 0)
+        return std::nullopt;
+    label_set labels;
+    labels.set(label_key::user, users_.name_of(status.st_uid));
+    if (with_cgroup)
+        labels.set(label_key::cgroup, cgroup_of_task(system_, task));
+    if (with_command_) {
+        labels.set(label_key::command, command_line_of(system_, task));
+        const bool has_exited_or_execed = executable_of(system_, task) != sampled.app;
+        if (has_exited_or_execed)
+            return std::nullopt;
+    }
+    return labels;
+}
+
+const process_labels::reading& process_labels::of(const process& sampled, u64 time, bool with_cgroup)
+{
+    if (readings_.size() >= most_readings)
+        readings_.clear();
+    reading& known = readings_[sampled.id];
+    known.is_in_use = true;
+    if (time < known.good_until)
+        return known;
+    const std::optional<label_set> now = read(sampled, with_cgroup);
+    if (now && *now != known.labels) {
+        known.labels = *now;
+        known.version = ++last_version_;
+    }
+    const u64 period = std::max(known.next_period, first_reading_period);
+    known.good_until = time + period;
+    known.next_period = std::min(4 * period, longest_reading_period);
+    return known;
+}
+
+void process_labels::begin_interval()
+{
+    std::erase_if(readings_, [](const auto& entry) { return !entry.second.is_in_use; });
+    for (auto& [id, known] : readings_)
+        known.is_in_use = false;
+}
+
+} // namespace op
