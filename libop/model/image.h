@@ -7,18 +7,19 @@ namespace op {
 
 /// The values are stored in sessions.
 enum class image_kind : u8 {
-    file = 0,      ///< offsets are positions in the file
-    kernel = 1,    ///< distances from the symbol that `section` names
-    module = 2,    ///< distances from the start of `section`, or from the load address if that is empty
-    bpf = 3,       ///< distances from the start of the program that `section` names
-    vdso = 4,      ///< positions in `bytes`
-    vectors = 5,   ///< positions in ARM's vector page
-    anonymous = 6, ///< locations are a `jit_address`
-    unknown = 7,   ///< code that cannot be placed; `problem` says why
-    truncated = 8, ///< not code: the root of stacks that end early; locations are a `stack_end`
+    file = 0,        ///< offsets are positions in the file
+    kernel = 1,      ///< distances from the symbol that `section` names
+    module = 2,      ///< distances from the start of `section`, or from the load address if that is empty
+    bpf = 3,         ///< distances from the start of the program that `section` names
+    vdso = 4,        ///< positions in `bytes`
+    vectors = 5,     ///< positions in ARM's vector page
+    anonymous = 6,   ///< locations are a `jit_address`
+    unknown = 7,     ///< code that cannot be placed; `problem` says why
+    truncated = 8,   ///< not code: the root of stacks that end early; locations are a `stack_end`
+    interpreted = 9, ///< the functions of a program in an interpreter; locations are a `script_line`
 };
 
-constexpr image_kind last_image_kind = image_kind::truncated;
+constexpr image_kind last_image_kind = image_kind::interpreted;
 
 inline constexpr const char* kallsyms_image_name = "/proc/kallsyms";
 inline constexpr const char* no_vmlinux_image_name = "no-vmlinux";

@@ -39,18 +39,36 @@ struct jit_address {
     }
 };
 
-/// What a frame holds besides its image. The image's kind tells which of three things that is: a JIT address
-/// in an `anonymous` image, the reason for the stack's end in the `truncated` one, and an offset in any
-/// other.
+/// A line of a function that an interpreter runs. The function is a saved symbol, whose one line row gives
+/// its file and its first line.
+struct script_line {
+    static constexpr u64 symbol_size = u64{1} << 32;
+
+    u32 function = 0; ///< numbered within its image
+    u32 line = 0;
+
+    /// Lies within the function's symbol, which starts at line 0.
+    constexpr link_address symbol_address() const { return link_address(function * symbol_size + line); }
+};
+
+/// What a frame holds besides its image. The image's kind tells what that is: a JIT address in an `anonymous`
+/// image, a script's line in an `interpreted` one, the reason for the stack's end in the `truncated` one, and
+/// an offset in any other.
 class location {
 public:
     constexpr location() = default;
     constexpr location(file_offset offset) : bits_(offset.value) {}
     constexpr location(jit_address address) : bits_(address.symbol_address().value) {}
+    constexpr location(script_line place) : bits_(place.symbol_address().value) {}
     constexpr location(stack_end reason) : bits_(static_cast<u64>(reason)) {}
 
     constexpr file_offset as_offset() const { return file_offset(bits_); }
     constexpr jit_address as_jit_address() const { return jit_address::of_symbol(link_address(bits_)); }
+    constexpr script_line as_script_line() const
+    {
+        return {static_cast<u32>(bits_ / script_line::symbol_size),
+                static_cast<u32>(bits_ % script_line::symbol_size)};
+    }
     constexpr stack_end as_stack_end() const { return static_cast<stack_end>(bits_); }
 
     /// The form in which any location is counted, sorted and stored.

@@ -31,6 +31,8 @@ site_resolver::resolved_address site_resolver::look_up(frame place)
     resolved_address resolved{.source = binaries_.open(place.image).source.get()};
     if (described.kind == image_kind::anonymous)
         resolved.address = place.where.as_jit_address().symbol_address();
+    else if (described.kind == image_kind::interpreted)
+        resolved.address = place.where.as_script_line().symbol_address();
     else if (resolved.source)
         resolved.address = resolved.source->address_of(place.where.as_offset());
     else
@@ -74,7 +76,10 @@ u32 site_resolver::site_of(frame place)
 
     const resolved_address resolved = look_up(place);
     u32 function_number = functions_.function_of(place.image, resolved.found);
-    const std::vector<source_frame> levels = source_lines_at(resolved);
+    std::vector<source_frame> levels = source_lines_at(resolved);
+    const bool has_own_line = profile_.data.samples.images[place.image].image.kind == image_kind::interpreted;
+    if (has_own_line && !levels.empty()) // the symbol gives only the file
+        levels[0].where.line = place.where.as_script_line().line;
     std::vector<site_frame> frames(std::max<size_t>(levels.size(), 1), {function_number});
     // From the real function inwards, since each level is inlined into the one outside it.
     for (size_t depth = 0; depth < levels.size(); ++depth) {

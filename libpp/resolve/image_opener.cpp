@@ -39,6 +39,13 @@ bool should_seek_kernel_file(const image_samples& sampled, bool wants_files)
     return wanted.kind == image_kind::kernel && has_anchor && (has_use_for_file || was_given_vmlinux);
 }
 
+const char* origin_of_saved_names(image_kind kind)
+{
+    if (kind == image_kind::anonymous)
+        return "its perf map or jitdump";
+    return kind == image_kind::interpreted ? "its interpreter" : "kallsyms";
+}
+
 /// Gives the image a source that needs no file, if there is one.
 void use_saved_symbols(opened_image& opened, const image_samples& sampled, const recording_info& recording)
 {
@@ -49,13 +56,12 @@ void use_saved_symbols(opened_image& opened, const image_samples& sampled, const
         opened.symbols_from = "the kernel's documented user helpers";
     } else if (!sampled.symbols.empty()) {
         opened.source = open_symbol_table(sampled.symbols, machine);
-        opened.symbols_from = kind == image_kind::anonymous
-                                  ? "its perf map or jitdump, as saved in the session"
-                                  : "kallsyms, as saved in the session";
+        opened.symbols_from = strf("{}, as saved in the session", origin_of_saved_names(kind));
     }
     const auto has_lines = [](const auto& entry) { return !entry.second.lines.empty(); };
     if (std::any_of(sampled.symbols.begin(), sampled.symbols.end(), has_lines))
-        opened.lines_from = "its jitdump, as saved in the session";
+        opened.lines_from =
+            kind == image_kind::anonymous ? "its jitdump, as saved in the session" : opened.symbols_from;
 }
 
 /// OProfile stored offsets from _stext and no names, so they come from a copy of /proc/kallsyms in an archive

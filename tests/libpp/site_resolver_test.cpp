@@ -45,6 +45,28 @@ TEST(saved_symbols, name_exactly_the_bytes_that_they_cover)
     EXPECT_EQ(counts_by_function_name(session.resolve({}, {.symbols = true})), expected);
 }
 
+TEST(saved_symbols, give_an_interpreters_frames_their_function_file_and_line)
+{
+    laid_session session;
+    const image script{image_kind::interpreted, "[python]"};
+    for (const script_line place : {script_line{0, 12}, {0, 14}, {1, 31}}) {
+        saved_symbol function =
+            saved_function(script_line{place.function}.symbol_address().value, script_line::symbol_size,
+                           place.function == 0 ? "serve" : "spin");
+        function.lines = {{0, {"job.py", place.function == 0 ? 10U : 30U}}};
+        session.add({}, script, location(place).bits(), function);
+    }
+    const profile sampled = session.resolve();
+    strings found;
+    for (const site& place : sampled.sites) {
+        const site_frame& level = place.frames[0];
+        const function& holder = sampled.functions[level.function];
+        found.push_back(
+            strf("{}:{} {}:{}", holder.name, holder.declared.line, level.where.file, level.where.line));
+    }
+    EXPECT_EQ(found, (strings{"serve:10 job.py:12", "serve:10 job.py:14", "spin:30 job.py:31"}));
+}
+
 TEST(saved_symbols, a_modules_sections_are_one_binary_but_its_builds_are_two)
 {
     laid_session session;
