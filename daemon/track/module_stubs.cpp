@@ -41,11 +41,6 @@ void name_stub_after(const symbol& target, symbol& stub)
 
 } // namespace
 
-bool is_stub_section(std::string_view section)
-{
-    return section.ends_with(".plt") || section.ends_with(ftrace_section);
-}
-
 module_stubs::module_stubs(std::string_view section, u64 size)
     : whole_section_{link_address(0), size,
                      section.ends_with(ftrace_section) ? "(ftrace trampoline)" : plt_stubs_name}

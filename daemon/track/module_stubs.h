@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/system/system_view.h"
+#include "libutil++/proc/modules.h"
 #include "libutil++/symbols/symbol.h"
 
 #include <functional>
@@ -11,9 +12,6 @@
 namespace op {
 
 inline constexpr const char* plt_stubs_name = "(PLT stubs)";
-
-/// Whether the loader fills the module's section of this name with stubs.
-bool is_stub_section(std::string_view section);
 
 /// Gives the function that starts at the address, if one does.
 using function_finder = std::function<std::optional<symbol>(runtime_address)>;

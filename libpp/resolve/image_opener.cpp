@@ -4,16 +4,15 @@
 #include "libpp/resolve/elf_image.h"
 #include "libpp/resolve/why_missing.h"
 #include "libutil++/arch/architecture.h"
+#include "libutil++/proc/modules.h"
 #include "libutil++/symbols/kallsyms.h"
 
 namespace op {
 namespace {
 
-/// The kernel writes these sections when it loads the module. In the .ko, each is a placeholder of one byte.
 bool is_module_stub_section(const image& wanted)
 {
-    return wanted.kind == image_kind::module &&
-           (wanted.section.ends_with(".plt") || wanted.section.ends_with(".ftrace_trampoline"));
+    return wanted.kind == image_kind::module && is_stub_section(wanted.section);
 }
 
 /// Whether the image's names can only come from an ELF file.

@@ -21,5 +21,7 @@ std::vector<module_entry> parse_modules(std::string_view text);
 std::string module_name_of(std::string_view path);
 /// Whether the path ends in .ko, compressed or not.
 bool is_module_file(std::string_view path);
+/// Whether the kernel fills this section with stubs when it loads the module. In the .ko it is a placeholder.
+bool is_stub_section(std::string_view section);
 
 } // namespace op
