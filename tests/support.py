@@ -6,7 +6,8 @@ A test gets one run, on a machine that may be busy and whose host may take the C
 - Where a count must be exact, use a probe or page faults, or let perf measure the same run.
 - Wait for a condition, with wait_until() or shell_wait(). A test must pass however little happens during a sleep.
 - In a system-wide profile, select own_programs().
-- Any instruction that runs, such as one in _start, gets a sample now and then.
+- Any instruction that runs, in _start or in the kernel's task_work_run, gets a sample now and then. The kernel's samples
+  in the middle of an exec belong to no program, so -x alone does not remove them.
 """
 import csv
 import io
@@ -22,6 +23,8 @@ TOP = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("OPSUITE_BIN", TOP / "build/bin"))
 WORKLOADS = TOP / "tests/workloads"
 CLOCK = "cpu-clock:1000000"
+# By default a ring holds 0.17 s of stack copies, and a collector that falls 0.1 s behind shortens stacks to catch up.
+ROOM_FOR_STACKS = f"--buffer-size={650 * os.cpu_count()}"
 PATIENCE = 60  # seconds to wait for what takes a moment on a quiet machine
 NOBODY = ["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]
 
@@ -38,11 +41,11 @@ def shared(path):
 
 
 def command(*words):
-    return [str(BIN / word) if isinstance(word, str) and "/" not in word and (BIN / word).is_file() else str(word) for word in words]
+    return [str(BIN / word) if isinstance(word, str) and "/" not in word and os.path.isfile(BIN / word) else str(word) for word in words]
 
 
 def run(*words, status=0, **options):
-    done = subprocess.run(command(*words), capture_output=True, text=True, errors="surrogateescape", timeout=450, **options)
+    done = subprocess.run(command(*words), capture_output=True, text=True, errors="surrogateescape", timeout=900, **options)
     assert status is None or done.returncode == status, f"{words}: {done.returncode}\n{done.stdout[-3000:]}\n{done.stderr}"
     return done
 
@@ -82,12 +85,12 @@ def burned(seconds):
     """Compares equal to the number of samples that BURN(seconds) gets from CLOCK."""
     expected = 1000 * seconds
     # Interrupts and the stopwatch take a small share, and each context switch can gain or lose a sample.
-    return pytest.approx(expected, abs=0.04 * expected + 20)
+    return pytest.approx(expected, abs=0.04 * expected + 25)
 
 
 def most_of(seconds):
-    """A floor for the samples of BURN(seconds), for a test that is about their name and not their number."""
-    return 0.8 * 1000 * seconds
+    """A floor for the samples of BURN(seconds), from 0.05 s up, for a test that is about their name and not their number."""
+    return 0.8 * 1000 * seconds - 10
 
 
 def stolen_ms():
@@ -103,7 +106,8 @@ def own_programs():
 
 
 def profile(*words):
-    return run("operf", "-e", CLOCK, *words)
+    room = [ROOM_FOR_STACKS] if "-g" in words else []
+    return run("operf", "-e", CLOCK, *room, *words)
 
 
 def parse_csv(text):

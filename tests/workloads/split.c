@@ -22,10 +22,12 @@ int main(int argc, char** argv)
 {
     const double seconds = argc > 1 ? strtod(argv[1], NULL) : 1;
     const double first = argc > 2 ? strtod(argv[2], NULL) : 50;
-    for (int round = 0; round < 3; ++round) {
-        half(seconds / 3 * first / 100);
-        three_tenths(seconds / 3);
-        fifth(seconds / 3);
+    /* Short rounds let whatever disturbs the machine for a while hit all three alike. */
+    const int rounds = 1 + (int)(seconds / 0.07);
+    for (int round = 0; round < rounds; ++round) {
+        half(seconds / rounds * first / 100);
+        three_tenths(seconds / rounds);
+        fifth(seconds / rounds);
     }
     return 0;
 }
