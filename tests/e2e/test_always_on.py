@@ -4,13 +4,13 @@ import os
 import random
 import re
 import shutil
-import signal
 import subprocess
 import time
 from pathlib import Path
 
 import pytest
-from support import (BIN, CLOCK, NOBODY, TOP, build, burner, counts, parse_csv, profile, refused, run, sh, start, wait_until)
+from support import (BIN, CLOCK, NOBODY, PATIENCE, TOP, build, burned, burner, counts, counts_so_far, own_programs, parse_csv, profile, refused,
+                     run, sh, shell_wait, start, wait_until)
 
 
 @pytest.fixture
@@ -32,13 +32,14 @@ def test_reports_by_time(daemon):
     run("opcontrol", "--start", "--flush-interval=0.1")
     with open("followed", "w") as output:
         follower = start("opreport", "-l", "--follow", "--format=csv", stdout=output)
-    sh(f"{early}; sleep 0.3")
+    wait_until(Path("followed").read_text)
+    # A dump ends an interval, so no interval holds both a program and the middle.
+    sh(f"{early}; {BIN}/opcontrol --dump; sleep 0.2")
     middle = f"@{time.time():.3f}"
-    sh(f"sleep 0.3; {late}")
-    run("opcontrol", "--dump")
+    sh(f"sleep 0.2; {BIN}/opcontrol --dump; {late}; {BIN}/opcontrol --dump")
     wait_until(lambda: sum(int(row["samples"]) for row in parse_csv(Path("followed").read_text()) if row["symbol"] == "late") == counts()["late"])
     follower.terminate()
-    assert follower.wait(10) == 0
+    assert follower.wait(PATIENCE) == 0
     run("opcontrol", "--shutdown")
     assert {"early", "late"} & set(counts("--until", middle)) == {"early"}
     assert {"early", "late"} & set(counts("--since", middle)) == {"late"}
@@ -58,81 +59,141 @@ def test_top(daemon, load, work):
     wait_until(Path("ended").exists)
 
 
-def test_kill_at_any_point_also_during_merges(live, load):
+def test_kill_at_any_point_also_during_merges(live, load, work):
     chance = random.Random(7)
     committed = 0
     for _ in range(200):
         # Without the kernel's symbols it starts at once. The small size keeps it merging.
-        daemon = start("oprofiled", "--foreground", "--session-dir=oprofile_data", f"--events={CLOCK}", "--use-kallsyms=n", "--image=load",
-                       "--flush-interval=0.01", "--max-size=300K", stderr=subprocess.PIPE)
-        assert b"started" in daemon.stderr.readline()
-        time.sleep(chance.uniform(0.15, 0.2) if committed == 0 else chance.uniform(0.03, 0.1))
-        seen = total()
-        time.sleep(chance.uniform(0, 0.045))
-        daemon.kill()
-        daemon.communicate()
+        daemon = start("oprofiled", "--foreground", "--session-dir=oprofile_data", f"--events={CLOCK}", "--use-kallsyms=n",
+                       f"--image={work}/load", "--flush-interval=0.01", "--max-size=300K", stderr=subprocess.PIPE)
+        try:
+            assert b"started" in daemon.stderr.readline()
+            if committed == 0:
+                wait_until(counts_so_far)
+            time.sleep(chance.uniform(0.03, 0.1))
+            seen = total()
+            time.sleep(chance.uniform(0, 0.045))
+        finally:
+            daemon.kill()
+            daemon.communicate()
         assert committed <= seen <= (committed := total())
     assert len(os.listdir("oprofile_data/samples/current/segments")) < 20
     assert int(sh("du -s -B1 oprofile_data").split()[0]) <= 300 << 10
 
 
-def test_a_full_disk(live, load):
+def test_a_full_disk(live):
     os.mkdir("disk")
+    app = burner("work")
     script = f"""mount -t tmpfs -o size=2M none disk; PATH={BIN}:$PATH
-        opcontrol --start --session-dir=disk --event={CLOCK} --flush-interval=0.1 --image=load; trap 'opcontrol --shutdown' EXIT
-        cat /dev/zero > disk/filler || sleep 1
-        opcontrol --status; opcontrol --dump || echo refused
+        opcontrol --start --session-dir=disk --event={CLOCK} --flush-interval=0.1 --image={app}; trap 'opcontrol --shutdown' EXIT
+        opcontrol --dump
+        cat /dev/zero > disk/filler || {app}
+        {shell_wait("opcontrol --status | grep 'No space left on device'")}
+        opcontrol --dump || echo refused
         rm disk/filler; opcontrol --dump; opcontrol --status > after; cp -r disk oprofile_data"""
     text = run("unshare", "-m", "sh", "-ec", script).stdout
-    assert "No space left on device" in text and "refused" in text and "No space" not in Path("after").read_text()
-    assert total() > 900
+    assert "refused" in text and "No space" not in Path("after").read_text()
+    assert total() >= counts()["work"] == burned(0.3)
 
 
-def test_reset_and_save_during_reports(daemon, load):
-    run("opcontrol", "--start", "--flush-interval=0.02")
-    churn = start("sh", "-ec", f"for i in $(seq 20); do sleep 0.1; {BIN}/opcontrol --reset; sleep 0.1; {BIN}/opcontrol --save=s$i; done")
+def test_reset_and_save_during_reports(daemon):
+    rounds = 12
+    dropped, kept = burner("dropped", "one", seconds=0.05), burner("kept", "two", seconds=0.1)
+    run("opcontrol", "--start", "--flush-interval=0.02", f"--image={dropped},{kept}")
+    churn = start("sh", "-ec", f"for i in $(seq {rounds}); do {dropped}; {BIN}/opcontrol --reset; {kept}; {BIN}/opcontrol --save=s$i; done")
+    reports = []
     while churn.poll() is None:
-        done = run("opreport", "-l", status=None)
-        assert done.returncode in (0, 1) and "damaged" not in done.stderr, done.stderr
+        reports.append(run("opreport", "-l", status=None))
     assert churn.returncode == 0
+    assert any(report.returncode == 0 and "kept" in report.stdout for report in reports)
+    for report in reports:
+        found_nothing = report.returncode == 1 and "no samples" in report.stderr
+        assert (report.returncode == 0 or found_nothing) and "damaged" not in report.stderr, report.stderr
+    for number in range(1, rounds + 1):
+        saved = counts(f"session:s{number}")
+        assert saved["kept"] == burned(0.1) and saved["dropped"] == 0
 
 
 def test_an_idle_machine_writes_next_to_nothing(daemon):
-    run("opcontrol", "--start", "--flush-interval=0.05", "--image=/nothing")
-    time.sleep(0.5)
+    """An interval is idle below 1% of one CPU, which here is 10 samples."""
+    under, over = burner("under", "under", "-static", seconds=0.006), burner("over", "over", "-static", seconds=0.015)
+    run("opcontrol", "--start", f"--event={CLOCK}:0:0:1", "--flush-interval=1", f"--image={under},{over}")
+    run("opcontrol", "--dump")
     manifest = Path("oprofile_data/samples/current/manifest")
-    before = manifest.stat().st_mtime_ns
-    time.sleep(1)
-    assert manifest.stat().st_mtime_ns == before
+    written = manifest.stat().st_mtime_ns
+    sh(f"{under}; sleep 1.3")
+    assert manifest.stat().st_mtime_ns == written
+
+    # No interval holds more than one run's worth of this load.
+    sh(f"for i in $(seq {PATIENCE}); do {over}; sleep 1.1; if {BIN}/opreport; then exit 0; fi; done; exit 1")
+    assert counts()["under"] > 0 and counts()["over"] > 0
 
 
-def test_only_root_commands_and_only_the_group_reads(daemon, load):
+# Asks the daemon behind the named socket to shut down, and prints the answer. It fails if it cannot connect.
+KNOCK = """import socket, sys
+link = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET)
+link.connect(b"\\0" + sys.argv[1].encode())
+try:
+    link.send(b"shutdown")
+    print(link.recv(9).decode() or "closed")
+except (BrokenPipeError, ConnectionResetError):
+    print("closed")
+"""
+
+
+def test_only_root_commands_and_only_the_group_reads(daemon):
     for name in ("opreport", "opcontrol"):
         shutil.copy(BIN / name, f"my-{name}")
     run("opcontrol", "--start")
     refused(*NOBODY, "./my-opreport", saying=["--group"])
     refused(*NOBODY, "./my-opcontrol", "--shutdown", saying=["root"])
-    knock = f"import socket; s = socket.socket(socket.AF_UNIX, socket.SOCK_SEQPACKET); s.connect('\\0{Path('oprofile_data/control').read_text()}'); s.send(b'shutdown'); s.recv(9)"
-    run(*NOBODY, "/usr/bin/python3", "-c", knock, status=None)
+    knock = ["/usr/bin/python3", "-c", KNOCK, Path("oprofile_data/control").read_text()]
+    assert run(*NOBODY, *knock).stdout == "closed\n"
     assert run("opcontrol", "--status").stdout.startswith("Daemon running")
-    sh(f"{BIN}/opcontrol --shutdown; {BIN}/opcontrol --start --group=nogroup; sleep 0.2; {BIN}/opcontrol --dump")
-    assert run(*NOBODY, "./my-opreport", "-l", "load").stdout == run("opreport", "-l", "load").stdout
+    assert run(*knock).stdout == ".\n", "the same knock works for root"
+    wait_until(lambda: "not running" in run("opcontrol", "--status", status=None).stdout)
+
+    sh(f"{BIN}/opcontrol --start --group=nogroup; {burner('work', seconds=0.1)}; {BIN}/opcontrol --shutdown")
+    report = run(*NOBODY, "./my-opreport", "-l", own_programs()).stdout
+    assert " work\n" in report and report == run("opreport", "-l", own_programs()).stdout
 
 
-@pytest.mark.parametrize("name", ["lock", "control", "samples", "samples/oprofiled.log", "samples/current", "samples/current/manifest.new",
-                                  "samples/current/manifest", "samples/current/saved", "samples/current/segments/1"])
-def test_planted_links_are_not_followed(daemon, work, name):
+def plant_link(name, target):
     sh(f"mkdir -p victim oprofile_data/{os.path.dirname(name)}; echo precious > victim/file")
-    os.symlink(work / ("victim" if name.split("/")[-1] in ("samples", "current", "saved", "1") else "victim/file"), f"oprofile_data/{name}")
-    for action in ("--start", "--dump", "--reset", "--shutdown"):
-        run("opcontrol", action, status=None)
+    link = Path("oprofile_data", name)
+    link.symlink_to(Path(target).absolute())
+    return link
+
+
+def assert_victim_unharmed():
     assert os.listdir("victim") == ["file"] and Path("victim/file").read_text() == "precious\n"
+
+
+@pytest.mark.parametrize("name, target, reset_status", [
+    ("lock", "victim/file", 0), ("samples", "victim", 1), ("samples/oprofiled.log", "victim/file", 0), ("samples/current", "victim", 1),
+    ("samples/current/manifest", "victim/file", 0), ("samples/current/saved", "victim", 0), ("samples/current/segments/1", "victim", 0)])
+def test_planted_links_are_refused(daemon, name, target, reset_status):
+    link = plant_link(name, target)
+    refused("opcontrol", "--start", saying=[str(link), " link"])
+    run("opcontrol", "--reset", status=reset_status)
+    assert_victim_unharmed()
+
+
+@pytest.mark.parametrize("name", ["control", "samples/current/manifest.new"])
+def test_planted_links_are_replaced(daemon, name):
+    link = plant_link(name, "victim/file")
+    run("opcontrol", "--start")
+    run("opcontrol", "--dump")
+    assert not link.is_symlink()
+    run("opcontrol", "--reset")
+    run("opcontrol", "--shutdown")
+    assert_victim_unharmed()
 
 
 def test_significant_differences(live):
     for name, flags, first in (("a", "-O2", 50), ("b", "-O1", 50), ("c", "-O1", 100)):
         profile("-d", name, build("split.c", "app", flags), 0.5, first)
-    compare = ["opreport", "-l", "--significant", "--fail-above=5", "{", "archive:a", "}"]
+    compare = ["opreport", "-l", "-x", "--significant", "--fail-above=5", "{", "archive:a", "}"]
     assert "half" not in run(*compare, "{", "archive:b", "}").stdout
     assert "half rose by 1" in run(*compare, "{", "archive:c", "}", status=1).stderr
     assert '"baseline":[' in run("opreport", "--format=html", "{", "archive:a", "}", "{", "archive:c", "}").stdout
