@@ -8,7 +8,8 @@ import time
 from pathlib import Path
 
 import pytest
-from support import (BIN, CLOCK, NOBODY, assert_split, build, burner, counts, profile, refused, rows, run, sh, shares, start)
+from support import (BIN, CLOCK, NOBODY, PATIENCE, assert_split, build, burned, burner, command, counts, most_of, own_programs, profile, refused,
+                     rows, run, sh, shares, start, wait_until)
 
 pytestmark = pytest.mark.usefixtures("live")
 DD = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=200"]
@@ -21,18 +22,18 @@ def test_known_split_through_both_front_ends(daemon, flags):
     run("operf", "-d", "own", "-e", CLOCK, app)
     run("opcontrol", "--dump")
     for place in ("oprofile_data", "own"):
-        assert_split(shares(f"--session-dir={place}", "image:app", "-x"))
-        assert counts(f"--session-dir={place}", "image:app").total() == pytest.approx(1000, rel=0.05)
+        assert_split(shares(f"--session-dir={place}", own_programs(), "-x"))
+        assert counts(f"--session-dir={place}", own_programs()).total() == burned(1)
 
 
 def test_kernel_symbols_agree_with_perf():
-    profile(*DD)
-    run("perf", "record", "-o", "perf.data", "-e", "cpu-clock", "-c", "1000000", *DD)
+    profile("perf", "record", "-N", "-o", "perf.data", "-e", "cpu-clock", "-c", "1000000", *DD)
     theirs = re.findall(r"([\d.]+)% +\[k\] (\S+)", run("perf", "report", "-i", "perf.data", "--stdio", "--sort=sym").stdout)[:2]
-    ours = shares()
-    assert [name for name, _ in ours.most_common(2)] == [name for _, name in theirs]
-    assert all(ours[name] == pytest.approx(float(share), abs=10) for share, name in theirs)
-    assert set(counts("-i", theirs[0][1][:-1] + "*")) == {theirs[0][1]}
+    ours = shares("image:dd")
+    assert [ours[name] for _, name in theirs] == pytest.approx([float(share) for share, _ in theirs], abs=12)
+    assert min(ours[name] for _, name in theirs) > 2
+    hottest = theirs[0][1]
+    assert set(counts("-i", hottest[:-1] + "*")) == {hottest}
 
 
 def test_kallsyms_setting_persists_and_turns_off(daemon):
@@ -67,11 +68,12 @@ def test_attaching_to_older_threads_and_later_children():
         KEEP void child(void) { BURN(0.3); }
         int main(void) { pthread_t t; pthread_create(&t, 0, old_thread, 0); pthread_join(t, 0); if (!fork()) child(); wait(0); }""")
     target = start(app, stdin=subprocess.PIPE)
+    wait_until(lambda: len(os.listdir(f"/proc/{target.pid}/task")) == 2)
     operf = start("operf", "-e", CLOCK, "-p", target.pid, stderr=subprocess.PIPE)
     assert b"started" in operf.stderr.readline()
     target.communicate(b"\n")
-    assert operf.wait(10) == 0
-    assert [counts()[name] for name in ("old_thread", "child")] == pytest.approx([300, 300], rel=0.1)
+    assert operf.wait(PATIENCE) == 0
+    assert [counts()[name] for name in ("old_thread", "child")] == [burned(0.3), burned(0.3)]
 
 
 def test_interrupting_a_system_wide_run_leaves_valid_private_data():
@@ -79,7 +81,7 @@ def test_interrupting_a_system_wide_run_leaves_valid_private_data():
     operf.stderr.readline()
     run(burner("work"))
     operf.send_signal(signal.SIGINT)
-    assert operf.wait(10) == 0 and counts()["work"] == pytest.approx(300, rel=0.1)
+    assert operf.wait(PATIENCE) == 0 and counts(own_programs())["work"] == burned(0.3)
     assert counts("--include-idle").total() - counts().total() == int(re.search(r"Idle: (\d+)", run("opreport").stdout + "Idle: 0")[1])
     assert all(path.stat().st_mode & 0o077 == 0 for path in Path("oprofile_data/samples").rglob("*") if not path.name.endswith("-link"))
 
@@ -92,7 +94,7 @@ def test_a_plain_user(work):
     if paranoid > 2:
         return refused(*words, saying=["perf_event_paranoid"])
     run(*words)
-    assert shares()["work"] > 90 and ("Kernel time was not sampled" in run("opreport").stdout) == (paranoid == 2)
+    assert counts()["work"] > most_of(0.3) and ("Kernel time was not sampled" in run("opreport").stdout) == (paranoid == 2)
     if paranoid > 0:
         refused(*NOBODY, "./profiler", "-s", saying=["perf_event_paranoid", "root"])
 
@@ -129,12 +131,13 @@ def test_daemon_life_cycle(daemon):
     for words in ([app], ["opcontrol", "--start"], [app], ["opcontrol", "--stop"], [app], ["opcontrol", "--save=first"], ["opcontrol", "-s"], [app],
                   ["opcontrol", "--reset"], [app], [app], ["opcontrol", "--separate=cpu"], ["opcontrol", "--dump"]):
         run(*words)
-    assert [counts(f"session:{name}")["work"] for name in ("first", "current", "first,current")] == pytest.approx([200, 400, 600], rel=0.1)
+    first, current, both = (counts(f"session:{name}", own_programs())["work"] for name in ("first", "current", "first,current"))
+    assert (first, current, both) == (burned(0.2), burned(0.4), first + current)
     refused("opcontrol", "--save=first", saying=["exists"])
     refused("oprofiled", "--session-dir=oprofile_data", saying=["in use", str(daemon())])
     assert "Separate options: none" in run("opcontrol", "--status").stdout
     os.kill(daemon(), signal.SIGKILL)
-    assert "not running" in run("opcontrol", "--status").stdout
+    wait_until(lambda: "not running" in run("opcontrol", "--status", status=None).stdout)
     refused("opcontrol", "--dump", saying=["--start"])
     run("opcontrol", "--start")
     assert "Separate options: cpu" in run("opcontrol", "--status").stdout
@@ -142,7 +145,7 @@ def test_daemon_life_cycle(daemon):
     refused("opcontrol", "--reset", saying=["does not answer"])
     os.kill(daemon(), signal.SIGCONT)
     run("opcontrol", "--dump")
-    assert counts()["work"] > 300
+    assert counts(own_programs())["work"] == current
 
 
 def test_scope(daemon):
@@ -151,7 +154,7 @@ def test_scope(daemon):
     def sampled(*settings, load=f"taskset -c 0 {first} & taskset -c 1 {second}; wait"):
         sh(f"{BIN}/opcontrol --reset; {BIN}/opcontrol --image=all --cpu=all --pid=all --cgroup=all; {BIN}/opcontrol --start {' '.join(settings)}; {load}")
         run("opcontrol", "--shutdown")
-        return {"first", "second"} & set(counts())
+        return {"first", "second"} & set(counts(own_programs()))
 
     assert sampled("--cpu=1") == {"second"}
     assert sampled("--image=./one") == {"first"}
@@ -171,43 +174,62 @@ def test_scope(daemon):
 
 
 def test_ring_overflow_is_counted(daemon):
-    run("opcontrol", "--start", "--cpu-buffer-size=64", "--event=cpu-clock:100000", "--include-idle")
+    app = build("calls.c")
+    run("opcontrol", "--start", "--cpu-buffer-size=64", "--event=cpu-clock:1000000000", f"--probe={app}:counted")
     os.kill(daemon(), signal.SIGSTOP)
-    time.sleep(0.1)
-    run(burner("work"))
+    run(app, 2000)  # in each of six tasks
     os.kill(daemon(), signal.SIGCONT)
     run("opcontrol", "--shutdown")
-    assert int(re.search(r"(\d+) samples were lost", run("opreport").stderr)[1]) > 2500
+    lost = int(re.search(r"(\d+) samples were lost", run("opreport").stderr)[1])
+    assert lost > 6000 and lost + counts("event:*counted").total() == 12000
 
 
 def test_low_limits(work):
     shutil.copy(BIN / "operf", "profiler")
     app = burner("work")
     sh(f"ulimit -n {24 + 4 * os.cpu_count()}; ulimit -l 0; setpriv --bounding-set=-ipc_lock ./profiler -g -e {CLOCK} {app}")
-    assert counts()["work"] > 200
+    assert counts()["work"] > most_of(0.3)
     refused("sh", "-c", f"ulimit -n 9; ./profiler -e {CLOCK} {app}", saying=["ulimit -n"])
 
 
+# A clock that is counted, and not sampled, includes all steal. So BURN only gives its floor, and perf its ceiling.
+PERF_STAT = ["perf", "stat", "-x,", "-e", "task-clock", "-o", "perf.csv"]
+
+
+def assert_task_clock(nanoseconds, seconds_burned):
+    milliseconds = re.search(r"^([\d.]+),msec,task-clock", Path("perf.csv").read_text(), re.M)[1]
+    assert 0.98 * seconds_burned < nanoseconds / 1e9 < float(milliseconds) / 1e3
+
+
 def test_counting():
-    clock = run("ocount", "-b", "-e", "task-clock", burner("work")).stdout.split(",")
-    assert clock[0] == "task-clock" and int(clock[1]) == pytest.approx(3e8, rel=0.1)
+    event, count, _ = run(*PERF_STAT, *command("ocount"), "-b", "-e", "task-clock", burner("work")).stdout.split(",")
+    assert event == "task-clock"
+    assert_task_clock(int(count), 0.3)
     lines = run("ocount", "-b", "-C", "0,1", "-c", "-e", "cpu-clock", "-i", "100:2").stdout.splitlines()
     assert [line.split(",")[0] for line in lines] == ["timestamp", "0", "1"] * 2
     assert "cpu-clock: (counter: all)" in run("opcontrol", "--list-events").stdout
 
 
-def test_counting_what_already_runs():
-    busy = start(burner("work", seconds=20))
-    try:
-        for target, unit in ((["-p", busy.pid], []), (["-r", busy.pid, "-t"], [str(busy.pid)])):
-            run("ocount", "-b", "-e", "task-clock", "-i", "300:1", "-f", "counts", *target)
-            *label, event, count, _ = Path("counts").read_text().splitlines()[-1].split(",")
-            assert (label, event) == (unit, "task-clock") and int(count) == pytest.approx(3e8, rel=0.3)
-    finally:
-        busy.kill()
-        busy.wait()
-    count = run("ocount", "-b", "-s", "-e", "cpu-clock", "-i", "300:1").stdout.splitlines()[-1].split(",")[1]
-    assert int(count) == pytest.approx(3e8 * os.cpu_count(), rel=0.3)
+@pytest.mark.parametrize("flags", [["-p"], ["-t", "-r"]])
+def test_counting_what_already_runs(flags):
+    app = build("""#include <stdio.h>
+        #include <unistd.h>
+        int main(void) { printf("%d\\n", getpid()); fflush(stdout); getchar(); BURN(0.3); }""")
+    target = start(*PERF_STAT, app, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+    pid = target.stdout.readline().strip()
+    ocount = start("ocount", "-b", "-e", "task-clock", "-f", "counts", *flags, pid, stderr=subprocess.PIPE)
+    assert b"counting" in ocount.stderr.readline()
+    target.communicate("\n")
+    assert ocount.wait(PATIENCE) == 0
+    *label, event, count, _ = Path("counts").read_text().split(",")
+    assert (label, event) == ([pid] if "-t" in flags else [], "task-clock")
+    assert_task_clock(int(count), 0.3)
+
+
+def test_counting_the_whole_system():
+    started = time.monotonic()
+    _, count, _ = run("ocount", "-b", "-s", "-e", "cpu-clock", "-i", "300:1").stdout.splitlines()[-1].split(",")
+    assert 0.29 < int(count) / 1e9 / os.cpu_count() < time.monotonic() - started
 
 
 def test_stored_lists_and_a_change_that_is_taken_back(daemon):

@@ -1,11 +1,12 @@
 """Flags, layouts, manual pages and the package."""
 import json
 import re
+import subprocess
 import xml.etree.ElementTree as xml
 from pathlib import Path
 
 import pytest
-from support import BIN, CLOCK, TOP, assert_split, build, parse_csv, profile, refused, run, sh, shares
+from support import BIN, CLOCK, PATIENCE, TOP, assert_split, build, own_programs, parse_csv, profile, refused, run, sh, shares, start
 
 COMMANDS = ["opcontrol", "oprofiled", "operf", "ocount", "ophelp", "opreport", "opannotate", "oparchive", "opgprof", "opimport"]
 
@@ -62,10 +63,15 @@ def test_the_package_does_the_main_job(live, work):
     app = build("split.c")
     text = sh(f"""PATH={work}/root/usr/bin:$PATH; opcontrol --session-dir=oprofile_data --event={CLOCK} --start; {app}; opcontrol --shutdown
         opannotate --source {app}
-        bash -c '. root/usr/share/bash-completion/completions/opreport; COMP_WORDS=(opreport --sign); COMP_CWORD=1; _opsuite opreport; echo $COMPREPLY'
-        timeout --preserve-status 1 {re.search("ExecStart=(.*)", unit)[1]} --session-dir=service""")
+        bash -c '. root/usr/share/bash-completion/completions/opreport; COMP_WORDS=(opreport --sign); COMP_CWORD=1; _opsuite opreport; echo $COMPREPLY'""")
     assert "the hottest line" in text and text.endswith("--significant\n")
-    assert_split(shares("app"))
+    assert_split(shares(own_programs(), "-x"))
+
+    exec_start = re.search("ExecStart=(.*)", unit)[1]
+    service = start("sh", "-c", f"PATH={work}/root/usr/bin:$PATH; exec {exec_start} --session-dir=service", stderr=subprocess.PIPE)
+    assert any(b"started" in line for line in service.stderr)
+    service.terminate()
+    assert service.wait(PATIENCE) == 0
 
 
 def test_flags_of_the_other_report_tools(live):

@@ -5,14 +5,14 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from support import burner, refused, require, run
+from support import burner, command, refused, require, run
 
 
 def test_perfs_cache_events_have_perfs_codes():
-    names = [f"{cache}-{access}" for cache, operations in {"L1-dcache": "lsp", "L1-icache": "lp", "LLC": "lsp", "dTLB": "lsp", "iTLB": "l",
-                                                          "branch": "l", "node": "lsp"}.items()
-             for letter in operations
-             for access in {"l": ["loads", "load-misses"], "s": ["stores", "store-misses"], "p": ["prefetches", "prefetch-misses"]}[letter]]
+    loads, stores, prefetches = ["loads", "load-misses"], ["stores", "store-misses"], ["prefetches", "prefetch-misses"]
+    every = loads + stores + prefetches
+    caches = {"L1-dcache": every, "L1-icache": loads + prefetches, "LLC": every, "dTLB": every, "iTLB": loads, "branch": loads, "node": every}
+    names = [f"{cache}-{access}" for cache, accesses in caches.items() for access in accesses]
     attrs = run("perf", "stat", "-vv", *(f"--event={name}" for name in names), "true", status=None).stderr.split("perf_event_attr:")[1:]
     theirs = dict.fromkeys(int((re.search(r"config +(0x\w+)", attr) or [0, "0"])[1], 16) for attr in attrs)
     assert [int(run("ophelp", name).stdout) for name in names] == list(theirs)
@@ -50,7 +50,10 @@ def test_an_event_from_sysfs_is_counted_as_perf_counts_it(live):
     if not Path("/sys/bus/event_source/devices/msr/events/tsc").exists():
         pytest.skip("this machine has no msr PMU")
     app = burner("work")
-    theirs = int(run("perf", "stat", "-x,", "-e", "msr/tsc/", app).stderr.split(",")[0])
+    perf_stat = ["perf", "stat", "-x,", "-e", "msr/tsc/"]
     for name in ("msr/tsc/", "TSC", "msr/event=0x00/"):
-        assert int(run("ocount", "-b", "-e", name, app).stdout.split(",")[1]) == pytest.approx(theirs, rel=0.3)
+        # One perf runs inside what ocount counts, and one around it.
+        done = run(*perf_stat, *command("ocount"), "-b", "-e", name, *perf_stat, app)
+        inner, outer = map(int, re.findall(r"^(\d+),,msr/tsc/", done.stderr, re.M))
+        assert 0 < inner < int(done.stdout.split(",")[1]) < outer
     refused("operf", "-e", "msr/tsc/:100000", "true", saying=["use ocount"])

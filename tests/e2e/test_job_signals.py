@@ -7,7 +7,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import CLOCK, build, command, counts, run, start, wait_until
+from support import CLOCK, build, command, counts, most_of, run, start, wait_until
 
 pytestmark = pytest.mark.usefixtures("live")
 TOOLS = {"operf": ["operf", "-e", CLOCK], "ocount": ["ocount", "-e", "task-clock"]}
@@ -50,13 +50,15 @@ def test_the_job_gets_a_signal_once_and_its_cleanup_is_measured(tool, send, numb
     assert running.stdout.readline() == b"signal\n"
     output, _ = running.communicate(b"\n", timeout=60)
     assert running.returncode == 41
-    assert counts()["cleanup"] > 120 if tool == "operf" else b"task-clock" in output
+    assert counts()["cleanup"] > most_of(0.2) if tool == "operf" else b"task-clock" in output
 
 
 def test_a_slow_cleanup_is_not_cut_short():
-    done = run("timeout", "--preserve-status", "0.5", *command("operf"), "sh", "-c",
-               "trap 'sleep 2.5; echo clean; exit 5' TERM; sleep 60 & wait", status=5)
-    assert done.stdout == "clean\n"
+    timeout = start_job("timeout", "--preserve-status", "600", *command("operf"), "sh", "-c",
+                        "trap 'sleep 2.5; echo clean; exit 5' TERM; (echo ready; exec sleep 600) & wait")
+    timeout.send_signal(signal.SIGALRM)  # its time is up
+    output, _ = timeout.communicate(timeout=60)
+    assert timeout.returncode == 5 and output == b"clean\n"
 
 
 def test_a_job_in_a_group_of_its_own_gets_the_signal_too():
@@ -80,7 +82,7 @@ def test_nohup_is_honoured():
     running = start_job("nohup", *command(*TOOLS["operf"]), build(JOB))
     os.killpg(running.pid, signal.SIGHUP)
     running.communicate(b"\n", timeout=60)
-    assert running.returncode == 40 and counts()["cleanup"] > 120
+    assert running.returncode == 40 and counts()["cleanup"] > most_of(0.2)
 
 
 def test_a_second_interrupt_ends_only_the_recording():
@@ -89,7 +91,7 @@ def test_a_second_interrupt_ends_only_the_recording():
     assert running.stdout.readline() == b"signal\n"
     running.send_signal(signal.SIGINT)
     read_until(running.stderr, b"waiting for ./app")
-    assert counts()["before"] > 50
+    assert counts()["before"] > most_of(0.1)
     run("operf", "--append", "true")  # the folder is free again
     running.communicate(b"\n", timeout=60)
     assert running.returncode == 41 and counts()["cleanup"] == 0

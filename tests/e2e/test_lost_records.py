@@ -5,7 +5,7 @@ import signal
 import subprocess
 
 import pytest
-from support import CLOCK, build, burner, counts, run, start
+from support import CLOCK, build, burner, counts, counts_so_far, most_of, own_programs, run, start, wait_until
 
 pytestmark = pytest.mark.usefixtures("live")
 # It obeys a letter at a time. Each library is loaded at the address of the one before.
@@ -55,20 +55,21 @@ def test_samples_in_the_gap_get_neither_an_earlier_nor_a_later_name(daemon, host
     run("opcontrol", "--start")
     while_stopped(daemon(), host, f"f{missed}o")
     run("opcontrol", "--dump")
-    found = counts("image:app,?.so,(unknown)")
+    found = counts(f"{own_programs()},(unknown)")
     assert found["aaaa"] == found["cccc"] == 0
-    assert found["(unknown)"] > 120 and found["own_work"] > 60
+    assert found["(unknown)"] > most_of(0.2) and found["own_work"] > most_of(0.1)
     assert "mappings were lost" in run("opreport").stderr
 
     tell(host, "w")
     run("opcontrol", "--dump")
-    assert counts()[missed[-1] * 4] > 120
+    assert counts(own_programs())[missed[-1] * 4] > most_of(0.2)
 
 
 def test_a_library_that_never_runs_gets_no_samples_while_the_collector_stalls(host):
     operf = start("operf", "-e", CLOCK, "-p", host.pid, stderr=subprocess.PIPE)
     operf.stderr.readline()
-    for _ in range(4):
+    while_stopped(operf.pid, host, "afbw")  # one loss is certain, and the others come as they may
+    for _ in range(3):
         host.stdin.write(b"afbw" * 2 + b".")
         while not select.select([host.stdout], [], [], 0.03)[0]:
             operf.send_signal(signal.SIGSTOP)
@@ -77,7 +78,7 @@ def test_a_library_that_never_runs_gets_no_samples_while_the_collector_stalls(ho
         host.stdout.readline()
     operf.terminate()
     assert operf.wait(60) == 0
-    assert counts()["aaaa"] == 0 and counts()["(unknown)"] > 0 and counts()["bbbb"] + counts()["(unknown)"] > 1000
+    assert counts()["aaaa"] == 0 and counts()["(unknown)"] > 0 and counts()["bbbb"] + counts()["(unknown)"] > most_of(7 * 0.2)
 
 
 def test_a_larger_buffer_loses_nothing(daemon, host):
@@ -85,17 +86,22 @@ def test_a_larger_buffer_loses_nothing(daemon, host):
     run("opcontrol", "--start", f"--buffer-size={10000 * os.cpu_count()}")
     while_stopped(daemon(), host, "fbwc")
     run("opcontrol", "--dump")
-    assert counts()["bbbb"] > 120 and "lost" not in run("opreport").stderr
+    assert counts(own_programs())["bbbb"] > most_of(0.2) and "lost" not in run("opreport").stderr
 
 
 def test_a_child_whose_fork_was_lost_still_belongs_to_the_job(host):
-    build("#include <stdio.h>\nKEEP void childs_work(void) { BURN(0.4); }\nint main(void) { fclose(stdin); childs_work(); puts(\"done\"); }", "child")
-    stranger = start(burner("strangers_work", "other", seconds=5))
-    operf = start("operf", "-e", CLOCK, "-p", host.pid, stderr=subprocess.PIPE)
-    operf.stderr.readline()
-    while_stopped(operf.pid, host, "fx")
-    host.stdout.readline()
-    operf.terminate()
-    stranger.kill()
-    assert operf.wait(60) == 0 and stranger.wait()
-    assert counts()["childs_work"] > 200 and counts()["strangers_work"] == 0
+    build("""#include <signal.h>
+        #include <sys/prctl.h>
+        KEEP void childs_work(void) { BURN(60); }
+        int main(void) { prctl(PR_SET_PDEATHSIG, SIGKILL); childs_work(); }""", "child")
+    stranger = start(burner("strangers_work", "other", seconds=60))
+    operf = start("operf", "-e", CLOCK, "--flush-interval=0.1", "-p", host.pid, stderr=subprocess.PIPE)
+    try:
+        operf.stderr.readline()
+        while_stopped(operf.pid, host, "fx")
+        wait_until(lambda: counts_so_far()["childs_work"] > 200)
+    finally:
+        operf.terminate()
+        stranger.kill()
+    assert operf.wait(60) == 0 and stranger.wait() == -signal.SIGKILL
+    assert counts()["strangers_work"] == 0

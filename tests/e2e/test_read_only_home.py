@@ -3,7 +3,7 @@ import os
 from pathlib import Path
 
 import pytest
-from support import BIN, CLOCK, burner, counts, run
+from support import BIN, CLOCK, burner, counts, most_of, own_programs, run
 
 pytestmark = pytest.mark.usefixtures("live")
 
@@ -30,7 +30,7 @@ def test_a_start_works_and_later_calls_find_the_daemon():
     assert status.startswith("Daemon running") and f"Session-dir: {os.getcwd()}/oprofile_data" in status
     assert "Separate options: cpu" in status and f"Event 0: {CLOCK}" in status
     assert done.stdout.startswith("Daemon not running")
-    assert counts()["work"] > 200
+    assert counts(own_programs())["work"] > most_of(0.3)
 
 
 def test_settings_alone_are_refused_with_the_cure():
