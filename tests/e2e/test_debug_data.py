@@ -4,10 +4,11 @@ import re
 import shutil
 import socket
 import subprocess
+from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import WORKLOADS, build, counts, profile, refused, rows, run, sh, start, wait_until
+from support import WORKLOADS, build, counts, own_programs, profile, refused, rows, run, sh, start, wait_until
 
 pytestmark = pytest.mark.usefixtures("live")
 INNER = "static inline __attribute__((always_inline)) void inner(void)\n{\n    BURN(0.15);\n}\n"
@@ -21,7 +22,10 @@ def build_inlined(*flags, compiler="gcc", output="app"):
 
 def assert_inlined(*words):
     assert [(row["symbol"], row["inlined_in"]) for row in rows("--inline", "-x", *words)[:2]] == [("inner", "outer"), ("outer", "")]
-    assert {(row["file"], row["line"]) for row in rows("-d", "-g", "-x", *words) if int(row["samples"]) > 8} == {("inner.h", "3"), ("app.c", "6")}
+    lines = Counter()
+    for row in rows("-d", "-g", "-x", *words):
+        lines[row["file"], row["line"]] += int(row["samples"])
+    assert {(file, line) for (file, line), count in lines.items() if file and count > 8} == {("inner.h", "3"), ("app.c", "6")}
 
 
 @pytest.mark.parametrize("compiler, flags, afterwards", [
@@ -93,7 +97,7 @@ def test_annotation_adds_up_and_finds_moved_sources():
     os.chdir("../..")
     sh("mv old/src/app .")
     profile("./app")
-    total = counts("-x").total()
+    total = counts(own_programs(), "-x").total()
     for flags in (["-s"], ["-a"], ["-a", "-s"]):
         assert annotated_total(run("opannotate", *flags, "-x", "-i", "outer").stdout) == counts("-i", "outer").total() > 0.95 * total
     assert "inner.h" not in run("opannotate", "-s", "-x", "--exclude-file=*.h").stdout.replace('"inner.h"', "")
@@ -164,7 +168,7 @@ def test_a_missing_or_stale_dwz_file_is_named(form, work):
     sh(f"sed -i s/inner/wrong/ app.c; sed s/inner/wrong/ inner.h > wrong.h; gcc -O2 -g -D_GNU_SOURCE -pthread -I{WORKLOADS} $PWD/app.c -o a;"
        f"cp a b; dwz {form} -m common.debug a b")
     assert f"{work}/common.debug belongs to another build" in explained_as_missing()
-    assert {row["symbol"] for row in rows("--inline", "-x")} <= {"outer", "main", "(inlined function without a name)", "clock_gettime@plt"}
+    assert {name for name, count in counts("--inline", "-x", own_programs()).items() if count > 8} == {"outer", "(inlined function without a name)"}
     assert rows("--inline", "-x", "--image-path=far")[0]["symbol"] == "inner"
 
 

@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import BIN, CLOCK, assert_known_chains, build, burner, command, counts, run, shares, stacks
+from support import BIN, CLOCK, ROOM_FOR_STACKS, assert_known_chains, build, burned, burner, command, counts, most_of, own_programs, run, shell_wait, stacks
 
 pytestmark = pytest.mark.usefixtures("live")
 MOUNT = "mount -t tmpfs none m && cp app m"
@@ -17,13 +17,13 @@ def test_a_file_system_can_be_unmounted_as_soon_as_its_program_has_ended(namespa
     os.mkdir("m")
     operf, unshare = command("operf", "-e", CLOCK), ["unshare", "-m"]
     run(*(unshare + operf if namespace == "shared" else operf + unshare), "sh", "-ec", f"{mount}; rm app; m/app; umount m")
-    assert shares()["work"] > 80
+    assert counts()["work"] > most_of(0.3)
 
 
 def test_stacks_through_a_program_that_is_then_unmounted():
     build("chain.c")
     os.mkdir("m")
-    run("unshare", "-m", *command("operf", "-g", "-e", CLOCK), "sh", "-ec", f"{MOUNT}; rm app; m/app 0.2; sleep 0.1; umount m")
+    run("unshare", "-m", *command("operf", "-g", ROOM_FOR_STACKS, "-e", CLOCK), "sh", "-ec", f"{MOUNT}; rm app; m/app 0.2; {shell_wait('umount m')}")
     assert_known_chains(stacks(), 5)
 
 
@@ -32,17 +32,17 @@ def test_a_large_program_is_kept_before_its_file_system_goes(daemon):
     os.mkdir("m")
     run("opcontrol", "--start")
     run("unshare", "-m", "sh", "-ec", f"{MOUNT}; rm app; m/app; {BIN}/opcontrol --reset; m/app; {BIN}/opcontrol --dump; umount m")
-    assert counts()["work"] > 350
+    assert counts(own_programs())["work"] > most_of(0.5)
 
 
 def test_a_program_that_is_replaced_on_another_file_system_gets_its_own_names():
     burner("aaaa", seconds=0.2), burner("bbbb", "new", seconds=0.2)
     os.mkdir("m")
     run("unshare", "-m", *command("operf", "-e", CLOCK), "sh", "-ec", f"{MOUNT}; m/app; sleep 0.1; cp new m/app; m/app; rm app new")
-    assert [counts()[name] for name in ("aaaa", "bbbb")] == pytest.approx([200, 200], rel=0.3)
+    assert [counts()[name] for name in ("aaaa", "bbbb")] == [burned(0.2), burned(0.2)]
 
 
-@pytest.mark.parametrize("flags", [[], ["-g"]])
+@pytest.mark.parametrize("flags", [[], ["-g", "--stack-size=4K"]])
 def test_any_limit_on_descriptors_keeps_every_name_or_is_refused_beforehand(flags):
     names = [f"work{number}" for number in range(12)]
     for name in names:
@@ -67,17 +67,19 @@ def test_a_deleted_program_is_copied_once_the_disk_has_room():
     os.mkdir("disk")
     job = "./app; rm app; sleep 0.3; rm disk/filler"
     run("unshare", "-m", "sh", "-ec", f"""mount -t tmpfs -o size=4M none disk; head -c 3500K /dev/zero > disk/filler
-        {BIN}/operf -d disk/s --flush-interval=0.1 sh -c '{job}'; cp -r disk/s oprofile_data""")
-    assert shares()["work"] > 80
+        {BIN}/operf -e {CLOCK} -d disk/s --flush-interval=0.1 sh -c '{job}'; cp -r disk/s oprofile_data""")
+    assert counts()["work"] > most_of(0.3)
 
 
 def test_a_removed_system_file_is_copied_once_the_disk_has_room(work):
     for folder in ("disk", "games"):
         os.mkdir(folder)
     shutil.move(burner("work"), "games")
-    job = "/usr/games/app; sleep 0.3; rm games/app; sleep 0.3; rm disk/filler"
+    warned = shell_wait('grep "has been removed or replaced" log')
+    job = f"/usr/games/app; sleep 0.3; rm games/app; {warned}; rm disk/filler"
     # The folder takes the place of a system folder, on a mount that the collector keeps busy anyway.
-    done = run("unshare", "-m", "sh", "-ec", f"""mount -t tmpfs -o size=4M none disk; head -c 3500K /dev/zero > disk/filler
+    run("unshare", "-m", "sh", "-ec", f"""mount -t tmpfs -o size=4M none disk; head -c 3500K /dev/zero > disk/filler
         mount --bind games /usr/games; cd /usr/games
-        {BIN}/operf -d {work}/disk/s --flush-interval=0.1 sh -c 'cd {work}; {job}'; cp -r {work}/disk/s {work}/oprofile_data""")
-    assert "has been removed or replaced" in done.stderr and shares()["work"] > 80
+        {BIN}/operf -e {CLOCK} -d {work}/disk/s --flush-interval=0.1 sh -c 'cd {work}; {job}' 2> {work}/log
+        cp -r {work}/disk/s {work}/oprofile_data""")
+    assert counts()["work"] > most_of(0.3)

@@ -3,10 +3,10 @@ import re
 from pathlib import Path
 
 import pytest
-from support import build, counts, profile, rows, run, shares, stacks
+from support import build, burned, counts, most_of, profile, rows, run, shares, stacks
 
 pytestmark = pytest.mark.usefixtures("live")
-SCRIPT = "function hot(n) {\n  let x = 1;\n  for (let i = 0; i < n; i++) x = (x * 31 + i) % 1000003;\n  return x;\n}\nfor (const end = Date.now() + 700; Date.now() < end;) hot(1e6);\n"
+SCRIPT = "function hot(n) {\n  let x = 1;\n  for (let i = 0; i < n; i++) x = (x * 31 + i) % 1000003;\n  return x;\n}\nfor (let call = 0; call < 200; call++) hot(1e6);\n"
 
 
 def in_container(script):
@@ -29,13 +29,14 @@ def test_node_jitdump():
     Path("hot.js").write_text(SCRIPT)
     profile("node", "--perf-prof", "hot.js")
     assert share_of("hot") > 60
-    assert re.search(r"^ +[3-9]\d\d +[\d.]+ :  for \(let i", run("opannotate", "-s", "-i", "*hot*").stdout, re.M)
+    on_the_loop = re.search(r"^ *(\d+) +[\d.]+ :  for \(let i", run("opannotate", "-s", "-i", "*hot*").stdout, re.M)[1]
+    assert int(on_the_loop) > 0.5 * counts("-i", "*hot*").total()
     assert "imul" in run("opannotate", "-a", "-i", "*hot*").stdout
 
 
 def test_java_writes_its_map_at_exit():
     Path("Hot.java").write_text("public class Hot { static long spin(long x) { for (int i = 0; i < 100000; i++) x = x * 31 % 1000003 + i; return x; }"
-                                "public static void main(String[] a) { long x = 0; for (long e = System.nanoTime() + 1000000000L; System.nanoTime() < e;) x = spin(x); } }")
+                                "public static void main(String[] a) { long x = 0; for (int call = 0; call < 3000; call++) x = spin(x); } }")
     run("javac", "Hot.java")
     profile("--flush-interval=0.3", *in_container("cp Hot.class /tmp; cd /tmp; java -XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit -XX:CompileCommand=dontinline,Hot::spin Hot"))
     assert share_of("Hot.spin") > 60
@@ -46,8 +47,14 @@ def test_java_writes_its_map_at_exit():
 def test_addresses_reused_over_time(announce, memory):
     build("jit.c")
     profile(*in_container(f"./app {announce} {memory}"))
-    unsure = 70 if announce == "map" else 15  # a map has no times, so samples around the change get no name
-    assert 200 - unsure < counts()["first"] < 215 and 400 - unsure < counts()["second"] < 420
+    found = counts()
+    if announce == "dump":
+        assert (found["first"], found["second"]) == (burned(0.2), burned(0.4))
+        return
+    # A map has no times, so the samples between the collector's looks before and after the change get no name.
+    unnamed = sum(count for name, count in found.items() if re.search("^anon |memfd:|/dev/zero", name))
+    assert found["first"] + unnamed + found["second"] == burned(0.6)
+    assert 50 < found["first"] < 233 and 200 < found["second"] < 441
 
 
 @pytest.mark.parametrize("then", ["true", "sleep 0.3"])
@@ -62,10 +69,10 @@ def test_a_maps_last_line_needs_no_newline(then):
             sprintf(path, "/tmp/perf-%d.map", getpid());
             FILE* map = fopen(path, "w");
             fprintf(map, "%lx 6 count_down", (long)code), fclose(map);
-            while (cpu_seconds() < 0.3) ((void (*)(long))code)(1000000);
+            REPEAT_FOR(0.3) ((void (*)(long))code)(1000000);
         }""")
     profile(*in_container(f"./app; {then}"))
-    assert shares()["count_down"] > 70
+    assert counts()["count_down"] > most_of(0.3)
 
 
 @pytest.mark.parametrize("plant, reason", [("mkfifo $m", "regular"), ("ln -s /etc/passwd $m", "regular"), ("touch $m; chown 1 $m", "owner"), ("truncate -s 1G $m", "limit")])
@@ -110,6 +117,6 @@ def test_code_from_a_thread_that_has_gone_or_from_the_parent(then):
             fclose(map);
             return p;
         }
-        int main(void) { """ + then + " for (double end = cpu_seconds() + 0.3; cpu_seconds() < end;) code(1000000); }")
+        int main(void) { """ + then + " REPEAT_FOR(0.3) code(1000000); }")
     profile(*in_container("./app"))
-    assert shares()["compiled"] > 85
+    assert counts()["compiled"] > most_of(0.3)

@@ -1,19 +1,19 @@
 """Binaries that are deleted, replaced, hidden or copied still get their own names."""
 import os
 import shutil
-import signal
 import subprocess
 from pathlib import Path
 
 import pytest
-from support import BIN, CLOCK, build, burner, counts, profile, rows, run, sh, shares, start
+from support import BIN, CLOCK, build, burned, burner, counts, most_of, own_programs, profile, rows, run, sh, shell_wait, start
 
 pytestmark = pytest.mark.usefixtures("live")
 IDS = ["-Wl,--build-id", "-Wl,--build-id=none", "-Wl,--build-id=0xabcd", "-Wl,--build-id=0x" + "12" * 20]
 
 
-def assert_even(*names):
-    assert [shares()[name] for name in names] == pytest.approx([100 / len(names)] * len(names), abs=10), shares()
+def assert_each_burned(seconds, *names):
+    found = counts()
+    assert [found[name] for name in names] == [burned(seconds)] * len(names), found
 
 
 @pytest.mark.parametrize("build_id", IDS)
@@ -23,12 +23,13 @@ def test_two_builds_at_one_path_that_differ_only_in_a_name(build_id, replace):
         burner(name, output, build_id, seconds=0.2)
     profile("sh", "-c", f"./app; {replace} new app; ./app")
     sh("touch -r app later; cp -p later app")
-    assert_even("aaaa", "bbbb")
+    assert_each_burned(0.2, "aaaa", "bbbb")
 
 
-@pytest.mark.parametrize("script", ["./app & sleep 0.05; rm app; wait", "./app; rm app",
+@pytest.mark.parametrize("script", [f"./app & {shell_wait('[ /proc/$!/exe -ef app ]')}; rm app; wait", "./app; rm app",
                                     "unshare -m -p -f sh -c 'mount -t tmpfs none in; cp app in/x; rm app; exec in/x'",
-                                    "unshare -m sh -c 'mount --bind app decoy; exec ./decoy'", "./from_memfd"])
+                                    "unshare -m sh -c 'mount --bind app decoy; exec ./decoy'", "./from_memfd"],
+                         ids=["removed while it runs", "removed afterwards", "in a container", "behind a mount", "in a memfd"])
 def test_a_binary_that_is_not_at_its_path(script):
     burner("work")
     burner("wrong", "decoy")
@@ -39,7 +40,7 @@ def test_a_binary_that_is_not_at_its_path(script):
         #include <unistd.h>
         int main(int n, char** v) { int fd = memfd_create("x", MFD_CLOEXEC); sendfile(fd, open("app", 0), 0, 1 << 20); unlink("app"); fexecve(fd, v, v + n); }""", "from_memfd")
     profile("sh", "-c", script)
-    assert shares()["work"] > 85 and "BURN" in run("opannotate", "-s", "-i", "work").stdout
+    assert counts()["work"] > most_of(0.3) and "BURN" in run("opannotate", "-s", "-i", "work").stdout
 
 
 def test_a_deleted_program_that_is_older_than_the_collector(daemon):
@@ -48,7 +49,7 @@ def test_a_deleted_program_that_is_older_than_the_collector(daemon):
     run("opcontrol", "--start")
     target.communicate(b"\n")
     run("opcontrol", "--dump")
-    assert counts()["work"] > 250
+    assert counts(own_programs())["work"] > most_of(0.3)
 
 
 def test_short_programs_and_reused_pids(daemon):
@@ -56,7 +57,7 @@ def test_short_programs_and_reused_pids(daemon):
     run("opcontrol", "--start")
     sh("unshare -p -f sh -c 'for i in $(seq 40); do ./one; ./two; done'")
     run("opcontrol", "--dump")
-    assert {(row["image"], row["symbol"]) for row in rows("-l", "-i", "aaaa,bbbb")} == {("one", "aaaa"), ("two", "bbbb")}
+    assert {(row["image"], row["symbol"]) for row in rows("-l", "-i", "aaaa,bbbb", own_programs())} == {("one", "aaaa"), ("two", "bbbb")}
 
 
 def test_another_library_at_the_same_address():
@@ -67,7 +68,7 @@ def test_another_library_at_the_same_address():
         static void call(const char* path, const char* name) { void* h = dlopen(path, RTLD_NOW); void (*f)(void) = dlsym(h, name); printf("%p\\n", f); f(); dlclose(h); }
         int main(void) { call("./aaaa.so", "aaaa"); call("./bbbb.so", "bbbb"); }"""))
     assert len(set(done.stdout.split())) == 1
-    assert_even("aaaa", "bbbb")
+    assert_each_burned(0.2, "aaaa", "bbbb")
 
 
 def test_exec_from_a_thread_after_the_main_thread_has_exited():
@@ -76,7 +77,7 @@ def test_exec_from_a_thread_after_the_main_thread_has_exited():
         #include <unistd.h>
         KEEP void* before(void* p) { BURN(0.3); execl("./next", "next", NULL); return p; }
         int main(void) { pthread_t t; pthread_create(&t, 0, before, 0); pthread_exit(0); }""", "app", "-no-pie"))
-    assert_even("before", "after")
+    assert_each_burned(0.3, "before", "after")
     assert {row["app"] for row in rows("-l", "-i", "after")} == {"next"}
 
 
@@ -99,10 +100,10 @@ def test_text_on_anonymous_pages_is_named_only_if_it_matches(how, changed):
                 mprotect(copy, 4096, 5);
                 mremap(copy, 4096, 4096, MREMAP_MAYMOVE | MREMAP_FIXED, moved);
             }}
-            for (double end = cpu_seconds() + 0.4; cpu_seconds() < end;) moved(1000000);
+            REPEAT_FOR(0.4) moved(1000000);
             usleep(100000);
         }}"""))
-    assert shares()["moved"] == pytest.approx(0 if changed else 100, abs=8)
+    assert counts()["moved"] == (0 if changed else burned(0.4))
 
 
 def test_text_on_a_huge_page_in_a_process_that_is_older_than_the_collector(daemon):
@@ -117,13 +118,13 @@ def test_text_on_a_huge_page_in_a_process_that_is_older_than_the_collector(daemo
             madvise(mmap(moved, sizeof copy, 7, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0), sizeof copy, MADV_HUGEPAGE);
             memcpy(moved, copy, sizeof copy);
             puts("ready"), fflush(stdout), getchar();
-            for (double end = cpu_seconds() + 0.3; cpu_seconds() < end;) moved(1000000);
+            REPEAT_FOR(0.3) moved(1000000);
         }""", "app", "-no-pie"), stdin=subprocess.PIPE, stdout=subprocess.PIPE)
     target.stdout.readline()
     run("opcontrol", "--start")
     target.communicate(b"\n")
     run("opcontrol", "--dump")
-    assert counts()["moved"] > 250
+    assert counts(own_programs())["moved"] > most_of(0.3)
 
 
 def test_hostile_names_stay_text():
@@ -154,23 +155,23 @@ def test_without_a_copy_a_replaced_binary_is_never_used():
     burner("wrong")
     done = run("opreport", "-l")
     assert "wrong" not in done.stdout and "another build" in done.stderr and "--image-path" in done.stderr
-    assert "searched:" in run("opreport", "--explain").stdout and shares("--image-path=old")["right"] > 90
+    assert "searched:" in run("opreport", "--explain").stdout and counts("--image-path=old")["right"] > most_of(0.3)
 
 
 def test_a_system_file_that_an_upgrade_removes():
     burner("work")
     run("unshare", "-m", "sh", "-ec", f"mount -t tmpfs none /usr/games; cp app /usr/games; rm app; "
         f"{BIN}/operf -e {CLOCK} --flush-interval=0.1 sh -c '/usr/games/app; sleep 0.4; rm /usr/games/app'")
-    assert shares()["work"] > 90
+    assert counts()["work"] > most_of(0.3)
 
 
 def test_a_large_program_that_is_overwritten_at_once():
     build("char big[8 << 20] = {1};\nKEEP void work(void) { BURN(0.4); }\nint main(void) { work(); }")
     profile("sh", "-c", "./app; cp /bin/true app")
-    assert shares()["work"] > 85
+    assert counts()["work"] > most_of(0.4)
 
 
 def test_equal_programs_at_two_paths_stay_two_applications():
     burner("work", seconds=0.1)
     profile("sh", "-c", "mkdir b; cp app b; ./app; b/app; b/app")
-    assert [int(row["samples"]) for row in rows("-l", "-f", "-i", "work")] == pytest.approx([200, 100], rel=0.1)
+    assert [int(row["samples"]) for row in rows("-l", "-f", "-i", "work")] == [burned(0.2), burned(0.1)]

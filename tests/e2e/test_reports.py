@@ -10,7 +10,8 @@ pytestmark = pytest.mark.usefixtures("live")
 
 def test_an_image_keeps_the_stacks_that_pass_through_it():
     build("KEEP void far(void) { BURN(0.2); }\n", "libfar.so", "-shared", "-fPIC")
-    build("void far(void);\nKEEP int near(void) { far(); return 1; }\n", "libnear.so", "-shared", "-fPIC", "-L.", "-lfar", "-Wl,-rpath,$ORIGIN")
+    # Without start files, all that runs in this library runs below near().
+    build("void far(void);\nKEEP int near(void) { far(); return 1; }\n", "libnear.so", "-shared", "-fPIC", "-nostartfiles", "-L.", "-lfar", "-Wl,-rpath,$ORIGIN")
     profile("-g", build("int near(void);\nint main(void) { near(); BURN(0.1); return 0; }\n", "app", "-L.", "-lnear", "-Wl,-rpath,$ORIGIN"))
 
     def near(*terms):

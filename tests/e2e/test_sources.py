@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from support import WORKLOADS, build, counts, profile, rows, run, sh
+from support import WORKLOADS, build, counts, own_programs, profile, rows, run, sh
 
 pytestmark = pytest.mark.usefixtures("live")
 HOT = '#include "burn.h"\nKEEP void hot(void)\n{\n    BURN(0.06); /* the hot line */\n}\nint main(void) { hot(); }\n'
@@ -203,12 +203,12 @@ def test_line_zero_counts_under_its_function():
     places = run("llvm-symbolizer", "--obj=app", "--no-inlines", "--functions=none", "--output-style=GNU",
                  *("0x" + row["address"].removeprefix("0x") for row in details)).stdout.splitlines()
     expected = sum(int(row["samples"]) for row, place in zip(details, places, strict=True) if place.endswith(":0") and "??" not in place)
-    done = run("opannotate", "-s", "-x")
+    done = run("opannotate", "-s", "-x", own_programs())
     on_zero = {text: count for text, count in counted_lines(done.stdout).items() if ", line 0: " in text}
     assert sum(on_zero.values()) == expected > 0 and any("__introsort_loop" in text for text in on_zero)
     file_totals = sum(map(int, re.findall(r"Total samples for file.*\n.*\n \* +(\d+)", done.stdout)))
     without_lines = sum(map(int, re.findall(r"(\d+) samples have no source lines", done.stderr)))
-    assert file_totals + without_lines == counts("-x").total() and without_lines < 3
+    assert file_totals + without_lines == counts("-x", own_programs()).total() and without_lines < 3
     assert "/* line 0: " in run("opannotate", "-a", "-s", "-x").stdout
     assert re.search(rf"line 0: +{expected} samples", run("opreport", "--explain", "-x").stdout)
     assert "line 0: " in str(html_excerpts("-x"))
@@ -235,7 +235,7 @@ int main(int count, char** words) { void (*volatile call)(int) = work; call(coun
 ])
 def test_a_function_is_annotated_with_its_cold_parts(compiler, flags, name):
     profile(build(COLD, "app", *flags.split(), compiler=compiler))
-    parts = counts("-D", "none", "-i", "*work*")
+    parts = counts("-D", "none", "-i", "*work*", "-x", own_programs())
     assert any("." in part for part in parts)
     assert remarks_on(run("opannotate", "-s", "-i", name).stdout) == {"the cold line", "the warm line"}
     assert set(re.findall(r"^[0-9a-f]+ <(.*)>:", run("opannotate", "-a", "-i", name).stdout, re.M)) == set(parts)

@@ -1,16 +1,19 @@
 """Whole stacks, and the reports made of them."""
 import json
 import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import TOP, assert_known_chains, build, counts, profile, rows, run, shares, stacks
+from support import assert_known_chains, build, counts, own_programs, profile, rows, run, shares, stacks
 
 pytestmark = pytest.mark.usefixtures("live")
 
 
 def whole_share(found):
-    return 1 - sum(count for stack, count in found.items() if "[truncated]" in stack) / found.total()
+    """Leaves out exec and exit, during which there is no user stack, and whose cost depends on the machine."""
+    running = Counter({stack: count for stack, count in found.items() if not re.search(r"sys_execve\b|;do_exit\b", stack)})
+    return 1 - sum(count for stack, count in running.items() if "[truncated]" in stack) / running.total()
 
 
 @pytest.mark.parametrize("compiler, flags", [("gcc", ""), ("clang", "-fuse-ld=lld"), ("gcc", "-static"), ("gcc", "-fno-asynchronous-unwind-tables")])
@@ -23,9 +26,10 @@ def test_known_chains(compiler, flags):
     assert stacks().total() == counts().total() and whole_share(stacks()) > 0.98
 
 
-@pytest.mark.parametrize("words", [["g++", "-O2", "-std=c++20", f"-I{TOP}", "-c", TOP / "libop/sample_set.cpp"],
+@pytest.mark.parametrize("words", [["g++", "-O1", "-c", "load.cpp"],
                                    ["/usr/bin/python3", "-c", "import json\nfor i in range(40000): json.loads(json.dumps([list(range(99)), {'a': i}]))"]])
 def test_real_programs_reach_their_entry(words):
+    Path("load.cpp").write_text('#include <regex>\nbool matches(const char* text) { return std::regex_match(text, std::regex("a+")); }\n')
     profile("-g", *words)
     assert whole_share(stacks()) >= 0.99
 
@@ -60,7 +64,7 @@ def test_frame_pointers_and_depth(daemon):
     run("opcontrol", "--start", "--callgraph=4", "--unwind=fp")
     run(app, 0.15)
     run("opcontrol", "--shutdown")
-    assert stacks("app")["app;[truncated];descend;descend;descend;leaf"] > 30
+    assert stacks(own_programs())["app;[truncated];descend;descend;descend;leaf"] > 30
 
 
 def test_totals_count_recursion_once():
@@ -111,11 +115,12 @@ def test_the_html_report():
         $("table").tHead.rows[0].cells[2].click(); result.byTotal = top()[2];
         const r = $("timeline").getBoundingClientRect();
         for (const [kind, x] of [["pointerdown", 1], ["pointerup", r.width / 4]]) $("timeline").dispatchEvent(new PointerEvent(kind, {clientX: r.x + x, clientY: r.y + 5}));
-        result.early = [root.count, functions.some((row) => data.frames[row.id][0] === "never_returns")];""")
+        result.early = [root.count, ...["sorter", "never_returns"].map((name) => functions.some((row) => data.frames[row.id][0] === name))];""")
     assert result["scripts"] == 3 and result["top"][::4] == [str(counts()[evil]), evil] and "BURN(seconds / 3)" in result["source"]
     assert result["all"] == counts().total() and result["zoomed"] == evil and float(result["byTotal"][:-1]) > 80
     assert float(result["matched"].split("%")[0]) == pytest.approx(37.5, abs=4)
-    assert 0 < result["early"][0] < result["all"] / 2 and not result["early"][1]
+    early_samples, has_first_phase, has_last_phase = result["early"]
+    assert 0 < early_samples < result["all"] and has_first_phase and not has_last_phase
 
 
 def test_the_differential_flame_graph():

@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import build, counts, profile, refused, rows, run, sh, shares, start
+from support import build, burned, counts, most_of, own_programs, profile, refused, rows, run, sh, shares, start
 
 pytestmark = pytest.mark.usefixtures("live")
 LIBC = "/lib/x86_64-linux-gnu/libc.so.6"
@@ -13,9 +13,9 @@ def test_a_stripped_function_is_never_its_neighbour():
     build("""__asm__(".text\\n.globl sizeless\\nsizeless: dec %rdi\\njnz sizeless\\nret");
         static KEEP void hidden(void) { BURN(0.2); }
         KEEP void exported(void) { hidden(); BURN(0.2); }""", "libx.so", "-shared", "-fPIC", "-s", "-fno-toplevel-reorder")
-    profile(build("void exported(void), sizeless(long);\nint main(void) { exported(); for (double e = cpu_seconds() + 0.2; cpu_seconds() < e;) sizeless(1000000); }",
+    profile(build("void exported(void), sizeless(long);\nint main(void) { exported(); REPEAT_FOR(0.2) sizeless(1000000); }",
                   "app", "-L.", "-lx", "-Wl,-rpath,$ORIGIN"))
-    assert [shares()[name] for name in ("exported", "sizeless", str(Path("libx.so").absolute()))] == pytest.approx([33] * 3, abs=5)
+    assert [counts()[name] for name in ("exported", "sizeless", str(Path("libx.so").absolute()))] == [burned(0.2)] * 3
     assert re.search(r"unnamed.*libx.so: it is stripped", run("opreport", "-l").stderr)
 
 
@@ -35,9 +35,10 @@ def test_aliases_ifuncs_and_cold_parts():
 @pytest.mark.parametrize("flags", ["-fuse-ld=bfd", "-fuse-ld=lld", "-fuse-ld=mold", "-fuse-ld=gold", "-Wl,-z,ibtplt", "-Wl,-z,now"])
 def test_plt_stubs(flags):
     build("void nothing(void) {}\nvoid unused(void) {}", "libx.so", "-shared", "-fPIC")
-    profile("-g", build("void nothing(void), unused(void);\nint main(void) { unused(); for (double e = cpu_seconds() + 0.3; cpu_seconds() < e;) for (int i = 0; i < 500000; i++) nothing(); }",
+    profile("-g", build("void nothing(void), unused(void);\nint main(void) { unused(); REPEAT_FOR(0.3) for (int i = 0; i < 500000; i++) nothing(); }",
                         "app", "-L.", "-lx", "-Wl,-rpath,$ORIGIN", flags))
-    assert shares("-x")["nothing@plt"] > 1 and shares("-x")["nothing@plt"] + shares("-x")["main"] > 98
+    found = shares("-x", own_programs())
+    assert found["nothing@plt"] > 1 and found["nothing@plt"] + found["main"] > 98
     assert all(";main;nothing" in line for line in run("opreport", "--format=folded", "-i", "nothing*").stdout.splitlines())
 
 
@@ -71,7 +72,7 @@ def test_probes_count_every_call_of_the_target_alone():
     stranger.wait()
     for name in ("pthread_create", "pthread_create@@GLIBC_2.34"):
         assert re.search(rf"{LIBC}:{name} +4 ", run("ocount", f"--probe={LIBC}:{name}", app).stdout)
-    run("operf", "-g", "--probe=./app:counted", app, 100)
+    run("operf", "-g", "--stack-size=4K", "--probe=./app:counted", app, 100)  # a ring holds all of these copies
     assert counts() == {"counted": 600}
     refused("ocount", f"--probe={LIBC}:pthread_creat", app, saying=["near", "pthread_create"])
     refused("ocount", f"--probe={LIBC}:strlen", app, saying=["IFUNC"])
@@ -95,8 +96,10 @@ TWINS = """{0} __attribute__((noinline)) void left(volatile long* n) {{ while (-
     {0} __attribute__((noinline)) void right(volatile long* n) {{ while (--*n) {{}} }}
     int main(int count, char** words) {{
         volatile long n;
-        for (double end = cpu_seconds() + 0.1; n = 500000, cpu_seconds() < end;)
+        REPEAT_FOR(0.1) {{
+            n = 500000;
             if (count > 1) left(&n); else right(&n);
+        }}
     }}"""
 
 
@@ -111,7 +114,7 @@ def test_folded_functions_are_all_named(compiler, storage, flags):
     profile(build(TWINS.format(storage), "app", *flags.split(), compiler=compiler))
     assert len({line.split()[0] for line in sh("nm app | grep -E 'left|right'").splitlines()}) == 1
     name = "left(long volatile*)|right(long volatile*)" if "++" in compiler else "left|right"
-    assert shares()[name] > 80 and set(counts("-i", "right")) == {name}
+    assert counts()[name] > most_of(0.1) and set(counts("-i", "right")) == {name}
     assert "identical functions" in run("opreport", "-l").stderr
     assert re.search(rf"folded: +\d+ samples are in any of {re.escape(name)}", run("opreport", "--explain").stdout)
 
@@ -127,7 +130,7 @@ def test_aliases_are_not_called_folded(flags):
         int main(int count, char**) {
             other_name();
             thing();
-            for (double end = cpu_seconds() + 0.1; cpu_seconds() < end;)
+            REPEAT_FOR(0.1)
                 for (int i = 0; i < 10000; i++) { memcpy(to, from, 4000 + count); free(malloc(strtoll(to, 0, 10))); }
         }""", "app", "-fno-builtin", *flags.split(), compiler="g++"))
     assert {"work", "thing::thing()"} <= set(counts()) and counts(by="image")["libc.so.6"] > 30
@@ -139,7 +142,7 @@ def test_aliases_are_not_called_folded(flags):
 def test_a_static_c_librarys_aliases_are_not_called_folded(linker):
     profile(build("""#include <stdlib.h>
         int main(void) {
-            for (double end = cpu_seconds() + 0.2; cpu_seconds() < end;)
+            REPEAT_FOR(0.2)
                 for (int i = 0; i < 10000; i++) free(aligned_alloc(64, strtoll("64", 0, 10)));
         }""", "app", "-static", "-fno-builtin", f"-fuse-ld={linker}"))
     assert len(counts("-x")) > 4 and not any("|" in name for name in counts("-x"))
@@ -150,7 +153,7 @@ def test_no_advice_is_given_for_code_that_has_no_source():
     profile(build("""void nothing(void);
         int main(void) {
             struct timespec now;
-            for (double end = cpu_seconds() + 0.3; cpu_seconds() < end;)
+            REPEAT_FOR(0.3)
                 for (int i = 0; i < 500000; i++) { nothing(); if (i % 16 == 0) clock_gettime(CLOCK_MONOTONIC, &now); }
         }""", "app", "-L.", "-lx", "-Wl,-rpath,$ORIGIN"))
     stubs = counts("-x", "-i", "*@plt").total()
