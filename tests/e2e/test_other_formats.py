@@ -1,4 +1,5 @@
 """OProfile's sessions and perf's recordings."""
+import os
 import re
 import shutil
 import signal
@@ -9,7 +10,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import (BIN, assert_known_chains, build, counts, refused, rows, run, sh, shared, stacks, start, wait_until)
+from support import (BIN, assert_known_chains, build, burner, counts, refused, rows, run, sh, shared, stacks, start, wait_until)
 
 PERF = ["perf", "record", "-e", "cpu-clock", "-c", "1000000"]
 
@@ -84,7 +85,7 @@ def test_an_arm_recording_equals_perfs_per_symbol():
     assert {row["file"] for row in rows("-l", "-g", "hotmod", "-i", "spin", f"--image-path={folder}")} == {"alpha.c", "beta.c"}
 
 
-@pytest.mark.parametrize("flags", ["", "-z", "-o -", "--call-graph=dwarf,16384 -z", "-g"])
+@pytest.mark.parametrize("flags", ["", "-z", "-o -", "--call-graph=dwarf,16384 -m 8M -z", "-g"])
 def test_a_fresh_recording(live, flags):
     app = build("chain.c")
     sh(f"{' '.join(PERF)} {flags} {app} 0.2 > piped; [ -e perf.data ] || mv piped perf.data")
@@ -104,11 +105,12 @@ def test_a_recording_at_a_frequency_is_weighted(live):
 
 
 def test_a_killed_writer_is_salvaged(live):
-    perf = start("perf", "record", "-m", "2", "-e", "cpu-clock", "-c", "100000", build("split.c"), 1, stderr=subprocess.DEVNULL)
+    perf = start("perf", "record", "-m", "2", "-e", "cpu-clock", "-c", "100000", burner("hot", seconds=60), stderr=subprocess.DEVNULL,
+                 start_new_session=True)
     wait_until(lambda: Path("perf.data").exists() and Path("perf.data").stat().st_size > 50000)
-    perf.send_signal(signal.SIGKILL)
+    os.killpg(perf.pid, signal.SIGKILL)
     perf.wait()
-    assert "salvaged" in run("opimport", "perf.data").stderr and counts()["half"] > 500
+    assert "salvaged" in run("opimport", "perf.data").stderr and counts()["hot"] > 500
 
 
 def test_bad_input_changes_nothing():

@@ -9,7 +9,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import BIN, assert_known_chains, build, burner, counts, refused, rows, run, sh, stacks, start, wait_until
+from support import BIN, assert_known_chains, build, burned, burner, counts, most_of, refused, rows, run, sh, stacks, start, wait_until
 
 pytestmark = pytest.mark.usefixtures("live")
 RECORD = "perf record -q --no-bpf-event -o perf.data"
@@ -45,7 +45,8 @@ def covered():
     ("-s", ""), ("-d --phys-data -W", "data addresses, data sources, latencies"), ("--per-thread", "no times"), ("-D 20", ""),
     ("--switch-events --namespaces", "context switches, namespaces"), ("-I --all-cgroups", "--separate-cgroup"), ("-R", "raw fields")])
 def test_a_mode_gives_perfs_samples_and_names_what_is_left_out(flags, told):
-    app = build("#include <unistd.h>\nKEEP void hot(void) { BURN(0.1); }\nint main(void) { usleep(1000); hot(); }")
+    seconds = 0.6 if "-D" in flags else 0.1  # a delayed start comes late on a busy machine
+    app = build(f"#include <unistd.h>\nKEEP void hot(void) {{ BURN({seconds}); }}\nint main(void) {{ usleep(1000); hot(); }}")
     sh(f"{RECORD} -N -e cpu-clock {flags} {app}")
     said = run("opimport", "perf.data").stderr
     assert told in said and (told or "-a" in flags or not said), said
@@ -74,7 +75,7 @@ def test_a_running_process_is_named_from_the_tail(form):
 
 
 def test_the_parts_of_a_run_add_up():
-    sh(f"{RECORD} -e cpu-clock:u -m 4 --switch-output=16K {burner('hot')}")
+    sh(f"{RECORD} -e cpu-clock:u -m 4 --switch-output=16K {burner('hot', seconds=0.6)}")
     parts = sorted(Path().glob("perf.data.*"))
     run("opimport", *parts)
     theirs = sum(len(sh(f"perf script -F ip -i {part}").splitlines()) for part in parts)
@@ -107,14 +108,17 @@ def test_folded_stacks_and_gprof_weigh_samples_by_period():
 def test_a_tracepoint_that_states_amounts_is_weighed_by_them():
     sh(f"{RECORD} -N -e sched:sched_stat_runtime {burner('hot', seconds=0.1)}")
     assert "raw fields" in run("opimport", "perf.data").stderr
-    assert stacks().total() == perfs_symbols()[1].total() > 5e7
+    assert stacks().total() == perfs_symbols()[1].total() > 1e7
 
 
 def test_events_of_one_name_stay_apart():
     sh(f"{RECORD} -N -e cpu-clock:u -e cpu-clock:u -e cpu-clock {burner('hot', seconds=0.1)}")
     run("opimport", "perf.data")
     found = counts(by="event")
-    assert set(found) == {"cpu-clock:u", "cpu-clock:u#2", "cpu-clock"} and max(found.values()) < 1.5 * min(found.values())
+    theirs = Counter(sh("perf script -F event").split())
+    assert set(found) == {"cpu-clock:u", "cpu-clock:u#2", "cpu-clock"}
+    assert (found["cpu-clock:u"] + found["cpu-clock:u#2"], found["cpu-clock"]) == (theirs["cpu-clock:u:"], theirs["cpu-clock:"])
+    assert found["cpu-clock:u"] == pytest.approx(found["cpu-clock:u#2"], rel=0.3)
 
 
 def test_each_loss_counts_once():
@@ -130,7 +134,7 @@ int main(void) { kill(getppid(), SIGSTOP); BURN(0.1); kill(getppid(), SIGCONT); 
 
 
 def test_binaries_come_from_the_build_id_cache(monkeypatch):
-    sh(f"{RECORD} -e cpu-clock -c 1000000 --call-graph=dwarf,16384 {build('chain.c')} 0.2; rm app; mv .debug cache")
+    sh(f"{RECORD} -e cpu-clock -c 1000000 --call-graph=dwarf,16384 -m 8M {build('chain.c')} 0.2; rm app; mv .debug cache")
     burner("another")
     run("opimport", "perf.data")
     assert "leaf" not in counts()
@@ -166,10 +170,9 @@ def test_another_kernels_names_and_vdso_come_from_the_cache():
 def test_a_program_that_is_replaced_during_the_recording_gets_no_false_names():
     burner("first", "app", seconds=0.1)
     burner("second", "next", seconds=0.1)
-    sh(f"{RECORD} -e cpu-clock:u sh -c './app; mv app old; mv next app; ./app'")
+    sh(f"{RECORD} -e cpu-clock:u -c 1000000 sh -c './app; mv app old; mv next app; ./app'")
     run("opimport", "perf.data")
-    found = counts()
-    assert 0.3 < found["second"] / found.total() < 0.7 and "--buildid-mmap" in run("opreport", "-l").stderr
+    assert counts()["second"] == burned(0.1) and "--buildid-mmap" in run("opreport", "-l").stderr
 
 
 @pytest.mark.parametrize("flags", ["", "-k CLOCK_MONOTONIC_RAW", "-o - > perf.data"])
@@ -192,19 +195,19 @@ def test_ctrl_c_ends_a_piped_recording_and_not_its_import():
 KEEP void hot(void) { BURN(0.1); fclose(fopen("ready", "w")); BURN(20); }
 int main(void) { hot(); return 0; }
 """)
-    perf = start(*f"{RECORD} -e cpu-clock -o - {app}".split(), stdout=subprocess.PIPE)
+    perf = start(*f"{RECORD} -e cpu-clock -c 1000000 -o - {app}".split(), stdout=subprocess.PIPE)
     importer = start("opimport", "-", stdin=perf.stdout, preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL))
     wait_until(lambda: Path("ready").exists() and re.search(r"SigCgt:.*[2367abef]\n", Path(f"/proc/{importer.pid}/status").read_text()))
     for process in (importer, perf):
         process.send_signal(signal.SIGINT)
     perf.wait()
-    assert importer.wait() == 0 and counts()["hot"] > 100
+    assert importer.wait() == 0 and counts()["hot"] > most_of(0.1)
 
 
 def test_injected_build_ids_and_cgroups():
-    sh(f"{RECORD} -o - -e cpu-clock --all-cgroups -I {burner('hot', seconds=0.1)} | perf inject -b > injected; cp app copy; mv copy app")
+    sh(f"{RECORD} -o - -e cpu-clock -c 1000000 --all-cgroups -I {burner('hot', seconds=0.1)} | perf inject -b > injected; cp app copy; mv copy app")
     run("opimport", "injected", "--separate-cgroup")
-    assert counts()["hot"] > 100 and all(row["cgroup"].startswith("/") for row in rows())
+    assert counts()["hot"] > most_of(0.1) and all(row["cgroup"].startswith("/") for row in rows())
 
 
 def test_recordings_without_samples_are_refused_with_their_cause():

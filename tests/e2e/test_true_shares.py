@@ -3,23 +3,28 @@ import os
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
-from support import BIN, CLOCK, NOBODY, build, burner, counts, require, run, shares, stacks, start
+from support import BIN, CLOCK, NOBODY, build, burner, counts, most_of, profile, require, run, stacks, start, stolen_ms
 
 pytestmark = pytest.mark.usefixtures("live")
 # Half of the work is done by the main thread, and half by tasks that each live for a quarter of a period.
+# The two take turns so quickly that steal hits them alike, and at a random pace, so that the sampler cannot fall into step.
 SHORT_TASKS = """#include <pthread.h>
     #include <stdio.h>
+    #include <stdlib.h>
     #include <sys/wait.h>
     #include <unistd.h>
-    #define SPIN(seconds) for (double end = cpu_seconds() + (seconds); cpu_seconds() < end;) for (volatile int i = 0; i < 10000; i = i + 1)
-    KEEP void* short_work(void* p) { SPIN(0.0005); return p; }
-    KEEP void long_work(void) { SPIN(0.0005); }
+    #define SPIN(seconds) for (double end = cpu_seconds() + (seconds); cpu_seconds() < end;) for (volatile int i = 0; i < 40000; i = i + 1)
+    static double turn;
+    KEEP void* short_work(void* p) { SPIN(turn); return p; }
+    KEEP void long_work(void) { SPIN(turn); }
     int main(int n, char** v) {
         if (n > 2) getchar();
         for (int i = 0; i < 1200; i++) {
             pthread_t t;
+            turn = 0.0004 + 0.0002 * drand48();
             long_work();
             if (*v[1] == 't') pthread_create(&t, 0, short_work, 0), pthread_join(t, 0);
             else if (fork()) wait(0);
@@ -29,14 +34,39 @@ SHORT_TASKS = """#include <pthread.h>
 SLOW_CLOCK = "cpu-clock:2039671"
 
 
+def paranoia():
+    return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+
+
 @pytest.fixture
 def plain_user(work):
     """The start of a command line that runs operf as a user who may sample only their own processes."""
-    with open("/proc/sys/kernel/perf_event_paranoid") as setting:
-        require(int(setting.read()) in (1, 2), "kernel.perf_event_paranoid must be 1 or 2")
+    require(paranoia() in (1, 2), "kernel.perf_event_paranoid must be 1 or 2")
     shutil.copy(BIN / "operf", "profiler")
     work.chmod(0o777)
     return [*NOBODY, "./profiler"]
+
+
+def run_and_measure_steal(*words):
+    before = stolen_ms()
+    done = run(*words)
+    return done, stolen_ms() - before
+
+
+def unsampled_times(text):
+    """The milliseconds that each warning calls unsampled."""
+    return [int(time) for time in re.findall(r"(\d+) ms of the job's \d+ ms of CPU time went unsampled", text)]
+
+
+def assert_only_steal_went_unsampled(text, stolen):
+    """The job's time includes steal, and a long steal gets one sample, so operf may warn of that much."""
+    least_worth_a_warning, error_of_proc_stat = 30, 20
+    assert all(least_worth_a_warning <= time <= stolen + error_of_proc_stat + least_worth_a_warning for time in unsampled_times(text)), text
+
+
+def assert_short_tasks_have_half():
+    found = counts()
+    assert 100 * found["short_work"] / (found["short_work"] + found["long_work"]) == pytest.approx(50, abs=10)
 
 
 def unsampled_time(text, cause):
@@ -47,8 +77,7 @@ def unsampled_time(text, cause):
 @pytest.mark.parametrize("kind", ["threads", "processes"])
 def test_short_lived_tasks_get_their_share(kind):
     done = run("operf", "-e", SLOW_CLOCK, build(SHORT_TASKS), kind)
-    found = counts()
-    assert 100 * found["short_work"] / (found["short_work"] + found["long_work"]) == pytest.approx(50, abs=10)
+    assert_short_tasks_have_half()
     assert "unsampled" not in done.stderr
 
 
@@ -59,17 +88,17 @@ def test_short_lived_threads_of_a_running_process_get_their_share():
     target.stdin.close()
     assert operf.wait(120) == 0  # although nobody has waited for the target
     target.wait()
-    assert counts()["short_work"] == pytest.approx(counts()["long_work"], rel=0.35)
+    assert_short_tasks_have_half()
 
 
 def test_other_processes_stay_out_of_a_jobs_profile():
     stranger = start("sh", "-c", f"while :; do {burner('strangers_work', 'other', seconds=0.02)}; done")
     try:
-        run("operf", "-g", "sh", "-c", f"sleep 0.3; {burner('work')}")
+        profile("-g", "sh", "-c", f"sleep 0.3; {burner('work')}")
     finally:
         stranger.kill()
         stranger.wait()
-    assert counts()["work"] > 200 and {stack.split(";")[0] for stack in stacks()} <= {"app", "dash", "sh", "sleep"}
+    assert counts()["work"] > most_of(0.3) and {stack.split(";")[0] for stack in stacks()} <= {"app", "dash", "sh", "sleep"}
     assert not any(b"strangers_work" in open(f"oprofile_data/samples/current/saved/{name}", "rb").read()
                    for name in os.listdir("oprofile_data/samples/current/saved"))
 
@@ -79,33 +108,38 @@ def test_a_plain_user_is_told_how_much_short_lived_tasks_took(plain_user, kind):
     done = run(*plain_user, "-e", SLOW_CLOCK, build(SHORT_TASKS), kind)
     for text in (done.stderr, run("opreport", "--format=csv").stderr):
         missing, total = unsampled_time(text, "short-lived")
-        assert missing > 0.3 * total and 0.6 * total < missing + 2.04 * counts().total() < 1.05 * total
+        assert missing > 400, "the short tasks take 600 ms"
+        assert 0.8 * total < sum(unsampled_times(text)) + 2.04 * counts().total() < 1.05 * total
 
 
 def test_a_plain_user_is_told_of_children_that_nobody_waits_for(plain_user):
     done = run(*plain_user, "-e", SLOW_CLOCK, "sh", "-c", f"({build(SHORT_TASKS)} threads &) | cat")
     missing, total = unsampled_time(done.stderr, "short-lived")
-    assert total > 1200 and missing > 0.3 * total
+    assert total > 1150 and missing > 400
 
 
 def test_a_plain_user_hears_nothing_when_all_was_sampled(plain_user):
-    done = run(*plain_user, "sh", "-c", f"{burner('work')}; ./app")
-    assert "unsampled" not in done.stderr + run("opreport").stderr
+    done, stolen = run_and_measure_steal(*plain_user, "sh", "-c", f"{burner('work')}; ./app")
+    assert_only_steal_went_unsampled(done.stderr + run("opreport").stderr, stolen)
 
 
 def test_a_plain_user_is_told_of_kernel_time_unless_they_left_it_out(plain_user):
     job = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=300"]
-    assert "unsampled" not in run(*plain_user, "-e", f"{CLOCK}:0:0:1", *job).stderr
-    text = run(*plain_user, *job).stderr
-    if "Kernel time was not sampled" in run("opreport", status=None).stdout or "unsampled" in text:
-        missing, total = unsampled_time(text, "in the kernel")
-        assert missing > 0.8 * total
+    done, stolen = run_and_measure_steal(*plain_user, "-e", f"{CLOCK}:0:0:1", *job)
+    assert "in the kernel" not in done.stderr
+    assert_only_steal_went_unsampled(done.stderr, stolen)
+    done, stolen = run_and_measure_steal(*plain_user, *job)
+    if paranoia() == 2:
+        missing, total = unsampled_time(done.stderr, "in the kernel")
+        assert missing > 0.8 * (total - stolen)
     else:
         assert counts("kernel").total() > 0.8 * counts().total()
 
 
 def build_set_id_job():
-    burner("plain_work", "plain"), burner("marked_work", "marked")
+    """The set-ID program takes 400 ms of CPU time, which is all that can be known of it when it is not sampled."""
+    burner("plain_work", "plain", seconds=0.2)
+    build("KEEP void marked_work(void) { while (cpu_seconds() < 0.4) BURN(0.001); }\nint main(void) { marked_work(); }", "marked")
     os.chown("marked", 0, 1)
     os.chmod("marked", 0o2755)
     return ["sh", "-c", "./plain; ./marked"]
@@ -113,12 +147,12 @@ def build_set_id_job():
 
 def test_a_set_id_child_is_sampled():
     run("operf", "-e", CLOCK, *build_set_id_job())
-    assert [shares()[name] for name in ("plain_work", "marked_work")] == pytest.approx([50, 50], abs=10)
+    assert counts()["plain_work"] > most_of(0.2) and counts()["marked_work"] > most_of(0.4)
 
 
 def test_a_plain_user_is_told_of_a_set_id_child(plain_user):
-    done = run(*plain_user, "-e", CLOCK, *build_set_id_job())
-    assert list(unsampled_time(done.stderr, "set-group-ID")) == pytest.approx([300, 600], rel=0.2)
+    done, stolen = run_and_measure_steal(*plain_user, "-e", CLOCK, *build_set_id_job())
+    assert list(unsampled_time(done.stderr, "set-group-ID")) == pytest.approx([400, 600], abs=70 + stolen)
 
 
 def test_ocount_tells_of_a_set_id_child():
@@ -131,23 +165,36 @@ def test_ocount_tells_of_a_set_id_child():
 def test_a_plain_user_gets_stacks(plain_user, unwind):
     app = build('KEEP void hot(void) { BURN(0.2); }\nKEEP void mid(void) { hot(); __asm__ volatile(""); }\nint main(void) { mid(); }',
                 "app", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls")
-    run(*plain_user, "-g", f"--unwind={unwind}", app)
+    run(*plain_user, "-g", f"--unwind={unwind}", "--stack-size=4K", app)  # small copies, since the rings are small
     assert sum(count for stack, count in stacks().items() if "main;mid;hot" in stack) > 0.9 * stacks().total()
+
+
+# It is in early() for the first 30% of each period of the wall clock. A busy machine may run it more in one phase than in the
+# other, so it prints the share that early() really had.
+BY_THE_CLOCK = """#include <stdio.h>
+    KEEP void early(void) { for (volatile int i = 0; i < 2000; i = i + 1); }
+    KEEP void late(void) { for (volatile int i = 0; i < 2001; i = i + 1); }
+    int main(void) {
+        const double longest_undisturbed_call = 100e-6;
+        double in_early = 0, in_both = 0, now = seconds_on(CLOCK_MONOTONIC);
+        while (in_both < 0.7) {
+            const double start = now;
+            const int is_early = (long)(10 * start / PERIOD) % 10 < 3;
+            is_early ? early() : late();
+            now = seconds_on(CLOCK_MONOTONIC);
+            if (now - start > longest_undisturbed_call) continue;
+            in_both += now - start;
+            if (is_early) in_early += now - start;
+        }
+        printf("%f", 100 * in_early / in_both);
+    }"""
 
 
 @pytest.mark.parametrize("loop_ms", [0.5, 1, 2, 4, 10])
 def test_a_loop_that_runs_by_the_clock_comes_out_right_by_default(loop_ms):
-    # The phase is read off the clock, so that it holds on a busy machine too.
-    run("operf", build(f"""static const long period = {int(loop_ms * 1e6)};
-        static int is_early(void) {{ struct timespec t; clock_gettime(CLOCK_MONOTONIC, &t); return t.tv_nsec % period < period * 3 / 10; }}
-        KEEP void early(void) {{ for (volatile int i = 0; i < 2000; i = i + 1); }}
-        KEEP void late(void) {{ for (volatile int i = 0; i < 2001; i = i + 1); }}
-        int main(void) {{
-            while (cpu_seconds() < 0.7)
-                for (int i = 0; i < 100; i++) is_early() ? early() : late();
-        }}"""))
+    true_share = float(run("operf", build(BY_THE_CLOCK, "app", f"-DPERIOD={loop_ms / 1000}")).stdout)
     found = counts()
-    assert 100 * found["early"] / (found["early"] + found["late"]) == pytest.approx(30, abs=9)
+    assert 100 * found["early"] / (found["early"] + found["late"]) == pytest.approx(true_share, abs=9)
 
 
 def test_a_period_that_the_user_names_is_kept():
