@@ -15,13 +15,11 @@ tail -n 1 /proc/kallsyms > out/last-symbol.txt
 cat /proc/modules > out/no-modules.txt
 control --event=cpu-clock:1000000 --start
 insmod hotmod.ko
-sleep 1
 burn hotmod 300
 control --save=first
 rmmod hotmod
 for module in other-mod leaves hotmod; do insmod $module.ko; done
-sleep 1
 burn other_mod 300
-burn leaves 40
+burn leaves 100
 burn hotmod 300
 control --shutdown

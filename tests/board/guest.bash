@@ -26,6 +26,6 @@ INIT
     echo 'sync; poweroff -f' >> "$work/root/init"
     chmod 755 "$work/root/init" "$work/root"
     (cd "$work/root" && find . | cpio -o -H newc -R 0:0 --quiet) > "$work/initrd"
-    timeout --foreground 400 "${qemu[@]}" -serial stdio -no-reboot -kernel "$top/kernel/boot/vmlinuz-$release" \
+    timeout --foreground 800 "${qemu[@]}" -serial stdio -no-reboot -kernel "$top/kernel/boot/vmlinuz-$release" \
         -initrd "$work/initrd" -append "console=ttyAMA0 loglevel=1 panic=-1" "$@" < /dev/null
 }

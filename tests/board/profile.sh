@@ -14,13 +14,15 @@ modprobe zram
 echo lz4 > /sys/block/zram0/comp_algorithm
 echo 16M > /sys/block/zram0/disksize
 for _ in 1 2 3; do dd if=/bin/opreport of=/dev/zram0 bs=256k count=8 oflag=direct 2> /dev/null; done
-insmod module/hotmod.ko init_ms=400
+insmod module/hotmod.ko init_ms=800
 burn hotmod 2000
 grep hotmod /proc/modules > first-address.txt
+opcontrol --dump # so that the daemon has read the module's symbols
 rmmod hotmod
 insmod module/other-mod.ko
 burn other_mod 700
 grep other_mod /proc/modules > second-address.txt
+opcontrol --dump
 rmmod other_mod
 ./split-stripped 1.5
 ./pages
@@ -32,23 +34,27 @@ opreport -l --format=csv hotmod lz4_compress > board.csv
 opannotate --assembly ./split-stripped --image-path=/host/unstripped > board-assembly.txt
 opcontrol --save=modules
 
+# The daemon closes the events of a CPU that has gone, and opens new ones when it is back.
+open_events() { for fd in "/proc/$(cat $current/lock)"/fd/*; do readlink "$fd"; done | grep -c perf_event; }
+on_all_cpus=$(open_events)
 echo 0 > /sys/devices/system/cpu/cpu1/online
-sleep 1
+until [ "$(open_events)" -lt "$on_all_cpus" ]; do sleep 0.1; done
 echo 1 > /sys/devices/system/cpu/cpu1/online
-sleep 1
-taskset 2 ./split-stripped 0.5
+until [ "$(open_events)" -eq "$on_all_cpus" ]; do sleep 0.1; done
+taskset 2 ./split-stripped 0.8
 opcontrol --save=hotplug
 opcontrol --shutdown
 
 operf -d /tmp/default ./split-stripped 1.5 2> default.txt
-operf -d /tmp/stacks -g --buffer-size=2048 -e cpu-clock:4000000 ./chain 0.6
-if [ -e chain32 ]; then operf -d /tmp/stacks -a -g --buffer-size=2048 -e cpu-clock:4000000 ./chain32 0.6; fi
-operf -d /tmp/copies -g --buffer-size=2048 -e cpu-clock:4000000 ./copies 0.3
+# An emulated collector can fall far behind, and shortens stacks in a ring that is filling up. These rings hold a whole run.
+operf -d /tmp/stacks -g --buffer-size=3800 -e cpu-clock:4000000 ./chain 0.6
+if [ -e chain32 ]; then operf -d /tmp/stacks -a -g --buffer-size=3800 -e cpu-clock:4000000 ./chain32 0.6; fi
+operf -d /tmp/copies -g --buffer-size=3800 -e cpu-clock:4000000 ./copies 0.3
 insmod module/leaves.ko
 grep -E ' (own_leaf.\[leaves\]|jiffies_to_usecs)$' /proc/kallsyms > distance.txt
 leaves="echo 300 > /sys/module/leaves/parameters/burn"
 # The largest copy must leave room in a record for the link register.
-operf -d /tmp/kernel -g --stack-size=64K --buffer-size=200 -e cpu-clock:4000000 sh -c "$leaves"
+operf -d /tmp/kernel -g --stack-size=64K --buffer-size=480 -e cpu-clock:4000000 sh -c "$leaves"
 if [ -e /proc/kcore ]; then
     mount --bind /dev/null /proc/kcore
     operf -d /tmp/no-kcore -e cpu-clock:500000 sh -c "echo 150 > /sys/module/leaves/parameters/burn"

@@ -7,9 +7,9 @@ from pathlib import Path
 import pytest
 from support import BIN, TOP, counts, run, shares
 
-# The pause lets the emulator finish the TLB flush that follows a load, which would take the time of the burn.
-LOADS = {"first": "insmod hotmod.ko init_ms=300; sleep 1; echo 900 > /sys/module/hotmod/parameters/burn; rmmod hotmod",
-         "second": "insmod hotmod.ko; sleep 1; echo 900 > /sys/module/hotmod/parameters/burn; rmmod hotmod"}
+# After the dump, the daemon has read the module's symbols.
+BURN = "echo 900 > /sys/module/hotmod/parameters/burn; opcontrol --session-dir=/tmp/profile --dump; rmmod hotmod"
+LOADS = {"first": f"insmod hotmod.ko init_ms=800; {BURN}", "second": f"insmod hotmod.ko; {BURN}"}
 
 # The board has no network. On the workstation, the folder $BOARD stands for its root.
 COPYING = """

@@ -8,7 +8,7 @@ from support import TOP, assert_split, counts, parse_csv, rows, run, sh, shares
 
 pytestmark = pytest.mark.usefixtures("results")
 MODULES = ["--session-dir=sessions/oprofile", "session:modules"]
-EMULATED = 9  # points; a guest's CPU time also runs while QEMU translates code or waits for the host
+EMULATED = 9  # points; QEMU's interrupts and its translation of code take time from one function or another
 SOURCES = f"--search-dirs={TOP}/tests/workloads/module"
 
 
@@ -33,7 +33,7 @@ def test_every_source_file_of_a_module_is_annotated(pack, tmp_path):
     text = run("opannotate", "--source", *MODULES, "hotmod", f"--image-path={tmp_path}", SOURCES).stdout
     totals = {name: int(count) for name, count in re.findall(r'file : "/driver/(\w+\.c)"\n \* \n \* +(\d+)', text)}
     assert totals["alpha.c"] / (totals["alpha.c"] + totals["beta.c"]) == pytest.approx(0.75, abs=0.05)
-    assert re.search(r"^ +\d+ +[\d.]+ :\s+while \(time_before\(jiffies, end\)\)", text, re.M), "a line of .init.text"
+    assert re.search(r"^ +\d+ +[\d.]+ :\s+for \(turn = 0;", text, re.M), "a line of .init.text"
 
 
 @pytest.mark.parametrize("session, module", [(MODULES, "hotmod"), (["--session-dir=sessions/kernel"], "leaves")])
@@ -92,7 +92,7 @@ def test_probes_count_and_refuse_thumb():
 
 
 def test_a_cpu_that_comes_back_is_sampled():
-    assert counts("--session-dir=sessions/oprofile", "session:hotplug", by="image")["split-stripped"] > 250
+    assert counts("--session-dir=sessions/oprofile", "session:hotplug", by="image")["split-stripped"] > 350, "of 800, less what the kernel took"
 
 
 def test_restricted_views_say_why():

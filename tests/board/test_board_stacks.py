@@ -40,14 +40,15 @@ def test_libcs_assembly_routines_keep_their_callers():
     for stack, count in found.items():
         if below := re.search(r";main;repeat;via_(\w+);", stack):
             whole[below[1]] += count
-    assert set(whole) == {"memcpy", "memmove", "memset", "strcmp"} and min(whole.values()) > 0.15 * whole.total()
+    assert set(whole) == {"memcpy", "memmove", "memset", "strcmp"} and min(whole.values()) > 35, "each runs for 75 periods"
     lost = sum(count for stack, count in found.items() if "[truncated];[libc" in stack and ";_exit" not in stack)
     assert lost <= 0.03 * whole.total()
 
 
 def test_a_kernel_leaf_has_its_caller():
     found = stacks(KERNEL)
-    in_loop = Counter({stack: count for stack, count in found.items() if re.search(r";repeat;|;via_\w+", stack)})
+    # What follows an interrupt may call the same routines.
+    in_loop = Counter({stack: count for stack, count in found.items() if re.search(r";repeat;|;via_\w+", stack) and "softirq" not in stack})
     routines = {"own_leaf": {"own_leaf"}, "memcpy|memmove": {"memcpy", "memmove"}, "memset": {"memset"},
                 r"(arm|__arch)_copy_from_user": {"copy_from_user"}, r"(arm|__arch)_copy_to_user": {"copy_to_user"},
                 r"(arm|__arch)_clear_user": {"clear_user"}, "jiffies_to_usecs": {"stub"}}

@@ -6,6 +6,7 @@
 #include <linux/module.h>
 #include <linux/sched.h>
 #include <linux/uaccess.h>
+#include "repeat.h"
 
 #define SIZE 4096
 
@@ -75,10 +76,11 @@ static noinline void via_stub(void)
 
 static noinline void repeat(void (*work)(void), unsigned ms)
 {
-    const unsigned long end = jiffies + msecs_to_jiffies(ms);
+    int i;
 
-    while (time_before(jiffies, end))
-        work();
+    REPEAT_FOR_MS(ms)
+        for (i = 0; i < 20; ++i)
+            work();
 }
 
 static int burn_set(const char* text, const struct kernel_param* parameter)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A second module, to be loaded where hotmod was. */
-#include <linux/jiffies.h>
 #include <linux/module.h>
+#include "repeat.h"
 
 static noinline void other_spin(void)
 {
@@ -13,9 +13,9 @@ static noinline void other_spin(void)
 
 static int burn_set(const char* text, const struct kernel_param* parameter)
 {
-    unsigned long end = jiffies + msecs_to_jiffies(simple_strtoul(text, NULL, 0));
+    const unsigned ms = simple_strtoul(text, NULL, 0);
 
-    while (time_before(jiffies, end))
+    REPEAT_FOR_MS(ms)
         other_spin();
     return 0;
 }
