@@ -42,12 +42,27 @@ def test_a_program_that_is_replaced_on_another_file_system_gets_its_own_names():
     assert [counts()[name] for name in ("aaaa", "bbbb")] == [burned(0.2), burned(0.2)]
 
 
+# A file stays open until the collector has copied it, so a job that outruns a stalled collector would need more descriptors.
+WAIT_FOR_COPIES = """#include <glob.h>
+    #include <stdio.h>
+    #include <unistd.h>
+    static void wait_for_copies(size_t wanted) {
+        glob_t copies = {0};
+        for (int tries = 0; tries < 1000 && copies.gl_pathc < wanted; tries++) {
+            glob("oprofile_data/samples/current/saved/*", 0, 0, &copies);
+            usleep(5000);
+        }
+    }
+"""
+
+
 @pytest.mark.parametrize("flags", [[], ["-g", "--stack-size=4K"]])
 def test_any_limit_on_descriptors_keeps_every_name_or_is_refused_beforehand(flags):
     names = [f"work{number}" for number in range(12)]
     for name in names:
         build(f"KEEP void {name}(void) {{ BURN(0.015); }}", f"lib{name}.so", "-shared", "-fPIC")
-    app = build(f"#include <stdio.h>\nvoid {'(void), '.join(names)}(void);\nint main(void) {{ {'(); '.join(names)}(); fopen(\"ran\", \"w\"); }}",
+    calls = " ".join(f"void {name}(void); {name}(); wait_for_copies({number + 1});" for number, name in enumerate(names))
+    app = build(WAIT_FOR_COPIES + f'int main(void) {{ {calls} fopen("ran", "w"); }}',
                 "app", "-L.", "-Wl,-rpath,$ORIGIN", *(f"-l{name}" for name in names))
     accepted = 0
     for limit in range(12, 200):
@@ -57,6 +72,7 @@ def test_any_limit_on_descriptors_keeps_every_name_or_is_refused_beforehand(flag
             continue
         os.remove("ran")
         assert done.returncode == 0 and set(names) <= set(counts()) and "descriptors" not in run("opreport", "--explain").stdout
+        shutil.rmtree("oprofile_data")
         if (accepted := accepted + 1) == 3:
             break
     assert accepted == 3

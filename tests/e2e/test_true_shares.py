@@ -138,7 +138,7 @@ def test_a_plain_user_is_told_of_kernel_time_unless_they_left_it_out(plain_user)
 
 def build_set_id_job():
     """The set-ID program takes 400 ms of CPU time, which is all that can be known of it when it is not sampled."""
-    burner("plain_work", "plain", seconds=0.2)
+    burner("plain_work", "plain", seconds=0.1)
     build("KEEP void marked_work(void) { while (cpu_seconds() < 0.4) BURN(0.001); }\nint main(void) { marked_work(); }", "marked")
     os.chown("marked", 0, 1)
     os.chmod("marked", 0o2755)
@@ -147,12 +147,12 @@ def build_set_id_job():
 
 def test_a_set_id_child_is_sampled():
     run("operf", "-e", CLOCK, *build_set_id_job())
-    assert counts()["plain_work"] > most_of(0.2) and counts()["marked_work"] > most_of(0.4)
+    assert counts()["plain_work"] > most_of(0.1) and counts()["marked_work"] > most_of(0.4)
 
 
 def test_a_plain_user_is_told_of_a_set_id_child(plain_user):
     done, stolen = run_and_measure_steal(*plain_user, "-e", CLOCK, *build_set_id_job())
-    assert list(unsampled_time(done.stderr, "set-group-ID")) == pytest.approx([400, 600], abs=70 + stolen)
+    assert list(unsampled_time(done.stderr, "set-group-ID")) == pytest.approx([400, 500], abs=70 + stolen)
 
 
 def test_ocount_tells_of_a_set_id_child():
