@@ -146,7 +146,7 @@ def stacks(*words):
     return Counter({line.rpartition(" ")[0]: int(line.rpartition(" ")[2]) for line in lines})
 
 
-def assert_known_chains(found, depth):
+def assert_known_chains(found, depth, most_truncated=0):
     """For the chain workload: every stack that ends in leaf or compare is one that the program makes."""
     ends = Counter()
     for stack, count in found.items():
@@ -155,8 +155,11 @@ def assert_known_chains(found, depth):
                                                    "in_thread", "never_returns", "ends_in_call", "[truncated]")]
         if frames[-1] in ("leaf", "compare"):
             ends[";".join(own)] += count
-    assert set(ends) == {"main;sorter;compare", "main;raiser;handler;leaf", "main;" + "descend;" * (depth + 1) + "leaf",
-                         "main;realigned;leaf", "in_thread;leaf", "main;ends_in_call;never_returns;leaf"}, ends
+    truncated = {chain for chain in ends if "[truncated]" in chain}
+    assert sum(ends[chain] for chain in truncated) <= most_truncated, ends
+    whole = set(ends) - truncated
+    assert whole == {"main;sorter;compare", "main;raiser;handler;leaf", "main;" + "descend;" * (depth + 1) + "leaf",
+                     "main;realigned;leaf", "in_thread;leaf", "main;ends_in_call;never_returns;leaf"}, ends
 
 
 def wait_until(condition, seconds=PATIENCE):

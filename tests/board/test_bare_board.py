@@ -44,7 +44,7 @@ def out(arch, driver, tmp_path_factory):
         steps = [load if line.startswith("# run the load") else line for line in commands_of(2)]
         script += ["{", *steps, f"}} > out/{name}.txt 2> out/{name}.err", f"mkdir -p out/{name}/tmp; cp -r profile out/{name}/tmp"]
     script += ["sh first-modules.sh",
-               "find out -path '*/saved/*' -size +1000k -delete\n"]  # copies of the tools would take minutes over the console
+               "find out -path '*/saved/*' -size +1000k | xargs -r rm\n"]  # copies of the tools would take minutes over the console
     Path("tmp/job.sh").write_text("\n".join(script))
     done = run(TOP / "tests/board/run-bare", arch, "tmp", "job.sh", status=None)
     assert done.returncode == 0, [done.stdout, done.stderr, *(file.read_text() for file in Path("tmp/out").glob("*.err"))]

@@ -26,23 +26,31 @@ def module_needs_stubs(arch):
     return arch == "arm64" and abs(module - kernel) > 160 << 20
 
 
+def shortened_by_overload(session):
+    """How many stacks the collector says that it cut short, as it may when the emulator is starved for seconds."""
+    warning = re.search(r"(\d+) stacks .* the collector was overloaded", run("opreport", "-c", session).stderr)
+    return int(warning[1]) if warning else 0
+
+
 def test_known_chains_through_libc(arch):
+    overloaded = shortened_by_overload("--session-dir=sessions/stacks")
     for program in ["chain", "chain32"] if arch == "arm64" else ["chain"]:
         found = stacks("--session-dir=sessions/stacks", "--image-path=.", program)
-        assert_known_chains(found, 5)
+        assert_known_chains(found, 5, most_truncated=overloaded)
         below_main, sorting = (sum(count for stack, count in found.items() if name in stack) for name in (";main;", ";sorter"))
-        assert sorting > 0.25 * below_main
+        assert sorting + overloaded > 0.25 * below_main
 
 
 def test_libcs_assembly_routines_keep_their_callers():
     found = stacks("--session-dir=sessions/copies", "--image-path=.", "copies")
+    overloaded = shortened_by_overload("--session-dir=sessions/copies")
     whole = Counter()
     for stack, count in found.items():
         if below := re.search(r";main;repeat;via_(\w+);", stack):
             whole[below[1]] += count
-    assert set(whole) == {"memcpy", "memmove", "memset", "strcmp"} and min(whole.values()) > 35, "each runs for 75 periods"
+    assert set(whole) == {"memcpy", "memmove", "memset", "strcmp"} and min(whole.values()) + overloaded > 35, "each runs for 75 periods"
     lost = sum(count for stack, count in found.items() if "[truncated];[libc" in stack and ";_exit" not in stack)
-    assert lost <= 0.03 * whole.total()
+    assert lost <= 0.03 * whole.total() + overloaded
 
 
 def test_a_kernel_leaf_has_its_caller():

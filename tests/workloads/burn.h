@@ -72,12 +72,14 @@ static __attribute__((noinline, unused)) struct stopwatch start_stopwatch(void)
 static __attribute__((noinline, unused)) void end_lap(struct stopwatch* watch)
 {
     const double sampling_period = 0.001;
+    const double longest_undisturbed_lap = 0.008; /* even under QEMU */
     const struct thread_clocks now = read_thread_clocks();
     const int kept_the_cpu = now.context_switches == watch->lap_start.context_switches;
     const double lap = kept_the_cpu ? now.wall - watch->lap_start.wall : now.cpu - watch->lap_start.cpu;
     const double lap_with_one_stall = watch->shortest_lap + sampling_period;
     watch->sampled += lap < lap_with_one_stall ? lap : lap_with_one_stall;
-    if (watch->shortest_lap == 0 || lap < watch->shortest_lap)
+    const int is_shortest = watch->shortest_lap == 0 || lap < watch->shortest_lap;
+    if (is_shortest && lap < longest_undisturbed_lap)
         watch->shortest_lap = lap;
     watch->lap_start = now;
 }
