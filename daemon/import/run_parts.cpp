@@ -16,16 +16,16 @@ bool is_usable_part(const surveyed_recording& recording)
     return header.is_one_part() && !header.has_backward_rings() && recording.survey.first_time != 0;
 }
 
-/// The records' clock counts from the boot. Of two boots, the second begins after all that the first wrote.
+/// False if the machine was restarted between the two.
 bool may_be_of_one_boot(const surveyed_recording& one, const surveyed_recording& other)
 {
-    const auto booted_before = [](const surveyed_recording& recording, i64 wall_time) {
-        const i64 since_last_write = wall_time - time_of_last_write(recording.file.input());
-        return since_last_write > 0 || static_cast<u64>(-since_last_write) < recording.survey.last_time;
-    };
-    return one.survey.kernel_start == other.survey.kernel_start && // KASLR moves it at each boot
-           booted_before(one, time_of_last_write(other.file.input())) &&
-           booted_before(other, time_of_last_write(one.file.input()));
+    const bool has_kaslr_moved_kernel = one.survey.kernel_start != other.survey.kernel_start;
+    const i64 one_written = time_of_last_write(one.file.input());
+    const i64 other_written = time_of_last_write(other.file.input());
+    const auto time_between_writes = static_cast<u64>(std::abs(one_written - other_written));
+    // The records' clock counts from the boot.
+    const u64 uptime_at_second_write = (one_written > other_written ? one : other).survey.last_time;
+    return !has_kaslr_moved_kernel && time_between_writes < uptime_at_second_write;
 }
 
 /// The kernel never gives out an event's id twice in one boot, and perf keeps its events open for the whole
