@@ -127,8 +127,6 @@ strings describe_omissions(const surveyed_recording& recording, const import_req
     strings notes;
     if (const strings unused = unused_contents(recording); !unused.empty())
         notes.push_back(strf("not imported: {}; perf script shows them", join(unused, ", ")));
-    if (traits.has_cgroups && !request.separate_cgroup)
-        notes.emplace_back("not imported: cgroups; add --separate-cgroup to keep them");
     if (!traits.has_cgroups && request.separate_cgroup)
         notes.emplace_back("its samples have no cgroups; record with --all-cgroups");
     if (traits.lacks_cpus && request.separate_cpu)

@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 from laid_perf import Recording
-from support import build, counts, refused, run, sh
+from support import build, burner, counts, refused, run, sh
 
 RENAMING = """#include <pthread.h>
 #include <sys/prctl.h>
@@ -28,6 +28,14 @@ def test_threads_and_the_host_are_named_as_perf_names_them(live):
     assert counts("--by=thread", by="thread") == perfs_threads
     perfs_host = re.findall(r"^# hostname : (.*)$", sh("perf script --header-only"), re.M)[0]
     assert counts("--by=host", by="host") == {perfs_host: perfs_threads.total()}
+
+
+def test_recorded_cgroups_become_labels(live):
+    sh(f"perf record -q --no-bpf-event -o perf.data -N -e cpu-clock:u --all-cgroups {burner('hot', seconds=0.05)}")
+    assert "cgroup" not in run("opimport", "perf.data").stderr
+    perfs_report = sh("perf report --stdio -q -F sample,cgroup")
+    perfs_cgroups = {path: int(samples) for samples, path in re.findall(r"^ *(\d+) +(/\S*)", perfs_report, re.M)}
+    assert counts("--by=cgroup", by="cgroup") == perfs_cgroups
 
 
 def laid(samples):

@@ -43,7 +43,7 @@ def covered():
 @pytest.mark.parametrize("flags, told", [
     ("--threads", ""), ("--threads -z", ""), ("--overwrite", "--overwrite"), ("--tail-synthesize -a", ""), ("-B", ""), ("--buildid-mmap", ""),
     ("-s", ""), ("-d --phys-data -W", "data addresses, data sources, latencies"), ("--per-thread", "no times"), ("-D 20", ""),
-    ("--switch-events --namespaces", "context switches, namespaces"), ("-I --all-cgroups", "--separate-cgroup"), ("-R", "raw fields")])
+    ("--switch-events --namespaces", "context switches, namespaces"), ("-I --all-cgroups", "registers"), ("-R", "raw fields")])
 def test_a_mode_gives_perfs_samples_and_names_what_is_left_out(flags, told):
     seconds = 0.6 if "-D" in flags else 0.1  # a delayed start comes late on a busy machine
     app = build(f"#include <unistd.h>\nKEEP void hot(void) {{ BURN({seconds}); }}\nint main(void) {{ usleep(1000); hot(); }}")
