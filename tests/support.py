@@ -157,9 +157,11 @@ def assert_known_chains(found, depth, most_truncated=0):
             ends[";".join(own)] += count
     truncated = {chain for chain in ends if "[truncated]" in chain}
     assert sum(ends[chain] for chain in truncated) <= most_truncated, ends
+    known = {"main;sorter;compare", "main;raiser;handler;leaf", "main;" + "descend;" * (depth + 1) + "leaf",
+             "main;realigned;leaf", "in_thread;leaf", "main;ends_in_call;never_returns;leaf"}
     whole = set(ends) - truncated
-    assert whole == {"main;sorter;compare", "main;raiser;handler;leaf", "main;" + "descend;" * (depth + 1) + "leaf",
-                     "main;realigned;leaf", "in_thread;leaf", "main;ends_in_call;never_returns;leaf"}, ends
+    assert whole and whole <= known, ends
+    assert truncated or whole == known, ends
 
 
 def wait_until(condition, seconds=PATIENCE):

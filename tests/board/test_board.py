@@ -58,7 +58,7 @@ def test_a_module_of_another_build_is_refused_by_name(arch):
 
 
 def test_a_stripped_program_is_paired_with_its_unstripped_twin():
-    assert_split(shares(*MODULES, "split-stripped", "--image-path=unstripped"), within=EMULATED)
+    assert_split(shares(*MODULES, "split-stripped", "-i", "half,three_tenths,fifth", "--image-path=unstripped"), within=EMULATED)
     text = run("opannotate", "--source", *MODULES, "./unstripped/split-stripped").stdout
     assert max(re.findall(r"^ *(\d+) +[\d.]+ :(.*)", text, re.M), key=lambda line: int(line[0]))[1].count("the hottest line") == 1
 
@@ -83,7 +83,7 @@ def test_special_pages(arch):
 def test_the_default_event_is_cycles():
     assert re.search(r"PMU: +yes", Path("check.txt").read_text())
     assert set(counts("--session-dir=sessions/default", by="event")) == {"cycles"}
-    assert_split(shares("--session-dir=sessions/default", "-x", "--image-path=unstripped"), within=EMULATED)
+    assert_split(shares("--session-dir=sessions/default", "-i", "half,three_tenths,fifth", "--image-path=unstripped"), within=EMULATED)
 
 
 def test_probes_count_and_refuse_thumb():

@@ -21,10 +21,16 @@
 #define REPEAT_FOR(seconds)                                                                                  \
     for (struct stopwatch watch = start_stopwatch(); watch.sampled < (seconds); end_lap(&watch))
 
+#ifdef __x86_64__
+#define SPINS_IN_A_LAP 400000
+#else /* the ARM tests run in an emulator */
+#define SPINS_IN_A_LAP 40000
+#endif
+
 /* Spends that much sampled time in the function, and on the line, that expands it. */
 #define BURN(seconds)                                                                                        \
     REPEAT_FOR(seconds)                                                                                      \
-        for (volatile unsigned spin = 0; spin < 400000; spin = spin + 1) {                                   \
+        for (volatile unsigned spin = 0; spin < SPINS_IN_A_LAP; spin = spin + 1) {                           \
         }
 
 struct thread_clocks {
@@ -78,8 +84,7 @@ static __attribute__((noinline, unused)) void end_lap(struct stopwatch* watch)
     const double lap = kept_the_cpu ? now.wall - watch->lap_start.wall : now.cpu - watch->lap_start.cpu;
     const double lap_with_one_stall = watch->shortest_lap + sampling_period;
     watch->sampled += lap < lap_with_one_stall ? lap : lap_with_one_stall;
-    const int is_shortest = watch->shortest_lap == 0 || lap < watch->shortest_lap;
-    if (is_shortest && lap < longest_undisturbed_lap)
-        watch->shortest_lap = lap;
+    if (watch->shortest_lap == 0 || lap < watch->shortest_lap)
+        watch->shortest_lap = lap < longest_undisturbed_lap ? lap : longest_undisturbed_lap;
     watch->lap_start = now;
 }

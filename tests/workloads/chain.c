@@ -18,11 +18,12 @@ KEEP int compare(const void* a, const void* b)
 
 KEEP void sorter(void)
 {
-    static int numbers[2000];
+    enum { count = SPINS_IN_A_LAP / 200 }; /* so that sorting them takes about a lap */
+    static int numbers[count];
     REPEAT_FOR(seconds) {
-        for (int i = 0; i < 2000; ++i)
+        for (int i = 0; i < count; ++i)
             numbers[i] = i * 7919 % 2003;
-        qsort(numbers, 2000, sizeof *numbers, compare);
+        qsort(numbers, count, sizeof *numbers, compare);
     }
     sink = 0;
 }

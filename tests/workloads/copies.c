@@ -30,8 +30,10 @@ KEEP void via_strcmp(size_t shift, size_t size)
 
 KEEP void repeat(void (*work)(size_t, size_t), double seconds)
 {
+    const size_t stride = 7; /* keeps a round short under QEMU */
+    size_t round = 0;
     REPEAT_FOR(seconds)
-        for (size_t i = 0; i < 2000; ++i)
+        for (size_t i = round++ % stride; i < 2000; i += stride)
             work(i % 16, i % 3 == 0 ? i % 61 : i);
     sink = 0;
 }
