@@ -61,7 +61,7 @@ recording_info describe_machine(const system_view& system)
     std::string_view mhz = find_field(cpus, "cpu MHz");
     info.cpu_khz = parse_number(system.text("/sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq"))
                        .value_or(1000 * parse_number(take_until(mhz, '.')).value_or(0));
-    info.cpu_count = static_cast<u32>(list_cpus(system, "present").size());
+    info.cpu_count = static_cast<u32>(present_cpus(system).size());
     return info;
 }
 

@@ -14,24 +14,39 @@
 namespace op {
 namespace {
 
+/// Room for 8192 CPUs, the most that Linux supports. One cpu_set_t holds 1024.
+using affinity_mask = std::array<cpu_set_t, 8>;
+
+/// Uses some tens of microseconds of CPU time, all of it in user mode.
+void spin_briefly()
+{
+    constexpr int turns = 100'000;
+    for (int turn = 0; turn < turns; ++turn)
+        asm volatile(""); // keeps the compiler from removing the loop
+}
+
 class linux_perf_kernel final : public perf_kernel {
 public:
     unique_fd open(const perf_event_attr& attr, const event_target& target) override
     {
-        perf_event_attr copy = attr; // the kernel writes to it on E2BIG
+        constexpr int no_group_leader = -1;
+        perf_event_attr copy = attr; // on E2BIG the kernel writes its own size into it
         copy.size = sizeof copy;
         const unsigned long flags = target.is_cgroup ? PERF_FLAG_PID_CGROUP : 0;
-        unique_fd event(
-            static_cast<int>(syscall(SYS_perf_event_open, &copy, target.pid, target.cpu, -1, flags)));
+        const long result =
+            syscall(SYS_perf_event_open, &copy, target.pid, target.cpu, no_group_leader, flags);
+        unique_fd event(static_cast<int>(result));
         if (event)
-            fcntl(event.get(), F_SETFD, FD_CLOEXEC); // the flag for this needs Linux 3.14
+            fcntl(event.get(), F_SETFD, FD_CLOEXEC); // PERF_FLAG_FD_CLOEXEC needs Linux 3.14
         return event;
     }
 
     event_reading read(int event) override
     {
         event_reading totals; // without PERF_FORMAT_LOST the kernel leaves the last field alone
-        return ::read(event, &totals, sizeof totals) > 0 ? totals : event_reading();
+        if (::read(event, &totals, sizeof totals) <= 0)
+            return {};
+        return totals;
     }
 
     void enable(int event, bool on) override
@@ -46,16 +61,18 @@ public:
 
     bool work_on(int cpu, i64 cpu_time, const std::function<bool()>& is_done) override
     {
-        constexpr size_t sets_for_8192_cpus = 8;
-        std::array<cpu_set_t, sets_for_8192_cpus> before{}, only{};
-        CPU_SET_S(cpu, sizeof only, only.data());
-        if (sched_getaffinity(0, sizeof before, before.data()) != 0 ||
-            sched_setaffinity(0, sizeof only, only.data()) != 0)
+        affinity_mask original{};
+        if (sched_getaffinity(0, sizeof original, original.data()) != 0)
             return false;
-        for (const i64 end = thread_cpu_time() + cpu_time; thread_cpu_time() < end && !is_done();)
-            for (int i = 0; i < 100'000; ++i)
-                asm volatile("");
-        sched_setaffinity(0, sizeof before, before.data());
+        affinity_mask only_that_cpu{};
+        CPU_SET_S(cpu, sizeof only_that_cpu, only_that_cpu.data());
+        if (sched_setaffinity(0, sizeof only_that_cpu, only_that_cpu.data()) != 0)
+            return false;
+
+        const i64 end = thread_cpu_time() + cpu_time;
+        while (thread_cpu_time() < end && !is_done())
+            spin_briefly();
+        sched_setaffinity(0, sizeof original, original.data());
         return true;
     }
 };

@@ -8,8 +8,8 @@ namespace op {
 inline constexpr const char* out_of_descriptors_problem =
     "the collector ran out of descriptors; raise the limit with ulimit -n";
 
-/// The collector's only way to /proc, /sys and perf events. Tests pass a folder and a kernel of their own,
-/// and an import passes none.
+/// The collector's only way to /proc, /sys and perf events. Tests pass a folder that stands for "/" and a
+/// fake kernel. An import passes none(), in which no file exists. It never changes, so any thread may use it.
 class system_view {
 public:
     explicit system_view(std::string root = {}, perf_kernel& perf = running_kernel())
@@ -20,6 +20,7 @@ public:
     static system_view none() { return system_view("/dev/null"); }
 
     perf_kernel& perf() const { return *perf_; }
+    /// Where a path such as "/proc/modules" is to be found.
     std::string path(std::string_view absolute) const { return std::string(root_).append(absolute); }
     /// "/proc/TASK/entry". Any thread's id will do, which matters once a main thread has exited.
     std::string task_path(i32 task, std::string_view entry) const
@@ -27,12 +28,14 @@ public:
         return path("/proc/" + std::to_string(task) + "/").append(entry);
     }
 
+    /// The trimmed text of a small file; empty if it cannot be read.
     std::string text(std::string_view absolute) const { return read_setting(path(absolute)); }
+    /// The whole of "/proc/TASK/entry"; empty if it cannot be read.
     std::string task_text(i32 task, std::string_view entry) const
     {
         return read_file(task_path(task, entry)).value_or("");
     }
-    /// Empty unless all of it can be read.
+    /// Bytes of the task's memory. Empty unless all of them can be read.
     std::string memory(i32 task, runtime_address start, size_t size) const
     {
         std::string bytes = read_at(open_regular(task_path(task, "mem")).get(), start.value, size);

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "daemon/system/system_view.h"
+
+namespace op {
+
+/// The ids of all threads of the processes, sorted. A process that has ended has none.
+std::vector<i32> list_threads(const std::vector<i32>& pids, const system_view& system);
+
+} // namespace op
