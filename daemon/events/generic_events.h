@@ -4,13 +4,14 @@
 
 namespace op {
 
-/// An event that the kernel knows on every architecture.
+/// An event that has the same code on every architecture: a software event, or a hardware event that the
+/// kernel maps to the CPU's own.
 struct generic_event {
-    std::string name;
-    u32 type;
+    std::string name; ///< as perf spells it
+    u32 type;         ///< a PERF_TYPE_*
     u64 config;
     std::string description;
-    std::string aliases; ///< folded, between spaces
+    strings aliases; ///< perf's other names and OProfile's, as folded_event_name() gives them
 };
 
 const std::vector<generic_event>& generic_events();

@@ -1,15 +1,18 @@
 #pragma once
 
-#include "daemon/events/encoding.h"
+#include "daemon/events/encoded_event.h"
 
-/// The events of this particular CPU, from libpfm4.
+/// The events of a particular CPU model, from libpfm4. That library has global state, so only the main thread
+/// may call these functions.
 namespace op {
 
-/// Fills in the encoding and description; false if libpfm4 does not know the event. Throws on a bad mask.
-bool encode_with_pfm(encoded_event& e);
+/// Fills in the codes and the description for `result.described`. False if libpfm4 does not know the event.
+/// Throws if the unit mask is wrong, or if one is needed and missing.
+bool encode_with_pfm(encoded_event& result);
 
+/// A unit mask chooses a variant of an event.
 struct unit_mask_info {
-    u64 code;
+    u64 code; ///< within one event, masks with the same code mean the same
     std::string name, description;
     bool is_default;
 };
@@ -20,7 +23,8 @@ struct cpu_event_info {
     std::vector<unit_mask_info> masks;
 };
 
-/// The events of the core PMUs that are present, or of the one with this libpfm4 name.
+/// The events of the PMU that libpfm4 calls `pmu_name`, such as "skl", whether or not this machine has it.
+/// Without a name, those of this machine's core PMUs.
 std::vector<cpu_event_info> list_cpu_events(const std::string& pmu_name = {});
 
 } // namespace op
