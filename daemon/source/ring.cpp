@@ -1,3 +1,4 @@
+// This is the collector's hot path. Another CPU wrote the records, so the cost is mostly cache misses.
 #include "daemon/source/ring.h"
 
 #include "libutil++/base/prefetch.h"
@@ -7,14 +8,15 @@
 namespace op {
 namespace {
 
-// A 32-bit kernel's counters restart after 4 GB, so only their low halves are compared. That also keeps the
-// atomic accesses to one word, for which ARM needs no helper in the vector page.
+// A 32-bit kernel's data_head restarts after 4 GB, so only the low halves of data_head and data_tail are
+// compared. That also keeps the atomic accesses to 32 bits, for which ARM needs no kernel user helper.
+using position_half [[gnu::may_alias]] = u32;
 constexpr int low_half = std::endian::native == std::endian::little ? 0 : 1;
-using counter_half [[gnu::may_alias]] = u32;
+constexpr int high_half = 1 - low_half;
 
-counter_half* halves_of(__u64& counter)
+position_half* halves_of(__u64& position)
 {
-    return reinterpret_cast<counter_half*>(&counter);
+    return reinterpret_cast<position_half*>(&position);
 }
 
 } // namespace
@@ -24,81 +26,107 @@ ring::ring(std::span<char> memory, size_t page_size, const record_layout& layout
       layout_(layout), tail_(control_->data_tail), head_(tail_)
 {
     if ((layout.sample_type & PERF_SAMPLE_TIME) != 0)
-        sample_time_at_ = sizeof(perf_event_header) + bytes_before_time(layout);
+        sample_time_offset_ = sizeof(perf_event_header) + bytes_before_time(layout);
 }
 
-u32 ring::unread_in_kernel() const
+/// Reads from the start of a 64-bit word. Records are aligned to words, so no word wraps around the end.
+template <typename T>
+T ring::word_at(u64 position) const
 {
-    // Acquire: the records' bytes are read only after the head that covers them.
-    return __atomic_load_n(&halves_of(control_->data_head)[low_half], __ATOMIC_ACQUIRE) -
-           static_cast<u32>(tail_);
+    static_assert(sizeof(T) <= record_word_bytes);
+    const size_t aligned_index = index_of(position) & ~size_t{record_word_bytes - 1};
+    T value;
+    std::memcpy(&value, &data_[aligned_index], sizeof value);
+    return value;
+}
+
+/// Including those that catch_up() has not made visible yet.
+u32 ring::unread_bytes() const
+{
+    // Acquire: the records' bytes are read only after the data_head that covers them.
+    const u32 head = __atomic_load_n(&halves_of(control_->data_head)[low_half], __ATOMIC_ACQUIRE);
+    return head - static_cast<u32>(tail_);
+}
+
+void ring::release_up_to(u64 position)
+{
+    tail_ = position;
+    position_half* const data_tail = halves_of(control_->data_tail);
+    data_tail[high_half] = static_cast<u32>(tail_ >> 32);
+    // Release: the kernel may overwrite the records only after we have finished with them.
+    __atomic_store_n(&data_tail[low_half], static_cast<u32>(tail_), __ATOMIC_RELEASE);
 }
 
 void ring::catch_up()
 {
-    head_ = tail_ + std::min<u64>(unread_in_kernel(), data_.size());
+    head_ = tail_ + std::min<u64>(unread_bytes(), data_.size());
 }
 
 double ring::fill() const
 {
-    return static_cast<double>(unread_in_kernel()) / static_cast<double>(data_.size());
+    return static_cast<double>(unread_bytes()) / static_cast<double>(data_.size());
 }
 
 bool ring::may_have_overflowed(u64 since) const
 {
-    constexpr u64 longest_mapping_record = 4300;
-    const u64 written = tail_ - since + unread_in_kernel();
-    return written > data_.size() - std::min<u64>(data_.size() / 4, longest_mapping_record);
+    constexpr u64 longest_mapping_record = 4300; // its fields, and a path of PATH_MAX bytes
+    const u64 room_needed = std::min<u64>(longest_mapping_record, data_.size() / 4);
+    const u64 written = tail_ - since + unread_bytes();
+    return written > data_.size() - room_needed;
 }
 
-/// Records are 8-byte aligned, so a header never straddles the end. An impossible size swallows all that is
-/// unread.
+/// 0 if there is no visible record at that position, or if its header gives an impossible size.
 u32 ring::size_at(u64 position) const
 {
-    perf_event_header header{};
-    std::memcpy(&header, &data_[static_cast<size_t>(position & (data_.size() - 1) & ~u64{7})], sizeof header);
-    return header.size >= sizeof header && header.size % 8 == 0 && header.size <= head_ - position
-               ? header.size
-               : 0;
+    if (position == head_)
+        return 0;
+    const u16 size = word_at<perf_event_header>(position).size;
+    const bool is_possible =
+        size >= sizeof(perf_event_header) && size % record_word_bytes == 0 && size <= head_ - position;
+    return is_possible ? size : 0;
 }
 
 void ring::prefetch(u64 position, u32 size) const
 {
-    constexpr u32 cache_line = 64;
-    for (u32 done = 0; done < size; done += cache_line)
-        op::prefetch(&data_[static_cast<size_t>((position + done) & (data_.size() - 1))]);
+    constexpr u32 cache_line_bytes = 64;
+    for (u32 offset = 0; offset < size; offset += cache_line_bytes)
+        op::prefetch(&data_[index_of(position + offset)]);
 }
 
 record ring::record_at(u64 position, u32 size)
 {
-    const auto start = static_cast<size_t>(position & (data_.size() - 1));
-    if (start + size <= data_.size())
+    const size_t start = index_of(position);
+    const size_t bytes_to_end = data_.size() - start;
+    if (size <= bytes_to_end)
         return record::from({&data_[start], size});
-    joined_.assign(&data_[start], data_.size() - start).append(data_.data(), start + size - data_.size());
+    joined_.assign(&data_[start], bytes_to_end);
+    joined_.append(data_.data(), size - bytes_to_end);
     return record::from(joined_);
 }
 
 u64 ring::time_at(u64 position, u32 size)
 {
-    const auto word_at = [&](u64 offset, auto word) {
-        std::memcpy(&word, &data_[static_cast<size_t>((position + offset) & (data_.size() - 1) & ~u64{7})],
-                    sizeof word);
-        return word;
-    };
-    // Samples are nearly all of the records, and have their time in one place.
-    if (sample_time_at_ && word_at(0, u32()) == PERF_RECORD_SAMPLE && *sample_time_at_ + 8 <= size)
-        return word_at(*sample_time_at_, u64());
+    // Nearly all records are samples, whose time can be read without parsing or joining them.
+    const bool is_sample = word_at<perf_event_header>(position).type == PERF_RECORD_SAMPLE;
+    if (is_sample && sample_time_offset_ && *sample_time_offset_ + sizeof(u64) <= size)
+        return word_at<u64>(position + *sample_time_offset_);
     return time_of(record_at(position, size), layout_);
 }
 
 u64 ring::newest_time()
 {
+    constexpr u64 short_record_lookahead = 1024;
+    constexpr u64 long_records_ahead = 4;
     u64 newest = 0;
-    for (u64 at = tail_, size = 0; at != head_ && (size = size_at(at)) != 0; at += size) {
-        // Records of one ring are about equally long.
-        if (const u64 ahead = size > 1024 ? 4 * size : 1024; ahead < head_ - at)
-            prefetch(at + ahead, 1);
-        newest = std::max(newest, time_at(at, static_cast<u32>(size)));
+    u64 position = tail_;
+    while (const u32 size = size_at(position)) {
+        // The records of one ring are about equally long, so a later header's place can be guessed.
+        const u64 lookahead =
+            size > short_record_lookahead ? long_records_ahead * size : short_record_lookahead;
+        if (lookahead < head_ - position)
+            prefetch(position + lookahead, sizeof(perf_event_header));
+        newest = std::max(newest, time_at(position, size));
+        position += size;
     }
     return newest;
 }
@@ -106,11 +134,15 @@ u64 ring::newest_time()
 u64 ring::time_before_loss()
 {
     u64 time = 0;
-    for (u64 at = tail_, size = 0; at != head_ && (size = size_at(at)) != 0; at += size) {
-        const record r = record_at(at, static_cast<u32>(size));
-        if (r.type == PERF_RECORD_LOST && at != tail_) // one at the front tells of an earlier overflow
+    u64 position = tail_;
+    while (const u32 size = size_at(position)) {
+        const record next = record_at(position, size);
+        // A short record may still fit after long ones did not, and the kernel puts a LOST record before it.
+        // One at the very front tells of an earlier overflow.
+        if (next.type == PERF_RECORD_LOST && position != tail_)
             break;
-        time = std::max(time, time_of(r, layout_));
+        time = std::max(time, time_of(next, layout_));
+        position += size;
     }
     return time;
 }
@@ -119,55 +151,59 @@ std::optional<u64> ring::next_time()
 {
     if (tail_ == head_)
         return std::nullopt;
-    if ((front_size_ = size_at(tail_)) == 0) {
-        pop();
+    front_size_ = size_at(tail_);
+    if (front_size_ == 0) { // the next record cannot be found, so give up all that is visible
+        release_up_to(head_);
         return std::nullopt;
     }
-    // Another CPU wrote it. It has time to arrive while the other rings have their turn.
+    // Of a sample with a stack copy, fetch what is read first while the other rings have their turn.
     constexpr u32 registers_and_inner_frames = 1536;
     if (front_size_ > registers_and_inner_frames) {
         prefetch(tail_, registers_and_inner_frames);
-        prefetch(tail_ + front_size_ - 8, 1);
+        // The last two words are the copy's filled size and the cgroup. They may be in two cache lines.
+        const u64 last_word = tail_ + front_size_ - record_word_bytes;
+        prefetch(last_word - record_word_bytes, record_word_bytes);
+        prefetch(last_word, record_word_bytes);
     }
     return time_at(tail_, front_size_);
 }
 
 void ring::pop()
 {
-    tail_ = front_size_ != 0 ? tail_ + front_size_ : head_;
-    halves_of(control_->data_tail)[1 - low_half] = static_cast<u32>(tail_ >> 32);
-    // Release: the kernel may overwrite the record only after we have finished with it.
-    __atomic_store_n(&halves_of(control_->data_tail)[low_half], static_cast<u32>(tail_), __ATOMIC_RELEASE);
+    release_up_to(tail_ + front_size_);
 }
 
 void drain_in_order(std::span<ring* const> rings, const std::function<void(size_t, const record&)>& receive,
                     const std::function<void()>& before_first)
 {
-    // Whatever caused a record seen in the first look was written before it, so the second look shows that
-    // too.
+    // The rings are looked at twice. The first look sets the horizon. Whatever led to a record of that look,
+    // such as the MMAP before a sample, was written before it, so the second look is sure to show that too.
     u64 horizon = 0;
-    for (ring* one : rings) {
-        one->catch_up();
-        horizon = std::max(horizon, one->newest_time());
+    for (ring* source : rings) {
+        source->catch_up();
+        horizon = std::max(horizon, source->newest_time());
     }
-    using place = std::pair<u64, size_t>;
-    std::priority_queue<place, std::vector<place>, std::greater<>> queue;
-    const auto enqueue = [&](size_t index) {
-        if (const auto time = rings[index]->next_time(); time && *time <= horizon)
-            queue.emplace(*time, index);
+
+    using time_and_ring = std::pair<u64, size_t>;
+    std::priority_queue<time_and_ring, std::vector<time_and_ring>, std::greater<>> oldest_first;
+    const auto enqueue_front_of = [&](size_t index) {
+        const std::optional<u64> time = rings[index]->next_time();
+        if (time && *time <= horizon)
+            oldest_first.emplace(*time, index);
     };
     for (size_t index = 0; index < rings.size(); ++index) {
         rings[index]->catch_up();
-        enqueue(index);
+        enqueue_front_of(index);
     }
+
     if (before_first)
         before_first();
-    while (!queue.empty()) {
-        const size_t index = queue.top().second;
-        queue.pop();
+    while (!oldest_first.empty()) {
+        const size_t index = oldest_first.top().second;
+        oldest_first.pop();
         receive(index, rings[index]->front());
         rings[index]->pop();
-        enqueue(index);
+        enqueue_front_of(index);
     }
 }
 
