@@ -1,161 +1,194 @@
 #include "daemon/source/counter_set.h"
 
-#include "daemon/source/negotiate.h"
-#include "daemon/source/sampler.h"
+#include "daemon/events/encoding.h"
+#include "daemon/source/refusal.h"
+#include "daemon/system/threads.h"
 #include "libutil++/proc/maps.h"
 
 namespace op {
+namespace {
 
-counter_set::counter_set(plan wanted, system_view system)
-    : plan_(std::move(wanted)), system_(std::move(system)), pmus_(system_)
+/// The estimate for the whole time, from a count for the time in which the event had a counter.
+u64 scaled_count(const event_reading& reading)
 {
-    for (const i32 id : plan_.pids.empty() ? plan_.threads : plan_.pids)
-        if (!path_exists(system_.task_path(id, "")))
+    const double factor =
+        static_cast<double>(reading.enabled) / static_cast<double>(std::max<u64>(reading.running, 1));
+    return static_cast<u64>(static_cast<double>(reading.count) * factor);
+}
+
+} // namespace
+
+counter_set::counter_set(plan wanted, pmu_map pmus) : plan_(std::move(wanted)), pmus_(std::move(pmus))
+{
+    const bool names_processes = !plan_.pids.empty();
+    for (const i32 id : names_processes ? plan_.pids : plan_.threads)
+        if (!path_exists(system().task_path(id, "")))
             fail("there is no process or thread {}; check the id", id);
-    tasks_ = plan_.pids.empty() ? plan_.threads : list_threads(plan_.pids, system_);
-    const std::vector<i32> online = list_cpus(system_, "online");
+    tasks_ = names_processes ? list_threads(plan_.pids, system()) : plan_.threads;
+
+    const cpu_list online = online_cpus(system());
     for (const i32 cpu : plan_.cpus)
-        if (!std::binary_search(online.begin(), online.end(), cpu))
+        if (!has_cpu(online, cpu))
             fail("CPU {} is offline or absent; choose among {}", cpu, name_cpus(online));
     cpus_ = plan_.cpus.empty() ? online : plan_.cpus;
+
     if (plan_.events.size() > most_events)
         fail_usage("{} events are too many; give at most {}", plan_.events.size(), most_events);
     for (const std::string& spec : plan_.events)
         open_event(spec);
 }
 
-/// Empty if that CPU's PMU lacks the event, or the task has ended.
-unique_fd counter_set::open_counter(encoded_event& e, const event_code& code, const event_target& target)
+/// Throws on a refusal, unless it only means that the CPU lacks the event or that the task has ended.
+open_result counter_set::open_counter(event_opening& opening, const event_code& code,
+                                      const event_target& target)
 {
-    perf_event_attr attr = e.attr(code);
-    attr.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    encoded_event& counted = opening.counted;
+    perf_event_attr attr = counted.attr(code);
+    attr.read_format = read_format_times;
     attr.inherit = !plan_.pids.empty();
-    attr.disabled = attr.enable_on_exec = plan_.starts_at_exec;
-    unique_fd fd = negotiate(system_.perf(), attr, target);
-    const bool may_do_without_kernel = e.described.kernel && e.described.user && !tasks_.empty();
-    if (!fd && is_denial(errno) && may_do_without_kernel) {
-        attr.exclude_kernel = 1;
-        e.described.kernel = false;
-        fd = negotiate(system_.perf(), attr, target);
-        if (fd && !e.is_clock()) // a clock counts all of a task's time in any case
+    attr.disabled = plan_.starts_at_exec;
+    attr.enable_on_exec = plan_.starts_at_exec;
+
+    open_result opened =
+        negotiate(system().perf(), attr, target, {.kernel_code = counted.kernel_is_optional});
+    if (opened.was_denied_kernel) {
+        counted.described.kernel = false;
+        if (opened && !counted.is_clock()) // a clock counts all of a task's time in any case
             warnings_.push_back(strf("{} is not counted in the kernel; that needs root, or "
                                      "kernel.perf_event_paranoid at 1 or less",
-                                     e.described.name));
+                                     counted.described.name));
     }
-    if (fd)
-        return fd;
-    const int cause = errno;
-    last_refusal_ = explain_refusal(cause, attr, target, system_);
-    if (cause != ENOENT && cause != ENODEV && cause != ESRCH)
-        fail("cannot count {}: {}", e.described.name, last_refusal_);
-    errno = cause;
-    return {};
+    if (!opened) {
+        opening.last_refusal = explain_refusal(opened.refusal, attr, target, system());
+        const bool cpu_lacks_event = opened.refusal == ENOENT || opened.refusal == ENODEV;
+        if (!cpu_lacks_event && opened.refusal != ESRCH)
+            fail("cannot count {}: {}", counted.described.name, opening.last_refusal);
+    }
+    return opened;
 }
 
-std::vector<unique_fd> counter_set::open_for_task(encoded_event& e, i32 task, std::vector<i32>& lacking)
+std::vector<unique_fd> counter_set::open_for_task(event_opening& opening, i32 task)
 {
-    std::vector<unique_fd> counters;
-    for (const auto& [code, cpu] : pmus_.counters_for_task(e)) {
-        if (unique_fd fd = open_counter(e, code, {task, cpu})) {
-            counters.push_back(std::move(fd));
+    std::vector<unique_fd> descriptors;
+    for (const pmu_map::placement& place : pmus_.counters_for_task(opening.counted)) {
+        open_result opened = open_counter(opening, place.code, {task, place.cpu});
+        if (opened) {
+            descriptors.push_back(std::move(opened.event));
             continue;
         }
-        if (errno == ESRCH)
+        if (opened.refusal == ESRCH) // the task has ended
             return {};
-        for (const i32 other : cpus_)
-            if (cpu == -1 ? pmus_.code_on(e, other) == code : other == cpu)
-                lacking.push_back(other);
+        for (const i32 cpu : cpus_) {
+            const bool was_meant_for_cpu = place.cpu == event_target::every_cpu
+                                               ? pmus_.code_on(opening.counted, cpu) == place.code
+                                               : cpu == place.cpu;
+            if (was_meant_for_cpu)
+                opening.lacking_cpus.insert(cpu);
+        }
     }
-    return counters;
+    return descriptors;
 }
 
-std::vector<unique_fd> counter_set::open_for_cpu(encoded_event& e, i32 cpu, std::vector<i32>& lacking)
+std::vector<unique_fd> counter_set::open_for_cpu(event_opening& opening, i32 cpu)
 {
-    std::vector<unique_fd> counters;
-    const std::optional<event_code> code = pmus_.code_on(e, cpu);
-    if (unique_fd fd = code ? open_counter(e, *code, {-1, cpu}) : unique_fd())
-        counters.push_back(std::move(fd));
-    else if (code)
-        lacking.push_back(cpu);
-    return counters;
+    const std::optional<event_code> code = pmus_.code_on(opening.counted, cpu);
+    if (!code)
+        return {};
+    std::vector<unique_fd> descriptors;
+    if (open_result opened = open_counter(opening, *code, {event_target::every_task, cpu}))
+        descriptors.push_back(std::move(opened.event));
+    else
+        opening.lacking_cpus.insert(cpu);
+    return descriptors;
 }
 
 void counter_set::open_event(const std::string& spec)
 {
-    encoded_event e = encode_event(parse_event(spec, false), system_);
-    if (const pmu* owner = pmus_.find(e.codes.front().type); owner && owner->is_uncore() && !tasks_.empty())
+    event_opening opening{encode_event(parse_event(spec, /*with_count=*/false), pmus_)};
+    const encoded_event& counted = opening.counted;
+    if (counts_tasks() && pmus_.is_uncore(counted))
         fail(
             "cannot count {}: its PMU serves the whole machine, and knows nothing of tasks; count it with -s",
-            e.described.name);
-    std::vector<i32> lacking = pmus_.cpus_without(e, cpus_);
-    last_refusal_ = pmus_.explain_gap(e);
-    const size_t first_row = rows_.size();
-    for (const i32 unit : tasks_.empty() ? cpus_ : tasks_) {
-        auto counters = tasks_.empty() ? open_for_cpu(e, unit, lacking) : open_for_task(e, unit, lacking);
-        if (counters.empty())
+            counted.described.name);
+    for (const i32 cpu : pmus_.cpus_without(counted, cpus_))
+        opening.lacking_cpus.insert(cpu);
+    opening.last_refusal = pmus_.explain_gap(counted);
+
+    bool has_row = false;
+    for (const i32 unit : counts_tasks() ? tasks_ : cpus_) {
+        std::vector<unique_fd> descriptors =
+            counts_tasks() ? open_for_task(opening, unit) : open_for_cpu(opening, unit);
+        if (descriptors.empty())
             continue;
-        if (plan_.separate || rows_.size() == first_row)
-            rows_.push_back({spec, plan_.separate ? unit : -1});
-        tallies_.push_back({rows_.size() - 1, tasks_.empty() || lacking.empty(), std::move(counters)});
+        if (plan_.separate || !has_row)
+            empty_rows_.push_back({spec, plan_.separate ? unit : count_row::all_units});
+        has_row = true;
+        counters_.push_back({.row = empty_rows_.size() - 1,
+                             .may_be_scaled = !counts_tasks() || opening.lacking_cpus.empty(),
+                             .descriptors = std::move(descriptors)});
     }
-    if (rows_.size() == first_row)
-        fail("cannot count {}: {}", e.described.name, last_refusal_);
-    std::sort(lacking.begin(), lacking.end());
-    lacking.erase(std::unique(lacking.begin(), lacking.end()), lacking.end());
+    if (!has_row)
+        fail("cannot count {}: {}", counted.described.name, opening.last_refusal);
+
+    const cpu_list lacking(opening.lacking_cpus.begin(), opening.lacking_cpus.end());
     if (!lacking.empty())
-        warnings_.push_back(
-            strf("{} is not counted on {}: {}", e.described.name, name_cpus(lacking), pmus_.explain_gap(e)));
+        warnings_.push_back(strf("{} is not counted on {}: {}", counted.described.name, name_cpus(lacking),
+                                 pmus_.explain_gap(counted)));
 }
 
-event_reading counter_set::read_news(tally& one) const
+/// By how much the totals have grown since the last call.
+event_reading counter_set::take_increase(unit_counter& source) const
 {
     event_reading now;
-    for (const unique_fd& counter : one.counters) {
-        const event_reading part = system_.perf().read(counter.get());
+    for (const unique_fd& descriptor : source.descriptors) {
+        const event_reading part = system().perf().read(descriptor.get());
         now.count += part.count;
         now.running += part.running;
-        now.enabled = std::max(now.enabled, part.enabled); // each is enabled wherever the task runs
+        now.enabled = std::max(now.enabled, part.enabled); // each is enabled on whichever core the task runs
     }
-    if (now.enabled < one.last.enabled) // it could not be read
+    const event_reading before = source.last_reading;
+    if (now.enabled < before.enabled) // it could not be read
         return {};
-    const event_reading before = std::exchange(one.last, now);
-    event_reading news{now.count - before.count, now.enabled - before.enabled, now.running - before.running};
-    // The task goes on between the readings of its counters.
-    const bool is_rounding = one.counters.size() > 1 && news.running >= news.enabled - news.enabled / 1000;
-    if (is_rounding)
-        news.running = news.enabled;
-    return news;
+    source.last_reading = now;
+
+    event_reading increase{now.count - before.count, now.enabled - before.enabled,
+                           now.running - before.running};
+    // The task runs on between the readings of its events, so a tiny shortfall does not mean multiplexing.
+    const u64 tolerance = increase.enabled / 1000;
+    if (source.descriptors.size() > 1 && increase.running + tolerance >= increase.enabled)
+        increase.running = increase.enabled;
+    return increase;
 }
 
 std::vector<count_row> counter_set::take()
 {
-    std::vector<count_row> rows = rows_;
+    std::vector<count_row> rows = empty_rows_;
     std::vector<event_reading> sums(rows.size());
-    for (tally& one : tallies_) {
-        event_reading news = read_news(one);
-        if (one.may_be_scaled && news.running < news.enabled) {
-            rows[one.row].is_scaled = true;
-            const double factor =
-                static_cast<double>(news.enabled) / static_cast<double>(std::max<u64>(news.running, 1));
-            news.count = static_cast<u64>(static_cast<double>(news.count) * factor);
+    for (unit_counter& source : counters_) {
+        event_reading increase = take_increase(source);
+        if (source.may_be_scaled && increase.running < increase.enabled) {
+            rows[source.row].is_scaled = true;
+            increase.count = scaled_count(increase);
         }
-        sums[one.row] += news;
+        sums[source.row] += increase;
     }
-    for (size_t i = 0; i < rows.size(); ++i) {
-        rows[i].count = sums[i].count;
-        if (sums[i].enabled != 0)
-            rows[i].percent_counted =
-                100 * static_cast<double>(sums[i].running) / static_cast<double>(sums[i].enabled);
+    for (size_t index = 0; index < rows.size(); ++index) {
+        const event_reading& sum = sums[index];
+        rows[index].count = sum.count;
+        if (sum.enabled != 0)
+            rows[index].percent_counted =
+                100 * static_cast<double>(sum.running) / static_cast<double>(sum.enabled);
     }
     return rows;
 }
 
 bool counter_set::tasks_ended() const
 {
-    return !tasks_.empty() && std::all_of(tasks_.begin(), tasks_.end(), [&](i32 task) {
-        const std::string status = system_.task_text(task, "status");
-        return status.empty() || find_field(status, "State").starts_with('Z');
-    });
+    const auto has_ended = [&](i32 task) {
+        const std::string status = system().task_text(task, "status");
+        return status.empty() || find_field(status, "State").starts_with('Z'); // a zombie
+    };
+    return counts_tasks() && std::all_of(tasks_.begin(), tasks_.end(), has_ended);
 }
 
 } // namespace op

@@ -1,5 +1,7 @@
+#include "daemon/events/encoding.h"
 #include "daemon/source/negotiate.h"
 #include "daemon/source/pmu_trial.h"
+#include "daemon/source/refusal.h"
 #include "tests/fixtures.h"
 
 #include <gmock/gmock.h>
@@ -105,6 +107,35 @@ TEST(negotiation, drops_only_what_an_old_kernel_lacks)
     }
 }
 
+TEST(negotiation, drops_kernel_code_only_for_a_task_and_only_if_the_caller_allows_it)
+{
+    judging_kernel paranoid([](auto& attr) { return attr.exclude_kernel ? 0 : EACCES; });
+    const event_target task{event_target::calling_thread};
+    const event_target whole_cpu{event_target::every_task, 0};
+    perf_event_attr attr{.sample_type = PERF_SAMPLE_CALLCHAIN};
+    EXPECT_EQ(negotiate(paranoid, attr, task).refusal, EACCES);
+    EXPECT_EQ(negotiate(paranoid, attr, whole_cpu, {.kernel_code = true}).refusal, EACCES);
+    EXPECT_FALSE(attr.exclude_kernel);
+
+    const open_result opened = negotiate(paranoid, attr, task, {.kernel_code = true});
+    EXPECT_TRUE(opened);
+    EXPECT_TRUE(opened.was_denied_kernel);
+    EXPECT_TRUE(attr.exclude_callchain_kernel);
+}
+
+TEST(negotiation, gets_a_plain_user_an_event_on_a_kernel_without_cgroups)
+{
+    judging_kernel kernel([](auto& attr) {
+        if ((attr.sample_type & PERF_SAMPLE_CGROUP) != 0)
+            return EINVAL;
+        return attr.exclude_kernel ? 0 : EACCES;
+    });
+    perf_event_attr attr{.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CGROUP};
+    EXPECT_TRUE(
+        negotiate(kernel, attr, {event_target::calling_thread}, {.kernel_code = true, .cgroup = true}));
+    EXPECT_EQ(attr.sample_type, PERF_SAMPLE_IP);
+}
+
 TEST(pmu, cores_that_reject_or_demand_exclude_bits)
 {
     judging_kernel demanding([](auto& a) { return a.exclude_guest ? 0 : EOPNOTSUPP; });
@@ -123,7 +154,7 @@ TEST(pmu, cores_that_reject_or_demand_exclude_bits)
 TEST(pmu, one_that_declares_no_interrupt_is_not_the_default)
 {
     judging_kernel undeclared([](auto&) { return EOPNOTSUPP; });
-    const pmu_verdict verdict = try_pmu(system_view("/dev/null", undeclared));
+    const pmu_verdict verdict = try_pmu(pmu_map(system_view("/dev/null", undeclared)));
     EXPECT_THAT(verdict.problem, testing::HasSubstr("no interrupt"));
     EXPECT_EQ(default_event(verdict).described.name, "cpu-clock");
 }
