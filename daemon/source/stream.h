@@ -1,35 +1,43 @@
 #pragma once
 
-#include "daemon/source/sampler.h"
-
-#include <sys/mman.h>
+#include "daemon/source/mapped_ring.h"
+#include "daemon/system/perf_kernel.h"
 
 namespace op {
 
-/// In place of an event's number: the stream of mappings and tasks.
+/// In place of an event's number: the dummy event that reports mappings, tasks and the like.
 constexpr u32 side_band = UINT32_MAX;
 
-/// One event on one CPU, for all of its tasks.
-struct sampler::stream {
-    u32 event = 0;
-    int cpu = 0;
-    std::vector<unique_fd> fds; ///< the first owns the ring
-    std::span<char> memory;
-    std::optional<ring> records;
-    u64 lost_announced = 0, lost_taken = 0;
-    u64 wanted_taken = 0, counted_taken = 0; ///< see counter_time
+/// One event on one CPU, with the perf ring that its records arrive in.
+struct event_stream {
+    u32 event = 0; ///< its index in the sampling plan, or `side_band`
+    i32 cpu = 0;
+    /// One perf event for the whole CPU, or one for each thread that is followed. All write to one ring.
+    std::vector<unique_fd> descriptors;
+    std::unique_ptr<mapped_ring> mapping; ///< of the first descriptor's ring
 
-    // For the side band.
-    std::optional<u64> full_since; ///< the time of the last record that fitted, if the ring filled up
-    u64 lost_before_gap = 0;
+    /// What the sampler remembers of the stream between two looks. Nothing else writes it.
+    struct bookkeeping {
+        u64 lost_announced = 0; ///< the sum of the LOST records so far
+        u64 lost_taken = 0;     ///< the losses that have been passed on
+        u64 wanted_taken = 0;   ///< the same for the two times of a counter_time
+        u64 counted_taken = 0;
 
-    stream() = default;
-    stream(const stream&) = delete;
-    stream& operator=(const stream&) = delete;
-    ~stream()
+        // Only for the side band.
+        std::optional<u64> full_since; ///< if the ring filled up, the time of the last record that fitted
+        u64 lost_at_last_gap = 0;      ///< the kernel's count of losses when the ring last filled up
+    } seen;
+
+    bool is_side_band() const { return event == side_band; }
+    ring& records() const { return mapping->records(); }
+
+    /// Since the stream was opened, over all of its threads.
+    event_reading read_totals(perf_kernel& kernel) const
     {
-        if (!memory.empty())
-            munmap(memory.data(), memory.size());
+        event_reading sum;
+        for (const unique_fd& descriptor : descriptors)
+            sum += kernel.read(descriptor.get());
+        return sum;
     }
 };
 

@@ -40,6 +40,13 @@ fake_kernel::fake_kernel(i32 cpus, std::vector<core_pmu> pmus, std::set<i32> off
     }
 }
 
+void fake_kernel::bring_online(i32 cpu)
+{
+    offline_.erase(cpu);
+    std::filesystem::remove(root.path() + "/sys/devices/system/cpu/online");
+    root.write("sys/devices/system/cpu/online", system().text("/sys/devices/system/cpu/present"));
+}
+
 /// Intel takes an offline CPU out of its PMU's mask; Arm does not.
 bool fake_kernel::serves(const core_pmu& pmu, i32 cpu) const
 {

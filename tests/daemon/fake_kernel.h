@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/events/pmu_map.h"
 #include "tests/fixtures.h"
 
 #include <set>
@@ -32,6 +33,9 @@ public:
     fake_kernel(i32 cpus, std::vector<core_pmu> pmus, std::set<i32> offline = {});
 
     system_view system() { return system_view(root.path(), *this); }
+    pmu_map pmus() { return pmu_map(system()); }
+    /// For the only CPU that is offline.
+    void bring_online(i32 cpu);
     /// The task runs on that CPU. Events beyond the PMU's counters take turns.
     void run(i32 cpu, u64 time);
     /// Those that are still open.

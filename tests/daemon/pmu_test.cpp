@@ -1,7 +1,9 @@
 // Hardware events on machines that we do not have.
+#include "daemon/events/encoding.h"
 #include "daemon/run/collection_plan.h"
 #include "daemon/source/counter_set.h"
 #include "daemon/source/pmu_trial.h"
+#include "daemon/source/sampler.h"
 #include "tests/daemon/fake_kernel.h"
 
 #include <gmock/gmock.h>
@@ -79,7 +81,7 @@ TEST(two_types_of_core, a_tasks_counts_are_added_and_not_scaled)
     for (const auto& cores : {std::vector{little, big}, {p_cores, e_cores}}) {
         for (const char* name : {"cycles", "branch-misses", "L1-dcache-loads"}) {
             fake_kernel machine(4, cores);
-            counter_set counters({{name}, {fake_kernel::task}}, machine.system());
+            counter_set counters({{name}, {fake_kernel::task}}, machine.pmus());
             machine.run(0, 1000);
             machine.run(3, 3000);
             const count_row both = counters.take().at(0);
@@ -97,7 +99,7 @@ TEST(two_types_of_core, an_event_that_one_lacks_is_counted_on_the_other_with_a_w
     core_pmu poorer = e_cores;
     poorer.lacks = {PERF_COUNT_HW_BUS_CYCLES};
     fake_kernel machine(4, {p_cores, poorer});
-    counter_set counters({{"bus-cycles"}, {fake_kernel::task}}, machine.system());
+    counter_set counters({{"bus-cycles"}, {fake_kernel::task}}, machine.pmus());
     machine.run(0, 1000);
     machine.run(2, 3000);
     const count_row row = counters.take().at(0);
@@ -133,18 +135,31 @@ TEST(offline_cpus, are_passed_over)
     }
 }
 
+TEST(offline_cpus, are_sampled_once_they_come_online)
+{
+    fake_kernel machine(2, {little}, {1});
+    sampler source = sample(machine, {"cycles:1000000"});
+    source.enable(true);
+    EXPECT_THAT(placements(machine), ElementsAre("0:armv8_cortex_a53"));
+    machine.bring_online(1);
+    source.follow_hotplug();
+    EXPECT_THAT(placements(machine), ElementsAre("0:armv8_cortex_a53", "1:armv8_cortex_a53"));
+    machine.run(1, 1000);
+    EXPECT_EQ(source.totals_of(0).count, 1000U);
+}
+
 TEST(a_pmu_of_one_cpu, is_not_the_default_and_a_named_event_says_where_it_is_missing)
 {
     fake_kernel machine(4, {only_cpu_0});
     EXPECT_EQ(sample(machine, {}).events()[0].described.name, "cpu-clock");
-    EXPECT_THAT(try_pmu(machine.system()).problem, HasSubstr("does not serve CPUs 1-3"));
+    EXPECT_THAT(try_pmu(machine.pmus()).problem, HasSubstr("does not serve CPUs 1-3"));
     EXPECT_EQ(sample(machine, {}, [](settings& s) { s.cpus = {0}; }).events()[0].described.name, "cycles");
     EXPECT_THAT(sample(machine, {"cycles:1000000"}).gaps(),
                 ElementsAre(HasSubstr("not sampled on CPUs 1-3")));
     EXPECT_THAT(failure_of([&] { sample(machine, {"cycles:1000000"}, [](settings& s) { s.cpus = {2}; }); }),
                 HasSubstr("on CPU 2"));
 
-    counter_set counters({{"cycles"}, {fake_kernel::task}}, machine.system());
+    counter_set counters({{"cycles"}, {fake_kernel::task}}, machine.pmus());
     machine.run(0, 1000);
     machine.run(1, 1000);
     EXPECT_EQ(counters.take().at(0).count, 1000U);
@@ -164,7 +179,7 @@ TEST(multiplexing, is_reported_for_cpus_tasks_and_cgroups_and_moving_between_cpu
             plan.cgroup_path = machine.root.path();
         else
             plan.pids = {fake_kernel::task};
-        sampler source(plan, pmu_map(machine.system()));
+        sampler source(plan, machine.pmus());
         machine.run(0, second); // before sampling is on
         source.enable(true);
         const auto complaints = [&] { return counters{{}, source.take_counter_times()}.complaints(); };
@@ -183,7 +198,7 @@ TEST(multiplexing, scales_a_tasks_count)
     core_pmu few = big;
     few.counters = 1;
     fake_kernel machine(4, {little, few});
-    counter_set counters({{"cycles", "branches"}, {fake_kernel::task}}, machine.system());
+    counter_set counters({{"cycles", "branches"}, {fake_kernel::task}}, machine.pmus());
     machine.run(2, 1000);
     const count_row row = counters.take().at(1);
     EXPECT_EQ(std::tuple(row.count, row.percent_counted, row.is_scaled), std::tuple(2000U, 50, true));
@@ -233,6 +248,13 @@ TEST(cgroups, cannot_be_separated_by_a_kernel_without_them)
                 HasSubstr("--separate=cgroup needs Linux 5.7"));
 }
 
+TEST(default_event, has_the_unit_that_it_would_have_if_it_were_named)
+{
+    EXPECT_EQ(default_event({pmu_verdict::kind::refused}).described.unit, value_unit::nanoseconds);
+    EXPECT_EQ(default_event({pmu_verdict::kind::works, "", 1'000'000'000}).described.unit,
+              value_unit::events);
+}
+
 TEST(default_period, follows_the_highest_frequency_and_not_the_present_one)
 {
     for (const u64 present_speed : {1U, 2U}) {
@@ -240,7 +262,7 @@ TEST(default_period, follows_the_highest_frequency_and_not_the_present_one)
         scaled.events_per_ns = present_speed;
         fake_kernel machine(2, {scaled});
         machine.root.write("sys/devices/system/cpu/cpu1/cpufreq/cpuinfo_max_freq", "2000000\n");
-        EXPECT_EQ(default_event(try_pmu(machine.system())).described.count, 2 * default_clock_period);
+        EXPECT_EQ(default_event(try_pmu(machine.pmus())).described.count, 2 * default_clock_period);
     }
 }
 
@@ -267,7 +289,7 @@ TEST(event_names, from_sysfs_are_encoded_by_their_pmus_format)
     machine.root.write(devices + "cpu_core/events/mem-stores", "event=0xd0,umask=0x82\n");
     machine.root.write(devices + "cpu_atom/events/mem-stores", "event=0xd1\n");
     const auto codes = [&](const char* text) {
-        return encode_event(parse_event(text, false), machine.system()).codes;
+        return encode_event(parse_event(text, false), machine.pmus()).codes;
     };
     EXPECT_THAT(codes("MEM_STORES"), ElementsAre(event_code{10, 0xd1}, event_code{4, 0x82d0}));
     EXPECT_THAT(codes("cpu/mem-stores/"), ElementsAre(event_code{10, 0xd1}, event_code{4, 0x82d0}));
@@ -287,11 +309,11 @@ TEST(event_names, an_uncore_event_is_counted_once_and_never_for_a_task)
     fake_kernel machine(4, {p_cores, e_cores, {"uncore_imc", 20, {2}}});
     const std::string folder = machine.root.path() + "/sys/bus/event_source/devices/uncore_imc";
     std::filesystem::rename(folder + "/cpus", folder + "/cpumask");
-    const counter_set counters({{"uncore_imc/event=4/"}}, machine.system());
+    const counter_set counters({{"uncore_imc/event=4/"}}, machine.pmus());
     EXPECT_THAT(placements(machine), ElementsAre("2:uncore_imc"));
     EXPECT_THAT(counters.warnings(), IsEmpty());
     EXPECT_THAT(failure_of([&] {
-                    counter_set({{"uncore_imc/event=4/"}, {fake_kernel::task}}, machine.system());
+                    counter_set({{"uncore_imc/event=4/"}, {fake_kernel::task}}, machine.pmus());
                 }),
                 HasSubstr("with -s"));
 }

@@ -1,0 +1,74 @@
+#include "daemon/source/stream_attr.h"
+
+#include "daemon/source/chain_limit.h"
+#include "daemon/source/perf_abi.h"
+
+#include <algorithm>
+
+namespace op {
+namespace {
+
+/// What it takes to merge the records of all rings by time, and to account for those that are missing.
+void ask_for_common_fields(perf_event_attr& attr, const ring_size& size)
+{
+    attr.sample_type |= PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+    attr.sample_id_all = 1;
+    attr.use_clockid = 1;
+    attr.clockid = CLOCK_MONOTONIC; // the clock of jitdump files
+    attr.read_format = read_format_times | read_format_lost;
+    attr.watermark = 1;
+    attr.wakeup_watermark = size.wakeup_watermark();
+}
+
+void ask_for_stack_copy(perf_event_attr& attr, const sampling_plan& plan, const system_view& system)
+{
+    attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    attr.sample_regs_user = plan.user_registers;
+    attr.sample_stack_user = std::min(plan.stack_size, largest_copy_before_fields(system));
+    attr.exclude_callchain_user = 1; // the user frames come from unwinding the copy
+}
+
+} // namespace
+
+perf_event_attr sample_attr(const sampling_plan& plan, const encoded_event& sampled, const event_code& code,
+                            const ring_size& size, const system_view& system)
+{
+    perf_event_attr attr = sampled.attr(code);
+    // Chosen processes may be sampled on whole CPUs, and the idle task is never one of them.
+    attr.exclude_idle = !plan.pids.empty() && sampled.is_clock();
+    attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CGROUP;
+    if (plan.with_cpu)
+        attr.sample_type |= PERF_SAMPLE_CPU;
+    if (plan.with_call_chain) {
+        attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
+        attr.exclude_callchain_kernel = attr.exclude_kernel;
+    }
+    if (plan.copies_stacks())
+        ask_for_stack_copy(attr, plan, system);
+    if (plan.interrupt_registers != 0 && !attr.exclude_kernel) {
+        attr.sample_type |= PERF_SAMPLE_REGS_INTR;
+        attr.sample_regs_intr = plan.interrupt_registers;
+    }
+    ask_for_common_fields(attr, size);
+    return attr;
+}
+
+perf_event_attr side_band_attr(const ring_size& size)
+{
+    perf_event_attr attr{};
+    attr.type = PERF_TYPE_SOFTWARE;
+    attr.config = PERF_COUNT_SW_DUMMY;
+    attr.disabled = 1;
+    attr.exclude_kernel = 1; // so that a plain user may open it
+    attr.mmap = 1;
+    attr.mmap2 = 1;
+    attr.comm = 1;
+    attr.comm_exec = 1;
+    attr.task = 1;
+    attr.ksymbol = 1;
+    attr.cgroup = 1;
+    ask_for_common_fields(attr, size);
+    return attr;
+}
+
+} // namespace op

@@ -1,0 +1,176 @@
+#include "daemon/source/stream_set.h"
+
+#include "daemon/source/negotiate.h"
+#include "daemon/source/stream_attr.h"
+#include "daemon/system/threads.h"
+
+#include <algorithm>
+
+#include <fcntl.h>
+
+namespace op {
+
+stream_set::stream_set(sampling_plan plan, pmu_map pmus) : plan_(std::move(plan)), pmus_(std::move(pmus))
+{
+    if (!plan_.cgroup_path.empty()) {
+        cgroup_folder_ = unique_fd(open(plan_.cgroup_path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+        if (!cgroup_folder_)
+            fail_errno("cannot open the cgroup", plan_.cgroup_path);
+    }
+    check_targets();
+    sees_all_tasks_ = plan_.pids.empty() || may_sample_whole_cpus();
+
+    constexpr unsigned most_halvings = 12;
+    while (!open_all()) {
+        if (ring_halvings_ == most_halvings)
+            fail("cannot map the ring buffers: the limit on locked memory is used up; raise ulimit -l or "
+                 "kernel.perf_event_mlock_kb");
+        ++ring_halvings_;
+    }
+    poller_.check_for_spare_descriptor();
+    check_that_every_event_is_open();
+    index_rings();
+}
+
+void stream_set::check_targets() const
+{
+    for (const i32 pid : plan_.pids)
+        if (!path_exists(system().task_path(pid, "task")))
+            fail("there is no process {}; check the pid", pid);
+    const cpu_list present = present_cpus(system());
+    for (const i32 cpu : plan_.cpus)
+        if (!has_cpu(present, cpu))
+            fail("there is no CPU {}; this machine's highest is {}", cpu, present.back());
+}
+
+bool stream_set::may_sample_whole_cpus() const
+{
+    perf_event_attr attr = side_band_attr({});
+    const event_target some_cpu{event_target::every_task, online_cpus(system()).front()};
+    return bool(negotiate(system().perf(), attr, some_cpu));
+}
+
+bool stream_set::follows_tasks(u32 event) const
+{
+    if (plan_.pids.empty())
+        return false;
+    if (event == side_band)
+        return !sees_all_tasks_;
+    const encoded_event& sampled = plan_.events[event];
+    if (sampled.is_probe()) // an inherited uprobe makes its target's fork() fail
+        return false;
+    // With a sample for each occurrence, a new thread has no unfinished period to lose, while the samples of
+    // all other tasks would flood the rings.
+    const bool samples_every_occurrence = sampled.described.count == 1;
+    return !sees_all_tasks_ || samples_every_occurrence;
+}
+
+bool stream_set::any_event_follows_tasks() const
+{
+    for (u32 event = 0; event < plan_.events.size(); ++event)
+        if (follows_tasks(event))
+            return true;
+    return follows_tasks(side_band);
+}
+
+/// Closes all streams, and opens them anew. False if the rings do not fit in the limit on locked memory.
+bool stream_set::open_all()
+{
+    constexpr int most_tries = 8;
+    const bool follows_any = any_event_follows_tasks();
+    const std::vector<i32> followed_pids = follows_any ? plan_.pids : std::vector<i32>();
+    for (int tries = 0; tries < most_tries; ++tries) {
+        streams_.clear();
+        poller_.forget_events();
+        const std::vector<i32> threads = list_threads(followed_pids, system());
+        // A task's event may be opened on an offline CPU, and then works when that CPU comes online.
+        const cpu_list cpus = follows_any ? present_cpus(system()) : online_cpus(system());
+        for (const i32 cpu : cpus)
+            if (!open_cpu(cpu, threads))
+                return false;
+
+        // A thread that started meanwhile may or may not have inherited the events. Adding it could count it
+        // twice, so the only cure is to start again.
+        const std::vector<i32> threads_now = list_threads(followed_pids, system());
+        const bool has_all_threads =
+            std::includes(threads.begin(), threads.end(), threads_now.begin(), threads_now.end());
+        if (has_all_threads)
+            break;
+    }
+    return true;
+}
+
+/// False if a ring cannot be mapped.
+bool stream_set::open_cpu(i32 cpu, const std::vector<i32>& threads)
+{
+    if (plan_.samples_cpu(cpu)) {
+        for (u32 event = 0; event < plan_.events.size(); ++event)
+            if (!open_stream(event, cpu, threads))
+                return false;
+    }
+    // Every CPU needs the side band: a task that is sampled on one may map its code on another.
+    return open_stream(side_band, cpu, threads);
+}
+
+void stream_set::check_that_every_event_is_open() const
+{
+    for (u32 event = 0; event < plan_.events.size(); ++event) {
+        const auto is_its_stream = [&](const event_stream& stream) { return stream.event == event; };
+        if (std::any_of(streams_.begin(), streams_.end(), is_its_stream))
+            continue;
+        if (refusals_.contains(event))
+            fail("cannot sample {}: {}", plan_.events[event].described.name, refusals_.at(event));
+        fail("there is nothing to sample: the process has ended or the CPUs are offline; choose others");
+    }
+}
+
+/// The side band goes first, so that a mapping is passed on before a sample with the same time.
+void stream_set::index_rings()
+{
+    std::stable_partition(streams_.begin(), streams_.end(), std::mem_fn(&event_stream::is_side_band));
+    rings_.clear();
+    for (const event_stream& stream : streams_)
+        rings_.push_back(&stream.records());
+}
+
+const event_stream* stream_set::find(u32 event, i32 cpu) const
+{
+    for (const event_stream& stream : streams_)
+        if (stream.event == event && stream.cpu == cpu)
+            return &stream;
+    return nullptr;
+}
+
+strings stream_set::gaps() const
+{
+    strings sentences;
+    for (u32 event = 0; event < plan_.events.size(); ++event) {
+        const encoded_event& sampled = plan_.events[event];
+        if (!sampled.needs_pmu())
+            continue;
+        cpu_list lacking;
+        for (const i32 cpu : online_cpus(system())) {
+            const bool should_have_it = plan_.samples_cpu(cpu) && find(side_band, cpu);
+            if (should_have_it && !find(event, cpu))
+                lacking.push_back(cpu);
+        }
+        if (!lacking.empty())
+            sentences.push_back(strf("{} is not sampled on {}: {}", sampled.described.name,
+                                     name_cpus(lacking), pmus_.explain_gap(sampled)));
+    }
+    return sentences;
+}
+
+void stream_set::enable(bool on)
+{
+    enabled_ = on;
+    for (const event_stream& stream : streams_) {
+        const bool is_enabled_by_exec = on && plan_.starts_at_exec && follows_tasks(stream.event);
+        if (stream.is_side_band() || is_enabled_by_exec)
+            continue;
+        for (const unique_fd& descriptor : stream.descriptors)
+            system().perf().enable(descriptor.get(), on);
+    }
+}
+
+} // namespace op

@@ -1,0 +1,89 @@
+#pragma once
+
+#include "daemon/events/pmu_map.h"
+#include "daemon/source/ring_poller.h"
+#include "daemon/source/ring_size.h"
+#include "daemon/source/stream.h"
+
+namespace op {
+
+/// Opens the perf events of a sampling plan, and keeps them open as CPUs come and go. Only the sampler uses
+/// it, on the thread that drains the rings.
+///
+/// There is a stream for each event and CPU, so that no record needs an event id. Each CPU has one more for
+/// the side band, so that a flood of samples cannot crowd out the records of mappings and tasks.
+///
+/// An event that follows a task starts a new period in each new thread, and the kernel takes it away at the
+/// exec of a set-ID program. So where the kernel allows it, even chosen processes are sampled by events on
+/// whole CPUs, and the caller picks out their records.
+class stream_set {
+public:
+    /// The side band is enabled at once, and the plan's events by enable(). Throws if the kernel refuses.
+    stream_set(sampling_plan plan, pmu_map pmus);
+
+    /// Its events are as the kernel accepted them: a plain user's may have lost kernel code.
+    const sampling_plan& plan() const { return plan_; }
+    const system_view& system() const { return pmus_.system(); }
+    /// The side band's streams come first. follow_hotplug() changes the list.
+    std::span<event_stream> all() { return streams_; }
+    std::span<const event_stream> all() const { return streams_; }
+    /// The ring of each of all(), in the same order.
+    std::span<ring* const> rings() const { return rings_; }
+    /// Null if the event is not open on that CPU.
+    const event_stream* find(u32 event, i32 cpu) const;
+    ring_poller& poller() { return poller_; }
+    const ring_poller& poller() const { return poller_; }
+
+    /// Whether records of every process arrive, and not only those of the chosen ones.
+    bool sees_all_tasks() const { return sees_all_tasks_; }
+    /// Whether that event is attached to the chosen processes, and not to whole CPUs.
+    bool follows_tasks(u32 event) const;
+    /// A sentence for each hardware event that some of the sampled CPUs lack.
+    strings gaps() const;
+
+    void enable(bool on);
+    /// Reopens the events of CPUs that have come online. Warns of a CPU where that fails.
+    void follow_hotplug();
+
+private:
+    // stream_set.cpp: which streams there are.
+    void check_targets() const;
+    bool may_sample_whole_cpus() const;
+    bool any_event_follows_tasks() const;
+    bool open_all();
+    bool open_cpu(i32 cpu, const std::vector<i32>& threads);
+    void check_that_every_event_is_open() const;
+    void index_rings();
+
+    // stream_hotplug.cpp
+    cpu_list cpus_with_live_events() const;
+
+    // stream_opening.cpp: how one stream is opened.
+    struct stream_request {
+        u32 event;
+        i32 cpu;
+        ring_size size;
+        perf_event_attr attr;
+    };
+    std::optional<stream_request> request_for(u32 event, i32 cpu);
+    std::vector<event_target> targets_of(u32 event, i32 cpu, const std::vector<i32>& threads) const;
+    bool open_stream(u32 event, i32 cpu, const std::vector<i32>& threads);
+    unique_fd open_event(stream_request& request, const event_target& target);
+    void handle_refusal(const stream_request& request, const event_target& target, int refusal);
+    void reduce_skid(stream_request& request, const event_target& target, unique_fd& descriptor) const;
+    void start_watching(const stream_request& request, int descriptor);
+
+    sampling_plan plan_;
+    pmu_map pmus_;
+    ring_poller poller_;
+    unique_fd cgroup_folder_; ///< if the plan names a cgroup
+    bool sees_all_tasks_ = true;
+    bool enabled_ = false;
+    unsigned ring_halvings_ = 0; ///< as many as the limit on locked memory has forced
+    std::vector<event_stream> streams_;
+    std::vector<ring*> rings_;
+    std::map<u32, std::string> refusals_; ///< by event: why some CPU does not have it
+    std::string hotplug_state_;           ///< what sysfs showed at the last look
+};
+
+} // namespace op
