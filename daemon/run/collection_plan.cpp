@@ -1,5 +1,6 @@
 #include "daemon/run/collection_plan.h"
 
+#include "daemon/events/encoding.h"
 #include "daemon/source/pmu_trial.h"
 #include "daemon/track/cgroups.h"
 #include "libutil++/arch/architecture.h"
@@ -10,61 +11,49 @@
 namespace op {
 namespace {
 
-u64 memory_in_mb(const system_view& system)
+/// Below these sizes of memory, in MB, the collector makes do with less.
+constexpr u64 small_machine_megabytes = 1024;
+constexpr u64 tiny_machine_megabytes = 512;
+
+/// A machine whose memory is unknown counts as large.
+u64 memory_in_megabytes(const system_view& system)
 {
-    const std::string text = system.text("/proc/meminfo");
-    std::string_view total = find_field(text, "MemTotal");
-    return parse_number(take_word(total)).value_or(UINT32_MAX) >> 10;
+    const std::string meminfo = system.text("/proc/meminfo");
+    std::string_view total = find_field(meminfo, "MemTotal");
+    const u64 kilobytes = parse_number(take_word(total)).value_or(UINT32_MAX);
+    return kilobytes / 1024;
 }
 
-bool is_default(const std::string& spec)
-{
-    return lower(spec) == "default";
-}
+/// One for each event that the user named. It is empty for "default", which depends on the trial of the PMU.
+using named_events = std::vector<std::optional<encoded_event>>;
 
-strings event_specs(const collection_request& request)
+named_events encode_named_events(const collection_request& request, const pmu_map& pmus)
 {
-    const bool names_nothing = request.chosen.events.empty() && request.probes.empty();
-    return names_nothing ? strings{"default"} : request.chosen.events;
-}
-
-bool wants_default_event(const collection_request& request)
-{
-    const strings specs = event_specs(request);
-    return std::any_of(specs.begin(), specs.end(), is_default);
-}
-
-std::optional<pmu_verdict> try_pmu_if_needed(const collection_request& request, const system_view& system)
-{
-    for (const std::string& spec : event_specs(request))
-        if (is_default(spec) || encode_event(parse_event(spec), system).needs_pmu())
-            return try_pmu(system, request.chosen.cpus);
-    return std::nullopt;
-}
-
-std::vector<encoded_event> choose_events(const collection_request& request,
-                                         const std::optional<pmu_verdict>& tried, const system_view& system)
-{
-    const pmu_verdict verdict = tried.value_or(pmu_verdict());
-    std::vector<encoded_event> events;
-    for (const std::string& spec : event_specs(request)) {
-        events.push_back(is_default(spec) ? default_event(verdict) : encode_event(parse_event(spec), system));
-        // A PMU without its interrupt accepts the event, and would give an empty profile.
-        if (events.back().needs_pmu() && verdict.outcome == pmu_verdict::kind::silent)
-            fail("cannot sample {}: {}", events.back().described.name, verdict.problem);
+    if (request.chosen.events.empty() && request.probes.empty())
+        return {std::nullopt};
+    named_events events;
+    for (const std::string& spec : request.chosen.events) {
+        if (lower(spec) == "default")
+            events.emplace_back();
+        else
+            events.emplace_back(encode_event(parse_event(spec), pmus));
     }
-    for (const probe& p : request.probes)
-        events.push_back(encode_probe(p, system));
-    std::set<event> distinct;
-    for (const encoded_event& e : events)
-        if (!distinct.insert(e.described).second)
-            fail_usage("the event {} is given twice; give it once", e.described.name);
-    if (events.size() > most_events)
-        fail_usage("{} events are too many; give at most {}", events.size(), most_events);
     return events;
 }
 
-std::string fallback_text(const pmu_verdict& verdict)
+void check_event_list(const std::vector<encoded_event>& events)
+{
+    std::set<event> distinct;
+    for (const encoded_event& sampled : events) {
+        if (distinct.contains(sampled.described))
+            fail_usage("the event {} is given twice; give it once", sampled.described.name);
+        distinct.insert(sampled.described);
+    }
+    if (events.size() > most_events)
+        fail_usage("{} events are too many; give at most {}", events.size(), most_events);
+}
+
+std::string describe_fallback(const pmu_verdict& verdict)
 {
     const bool has_pmu = verdict.outcome != pmu_verdict::kind::refused;
     return strf("no usable PMU{}: sampling on cpu-clock, about every millisecond; it cannot see code that "
@@ -72,42 +61,102 @@ std::string fallback_text(const pmu_verdict& verdict)
                 has_pmu ? " (opcontrol --check tells why)" : "");
 }
 
+struct event_choice {
+    std::vector<encoded_event> events;
+    bool may_be_precise = false; ///< the PMU was tried, and precise samples were not seen to go missing
+    std::optional<std::string> fallback_warning;
+};
+
+event_choice choose_events(const collection_request& request, const pmu_map& pmus)
+{
+    const named_events named = encode_named_events(request, pmus);
+    // The trial keeps the CPUs busy for a moment, so it is made only if something depends on it.
+    const auto depends_on_pmu = [](const auto& one) { return !one || one->needs_pmu(); };
+    const bool needs_trial = std::any_of(named.begin(), named.end(), depends_on_pmu);
+    const pmu_verdict verdict = needs_trial ? try_pmu(pmus, request.chosen.cpus) : pmu_verdict();
+
+    event_choice choice{.may_be_precise = needs_trial && !verdict.precise_is_silent};
+    for (const std::optional<encoded_event>& one : named) {
+        const encoded_event sampled = one ? *one : default_event(verdict);
+        if (!one && !verdict.works())
+            choice.fallback_warning = describe_fallback(verdict);
+        // A PMU without its interrupt accepts the event, and would give an empty profile.
+        if (sampled.needs_pmu() && verdict.outcome == pmu_verdict::kind::silent)
+            fail("cannot sample {}: {}", sampled.described.name, verdict.problem);
+        choice.events.push_back(sampled);
+    }
+    for (const probe& wanted : request.probes)
+        choice.events.push_back(encode_probe(wanted, pmus));
+    check_event_list(choice.events);
+    return choice;
+}
+
+/// Each copy of the stack takes its full size in the perf ring, however little of it is filled. So small
+/// machines and fast sampling get smaller ones.
+u32 default_stack_size(const std::vector<encoded_event>& events, u64 memory_megabytes)
+{
+    if (memory_megabytes < tiny_machine_megabytes)
+        return 8 << 10;
+    if (memory_megabytes < small_machine_megabytes)
+        return 16 << 10;
+    constexpr u64 shortest_usual_period = 500'000;
+    constexpr u32 room_for_other_fields = 512; // so that a whole sample stays within 32 KB
+    for (const encoded_event& sampled : events)
+        if (sampled.described.count < shortest_usual_period)
+            return (32 << 10) - room_for_other_fields;
+    return 48 << 10;
+}
+
+void plan_stacks(const settings& chosen, const std::string& machine, u64 memory_megabytes,
+                 sampling_plan& plan)
+{
+    const auto& registers = kernel_architecture(machine).perf;
+    plan.with_call_chain = true;
+    plan.interrupt_registers = registers.link_register_mask;
+    const bool can_unwind = registers.unwind_mask != 0;
+    if (chosen.frame_pointers || !can_unwind)
+        return;
+    plan.user_registers = registers.unwind_mask;
+    plan.stack_size =
+        chosen.stack_size != 0 ? chosen.stack_size : default_stack_size(plan.events, memory_megabytes);
+}
+
+/// --cpu-buffer-size is for one CPU, and --buffer-size for all together.
+u64 samples_per_ring(const settings& chosen, const system_view& system)
+{
+    if (chosen.cpu_buffer_size != 0)
+        return chosen.cpu_buffer_size;
+    return chosen.buffer_size / online_cpus(system).size();
+}
+
 } // namespace
 
 collection_plan plan_collection(const collection_request& request, const std::string& machine,
                                 const system_view& system)
 {
-    const settings& s = request.chosen;
-    const u64 memory = memory_in_mb(system);
-    const std::optional<pmu_verdict> verdict = try_pmu_if_needed(request, system);
-    sampling_plan plan{choose_events(request, verdict, system), s.pids, request.starts_at_exec, s.cpus};
-    if (!s.cgroup.empty() && !s.pids.empty())
-        fail_usage("--cgroup cannot be combined with a pid or a command; choose one of them");
-    if (!s.cgroup.empty())
-        plan.cgroup_path = cgroup_folder(system, s.cgroup);
-    plan.with_cpu = s.separate_cpu;
-    plan.needs_cgroups = s.separate_cgroup;
-    plan.with_call_chain = s.callgraph_depth != 0;
-    plan.interrupt_registers =
-        plan.with_call_chain ? kernel_architecture(machine).perf.link_register_mask : 0;
-    // A precise sample's registers are older than its stack copy, and the unwinder needs them to agree.
-    plan.avoids_skid = verdict && !verdict->precise_is_silent && (!plan.with_call_chain || s.frame_pointers);
-    plan.small_machine = memory < 1024;
-    // Each copy takes its full size in the ring, so faster sampling gets smaller ones.
-    const bool is_fast = std::any_of(plan.events.begin(), plan.events.end(),
-                                     [](auto& e) { return e.described.count < 500'000; });
-    if (plan.with_call_chain && !s.frame_pointers)
-        plan.user_registers = kernel_architecture(machine).perf.unwind_mask;
-    if (plan.user_registers != 0)
-        plan.stack_size = s.stack_size != 0 ? s.stack_size
-                          : memory < 512    ? 8 << 10
-                          : memory < 1024   ? 16 << 10
-                          : is_fast         ? (32 << 10) - 512
-                                            : 48 << 10;
-    plan.ring_samples =
-        s.cpu_buffer_size != 0 ? s.cpu_buffer_size : s.buffer_size / list_cpus(system, "online").size();
-    const bool fell_back = wants_default_event(request) && verdict && !verdict->works();
-    return {plan, pmu_map(system), fell_back ? std::optional(fallback_text(*verdict)) : std::nullopt};
+    const settings& chosen = request.chosen;
+    pmu_map pmus(system);
+    event_choice choice = choose_events(request, pmus);
+    const u64 memory_megabytes = memory_in_megabytes(system);
+    sampling_plan plan{.events = std::move(choice.events),
+                       .pids = chosen.pids,
+                       .starts_at_exec = request.starts_at_exec,
+                       .cpus = chosen.cpus,
+                       .with_cpu = chosen.separate_cpu,
+                       .needs_cgroups = chosen.separate_cgroup,
+                       .ring_samples = samples_per_ring(chosen, system),
+                       .small_machine = memory_megabytes < small_machine_megabytes};
+    if (!chosen.cgroup.empty()) {
+        if (!chosen.pids.empty())
+            fail_usage("--cgroup cannot be combined with a pid or a command; choose one of them");
+        plan.cgroup_path = cgroup_folder(system, chosen.cgroup);
+    }
+    if (chosen.callgraph_depth != 0)
+        plan_stacks(chosen, machine, memory_megabytes, plan);
+    // A precise sample's registers are older than its stack copy, and the unwinder needs the two to agree.
+    const bool wants_unwinding = plan.with_call_chain && !chosen.frame_pointers;
+    plan.avoids_skid = choice.may_be_precise && !wants_unwinding;
+    return {std::move(plan), std::move(pmus), std::move(choice.fallback_warning)};
 }
 
 } // namespace op

@@ -1,18 +1,21 @@
 #pragma once
 
-#include "daemon/source/sampler.h"
+#include "daemon/events/pmu_map.h"
+#include "daemon/source/sampling_plan.h"
 #include "libop/config/settings.h"
+#include "libop/model/recording_info.h"
 
 namespace op {
 
-/// What to collect, beyond the settings.
+/// What a command asks the collector for.
 struct collection_request {
     settings chosen;
-    std::vector<probe> probes;
+    std::vector<probe> probes;   ///< resolved to files and offsets, since the collector reads no symbols
     bool starts_at_exec = false; ///< `chosen.pids` is a command that has not run yet
     recording_tool tool = recording_tool::oprofiled;
 };
 
+/// All that it takes to make a sampler.
 struct collection_plan {
     sampling_plan sampling;
     pmu_map pmus;

@@ -9,56 +9,92 @@
 namespace op {
 namespace {
 
-/// At a set-ID exec the kernel takes a task's events away, and writes the record of an exit. The process
-/// lives on, and its files under /proc become root's.
+/// A shortfall below this is never reported. /proc gives CPU time in steps of 10 ms.
+constexpr i64 least_shortfall = 30 * millisecond;
+
+/// For a process of which an EXIT record has come. At the exec of a set-ID program the kernel takes a task's
+/// events away, and writes that record as if it had ended. But the process lives on, and its files under
+/// /proc become root's.
 bool has_run_set_id_exec(const system_view& system, i32 pid)
 {
     struct stat status {};
-    if (stat(system.task_path(pid, "stat").c_str(), &status) != 0 || status.st_uid == geteuid())
+    if (stat(system.task_path(pid, "stat").c_str(), &status) != 0)
+        return false;
+    if (status.st_uid == geteuid())
         return false;
     const std::optional<task_stat> now = parse_task_stat(system.task_text(pid, "stat"));
     return now && !now->is_exiting;
 }
 
-/// The kernel knows the sum of user and kernel time, but divides it by what its ticks happened to meet.
-double error_of_split(const cpu_usage& used)
+/// The kernel knows the sum of user and kernel time exactly, but splits it by which of the two its timer
+/// ticks happened to meet. This is three standard deviations of that split, which is a binomial sample.
+i64 uncertainty_of_split(const cpu_usage& used)
 {
-    constexpr double longest_tick = 10 * millisecond;
-    const auto user = static_cast<double>(used.user), kernel = static_cast<double>(used.kernel);
-    return std::sqrt(longest_tick * user * (kernel + longest_tick) / (user + kernel + longest_tick));
+    constexpr double longest_tick = 10 * millisecond; // at HZ=100
+    const auto user = static_cast<double>(used.user);
+    const double kernel = static_cast<double>(used.kernel) + longest_tick; // even if no tick met it
+    const double standard_deviation = std::sqrt(longest_tick * user * kernel / (user + kernel));
+    return static_cast<i64>(3 * standard_deviation);
+}
+
+/// The first clock or cycles event; without one, the first event.
+u32 choose_time_event(const std::vector<encoded_event>& events)
+{
+    for (u32 index = 0; index < events.size(); ++index)
+        if (events[index].is_clock() || events[index].is_cycles())
+            return index;
+    return 0;
+}
+
+/// From 0 to 1; 1 if there is no whole.
+double share_of_whole(double part, double whole)
+{
+    return whole > 0 ? std::min(1.0, part / whole) : 1.0;
+}
+
+u64 whole_milliseconds(i64 time)
+{
+    return static_cast<u64>(time / millisecond);
 }
 
 } // namespace
 
-job_account::job_account(system_view system, const sampler& source, std::vector<i32> running)
-    : system_(std::move(system)), source_(source), running_(std::move(running)),
-      at_start_(usage_of_running().value_or(cpu_usage()))
+job_account::job_account(system_view system, const sampler& source, std::vector<i32> attached_pids)
+    : system_(std::move(system)), source_(source), attached_pids_(std::move(attached_pids)),
+      time_event_(choose_time_event(source.events())),
+      used_at_start_(usage_of_attached().value_or(cpu_usage()))
 {
-    const std::vector<encoded_event>& events = source.events();
-    const auto timer =
-        std::find_if(events.begin(), events.end(), [](auto& e) { return e.is_clock() || e.is_cycles(); });
-    event_ = timer == events.end() ? 0 : static_cast<u32>(timer - events.begin());
 }
 
 void job_account::note(const record& r, u32 event)
 {
-    if (r.type == PERF_RECORD_SAMPLE) {
-        samples_ += event == event_ ? 1 : 0;
-    } else if (r.type == PERF_RECORD_FORK) {
+    switch (r.type) {
+    case PERF_RECORD_SAMPLE:
+        if (event == time_event_)
+            ++samples_;
+        break;
+    case PERF_RECORD_FORK:
         ++new_tasks_;
-    } else if (r.type == PERF_RECORD_THROTTLE) {
+        break;
+    case PERF_RECORD_THROTTLE:
         was_throttled_ = true;
-    } else if (r.type == PERF_RECORD_EXIT && !saw_set_id_exec_) {
-        const task_record task = parse_task(r);
-        saw_set_id_exec_ = task.is_main_thread() && has_run_set_id_exec(system_, task.pid);
+        break;
+    case PERF_RECORD_EXIT:
+        if (!saw_set_id_exec_) {
+            const task_record task = parse_task(r);
+            saw_set_id_exec_ = task.is_main_thread() && has_run_set_id_exec(system_, task.pid);
+        }
+        break;
+    default:
+        break;
     }
 }
 
 /// Nothing once one of them has gone.
-std::optional<cpu_usage> job_account::usage_of_running() const
+std::optional<cpu_usage> job_account::usage_of_attached() const
 {
     cpu_usage sum;
-    for (const i32 pid : running_) {
+    for (const i32 pid : attached_pids_) {
         const std::optional<task_stat> now = parse_task_stat(system_.task_text(pid, "stat"));
         if (!now)
             return std::nullopt;
@@ -70,66 +106,93 @@ std::optional<cpu_usage> job_account::usage_of_running() const
 
 void job_account::look(u64 lost_samples)
 {
-    const std::optional<cpu_usage> now = running_.empty() ? std::nullopt : usage_of_running();
+    if (attached_pids_.empty())
+        return;
+    const std::optional<cpu_usage> now = usage_of_attached();
     if (!now)
         return;
-    const bool needs_totals = !source_.events()[event_].is_clock();
-    latest_ = {{now->user - at_start_.user, now->kernel - at_start_.kernel},
-               samples_ + lost_samples,
-               needs_totals ? source_.totals_of(event_) : event_reading()};
+    balance state{.used = {now->user - used_at_start_.user, now->kernel - used_at_start_.kernel},
+                  .samples = samples_ + lost_samples};
+    if (!time_event().is_clock()) // a clock's samples tell their time without system calls
+        state.totals = source_.totals_of(time_event_);
+    latest_ = state;
 }
 
-i64 job_account::sampled_time(const balance& b, i64 expected) const
+/// How much of the `expected` CPU time the samples stand for.
+i64 job_account::sampled_time(const balance& state, i64 expected) const
 {
-    const encoded_event& e = source_.events()[event_];
-    const u64 sampled_events = b.samples * e.described.count;
-    if (e.is_clock())
-        return static_cast<i64>(sampled_events);
-    const auto share = [](auto part, auto whole) {
-        return whole > 0 ? std::min(1.0, static_cast<double>(part) / static_cast<double>(whole)) : 1.0;
-    };
-    const double attached = saw_set_id_exec_ ? share(b.totals.running, b.used.user + b.used.kernel) : 1;
-    const double sampled = e.is_cycles() ? share(sampled_events, b.totals.count) : 1;
-    return static_cast<i64>(static_cast<double>(expected) * attached * sampled);
+    const u64 sampled_count = state.samples * time_event().described.count;
+    if (time_event().is_clock())
+        return static_cast<i64>(sampled_count);
+
+    // Other events do not count time, so go by shares: of the time in which the event was attached, and of
+    // the counted cycles that ended in a sample.
+    double attached_share = 1;
+    if (saw_set_id_exec_)
+        attached_share = share_of_whole(static_cast<double>(state.totals.running),
+                                        static_cast<double>(state.used.user + state.used.kernel));
+    double sampled_share = 1;
+    if (time_event().is_cycles())
+        sampled_share =
+            share_of_whole(static_cast<double>(sampled_count), static_cast<double>(state.totals.count));
+    return static_cast<i64>(static_cast<double>(expected) * attached_share * sampled_share);
 }
 
-void job_account::settle(std::optional<cpu_usage> usage, u64 lost_samples, counters& into)
+/// For an event other than a clock, a guess.
+i64 job_account::period_in_nanoseconds() const
+{
+    return static_cast<i64>(time_event().is_clock() ? time_event().described.count : default_clock_period);
+}
+
+/// How much of the `missing` time short-lived tasks explain. A task loses its unfinished period on each CPU
+/// that it has run on: half of one period on average, and seldom more than two.
+i64 job_account::part_in_short_tasks(i64 missing, i64 tolerated) const
+{
+    const i64 one_period_each = static_cast<i64>(new_tasks_) * period_in_nanoseconds();
+    const i64 usual_loss = one_period_each / 2;
+    const i64 greatest_loss = 2 * one_period_each;
+    if (!saw_set_id_exec_)
+        return missing <= greatest_loss ? missing : 0;
+    // A set-ID program is known to be a cause, so it keeps at least half of the blame.
+    return usual_loss > tolerated ? std::min(usual_loss, missing / 2) : 0;
+}
+
+void job_account::settle(std::optional<cpu_usage> command_usage, u64 lost_samples, counters& into)
 {
     look(lost_samples);
-    if (usage)
-        latest_ = {*usage, samples_ + lost_samples, source_.totals_of(event_)};
+    if (command_usage) {
+        latest_ = {*command_usage, samples_ + lost_samples, source_.totals_of(time_event_)};
+        // A command's usage lacks the children that nobody has waited for, but the event ran in those too.
+        const i64 in_unreaped_children =
+            static_cast<i64>(latest_->totals.running) - command_usage->user - command_usage->kernel;
+        latest_->used.user += std::max<i64>(in_unreaped_children, 0);
+    }
     if (!latest_ || was_throttled_) // throttling has a warning of its own
         return;
-    const encoded_event& e = source_.events()[event_];
-    cpu_usage& used = latest_->used;
-    // A command's usage lacks the children that nobody has waited for, but the event ran in those too.
-    const i64 unreaped = static_cast<i64>(latest_->totals.running) - used.user - used.kernel;
-    if (usage && unreaped > 0)
-        used.user += unreaped;
-    const i64 expected = (e.described.user ? used.user : 0) + (e.described.kernel ? used.kernel : 0);
-    const i64 missing = expected - sampled_time(*latest_, expected);
 
-    const auto period = static_cast<i64>(e.is_clock() ? e.described.count : default_clock_period);
-    const bool has_one_side = e.described.user != e.described.kernel;
-    const auto by_chance = static_cast<i64>(has_one_side ? 3 * error_of_split(used) : 0);
-    into[counter::job_time] += static_cast<u64>((used.user + used.kernel) / millisecond);
-    const i64 tolerated = std::max(expected / 20, 30 * millisecond + 2 * period + by_chance);
-    if (e.was_denied_kernel &&
-        used.kernel > std::max((used.user + used.kernel) / 10, 30 * millisecond + by_chance))
-        into[counter::time_in_kernel] += static_cast<u64>(used.kernel / millisecond);
+    const cpu_usage& used = latest_->used;
+    const i64 total = used.user + used.kernel;
+    into[counter::job_time] += whole_milliseconds(total);
+
+    const event& described = time_event().described;
+    const bool depends_on_split = described.user != described.kernel;
+    const i64 uncertainty = depends_on_split ? uncertainty_of_split(used) : 0;
+    const bool kernel_time_matters = used.kernel > std::max(total / 10, least_shortfall + uncertainty);
+    if (time_event().was_denied_kernel && kernel_time_matters)
+        into[counter::time_in_kernel] += whole_milliseconds(used.kernel);
+
+    const i64 expected = (described.user ? used.user : 0) + (described.kernel ? used.kernel : 0);
+    const i64 missing = expected - sampled_time(*latest_, expected);
+    const i64 five_percent = expected / 20;
+    const i64 tolerated = std::max(five_percent, least_shortfall + 2 * period_in_nanoseconds() + uncertainty);
     if (missing <= tolerated)
         return;
 
-    // A task loses its unfinished period on each CPU that it has run on: half of one on average, and seldom
-    // more than two.
-    const i64 one_period_each = static_cast<i64>(new_tasks_) * period;
-    i64 in_short_tasks = 2 * one_period_each >= missing ? missing : 0;
-    if (saw_set_id_exec_)
-        in_short_tasks = one_period_each / 2 > tolerated ? std::min(one_period_each / 2, missing / 2) : 0;
-    const counter rest =
+    const i64 in_short_tasks = part_in_short_tasks(missing, tolerated);
+    const counter cause_of_rest =
         saw_set_id_exec_ ? counter::time_in_set_id_programs : counter::time_otherwise_unsampled;
-    into[counter::time_in_short_tasks] += static_cast<u64>(in_short_tasks / millisecond);
-    into[rest] += static_cast<u64>((missing - in_short_tasks) / millisecond);
+    into[counter::time_in_short_tasks] += whole_milliseconds(in_short_tasks);
+    into[cause_of_rest] += whole_milliseconds(missing - in_short_tasks);
 }
 
 } // namespace op

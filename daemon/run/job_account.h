@@ -5,36 +5,49 @@
 
 namespace op {
 
-/// Compares the CPU time that a job used with what its samples stand for. It is for a sampler whose events
-/// follow tasks, as a plain user's do: those miss short-lived tasks and set-ID programs.
+/// Compares the CPU time that a job used with the time that its samples stand for, and finds the cause of a
+/// shortfall. It is for a sampler whose events follow tasks, as a plain user's do. Those miss tasks that end
+/// within one sampling period, and set-ID programs.
+///
+/// Only the collector's main thread uses it.
 class job_account {
 public:
-    /// `running` are the processes that were attached to; none for a command.
-    job_account(system_view system, const sampler& source, std::vector<i32> running);
+    /// `attached_pids` are the running processes that were chosen; none for a command. `source` must outlive
+    /// this object.
+    job_account(system_view system, const sampler& source, std::vector<i32> attached_pids);
 
+    /// Call it for every record. `event` is as in record_origin.
     void note(const record& r, u32 event);
-    /// Reads the CPU time of the running processes, which is gone once they have ended.
+    /// Call it now and then. It reads the CPU time of the attached processes, which cannot be had once they
+    /// have ended. `lost_samples` counts from the start.
     void look(u64 lost_samples);
-    /// Adds the time that went unsampled, if that is more than chance explains. `usage` is that of a command.
-    void settle(std::optional<cpu_usage> usage, u64 lost_samples, counters& into);
+    /// Call it at the end. It adds the job's CPU time, and the part that went unsampled if that is more than
+    /// chance explains. `command_usage` is that of a command which has ended.
+    void settle(std::optional<cpu_usage> command_usage, u64 lost_samples, counters& into);
 
 private:
+    /// The job's state at one moment, all counted from the start of sampling.
     struct balance {
         cpu_usage used;
-        u64 samples = 0;
-        event_reading totals;
+        u64 samples = 0;      ///< of the time event, with those that were lost
+        event_reading totals; ///< of the time event
     };
-    std::optional<cpu_usage> usage_of_running() const;
-    i64 sampled_time(const balance& b, i64 expected) const;
+    const encoded_event& time_event() const { return source_.events()[time_event_]; }
+    std::optional<cpu_usage> usage_of_attached() const;
+    i64 sampled_time(const balance& state, i64 expected) const;
+    i64 period_in_nanoseconds() const;
+    i64 part_in_short_tasks(i64 missing, i64 tolerated) const;
 
     system_view system_;
     const sampler& source_;
-    std::vector<i32> running_;
-    u32 event_ = 0; ///< the one that best stands for time
-    cpu_usage at_start_;
+    std::vector<i32> attached_pids_;
+    u32 time_event_ = 0; ///< the event that best stands for time
+    cpu_usage used_at_start_;
     std::optional<balance> latest_;
-    u64 samples_ = 0, new_tasks_ = 0;
-    bool saw_set_id_exec_ = false, was_throttled_ = false;
+    u64 samples_ = 0; ///< of the time event
+    u64 new_tasks_ = 0;
+    bool saw_set_id_exec_ = false;
+    bool was_throttled_ = false;
 };
 
 } // namespace op
