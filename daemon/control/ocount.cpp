@@ -1,167 +1,151 @@
 #include "daemon/control/ocount.h"
 
+#include "daemon/control/call_counter.h"
+#include "daemon/control/count_table.h"
 #include "daemon/control/run_target.h"
-#include "daemon/run/collector.h"
 #include "daemon/source/counter_set.h"
 #include "daemon/source/pmu_trial.h"
-#include "libutil++/os/output.h"
 
 #include <poll.h>
 
 namespace op {
 namespace {
 
-std::string target_text(const count_request& r)
+strings events_to_count(const count_request& request, const pmu_map& pmus)
 {
-    strings numbers;
-    for (const auto* list : {&r.pids, &r.threads, &r.cpus})
-        for (const i32 number : *list)
-            numbers.push_back(std::to_string(number));
-    if (!r.command.empty())
-        return r.command[0];
-    return numbers.empty() ? "the whole system"
-                           : strf("{} {}",
-                                  !r.cpus.empty()  ? "CPU"
-                                  : r.pids.empty() ? "thread"
-                                                   : "process",
-                                  join(numbers, ","));
+    if (!request.events.empty() || !request.probes.empty())
+        return request.events;
+    if (try_pmu(pmus, request.cpus).works())
+        return {"cycles"};
+    warn("no usable PMU: counting cpu-clock, in nanoseconds");
+    return {"cpu-clock"};
 }
 
-void print_counts(output& out, const count_request& r, const std::vector<count_row>& rows, i64 duration)
-{
-    const bool separate = r.separate_cpu || r.separate_thread;
-    if (r.brief) {
-        if (r.interval != 0)
-            out.print("timestamp,{}\n", wall_now() / second);
-        for (const count_row& row : rows)
-            out.print("{}{},{},{:.2f}\n", separate ? strf("{},", row.unit) : "", printable(row.name),
-                      row.count, row.percent_counted);
-        return out.flush();
-    }
-    size_t width = 24;
-    bool scaled = false;
-    for (const count_row& row : rows) {
-        width = std::max(width, row.name.size() + 4);
-        scaled = scaled || row.is_scaled;
-    }
-    const auto unit_column = [&](const std::string& text) { return separate ? strf("{:<12}", text) : ""; };
-    out.print("\nEvents were actively counted for {:.1f} seconds.\nEvent counts ({}) for {}:\n",
-              static_cast<double>(duration) / second, scaled ? "scaled" : "actual",
-              printable(target_text(r)));
-    out.print("\t{:<{}}{}{:<25}% time counted\n", "Event", width,
-              unit_column(r.separate_cpu ? "CPU" : "Task ID"), "Count");
-    for (const count_row& row : rows)
-        out.print("\t{:<{}}{}{:<25}{:.2f}\n", printable(row.name), width,
-                  unit_column(std::to_string(row.unit)), row.count, row.percent_counted);
-    out.flush();
-}
-
-/// Calls are counted as samples, since a probe cannot be inherited, and a count for the whole CPU would take
-/// in strangers.
-void add_calls(const sample_set& calls, const std::vector<event>& probes, const count_request& r,
-               std::vector<count_row>& rows)
-{
-    std::map<std::pair<u32, i32>, u64> counts;
-    for (const image_samples& one : calls.images) {
-        for (const auto& entry : one.counts.entries()) {
-            const context& c = calls.contexts[entry.context];
-            const i32 tid = c.labels.number(label_key::tid);
-            if (r.threads.empty() || std::binary_search(r.threads.begin(), r.threads.end(), tid))
-                counts[{c.event, r.separate_cpu      ? c.labels.number(label_key::cpu)
-                                 : r.separate_thread ? tid
-                                                     : -1}] += entry.amount.count;
+/// All that counts during one run of ocount.
+class count_sources {
+public:
+    /// `pids` are the request's processes, or that of its command.
+    count_sources(const count_request& request, const std::vector<i32>& pids, const pmu_map& pmus)
+        : counters_({.events = events_to_count(request, pmus),
+                     .pids = pids,
+                     .threads = request.threads,
+                     .cpus = request.cpus,
+                     .starts_at_exec = !request.command.empty(),
+                     .separate = request.separates_units()},
+                    pmus)
+    {
+        for (const std::string& text : counters_.warnings())
+            warn(text);
+        const bool counts_only_calls = request.events.empty() && !request.probes.empty();
+        if (!request.command.empty() && !counts_only_calls) {
+            constexpr const char* user_only_clock = "task-clock:0:0:1"; // which a plain user may open too
+            counted_time_.emplace(
+                counter_set::plan{.events = {user_only_clock}, .pids = pids, .starts_at_exec = true}, pmus);
         }
+        if (!request.probes.empty())
+            calls_.emplace(request, pids);
     }
-    for (u32 event = 0; event < probes.size(); ++event)
-        if (const auto next = counts.lower_bound({event, -1});
-            next == counts.end() || next->first.first != event)
-            counts[{event, -1}] = 0;
-    for (const auto& [key, count] : counts)
-        rows.push_back({probes[key.first].name, key.second, count});
-    if (const u64 lost = calls.trouble[counter::lost_samples] + calls.trouble[counter::throttles])
-        warn(strf("{} calls came too fast to be told apart, and are missing; probe a function that is called "
-                  "less often",
-                  lost));
-}
 
-/// The kernel takes a task's counters away at a set-ID exec, also for root. Exiting is not counted either, so
-/// only a large part of the user time proves that.
-void warn_of_uncounted_time(const cpu_usage& used, counter_set& attached_time)
-{
-    const i64 missing = used.user - static_cast<i64>(attached_time.take().at(0).count);
-    if (missing > used.user / 4 + 30 * millisecond)
+    /// Returns when the descriptor is readable, after about `longest`, or sooner.
+    void wait(int descriptor, i64 longest)
+    {
+        if (calls_)
+            return calls_->step({&descriptor, 1});
+        pollfd interest{descriptor, POLLIN, 0};
+        poll(&interest, 1, static_cast<int>(longest / millisecond + 1));
+    }
+
+    bool tasks_ended() const { return counters_.tasks_ended(); }
+
+    /// The counts since the last call.
+    std::vector<count_row> take()
+    {
+        std::vector<count_row> rows = counters_.take();
+        if (calls_) {
+            const std::vector<count_row> call_rows = calls_->take();
+            rows.insert(rows.end(), call_rows.begin(), call_rows.end());
+        }
+        return rows;
+    }
+
+    /// The kernel takes a task's perf events away at the exec of a set-ID program, also for root. The time
+    /// that a task needs to exit is not counted either, so only a large part of the user time proves that.
+    void warn_of_uncounted_time(const cpu_usage& used_by_command)
+    {
+        if (!counted_time_)
+            return;
+        const i64 missing = used_by_command.user - static_cast<i64>(counted_time_->take().at(0).count);
+        const i64 tolerated = used_by_command.user / 4 + 30 * millisecond;
+        if (missing <= tolerated)
+            return;
         warn(strf(
             "at least {} ms of the job's {} ms of CPU time were not counted: the kernel stops counting a "
             "set-user-ID or set-group-ID program, and all that it starts; only ocount -s, as root, takes "
             "them in",
-            missing / millisecond, (used.user + used.kernel) / millisecond));
+            missing / millisecond, (used_by_command.user + used_by_command.kernel) / millisecond));
+    }
+
+private:
+    counter_set counters_;
+    std::optional<counter_set> counted_time_; ///< for how long a command has had its perf events
+    std::optional<call_counter> calls_;
+};
+
+enum class count_ending : u8 { target_is_over, round_is_over };
+
+count_ending count_one_round(const count_request& request, count_sources& sources, run_target& target,
+                             i64 round_start)
+{
+    constexpr i64 longest_wait = 99 * millisecond; // run_target::is_over() is due ten times a second
+    const i64 round_end = request.interval != 0 ? round_start + request.interval : INT64_MAX;
+    while (true) {
+        sources.wait(target.fd(), std::clamp<i64>(round_end - monotonic_now(), 0, longest_wait));
+        if (target.is_over())
+            return count_ending::target_is_over;
+        if (request.command.empty() && sources.tasks_ended())
+            return count_ending::target_is_over;
+        if (monotonic_now() >= round_end)
+            return count_ending::round_is_over;
+    }
+}
+
+/// Counts and prints until the target is over, or the last round is. All perf events are closed on return.
+count_ending count_and_print(const count_request& request, run_target& target)
+{
+    const bool has_command = !request.command.empty();
+    const std::vector<i32> pids = has_command ? std::vector<i32>{target.pid()} : request.pids;
+    count_sources sources(request, pids, pmu_map(system_view()));
+    output out(request.output_file);
+    out.flush(); // if the file cannot be written, the command is not run in vain
+    target.release();
+    if (!has_command && request.rounds == 0)
+        warn("counting; press Ctrl-C to stop");
+
+    i64 round_start = monotonic_now();
+    for (u64 round = 0; request.rounds == 0 || round < request.rounds; ++round) {
+        const count_ending ending = count_one_round(request, sources, target, round_start);
+        const i64 now = monotonic_now();
+        print_counts(request, sources.take(), now - round_start, out);
+        round_start = now;
+        if (ending == count_ending::target_is_over) {
+            if (const std::optional<cpu_usage> used = target.usage())
+                sources.warn_of_uncounted_time(*used);
+            return ending;
+        }
+    }
+    return count_ending::round_is_over;
 }
 
 } // namespace
 
-int run_ocount(const count_request& r)
+int run_ocount(const count_request& request)
 {
-    const system_view system;
-    run_target target(r.command, r.pids.empty() ? r.threads : r.pids);
-    raise_descriptor_limit();
-    const std::vector<i32> pids = r.command.empty() ? r.pids : std::vector<i32>{target.pid()};
-    strings specs = r.events;
-    if (specs.empty() && r.probes.empty()) {
-        const bool has_pmu = try_pmu(system, r.cpus).works();
-        if (!has_pmu)
-            warn("no usable PMU: counting cpu-clock, in nanoseconds");
-        specs.emplace_back(has_pmu ? "cycles" : "cpu-clock");
-    }
-    counter_set counters(
-        {specs, pids, r.threads, r.cpus, !r.command.empty(), r.separate_cpu || r.separate_thread}, system);
-    for (const std::string& text : counters.warnings())
-        warn(text);
-    std::optional<counter_set> attached_time;
-    if (!r.command.empty() && !specs.empty())
-        attached_time.emplace(
-            counter_set::plan{.events = {"task-clock:0:0:1"}, .pids = pids, .starts_at_exec = true}, system);
-    std::optional<collector> calls;
-    if (!r.probes.empty()) {
-        collection_request request{{}, r.probes, !r.command.empty()};
-        request.chosen.pids = pids;
-        request.chosen.cpus = r.cpus;
-        request.chosen.separate_cpu = r.separate_cpu;
-        request.chosen.separate_thread = r.separate_thread || !r.threads.empty();
-        calls.emplace(request).source().enable(true);
-    }
-    output out(r.output_file);
-    out.flush();
-    target.release();
-    if (r.command.empty() && r.rounds == 0)
-        warn("counting; press Ctrl-C to stop");
-
-    const int others[] = {target.fd()};
-    i64 start = monotonic_now();
-    for (u64 round = 0; r.rounds == 0 || round < r.rounds;) {
-        pollfd signal{target.fd(), POLLIN, 0};
-        const i64 left = r.interval != 0 ? std::max<i64>(0, start + r.interval - monotonic_now()) : second;
-        if (calls)
-            calls->step(others);
-        else
-            poll(&signal, 1, static_cast<int>(std::min<i64>(left / millisecond + 1, 100)));
-        const bool over = target.is_over() || (r.command.empty() && counters.tasks_ended());
-        const i64 now = monotonic_now();
-        if (!over && (r.interval == 0 || now - start < r.interval))
-            continue;
-        std::vector<count_row> rows = counters.take();
-        if (calls)
-            add_calls(calls->take().samples, calls->info().events, r, rows);
-        print_counts(out, r, rows, now - std::exchange(start, now));
-        if (const auto used = over && attached_time ? target.usage() : std::nullopt)
-            warn_of_uncounted_time(*used, *attached_time);
-        if (over) {
-            calls.reset(); // a probe slows the command
-            return target.wait();
-        }
-        ++round;
-    }
-    if (!r.command.empty())
-        warn(strf("counting has ended; {} (pid {}) goes on", r.command[0], target.pid()));
+    run_target target(request.command, request.pids.empty() ? request.threads : request.pids);
+    raise_descriptor_limit(); // after the fork, so that the command keeps its limit
+    if (count_and_print(request, target) == count_ending::target_is_over)
+        return target.wait(); // a command that still runs is no longer slowed by uprobes
+    if (!request.command.empty())
+        warn(strf("counting has ended; {} (pid {}) goes on", request.command.front(), target.pid()));
     return 0;
 }
 
