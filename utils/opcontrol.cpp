@@ -55,12 +55,12 @@ int run(int argc, const char** argv)
 {
     control_command command{.resolve_probe = resolve_probe};
     gathered_flags given;
-    const auto action = [&](const char* name) {
-        return [&command, name](const std::string& value) {
-            if (!command.action.empty() && command.action != name)
-                fail_usage("--{} cannot be combined with --{}; give one action at a time", name,
-                           command.action);
-            command.action = name;
+    const auto action = [&](control_action chosen) {
+        return [&command, chosen](const std::string& value) {
+            if (command.has_action() && command.action != chosen)
+                fail_usage("{} cannot be combined with {}; give one action at a time", flag_of(chosen),
+                           flag_of(command.action));
+            command.action = chosen;
             command.save_name = value;
         };
     };
@@ -77,18 +77,20 @@ int run(int argc, const char** argv)
         return value;
     };
     option_table table = {
-        {"start", 's', nullptr, "start the daemon if need be, and sample", action("start")},
-        {"start-daemon", 0, nullptr, "start the daemon with sampling off", action("start-daemon")},
-        {"dump", 'd', nullptr, "write the samples so far", action("dump")},
-        {"stop", 't', nullptr, "write the samples, and pause", action("stop")},
-        {"shutdown", 'h', nullptr, "write the samples, and end the daemon", action("shutdown")},
-        {"reset", 0, nullptr, "delete the current samples", action("reset")},
-        {"save", 0, "NAME", "keep the current samples under this name", action("save")},
+        {"start", 's', nullptr, "start the daemon if need be, and sample", action(control_action::start)},
+        {"start-daemon", 0, nullptr, "start the daemon with sampling off",
+         action(control_action::start_daemon)},
+        {"dump", 'd', nullptr, "write the samples so far", action(control_action::dump)},
+        {"stop", 't', nullptr, "write the samples, and pause", action(control_action::stop)},
+        {"shutdown", 'h', nullptr, "write the samples, and end the daemon", action(control_action::shutdown)},
+        {"reset", 0, nullptr, "delete the current samples", action(control_action::reset)},
+        {"save", 0, "NAME", "keep the current samples under this name", action(control_action::save)},
         {"status", 0, nullptr, "show the daemon's state and the settings", set_flag(command.show_status)},
-        {"check", 0, nullptr, "tell what this system allows", action("check")},
-        {"list-events", 'l', nullptr, "list the events that can be sampled", action("list-events")},
-        {"init", 0, nullptr, "accepted; there is no driver to load", action("init")},
-        {"deinit", 0, nullptr, "the same as --shutdown", action("deinit")},
+        {"check", 0, nullptr, "tell what this system allows", action(control_action::check)},
+        {"list-events", 'l', nullptr, "list the events that can be sampled",
+         action(control_action::list_events)},
+        {"init", 0, nullptr, "accepted; there is no driver to load", action(control_action::init)},
+        {"deinit", 0, nullptr, "the same as --shutdown", action(control_action::deinit)},
         {"verbose", 'V', "[LIST]", "make the daemon log its totals", set_flag(command.verbose)},
         {"setup", 0, nullptr, "optional mark before settings", set_flag(given.setup)},
         {"event", 'e', "SPEC", "NAME:COUNT[:UNITMASK[:KERNEL[:USER]]], or default; may be repeated",
@@ -129,11 +131,11 @@ int run(int argc, const char** argv)
         !given.use_kallsyms.empty())
         command.changes.emplace_back([&](settings& s) { given.apply_to(s); });
     if (command.changes.empty() && !command.session_dir &&
-        (given.setup || (command.action.empty() && !command.show_status)))
+        (given.setup || (!command.has_action() && !command.show_status)))
         fail_usage("{}; see opcontrol --help", given.setup ? "--setup needs a setting" : "nothing to do");
-    if (command.action == "check")
+    if (command.action == control_action::check)
         return check_system(system_view());
-    return command.action == "list-events" ? run_sibling("ophelp", {}) : run_control(command);
+    return command.action == control_action::list_events ? run_sibling("ophelp", {}) : run_control(command);
 }
 
 } // namespace

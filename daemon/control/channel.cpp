@@ -12,98 +12,182 @@
 namespace op {
 namespace {
 
-void set_patience(int fd, int seconds)
-{
-    const timeval limit{seconds, 0};
-    setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
-    setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
-}
+// A daemon may be older than the opcontrol that talks to it, so none of these may change.
+constexpr const char* control_file_name = "control";
+constexpr std::string_view receipt_packet = ".";
+constexpr char success_mark = '+'; // the first character of a reply
+constexpr char failure_mark = '-';
+constexpr std::pair<request_kind, std::string_view> request_words[] = {
+    {request_kind::status, "status"},     {request_kind::start, "start"}, {request_kind::stop, "stop"},
+    {request_kind::dump, "dump"},         {request_kind::reset, "reset"}, {request_kind::save, "save"},
+    {request_kind::shutdown, "shutdown"},
+};
 
-std::string receive_packet(int fd)
+/// The request's word, and for `save` a space and the name.
+std::string encode_request(const control_request& request)
 {
-    std::string packet(8192, '\0');
-    packet.resize(static_cast<size_t>(
-        std::max<ssize_t>(0, TEMP_FAILURE_RETRY(recv(fd, packet.data(), packet.size(), 0)))));
+    std::string packet;
+    for (const auto& [kind, word] : request_words)
+        if (kind == request.kind)
+            packet = word;
+    if (request.kind == request_kind::save)
+        packet += " " + request.session_name;
     return packet;
 }
 
-ucred peer_of(int fd)
+control_request decode_request(std::string_view packet)
 {
-    ucred peer{0, static_cast<uid_t>(-1), 0};
+    const std::string_view first_word = take_until(packet, ' ');
+    for (const auto& [kind, word] : request_words)
+        if (word == first_word)
+            return {kind, std::string(packet)};
+    return {request_kind::unknown};
+}
+
+void set_socket_timeout(const unique_fd& connection, int seconds)
+{
+    const timeval limit{seconds, 0};
+    setsockopt(connection.get(), SOL_SOCKET, SO_RCVTIMEO, &limit, sizeof limit);
+    setsockopt(connection.get(), SOL_SOCKET, SO_SNDTIMEO, &limit, sizeof limit);
+}
+
+/// Empty after a timeout, or if the other side has gone.
+std::string receive_packet(const unique_fd& connection)
+{
+    constexpr size_t longest_packet = 8192;
+    std::string packet(longest_packet, '\0');
+    const ssize_t size = TEMP_FAILURE_RETRY(recv(connection.get(), packet.data(), packet.size(), 0));
+    packet.resize(size > 0 ? static_cast<size_t>(size) : 0);
+    return packet;
+}
+
+/// Never waits. False if the other side has gone.
+bool send_packet(const unique_fd& connection, std::string_view packet)
+{
+    return send(connection.get(), packet.data(), packet.size(), MSG_NOSIGNAL | MSG_DONTWAIT) ==
+           std::ssize(packet);
+}
+
+/// If the kernel does not tell, the result matches no process and no user.
+ucred peer_of(const unique_fd& connection)
+{
+    ucred peer{.pid = 0, .uid = static_cast<uid_t>(-1)};
     socklen_t size = sizeof peer;
-    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &size);
+    getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
     return peer;
+}
+
+/// Listens under an abstract name that the kernel chooses, and returns that name without its leading NUL.
+std::string listen_under_free_name(const unique_fd& listener)
+{
+    constexpr int backlog = 64;
+    sockaddr_un address{AF_UNIX};
+    auto* const generic_address = reinterpret_cast<sockaddr*>(&address);
+    // Binding to an address that is only a family is what unix(7) calls autobind.
+    if (bind(listener.get(), generic_address, sizeof address.sun_family) != 0)
+        fail_errno("cannot open the control socket");
+    if (listen(listener.get(), backlog) != 0)
+        fail_errno("cannot open the control socket");
+    socklen_t size = sizeof address;
+    if (getsockname(listener.get(), generic_address, &size) != 0)
+        fail_errno("cannot open the control socket");
+    return address.sun_path + 1;
+}
+
+/// Empty unless the process `daemon` listens under the name in the session folder's `control` file.
+unique_fd connect_to_daemon(const std::string& session_dir, pid_t daemon)
+{
+    constexpr size_t longest_name = 64;
+    constexpr int seconds_to_get_receipt = 8;
+    const unique_fd control_file = open_regular_at(AT_FDCWD, strf("{}/{}", session_dir, control_file_name));
+    const std::string name = read_at(control_file.get(), 0, longest_name);
+    if (name.empty())
+        return {};
+    sockaddr_un address{AF_UNIX};
+    std::memcpy(address.sun_path + 1, name.data(), name.size()); // an abstract name starts with a NUL
+    const auto address_size = static_cast<socklen_t>(sizeof address.sun_family + 1 + name.size());
+
+    unique_fd connection(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+    set_socket_timeout(connection, seconds_to_get_receipt);
+    if (connect(connection.get(), reinterpret_cast<sockaddr*>(&address), address_size) != 0)
+        return {};
+    if (peer_of(connection).pid != daemon) // the file is stale, and another process has the name now
+        return {};
+    return connection;
 }
 
 } // namespace
 
-void control_request::reply(bool success, std::string_view message) const
+void control_call::reply_success(std::string_view message) const
 {
-    const std::string packet = strf("{}{}", success ? '+' : '-', message);
-    send(client->get(), packet.data(), packet.size(), MSG_NOSIGNAL | MSG_DONTWAIT);
+    send_packet(*client, strf("{}{}", success_mark, message));
+}
+
+void control_call::reply_failure(std::string_view problem) const
+{
+    send_packet(*client, strf("{}{}", failure_mark, problem));
 }
 
 control_server::control_server(const folder& session_top)
     : top_(session_top), socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0))
 {
-    sockaddr_un address{AF_UNIX};
-    socklen_t size = sizeof address;
-    auto* generic = reinterpret_cast<sockaddr*>(&address);
-    // Binding to no name makes the kernel choose a free one.
-    if (!socket_ || bind(fd(), generic, sizeof address.sun_family) != 0 || listen(fd(), 64) != 0 ||
-        getsockname(fd(), generic, &size) != 0)
+    if (!socket_)
         fail_errno("cannot open the control socket");
-    write_all(top_.create_file("control").get(), address.sun_path + 1, top_.path_of("control"));
+    const std::string name = listen_under_free_name(socket_);
+    write_all(top_.create_file(control_file_name).get(), name, top_.path_of(control_file_name));
 }
 
 control_server::~control_server()
 {
-    unlinkat(top_.fd(), "control", 0);
+    unlinkat(top_.fd(), control_file_name, 0);
 }
 
-std::optional<control_request> control_server::next() const
+std::optional<control_call> control_server::next() const
 {
-    for (int turned_away = 0; turned_away < 64; ++turned_away) {
-        auto client = std::make_shared<unique_fd>(accept4(fd(), nullptr, nullptr, SOCK_CLOEXEC));
-        if (!*client)
+    constexpr int most_to_turn_away = 64; // so that a flood of connections cannot hold up the draining
+    constexpr int seconds_to_get_request = 1;
+    for (int turned_away = 0; turned_away < most_to_turn_away; ++turned_away) {
+        unique_fd client(accept4(fd(), nullptr, nullptr, SOCK_CLOEXEC));
+        if (!client)
             break;
-        if (const uid_t user = peer_of(client->get()).uid; user != 0 && user != geteuid())
+        const uid_t user = peer_of(client).uid;
+        if (user != 0 && user != geteuid())
             continue;
-        set_patience(client->get(), 1);
-        control_request request{receive_packet(client->get()), client};
-        // A client that has given up must not have its request carried out later.
-        if (!request.text.empty() && send(client->get(), ".", 1, MSG_NOSIGNAL | MSG_DONTWAIT) == 1)
-            return request;
+        set_socket_timeout(client, seconds_to_get_request);
+        const std::string packet = receive_packet(client);
+        if (packet.empty())
+            continue;
+        // A client that has given up waiting must not have its request carried out later.
+        const bool client_still_waits = send_packet(client, receipt_packet);
+        if (client_still_waits)
+            return control_call{decode_request(packet), std::make_shared<unique_fd>(std::move(client))};
     }
     return std::nullopt;
 }
 
-std::string ask_daemon(const std::string& session_dir, pid_t pid, std::string_view request)
+std::string ask_daemon(const std::string& session_dir, pid_t daemon, const control_request& request)
 {
-    const std::string name = read_at(open_regular_at(AT_FDCWD, session_dir + "/control").get(), 0, 64);
-    sockaddr_un address{AF_UNIX};
-    std::memcpy(address.sun_path + 1, name.data(), name.size());
-    const unique_fd link(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
-    set_patience(link.get(), 8);
-    const auto size = static_cast<socklen_t>(sizeof address.sun_family + 1 + name.size());
-    if (name.empty() || connect(link.get(), reinterpret_cast<sockaddr*>(&address), size) != 0 ||
-        peer_of(link.get()).pid != pid)
+    constexpr int seconds_to_get_reply = 120;
+    const unique_fd connection = connect_to_daemon(session_dir, daemon);
+    if (!connection)
         fail("{} is in use by process {}, which takes no commands: it is operf, or a daemon that is starting "
              "or stuck; wait for it or end it",
-             session_dir, pid);
-    send(link.get(), request.data(), request.size(), MSG_NOSIGNAL);
-    if (receive_packet(link.get()) != ".")
+             session_dir, daemon);
+    send_packet(connection, encode_request(request));
+    if (receive_packet(connection) != receipt_packet)
         fail("the daemon (pid {}) does not answer; if it is stopped or stuck, end it with kill -9 and start "
              "again",
-             pid);
-    set_patience(link.get(), 120);
-    const std::string answer = receive_packet(link.get());
-    if (answer.empty())
-        fail("the daemon (pid {}) ended or stalled before it finished; see {}/samples/oprofiled.log", pid,
+             daemon);
+
+    set_socket_timeout(connection, seconds_to_get_reply);
+    const std::string reply = receive_packet(connection);
+    if (reply.empty())
+        fail("the daemon (pid {}) ended or stalled before it finished; see {}/samples/oprofiled.log", daemon,
              session_dir);
-    if (answer[0] != '+')
-        fail("{}", answer.substr(1));
-    return answer.substr(1);
+    std::string message = reply.substr(1);
+    if (reply.front() != success_mark)
+        fail("{}", message);
+    return message;
 }
 
 } // namespace op

@@ -1,118 +1,160 @@
 #include "daemon/control/daemon.h"
 
 #include "daemon/control/channel.h"
+#include "daemon/control/detach.h"
 #include "daemon/run/recorder.h"
 #include "libutil++/os/process.h"
 
 #include <fcntl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 namespace op {
 namespace {
 
-constexpr off_t largest_log = 16 << 10;
+constexpr off_t largest_log_bytes = 16 << 10;
+constexpr i64 time_between_totals = 600 * second;
 
-void open_log(const session_dir& place)
+/// Sends stdout and stderr to samples/oprofiled.log.
+void open_daemon_log(const session_dir& session)
 {
-    const unique_fd log = place.samples().update_file("oprofiled.log", O_APPEND);
+    const unique_fd log = session.samples().update_file("oprofiled.log", O_APPEND);
     dup2(log.get(), STDOUT_FILENO);
     dup2(log.get(), STDERR_FILENO);
 }
 
-void log_totals(recorder& rec)
+void empty_daemon_log_if_full()
 {
-    warn(strf("{} samples so far", rec.samples_taken()));
-    for (const std::string& text : rec.trouble().complaints())
-        warn(text);
+    if (lseek(STDERR_FILENO, 0, SEEK_CUR) <= largest_log_bytes)
+        return;
+    if (ftruncate(STDERR_FILENO, 0) == 0)
+        warn("the log was full, and starts again");
 }
 
-std::string status_text(recorder& rec)
+void log_totals(recorder& recording)
 {
-    std::string text = rec.is_sampling() ? "running\n" : "paused\n";
-    for (const event& e : rec.source().info().events)
-        text += strf("Sampling: {}\n", five_fields(e));
-    if (const std::string problem = rec.write_problem(); !problem.empty())
+    warn(strf("{} samples so far", recording.samples_taken()));
+    for (const std::string& complaint : recording.trouble().complaints())
+        warn(complaint);
+}
+
+/// The reply to request_kind::status.
+std::string describe_daemon_state(recorder& recording)
+{
+    std::string text = recording.is_sampling() ? "running\n" : "paused\n";
+    for (const event& sampled : recording.source().info().events)
+        text += strf("Sampling: {}\n", five_fields(sampled));
+    if (const std::string problem = recording.write_problem(); !problem.empty())
         text += strf("Write error: {}\n", problem);
-    for (const std::string& complaint : rec.trouble().complaints())
+    for (const std::string& complaint : recording.trouble().complaints())
         text += strf("Warning: {}\n", complaint);
     return text;
 }
 
-void serve(const control_request& request, recorder& rec)
+/// For any request but a shutdown. One that writes to the session is answered later, by the writing thread.
+void serve_call(const control_call& call, recorder& recording)
 {
-    const auto answer = [request](const std::string& problem) { request.reply(problem.empty(), problem); };
-    if (request.text == "status") {
-        request.reply(true, status_text(rec));
-    } else if (request.text == "start") {
-        rec.start();
-        answer("");
-    } else if (request.text == "stop" || request.text == "dump") {
-        if (request.text == "stop")
-            rec.stop();
-        rec.flush(answer);
-    } else if (request.text == "reset") {
-        rec.reset(answer);
-    } else if (request.text.starts_with("save ")) {
-        rec.save(request.text.substr(5), answer);
-    } else {
-        answer("the daemon does not know this request; restart it, so that it matches opcontrol");
+    const auto reply_when_done = [call](const std::string& problem) {
+        if (problem.empty())
+            call.reply_success();
+        else
+            call.reply_failure(problem);
+    };
+    switch (call.request.kind) {
+    case request_kind::status:
+        call.reply_success(describe_daemon_state(recording));
+        break;
+    case request_kind::start:
+        recording.start();
+        call.reply_success();
+        break;
+    case request_kind::stop:
+        recording.stop();
+        recording.flush(reply_when_done);
+        break;
+    case request_kind::dump:
+        recording.flush(reply_when_done);
+        break;
+    case request_kind::reset:
+        recording.reset(reply_when_done);
+        break;
+    case request_kind::save:
+        recording.save(call.request.session_name, reply_when_done);
+        break;
+    default:
+        call.reply_failure("the daemon does not know this request; restart it, so that it matches opcontrol");
+        break;
     }
 }
 
-int serve_until_ended(const daemon_request& request, unique_fd readiness)
+/// The daemon's main loop. It ends at SIGTERM, SIGINT or a shutdown request. That request is returned, since
+/// it is answered only when the last samples are written.
+std::optional<control_call> record_until_told_to_end(const daemon_request& request, recorder& recording,
+                                                     const session_dir& session, const signal_pipe& signals,
+                                                     const control_server& server)
 {
-    const settings& s = request.collection.chosen;
+    const int signals_and_clients[] = {signals.fd(), server.fd()};
+    const bool has_log_file = !request.foreground;
+    i64 next_totals = monotonic_now() + time_between_totals;
+    while (true) {
+        const bool may_have_news = recording.step(signals_and_clients);
+
+        if (const std::optional<int> signal = may_have_news ? signals.next() : std::nullopt) {
+            if (*signal == SIGTERM || *signal == SIGINT)
+                return std::nullopt;
+            recording.flush({});
+            if (*signal == SIGHUP && has_log_file) // the log may have been rotated
+                open_daemon_log(session);
+        }
+        if (std::optional<control_call> call = may_have_news ? server.next() : std::nullopt) {
+            if (call->request.kind == request_kind::shutdown)
+                return call;
+            serve_call(*call, recording);
+        }
+
+        if (request.verbose && monotonic_now() >= next_totals) {
+            next_totals += time_between_totals;
+            log_totals(recording);
+        }
+        if (has_log_file)
+            empty_daemon_log_if_full();
+    }
+}
+
+/// `readiness` is null in the foreground.
+int run_daemon_here(const daemon_request& request, readiness_pipe* readiness)
+{
+    const settings& chosen = request.collection.chosen;
+    // Before the recorder starts its thread, which must inherit the blocked signals.
     const signal_pipe signals({SIGTERM, SIGINT, SIGHUP, SIGUSR1});
+    // A write that fails is to be an error, and not the end of the daemon.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
-    const session_dir place(s.session_dir, policy_for(s, true));
-    recorder rec(request.collection);
-    rec.write_to(place);
-    const control_server server(place.top());
-    rec.source().tell_of_limits();
+
+    const session_dir session(chosen.session_dir, policy_for(chosen, /*system_wide=*/true));
+    recorder recording(request.collection);
+    recording.write_to(session);
+    const control_server server(session.top());
+    recording.source().tell_of_limits();
     if (!request.paused)
-        rec.start();
-    if (!request.foreground) {
-        open_log(place);
-        write_all(readiness.get(), "+", "to the starting process");
-        readiness = {};
+        recording.start();
+    if (readiness) { // up to here, errors and warnings went to the user's terminal
+        open_daemon_log(session);
+        readiness->report_ready();
     }
     warn(strf("started, pid {}", getpid()));
 
-    const int others[] = {signals.fd(), server.fd()};
-    std::optional<control_request> ending;
-    for (i64 next_report = monotonic_now() + 600 * second; !ending;) {
-        const bool news = rec.step(others);
-        const int signal = news ? signals.next().value_or(0) : 0;
-        if (signal == SIGTERM || signal == SIGINT)
-            break;
-        if (signal != 0)
-            rec.flush({});
-        if (signal == SIGHUP && !request.foreground)
-            open_log(place);
-        if (auto next = news ? server.next() : std::nullopt; next && next->text == "shutdown")
-            ending = std::move(next);
-        else if (next)
-            serve(*next, rec);
-        if (request.verbose && monotonic_now() >= next_report) {
-            next_report += 600 * second;
-            log_totals(rec);
-        }
-        if (!request.foreground && lseek(STDERR_FILENO, 0, SEEK_CUR) > largest_log &&
-            ftruncate(STDERR_FILENO, 0) == 0)
-            warn("the log was full, and starts again");
-    }
+    const std::optional<control_call> shutdown_call =
+        record_until_told_to_end(request, recording, session, signals, server);
     try {
-        rec.finish();
-    } catch (const error& e) {
-        if (ending)
-            ending->reply(false, e.what());
+        recording.finish();
+    } catch (const error& failure) {
+        if (shutdown_call)
+            shutdown_call->reply_failure(failure.what());
         throw;
     }
-    log_totals(rec);
-    if (ending)
-        ending->reply(true, "");
+    log_totals(recording);
+    if (shutdown_call)
+        shutdown_call->reply_success();
     return 0;
 }
 
@@ -121,36 +163,8 @@ int serve_until_ended(const daemon_request& request, unique_fd readiness)
 int run_daemon(const daemon_request& request)
 {
     if (request.foreground)
-        return serve_until_ended(request, {});
-    // Whatever the caller left open, such as the pipe that a script reads, must not be held for months.
-    for (const std::string& name : list_folder("/proc/self/fd"))
-        if (const u64 fd = parse_number(name).value_or(0); fd > STDERR_FILENO)
-            close(static_cast<int>(fd));
-    int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0)
-        fail_errno("cannot start the daemon");
-    unique_fd listening(ends[0]), readiness(ends[1]);
-    std::signal(SIGCHLD, SIG_DFL);
-    const pid_t child = fork();
-    if (child < 0)
-        fail_errno("cannot start the daemon");
-    if (child == 0) {
-        listening = {};
-        setsid();
-        dup2(unique_fd(open("/dev/null", O_RDONLY)).get(), STDIN_FILENO);
-        if (chdir("/") != 0)
-            fail_errno("cannot enter /");
-        return serve_until_ended(request, std::move(readiness));
-    }
-    readiness = {};
-    char ready = 0;
-    if (TEMP_FAILURE_RETRY(read(listening.get(), &ready, 1)) == 1)
-        return 0;
-    int status = 0;
-    waitpid(child, &status, 0);
-    if (!WIFEXITED(status))
-        fail("the daemon was ended by signal {} as it started", WTERMSIG(status));
-    return WEXITSTATUS(status);
+        return run_daemon_here(request, nullptr);
+    return run_detached([&](readiness_pipe& readiness) { return run_daemon_here(request, &readiness); });
 }
 
 } // namespace op

@@ -8,7 +8,8 @@
 /// read-only root, that command line is the only record of them.
 namespace op {
 
-strings daemon_arguments(const settings& s);
+/// The flags of oprofiled that give it these settings. Probes need further flags, once they are resolved.
+strings daemon_arguments(const settings& chosen);
 
 /// The settings of a running daemon; nothing unless opcontrol started it.
 std::optional<settings> settings_of_daemon(pid_t pid);

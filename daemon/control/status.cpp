@@ -1,0 +1,75 @@
+#include "daemon/control/status.h"
+
+#include "daemon/control/channel.h"
+#include "libop/session/session_dir.h"
+
+#include <cstdio>
+
+namespace op {
+namespace {
+
+std::string status_of_events(const settings& chosen)
+{
+    if (chosen.events.empty() && chosen.probes.empty())
+        return "Event 0: default\n";
+    std::string text;
+    for (size_t index = 0; index < chosen.events.size(); ++index)
+        text += strf("Event {}: {}\n", index, chosen.events[index]);
+    return text;
+}
+
+/// The lines that OProfile's opcontrol prints too.
+std::string status_of_classic_settings(const settings& chosen)
+{
+    std::string text = strf("Session-dir: {}\n", chosen.session_dir);
+    text += status_of_events(chosen);
+    text += strf("Separate options: {}\n", chosen.separate_text());
+    text += strf("vmlinux file: {}\n", chosen.has_vmlinux() ? chosen.vmlinux : "none");
+    text += strf("Image filter: {}\n", chosen.image_filter.empty() ? "none" : join(chosen.image_filter, ","));
+    text += strf("Call-graph depth: {}\n", chosen.callgraph_depth);
+    if (chosen.buffer_size != 0)
+        text += strf("Buffer size: {}\n", chosen.buffer_size);
+    if (chosen.buffer_watershed != 0)
+        text += strf("CPU buffer watershed: {}\n", chosen.buffer_watershed);
+    if (chosen.cpu_buffer_size != 0)
+        text += strf("CPU buffer size: {}\n", chosen.cpu_buffer_size);
+    return text;
+}
+
+std::string status_of_further_settings(const settings& chosen)
+{
+    // By their keys in daemonrc. They are shown only if they have a value.
+    static const std::map<std::string, const char*> captions = {
+        {"PROBES", "Probes"},     {"FLUSH_INTERVAL", "Flush interval"},
+        {"MAX_SIZE", "Max size"}, {"PIDS", "Pids"},
+        {"CPUS", "CPUs"},         {"CGROUP", "Cgroup"},
+        {"GROUP", "Group"}};
+    const bool uses_kallsyms = chosen.use_kallsyms != yes_no::no && !chosen.has_vmlinux();
+    std::string text = strf("Use kallsyms: {}\n", uses_kallsyms ? "yes" : "no");
+    for (const auto& [key, value] : list_settings(chosen))
+        if (captions.contains(key) && !value.empty())
+            text += strf("{}: {}\n", captions.at(key), value);
+    return text;
+}
+
+} // namespace
+
+void print_status(const settings& in_force)
+{
+    std::string headline = "Daemon not running\n";
+    std::string details;
+    if (const std::optional<pid_t> daemon = lock_holder(in_force.session_dir)) {
+        const std::string answer = ask_daemon(in_force.session_dir, *daemon, {request_kind::status});
+        std::string_view lines = answer;
+        const std::string_view running_or_paused = take_until(lines, '\n');
+        headline = strf("Daemon {}: pid {}\n", running_or_paused, *daemon);
+        details = lines;
+    }
+    const std::string text =
+        headline + status_of_classic_settings(in_force) + status_of_further_settings(in_force) + details;
+    std::string_view lines = text;
+    while (!lines.empty())
+        std::puts(printable(take_until(lines, '\n')).c_str());
+}
+
+} // namespace op
