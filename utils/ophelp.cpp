@@ -1,8 +1,10 @@
+#include "daemon/events/encoding.h"
 #include "daemon/events/pfm.h"
 #include "daemon/events/sysfs_events.h"
 #include "daemon/run/collector.h"
 #include "daemon/source/negotiate.h"
 #include "daemon/source/pmu_trial.h"
+#include "daemon/source/refusal.h"
 #include "libpp/output/event_help.h"
 #include "libutil++/os/options.h"
 
@@ -12,109 +14,175 @@ namespace {
 
 using namespace op;
 
-/// The trial spins on the CPUs for a moment, so it is made only for an answer that depends on it.
-const pmu_verdict& verdict_on_pmu()
+struct help_request {
+    strings events;       ///< as typed
+    std::string cpu_type; ///< libpfm4's name of a PMU; empty for this machine's
+    bool prints_cpu_type = false;
+    bool prints_default_event = false;
+    bool checks_events = false;
+    bool events_have_no_counts = false;
+    bool prints_unit_mask = false;
+    bool prints_extra_mask = false;
+    bool as_xml = false;
+};
+
+const pmu_map& own_pmus()
 {
-    static const pmu_verdict verdict = try_pmu(system_view());
+    static const pmu_map pmus{system_view()};
+    return pmus;
+}
+
+/// The trial keeps the CPUs busy for a moment, so it is made only for an answer that depends on it.
+const pmu_verdict& own_pmu_verdict()
+{
+    static const pmu_verdict verdict = try_pmu(own_pmus());
     return verdict;
 }
 
-/// Empty if this user can sample the event on some CPU here.
-std::string obstacle_to(encoded_event e)
+/// Why this user cannot sample the event on any CPU of this machine. Nothing if the user can.
+std::optional<std::string> obstacle_to(encoded_event wanted)
 {
-    static const system_view system;
-    static const pmu_map pmus(system);
-    if (e.needs_pmu() && !verdict_on_pmu().delivers_samples())
-        return verdict_on_pmu().problem;
-    e.described.count = std::max(e.described.count, e.least_count());
-    e.described.kernel = e.described.kernel && (geteuid() == 0 || !e.described.user);
-    std::string obstacle = pmus.explain_gap(e);
-    for (const auto& [code, cpu] : pmus.counters_for_task(e)) {
-        perf_event_attr attr = e.attr(code);
-        if (negotiate(system.perf(), attr, {0, cpu}))
-            return {};
-        obstacle = explain_refusal(errno, attr, {0, cpu}, system);
+    if (wanted.needs_pmu() && !own_pmu_verdict().delivers_samples())
+        return own_pmu_verdict().problem;
+    wanted.described.count = std::max(wanted.described.count, wanted.least_count());
+    if (geteuid() != 0 && wanted.kernel_is_optional)
+        wanted.described.kernel = false;
+
+    const system_view& system = own_pmus().system();
+    std::string obstacle = own_pmus().explain_gap(wanted);
+    for (const pmu_map::placement& place : own_pmus().counters_for_task(wanted)) {
+        perf_event_attr attr = wanted.attr(place.code);
+        const event_target target{event_target::calling_thread, place.cpu};
+        const open_result opened = negotiate(system.perf(), attr, target);
+        if (opened)
+            return std::nullopt;
+        obstacle = explain_refusal(opened.refusal, attr, target, system);
     }
     return obstacle;
 }
 
+void add_usable_generic_events(std::vector<event_help>& list)
+{
+    for (const generic_event& known : generic_events()) {
+        const encoded_event encoded = encode_event({known.name}, own_pmus());
+        if (!obstacle_to(encoded))
+            list.push_back({known.name, known.description, known.config, encoded.least_count()});
+    }
+}
+
 void add_sysfs_events(std::vector<event_help>& list)
 {
-    const system_view system;
-    for (const pmu& core : pmu_map(system).cores()) {
-        for (const std::string& name : list_sysfs_events(system, core)) {
-            const encoded_event e = encode_event({strf("{}/{}/", core.name, name)});
-            list.push_back(
-                {e.described.name, e.described.description, e.codes.front().config, e.least_count()});
+    for (const pmu& core : own_pmus().cores()) {
+        for (const std::string& name : list_sysfs_events(own_pmus().system(), core)) {
+            const encoded_event encoded = encode_event({strf("{}/{}/", core.name, name)}, own_pmus());
+            list.push_back({encoded.described.name, encoded.described.description,
+                            encoded.codes.front().config, encoded.least_count()});
         }
     }
 }
 
+void add_libpfm_events(const std::string& cpu_type, std::vector<event_help>& list)
+{
+    const u64 least_count = encoded_event{.codes = {{PERF_TYPE_RAW}}}.least_count();
+    for (const cpu_event_info& info : list_cpu_events(cpu_type)) {
+        event_help help{info.name, info.description, info.code, least_count};
+        for (const unit_mask_info& mask : info.masks)
+            help.masks.push_back({mask.code, strf("(name={}) {}", mask.name, mask.description)});
+        list.push_back(std::move(help));
+    }
+}
+
+/// Those that can be sampled here, or all that libpfm4 knows of another type of CPU.
 std::vector<event_help> available_events(const std::string& cpu_type)
 {
     std::vector<event_help> list;
     if (cpu_type.empty()) {
-        for (const generic_event& known : generic_events())
-            if (const encoded_event e = encode_event({known.name}); obstacle_to(e).empty())
-                list.push_back({known.name, known.description, known.config, e.least_count()});
-        if (!verdict_on_pmu().delivers_samples())
+        add_usable_generic_events(list);
+        if (!own_pmu_verdict().delivers_samples())
             return list;
         add_sysfs_events(list);
     }
-    const u64 least_count = encode_event({"r0"}).least_count();
-    for (const cpu_event_info& info : list_cpu_events(cpu_type)) {
-        list.push_back({info.name, info.description, info.code, least_count});
-        for (const unit_mask_info& mask : info.masks)
-            list.back().masks.push_back({mask.code, strf("(name={}) {}", mask.name, mask.description)});
-    }
+    add_libpfm_events(cpu_type, list);
     if (list.empty())
         fail("unknown CPU type {}; give one of libpfm4's PMU names, such as skl or arm_ac53", cpu_type);
     return list;
 }
 
+/// The number to print for the request's event at `index`. Throws if it is unknown, or fails the check.
+u64 answer_for_event(const help_request& request, size_t index)
+{
+    const std::string& spec = request.events[index];
+    const bool is_bare_name = spec.find(':') == std::string::npos;
+    const bool has_count = !request.events_have_no_counts && (request.checks_events || !is_bare_name);
+    const encoded_event encoded = encode_event(parse_event(spec, has_count), own_pmus());
+    if (request.checks_events) {
+        if (const std::optional<std::string> obstacle = obstacle_to(encoded))
+            fail("cannot sample {}: {}", encoded.described.name, *obstacle);
+        return index; // OProfile printed the hardware counter that each event would get
+    }
+    if (request.prints_unit_mask)
+        return encoded.described.unit_mask;
+    if (request.prints_extra_mask)
+        return encoded.codes.front().config1;
+    return encoded.codes.front().config;
+}
+
+option_table ophelp_options(help_request& request)
+{
+    return {
+        {"cpu-type", 'c', "TYPE", "list the events of this PMU, by its name in libpfm4",
+         set_text(request.cpu_type)},
+        {"get-cpu-type", 'r', nullptr, "print the CPU's name", set_flag(request.prints_cpu_type)},
+        {"get-default-event", 'd', nullptr, "print the default event",
+         set_flag(request.prints_default_event)},
+        {"check-events", 'e', nullptr, "check that the events can be sampled",
+         set_flag(request.checks_events)},
+        {"ignore-count", 'i', nullptr, "the events have no counts", set_flag(request.events_have_no_counts)},
+        {"callgraph", 0, "N", "accepted; call graphs need no higher counts", ignore_option},
+        {"unit-mask", 'u', nullptr, "print the event's unit mask", set_flag(request.prints_unit_mask)},
+        {"extra-mask", 'E', nullptr, "print the event's extra configuration",
+         set_flag(request.prints_extra_mask)},
+        {"xml", 'X', nullptr, "list the events as XML", set_flag(request.as_xml)},
+    };
+}
+
+void check_number_of_events(const help_request& request)
+{
+    const bool needs_event = request.checks_events || request.prints_unit_mask || request.prints_extra_mask;
+    const bool has_too_few = needs_event && request.events.empty();
+    const bool has_too_many = !request.checks_events && request.events.size() > 1;
+    if (has_too_few || has_too_many)
+        fail_usage("give one event, or several with --check-events; see ophelp --help");
+}
+
 int run(int argc, const char** argv)
 {
-    std::string cpu_type;
-    bool get_cpu = false, get_default = false, check = false, ignore_count = false, unit_mask = false,
-         extra_mask = false, xml = false;
-    const auto specs = parse_options(
-        {"ophelp", "[OPTION...] [EVENT...]"},
-        {
-            {"cpu-type", 'c', "TYPE", "list the events of this PMU, by its name in libpfm4",
-             set_text(cpu_type)},
-            {"get-cpu-type", 'r', nullptr, "print the CPU's name", set_flag(get_cpu)},
-            {"get-default-event", 'd', nullptr, "print the default event", set_flag(get_default)},
-            {"check-events", 'e', nullptr, "check that the events can be sampled", set_flag(check)},
-            {"ignore-count", 'i', nullptr, "the events have no counts", set_flag(ignore_count)},
-            {"callgraph", 0, "N", "accepted; call graphs need no higher counts", ignore_option},
-            {"unit-mask", 'u', nullptr, "print the event's unit mask", set_flag(unit_mask)},
-            {"extra-mask", 'E', nullptr, "print the event's extra configuration", set_flag(extra_mask)},
-            {"xml", 'X', nullptr, "list the events as XML", set_flag(xml)},
-        },
-        argc, argv);
-    if (!specs)
+    help_request request;
+    const std::optional<strings> operands =
+        parse_options({"ophelp", "[OPTION...] [EVENT...]"}, ophelp_options(request), argc, argv);
+    if (!operands)
         return 0;
-    if (check ? specs->empty() : specs->size() > 1 || (specs->empty() && (unit_mask || extra_mask)))
-        fail_usage("give one event, or several with --check-events; see ophelp --help");
-    const std::string cpu = cpu_type.empty() ? describe_machine(system_view()).cpu_name : cpu_type;
+    request.events = *operands;
+    check_number_of_events(request);
+
     strings answers;
-    for (const std::string& spec : *specs) {
-        const encoded_event e =
-            encode_event(parse_event(spec, !ignore_count && (check || spec.find(':') != std::string::npos)));
-        if (const std::string obstacle = check ? obstacle_to(e) : ""; !obstacle.empty())
-            fail("cannot sample {}: {}", e.described.name, obstacle);
-        answers.push_back(std::to_string(check        ? answers.size()
-                                         : unit_mask  ? e.described.unit_mask
-                                         : extra_mask ? e.codes.front().config1
-                                                      : e.codes.front().config));
-    }
+    for (size_t index = 0; index < request.events.size(); ++index)
+        answers.push_back(std::to_string(answer_for_event(request, index)));
+    const std::string cpu_name =
+        request.cpu_type.empty() ? describe_machine(system_view()).cpu_name : request.cpu_type;
+
     output out;
-    if (get_cpu || get_default || !answers.empty())
-        out.print("{}\n", get_cpu       ? printable(cpu)
-                          : get_default ? five_fields(default_event(verdict_on_pmu()).described)
-                                        : join(answers, " "));
-    else
-        write_event_help(cpu, available_events(std::string(base_name(cpu_type))), xml, out);
+    if (request.prints_cpu_type) {
+        out.print("{}\n", printable(cpu_name));
+    } else if (request.prints_default_event) {
+        out.print("{}\n", five_fields(default_event(own_pmu_verdict()).described));
+    } else if (!answers.empty()) {
+        out.print("{}\n", join(answers, " "));
+    } else {
+        // OProfile's CPU types have the architecture in front, as in i386/nehalem.
+        const std::string pmu_name(base_name(request.cpu_type));
+        write_event_help(cpu_name, available_events(pmu_name), request.as_xml, out);
+    }
     return 0;
 }
 

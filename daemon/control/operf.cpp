@@ -3,43 +3,60 @@
 #include "daemon/control/run_target.h"
 #include "daemon/run/recorder.h"
 
-#include <fcntl.h>
 #include <unistd.h>
 
 namespace op {
-
 namespace {
+
+/// With `is_attached`, it also ends when the chosen processes and all that they started have ended.
+void record_until_over(recorder& recording, run_target& target, bool is_attached)
+{
+    const int signals[] = {target.fd()};
+    bool may_have_signal = true;
+    while (!target.is_over(may_have_signal)) {
+        if (is_attached && recording.source().targets_ended())
+            return;
+        may_have_signal = recording.step(signals);
+    }
+}
+
+/// Warns of any trouble, and writes the same to samples/operf.log.
+void report_operf_totals(const recorder& recording, const session_dir& session)
+{
+    constexpr const char* log_name = "operf.log";
+    std::string log = strf("Samples: {}\n", recording.samples_taken());
+    for (const std::string& complaint : recording.trouble().complaints()) {
+        warn(complaint);
+        log += complaint + "\n";
+    }
+    write_all(session.samples().create_file(log_name).get(), log, session.samples().path_of(log_name));
+}
 
 void record_target(operf_request& request, run_target& target)
 {
-    settings& s = request.collection.chosen;
-    const bool system_wide = s.pids.empty() && !request.collection.starts_at_exec;
+    settings& chosen = request.collection.chosen;
     if (request.collection.starts_at_exec)
-        s.pids = {target.pid()};
-    const session_dir place(s.session_dir, policy_for(s, system_wide));
-    recorder rec(request.collection);
-    rec.start();
-    // The stored samples move aside only when it is certain that new ones follow.
+        chosen.pids = {target.pid()};
+    const bool is_system_wide = chosen.pids.empty();
+    const bool has_command = !request.command.empty();
+
+    const session_dir session(chosen.session_dir, policy_for(chosen, is_system_wide));
+    recorder recording(request.collection);
+    recording.start();
     target.release();
-    rec.write_lazily_to(place, !request.append);
-    rec.source().tell_of_limits();
-    warn(request.command.empty()
-             ? strf("Profiler started; press Ctrl-C or run 'kill -INT {}' to stop", getpid())
-             : "Profiler started");
+    // Only now, with the events open and the command running, is it certain that new samples will take the
+    // place of the stored ones.
+    recording.write_lazily_to(session, /*rotate=*/!request.append);
+    recording.source().tell_of_limits();
+    if (has_command)
+        warn("Profiler started");
+    else
+        warn(strf("Profiler started; press Ctrl-C or run 'kill -INT {}' to stop", getpid()));
 
-    const int others[] = {target.fd()};
-    const bool is_attached = request.command.empty() && !system_wide;
-    for (bool news = true; !target.is_over(news) && !(is_attached && rec.source().targets_ended());)
-        news = rec.step(others);
-    rec.finish(target.usage());
-
-    std::string log = strf("Samples: {}\n", rec.samples_taken());
-    for (const std::string& text : rec.trouble().complaints()) {
-        warn(text);
-        log += text + "\n";
-    }
-    write_all(place.samples().create_file("operf.log").get(), log, place.samples().path_of("operf.log"));
-    warn(strf("Profiling done: {} samples in {}", rec.samples_taken(), s.session_dir));
+    record_until_over(recording, target, /*is_attached=*/!has_command && !is_system_wide);
+    recording.finish(target.usage());
+    report_operf_totals(recording, session);
+    warn(strf("Profiling done: {} samples in {}", recording.samples_taken(), chosen.session_dir));
 }
 
 } // namespace
@@ -48,7 +65,8 @@ int run_operf(operf_request request)
 {
     run_target target(request.command, request.collection.chosen.pids);
     record_target(request, target);
-    return target.wait(); // with the session folder free for another run
+    // The command may outlive the recording. By now the session folder is free for another run.
+    return target.wait();
 }
 
 } // namespace op

@@ -4,13 +4,14 @@
 
 namespace op {
 
+/// One call of operf.
 struct operf_request {
-    collection_request collection; ///< its pids are those of -p
-    strings command;
-    bool append = false;
+    collection_request collection; ///< its pids are those of --pid
+    strings command;               ///< to launch; empty if there is none
+    bool append = false;           ///< otherwise the current session becomes the previous one
 };
 
-/// Profiles until the command or the processes end, or a signal comes. Returns the command's status.
+/// Profiles until the command or the processes end, or a signal comes. Returns the command's exit status.
 int run_operf(operf_request request);
 
 } // namespace op

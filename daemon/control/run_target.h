@@ -5,43 +5,51 @@
 
 namespace op {
 
-/// What operf and ocount measure: a command that they launch, running processes, or everything until a
-/// signal.
+/// What operf and ocount measure: a command that they launch, running processes, or the whole system. It
+/// receives the signals, and decides when the measurement is over. Only the main thread uses it.
 ///
-/// A command gets each signal once, from its sender or from us, and is never killed. A signal does not end
-/// the measurement of a command, except for the second SIGINT.
+/// Without a command, SIGINT, SIGTERM or SIGHUP ends the measurement. With one, signals are meant for the
+/// command: it gets each of them once, from the sender or from us, and we never kill it. The measurement ends
+/// when the command does, or at the second SIGINT.
 class run_target {
 public:
-    /// Create it before any thread. A command is held until release().
+    /// Create it before any thread, since it forks and blocks signals. A command waits for release().
     run_target(const strings& command, std::vector<i32> pids);
 
+    /// Of the command; there must be one.
     pid_t pid() const { return job_->command.pid(); }
+    /// Lets the command run, if there is one. Throws if it cannot be run.
     void release();
-    /// Readable when is_over() has something to look at.
+    /// Readable when a signal has arrived.
     int fd() const { return signals_.fd(); }
-    /// Whether the measurement is to end. Call it at least ten times a second.
-    /// If fd() is known not to be readable, `may_have_news` may be false, which spares the system calls.
-    bool is_over(bool may_have_news = true);
+    /// Passes on signals, and tells whether the measurement is to end. Call it at least ten times a second.
+    /// If fd() is known not to be readable, `may_have_signal` may be false, which spares the system calls.
+    bool is_over(bool may_have_signal = true);
     /// The CPU time of a command that has ended, with that of the children which it waited for.
     std::optional<cpu_usage> usage();
-    /// Waits for a command that still runs, and returns its status; 0 without a command.
+    /// Waits for a command that still runs, and returns its exit status; 0 without a command.
     int wait();
 
 private:
     struct job {
         std::string name;
-        signal_witness witness; ///< before the command, so that it does not inherit the command's channel
+        /// Forked before the command, so that it does not inherit the socket that releases the command.
+        signal_witness witness;
         held_command command;
     };
+    bool command_has_ended() { return job_->command.status().has_value(); }
+    bool processes_have_ended() const;
     void receive_signals();
     void pass_on(int signal);
+    void remind_if_due();
 
-    std::unique_ptr<job> job_; ///< before the signals, so that it does not inherit their mask
+    /// Null without a command. Forked before the signals are blocked, so that it does not inherit their mask.
+    std::unique_ptr<job> job_;
     signal_pipe signals_;
     std::vector<i32> pids_;
-    std::map<int, i64> undecided_; ///< signals that have arrived, with the time at which to pass them on
-    int interrupts_ = 0;
-    std::optional<i64> remind_at_; ///< when to say that a command has outlived a signal
+    std::map<int, i64> delayed_signals_; ///< those that have arrived, with the time at which to pass each on
+    int interrupt_count_ = 0;            ///< of SIGINT
+    std::optional<i64> remind_at_;       ///< when to tell the user that the command has outlived a SIGINT
 };
 
 } // namespace op

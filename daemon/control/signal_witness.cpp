@@ -14,34 +14,50 @@
 namespace op {
 namespace {
 
-/// `pkill operf` must not reach the witness: that would look like a signal to the group.
+/// A forked child has its parent's name and command line. But `pkill operf` must not reach the witness, since
+/// that would look like a signal to the whole group.
 void take_own_name()
 {
     constexpr std::string_view name = "op-witness";
     prctl(PR_SET_NAME, name.data());
-    const size_t length = read_file("/proc/self/cmdline").value_or("").size();
-    std::memset(program_invocation_name, 0, length);
-    name.copy(program_invocation_name, length == 0 ? 0 : length - 1);
+    // /proc/PID/cmdline shows the memory of the arguments, which starts at argv[0].
+    const size_t command_line_size = read_file("/proc/self/cmdline").value_or("").size();
+    if (command_line_size == 0)
+        return;
+    std::memset(program_invocation_name, 0, command_line_size);
+    name.copy(program_invocation_name, command_line_size - 1);
 }
 
-/// SIGRTMIN carries the number of a pending signal that is to be forgotten.
-[[noreturn]] void run_witness(pid_t parent)
+sigset_t set_of_one_signal(int signal)
 {
     sigset_t signals;
-    sigfillset(&signals);
-    sigprocmask(SIG_BLOCK, &signals, nullptr);
+    sigemptyset(&signals);
+    sigaddset(&signals, signal);
+    return signals;
+}
+
+void discard_pending_signal(int signal)
+{
+    const sigset_t signals = set_of_one_signal(signal);
+    const timespec no_wait{};
+    sigtimedwait(&signals, nullptr, &no_wait);
+}
+
+/// Lets every signal stay pending, until the parent sends SIGRTMIN with the number of one to discard.
+[[noreturn]] void run_witness(pid_t parent)
+{
+    sigset_t all_signals;
+    sigfillset(&all_signals);
+    sigprocmask(SIG_BLOCK, &all_signals, nullptr);
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     take_own_name();
-    while (getppid() == parent) {
+
+    const sigset_t request_signal = set_of_one_signal(SIGRTMIN);
+    while (getppid() == parent) { // the parent may have ended before PR_SET_PDEATHSIG
         siginfo_t request{};
-        sigemptyset(&signals);
-        sigaddset(&signals, SIGRTMIN);
-        if (sigwaitinfo(&signals, &request) < 0)
-            continue;
-        const timespec no_wait{};
-        sigemptyset(&signals);
-        sigaddset(&signals, request.si_value.sival_int);
-        sigtimedwait(&signals, nullptr, &no_wait);
+        const int received = sigwaitinfo(&request_signal, &request);
+        if (received == SIGRTMIN)
+            discard_pending_signal(request.si_value.sival_int);
     }
     _exit(0);
 }

@@ -9,7 +9,7 @@ namespace op {
 /// is pending for it.
 class signal_witness {
 public:
-    /// Create it before any thread.
+    /// Forks the child. Create it before any thread.
     signal_witness();
     signal_witness(const signal_witness&) = delete;
     signal_witness& operator=(const signal_witness&) = delete;
