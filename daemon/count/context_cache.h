@@ -5,6 +5,7 @@
 #include "daemon/track/cgroups.h"
 #include "libop/config/settings.h"
 #include "libop/model/context_limiter.h"
+#include "libutil++/base/hash.h"
 
 #include <tsl/robin_map.h>
 
