@@ -1,16 +1,14 @@
 #include "libpp/commands/advice.h"
 
 #include "libpp/profile/events.h"
+#include "libpp/profile/gaps.h"
 #include "libutil++/base/error.h"
 
 namespace op {
 
 const char* cure_by_tool::for_latest_in(const profile& sampled) const
 {
-    const std::vector<recording_info>& recordings = sampled.data.recordings.values();
-    if (recordings.empty())
-        return unknown;
-    switch (recordings.back().recorded_by) {
+    switch (recording_for_advice(sampled).recorded_by) {
     case recording_tool::oprofiled:
         return oprofiled;
     case recording_tool::operf:
