@@ -163,7 +163,7 @@ def test_thread_names_stay_text_in_every_output(live):
     names = ["=1+\"2\",3", "a;b\n\x1b[2J", "</script>&", os.fsdecode(b"bad\xff 7")]
     printed = ["=1+\"2\",3", "a;b\\x0a\\x1b[2J", "</script>&", "bad\\xff 7"]
     faults = dict(zip(printed, (100, 200, 300, 400)))
-    run("operf", "--separate-thread", "-e", "page-faults:1", build(NAMED_THREADS), *names)
+    run("operf", "-e", "page-faults:1", build(NAMED_THREADS), *names)
     words = ["--by=thread", "-i", "touch"]
 
     assert {row["thread"]: row["value"] for row in json_rows(*words)} == faults
