@@ -27,6 +27,64 @@ void merge_first_segment(const scratch& place)
     store_manifest(place.open(), contents);
 }
 
+/// Sample counts by executable, image and offset, and by stack.
+strings all_counts(const scratch& place)
+{
+    const loaded_samples samples = read_whole(place).samples;
+    std::map<std::string, tally> sums;
+    const auto name_of = [&](frame at) {
+        return strf(" {}+{}", samples.images[at.image].image.name, at.where.bits());
+    };
+    for (u32 image = 0; image < samples.images.size(); ++image)
+        for (const auto& entry : samples.images[image].counts.entries())
+            sums[std::string(samples.contexts[entry.context].app()) +
+                 name_of({image, location::from_bits(entry.place)})] += entry.amount;
+    for (const auto& entry : samples.stack_counts.entries()) {
+        std::string stack;
+        for (auto node = static_cast<u32>(entry.place); node != 0; node = samples.stacks[node].parent)
+            stack += name_of(samples.frames[samples.stacks[node].label]);
+        sums[stack] += entry.amount;
+    }
+    strings lines;
+    for (const auto& [where, sum] : sums)
+        lines.push_back(strf("{}: {} {}", where, sum.count, sum.value));
+    return lines;
+}
+
+void copy_format_1_session(const scratch& place)
+{
+    std::filesystem::copy(FIXTURES_FOLDER "/format-1/stacks/samples/current", place.path(),
+                          std::filesystem::copy_options::recursive);
+}
+
+TEST(format_1, segments_keep_every_sample_and_their_identity_through_a_merge)
+{
+    const scratch place;
+    copy_format_1_session(place);
+    const strings counts = all_counts(place);
+    const session_contents before = read_whole(place);
+    ASSERT_EQ(before.samples.total(), 963U);
+    ASSERT_GT(before.intervals[0].size(), 1U);
+    merge_first_segment(place);
+    const session_contents after = read_whole(place);
+    EXPECT_EQ(after.intervals[0].size(), 1U);
+    EXPECT_EQ(all_counts(place), counts);
+    EXPECT_EQ(after.ids, before.ids);
+    EXPECT_THAT(after.warnings, testing::IsEmpty());
+}
+
+TEST(format_1, the_manifest_stands_in_for_a_damaged_segment_header)
+{
+    const scratch place;
+    copy_format_1_session(place);
+    const strings counts = all_counts(place);
+    std::string intervals = read_file(place.path() + "/segments/1/intervals").value_or("");
+    intervals.at(40) ^= 1;
+    place.write("segments/1/intervals", intervals);
+    EXPECT_EQ(all_counts(place), counts);
+    EXPECT_THAT(read_whole(place).warnings, testing::ElementsAre(testing::HasSubstr("fail their checksum")));
+}
+
 TEST(tagged_records, a_reader_skips_fields_that_it_does_not_know)
 {
     const interval_record known{{1, 2}, 3, {}, {{"stacks", 4}}, {{5, 6, 7}}};
