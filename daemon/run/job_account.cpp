@@ -2,6 +2,7 @@
 
 #include "libutil++/proc/task_stat.h"
 
+#include <array>
 #include <cmath>
 
 #include <unistd.h>
@@ -90,6 +91,28 @@ void job_account::note(const record& r, u32 event)
     }
 }
 
+job_account::machine_time job_account::read_machine_time() const
+{
+    enum column { user, nice, system, idle, iowait, irq, softirq, steal, columns };
+    const std::string first_line = read_at(open_regular(system_.path("/proc/stat")).get(), 0, 256);
+    std::string_view rest = first_line;
+    take_word(rest); // "cpu"
+    std::array<u64, columns> ticks{};
+    for (u64& value : ticks)
+        value = parse_number(take_word(rest)).value_or(0);
+    return {ticks[user] + ticks[nice] + ticks[system] + ticks[irq] + ticks[softirq], ticks[steal]};
+}
+
+/// An event's running time includes steal, and CPU time does not. The job is taken to have had the same share
+/// of steal as the whole machine.
+i64 job_account::without_steal(u64 running_time) const
+{
+    const machine_time now = read_machine_time();
+    const auto busy = static_cast<double>(now.busy - machine_at_start_.busy);
+    const auto stolen = static_cast<double>(now.stolen - machine_at_start_.stolen);
+    return static_cast<i64>(static_cast<double>(running_time) * share_of_whole(busy, busy + stolen));
+}
+
 /// Nothing once one of them has gone.
 std::optional<cpu_usage> job_account::usage_of_attached() const
 {
@@ -164,7 +187,7 @@ void job_account::settle(std::optional<cpu_usage> command_usage, u64 lost_sample
         latest_ = {*command_usage, samples_ + lost_samples, source_.totals_of(time_event_)};
         // A command's usage lacks the children that nobody has waited for, but the event ran in those too.
         const i64 in_unreaped_children =
-            static_cast<i64>(latest_->totals.running) - command_usage->user - command_usage->kernel;
+            without_steal(latest_->totals.running) - command_usage->user - command_usage->kernel;
         latest_->used.user += std::max<i64>(in_unreaped_children, 0);
     }
     if (!latest_ || was_throttled_) // throttling has a warning of its own

@@ -32,6 +32,13 @@ private:
         u64 samples = 0;      ///< of the time event, with those that were lost
         event_reading totals; ///< of the time event
     };
+    /// Of all CPUs since the boot, in the kernel's clock ticks.
+    struct machine_time {
+        u64 busy = 0;
+        u64 stolen = 0; ///< by the host of a virtual machine
+    };
+    machine_time read_machine_time() const;
+    i64 without_steal(u64 running_time) const;
     const encoded_event& time_event() const { return source_.events()[time_event_]; }
     std::optional<cpu_usage> usage_of_attached() const;
     i64 sampled_time(const balance& state, i64 expected) const;
@@ -43,6 +50,7 @@ private:
     std::vector<i32> attached_pids_;
     u32 time_event_ = 0; ///< the event that best stands for time
     cpu_usage used_at_start_;
+    machine_time machine_at_start_ = read_machine_time();
     std::optional<balance> latest_;
     u64 samples_ = 0; ///< of the time event
     u64 new_tasks_ = 0;
