@@ -8,6 +8,18 @@
 namespace op {
 namespace {
 
+/// For a session that was there a moment ago.
+folder open_session(const std::string& path)
+{
+    try {
+        return folder::open(path);
+    } catch (const error&) {
+        if (!is_folder(path))
+            fail("{} was reset or saved during the report; run it again", path);
+    }
+    return folder::open(path); // the daemon has made the next one meanwhile
+}
+
 /// Readers take no lock, so a merge or a reset can look like damage. This calls `read` again while it finds
 /// damage and the manifest keeps changing. Returns the damage that is real.
 strings read_steadily(const std::string& path,
@@ -16,15 +28,13 @@ strings read_steadily(const std::string& path,
     constexpr int most_tries = 50;
     for (int tries = 1;; ++tries) {
         strings damage;
-        const folder session = folder::open(path);
+        const folder session = open_session(path);
         const std::string bytes = read_manifest_bytes(session);
         read(session, load_manifest(session, bytes, damage), damage);
         if (damage.empty() || tries == most_tries)
             return damage;
         sleep_for(2 * millisecond);
-        if (!is_folder(path))
-            fail("{} was reset or saved during the report; run it again", path);
-        if (read_manifest_bytes(folder::open(path)) == bytes)
+        if (read_manifest_bytes(open_session(path)) == bytes)
             return damage;
     }
 }
