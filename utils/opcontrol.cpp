@@ -8,53 +8,69 @@ namespace {
 
 using namespace op;
 
-/// Absolute where they name a file here, since the daemon sees paths with their links resolved.
-std::string absolute_list(const std::string& list)
-{
-    strings items = split_list(list);
-    for (std::string& item : items)
-        if (!item.starts_with('*') &&
-            (item.find('/') != std::string::npos || (path_exists(item) && lower(item) != "all")))
-            item = absolute_path(item);
-    return join_list(items);
-}
-
 /// The flags that depend on each other, or may be repeated.
 struct gathered_flags {
     strings events, probes;
     std::string vmlinux, use_kallsyms;
-    bool setup = false;
 
-    void apply_to(settings& s) const
-    {
-        if (!events.empty())
-            s.events = events.size() == 1 && lower(events[0]) == "default" ? strings() : events;
-        for (const std::string& spec : events)
-            if (lower(spec) != "default")
-                encode_event(parse_event(spec));
-        if (events.size() > most_events)
-            fail_usage("{} events are too many; give at most {}", events.size(), most_events);
-        if (!probes.empty())
-            s.probes.clear();
-        for (const std::string& text : probes)
-            if (lower(text) != "none" && !resolve_probe(text).path.empty())
-                s.probes.push_back(text.starts_with('/') ? text : absolute_path(".") + "/" + text);
-        if (!use_kallsyms.empty())
-            apply_setting(s, "USE_KALLSYMS", use_kallsyms, "--use-kallsyms");
-        if (!vmlinux.empty())
-            apply_setting(s, "VMLINUX", vmlinux, "--vmlinux");
-        if (s.has_vmlinux() && s.use_kallsyms == yes_no::yes && !(vmlinux.empty() && use_kallsyms.empty()))
-            fail_usage("--use-kallsyms=y cannot be combined with --vmlinux; add {}",
-                       vmlinux.empty() ? "--no-vmlinux" : "--use-kallsyms=n instead, or leave one out");
-        if (!vmlinux.empty() && s.has_vmlinux() && !open_regular(vmlinux))
-            fail("cannot read {}: {}; give an uncompressed kernel, or --no-vmlinux", vmlinux, errno_text());
-    }
+    bool has_kernel_flag() const { return !vmlinux.empty() || !use_kallsyms.empty(); }
+    bool is_empty() const { return events.empty() && probes.empty() && !has_kernel_flag(); }
 };
+
+/// Each event is looked up now, so that a wrong one is refused before it is stored.
+void apply_events(const strings& events, settings& chosen)
+{
+    const auto is_default = [](const std::string& spec) { return lower(spec) == "default"; };
+    for (const std::string& spec : events)
+        if (!is_default(spec))
+            encode_event(parse_event(spec));
+    if (events.size() > most_events)
+        fail_usage("{} events are too many; give at most {}", events.size(), most_events);
+    const bool is_only_default = events.size() == 1 && is_default(events[0]);
+    chosen.events = is_only_default ? strings() : events;
+}
+
+void apply_probes(const strings& probes, settings& chosen)
+{
+    chosen.probes.clear();
+    for (const std::string& text : probes) {
+        if (lower(text) == "none")
+            continue;
+        resolve_probe(text); // throws if there is no such function
+        chosen.probes.push_back(text.starts_with('/') ? text : absolute_path(".") + "/" + text);
+    }
+}
+
+void apply_kernel_flags(const gathered_flags& given, settings& chosen)
+{
+    if (!given.use_kallsyms.empty())
+        apply_setting(chosen, "USE_KALLSYMS", given.use_kallsyms, "--use-kallsyms");
+    if (!given.vmlinux.empty())
+        apply_setting(chosen, "VMLINUX", given.vmlinux, "--vmlinux");
+    if (!chosen.has_vmlinux())
+        return;
+    if (chosen.use_kallsyms == yes_no::yes)
+        fail_usage("--use-kallsyms=y cannot be combined with --vmlinux; add {}",
+                   given.vmlinux.empty() ? "--no-vmlinux" : "--use-kallsyms=n instead, or leave one out");
+    if (!given.vmlinux.empty() && !open_regular(given.vmlinux))
+        fail("cannot read {}: {}; give an uncompressed kernel, or --no-vmlinux", given.vmlinux, errno_text());
+}
+
+void apply_gathered(const gathered_flags& given, settings& chosen)
+{
+    if (!given.events.empty())
+        apply_events(given.events, chosen);
+    if (!given.probes.empty())
+        apply_probes(given.probes, chosen);
+    if (given.has_kernel_flag())
+        apply_kernel_flags(given, chosen);
+}
 
 int run(int argc, const char** argv)
 {
     control_command command{.resolve_probe = resolve_probe};
     gathered_flags given;
+    bool has_setup_flag = false;
     const auto action = [&](control_action chosen) {
         return [&command, chosen](const std::string& value) {
             if (command.has_action() && command.action != chosen)
@@ -92,26 +108,28 @@ int run(int argc, const char** argv)
         {"init", 0, nullptr, "accepted; there is no driver to load", action(control_action::init)},
         {"deinit", 0, nullptr, "the same as --shutdown", action(control_action::deinit)},
         {"verbose", 'V', "[LIST]", "make the daemon log its totals", set_flag(command.verbose)},
-        {"setup", 0, nullptr, "optional mark before settings", set_flag(given.setup)},
+        {"setup", 0, nullptr, "optional mark before settings", set_flag(has_setup_flag)},
         {"event", 'e', "SPEC", "NAME:COUNT[:UNITMASK[:KERNEL[:USER]]], or default; may be repeated",
-         [&](auto& v) { append_events(given.events, required("--event", v)); }},
+         [&](auto& value) { append_events(given.events, required("--event", value)); }},
         {"probe", 0, "IMAGE:SYMBOL", "count the calls of a function, or none; may be repeated",
-         [&](auto& v) { given.probes.push_back(v); }},
+         [&](auto& value) { given.probes.push_back(value); }},
         {"separate", 'p', "LIST", "keep apart lib, kernel, thread, cpu, cgroup, all or none",
-         [&](auto& v) { command.changes.emplace_back([v](settings& s) { apply_separate(s, v); }); }},
+         [&](auto& value) {
+             command.changes.emplace_back([value](settings& s) { apply_separate(s, value); });
+         }},
         {"callgraph", 'c', "N", "record stacks up to this depth; 0 for none", to("CALLGRAPH", "--callgraph")},
         {"image", 'i', "LIST", "keep only these binaries, or all",
-         [&](auto& v) { set("IMAGE_FILTER", absolute_list(v), "--image"); }},
+         [&](auto& value) { set("IMAGE_FILTER", with_absolute_images(value), "--image"); }},
         {"pid", 0, "LIST", "sample only these processes and their children, or all", to("PIDS", "--pid")},
         {"vmlinux", 0, "FILE", "the uncompressed kernel",
-         [&](auto& v) { given.vmlinux = absolute_path(required("--vmlinux", v)); }},
+         [&](auto& value) { given.vmlinux = absolute_path(required("--vmlinux", value)); }},
         {"no-vmlinux", 0, nullptr, "there is no kernel image", [&](auto&) { given.vmlinux = "none"; }},
         {"use-kallsyms", 0, "y|n", "name kernel samples from /proc/kallsyms",
-         [&](auto& v) { given.use_kallsyms = required("--use-kallsyms", v); }},
+         [&](auto& value) { given.use_kallsyms = required("--use-kallsyms", value); }},
         {"kernel-range", 0, "LO,HI", "the bounds of kernel text in hex, where kallsyms is hidden",
          to("KERNEL_RANGE", "--kernel-range")},
         {"session-dir", 0, "DIR", "where samples go",
-         [&](auto& v) { command.session_dir = absolute_path(required("--session-dir", v)); }},
+         [&](auto& value) { command.session_dir = absolute_path(required("--session-dir", value)); }},
         {"cpu-buffer-size", 0, "N", "samples that each CPU's ring buffer holds",
          to("CPU_BUF_SIZE", "--cpu-buffer-size")},
         {"buffer-watershed", 0, "N", "accepted; the daemon chooses when to wake",
@@ -127,12 +145,13 @@ int run(int argc, const char** argv)
         return 0;
     if (!operands->empty())
         fail_usage("unexpected argument {}; see opcontrol --help", operands->front());
-    if (!given.events.empty() || !given.probes.empty() || !given.vmlinux.empty() ||
-        !given.use_kallsyms.empty())
-        command.changes.emplace_back([&](settings& s) { given.apply_to(s); });
-    if (command.changes.empty() && !command.session_dir &&
-        (given.setup || (!command.has_action() && !command.show_status)))
-        fail_usage("{}; see opcontrol --help", given.setup ? "--setup needs a setting" : "nothing to do");
+    if (!given.is_empty())
+        command.changes.emplace_back([&](settings& chosen) { apply_gathered(given, chosen); });
+    const bool has_setting = !command.changes.empty() || command.session_dir;
+    if (has_setup_flag && !has_setting)
+        fail_usage("--setup needs a setting; see opcontrol --help");
+    if (!has_setting && !command.has_action() && !command.show_status)
+        fail_usage("nothing to do; see opcontrol --help");
     if (command.action == control_action::check)
         return check_system(system_view());
     return command.action == control_action::list_events ? run_sibling("ophelp", {}) : run_control(command);

@@ -12,44 +12,51 @@ using namespace op;
 int run(int argc, const char** argv)
 {
     operf_request request;
-    settings& s = request.collection.chosen;
-    s.session_dir = local_session_dir;
-    s.separate_lib = s.separate_kernel = true;
+    settings& chosen = request.collection.chosen;
+    chosen.session_dir = local_session_dir;
+    chosen.separate_lib = chosen.separate_kernel = true;
     bool system_wide = false;
     option_table table = {
         {"system-wide", 's', nullptr, "sample every process", set_flag(system_wide)},
         {"pid", 'p', "PID", "sample a running process and its later children",
-         [&](auto& v) { s.pids = parse_number_list("--pid", v); }},
+         [&](auto& value) { chosen.pids = parse_number_list("--pid", value); }},
         {"events", 'e', "LIST", "NAME:COUNT[:UNITMASK[:KERNEL[:USER]]],...",
-         [&](auto& v) { append_events(s.events, v); }},
+         [&](auto& value) { append_events(chosen.events, value); }},
         {"probe", 0, "IMAGE:SYMBOL", "count the calls of a function; may be repeated",
-         [&](auto& v) { request.collection.probes.push_back(resolve_probe(v)); }},
-        {"callgraph", 'g', nullptr, "record whole stacks", [&](auto&) { s.callgraph_depth = deepest_stack; }},
-        {"separate-cpu", 'c', nullptr, "keep CPUs apart", set_flag(s.separate_cpu)},
-        {"separate-thread", 't', nullptr, "keep processes and threads apart", set_flag(s.separate_thread)},
-        {"separate-cgroup", 0, nullptr, "keep cgroups apart", set_flag(s.separate_cgroup)},
-        {"session-dir", 'd', "DIR", "where samples go (default ./oprofile_data)", set_text(s.session_dir)},
+         [&](auto& value) { request.collection.probes.push_back(resolve_probe(value)); }},
+        {"callgraph", 'g', nullptr, "record whole stacks",
+         [&](auto&) { chosen.callgraph_depth = deepest_stack; }},
+        {"separate-cpu", 'c', nullptr, "keep CPUs apart", set_flag(chosen.separate_cpu)},
+        {"separate-thread", 't', nullptr, "keep processes and threads apart",
+         set_flag(chosen.separate_thread)},
+        {"separate-cgroup", 0, nullptr, "keep cgroups apart", set_flag(chosen.separate_cgroup)},
+        {"session-dir", 'd', "DIR", "where samples go (default ./oprofile_data)",
+         set_text(chosen.session_dir)},
         {"append", 'a', nullptr, "add to the current session", set_flag(request.append)},
         {"vmlinux", 'k', "FILE", "the uncompressed kernel (default: /proc/kallsyms)",
-         [&](auto& v) { s.vmlinux = absolute_path(v); }},
+         [&](auto& value) { chosen.vmlinux = absolute_path(value); }},
         {"lazy-conversion", 'l', nullptr, "accepted; samples are always counted as they come", ignore_option},
         {"verbose", 'V', "LIST", "accepted; totals are always in operf.log", ignore_option},
     };
     for (option& common : collection_options([&](const char*key, const std::string&value, const char*flag) {
-             apply_setting(s, key, value, flag);
+             apply_setting(chosen, key, value, flag);
          }))
         table.push_back(std::move(common));
     const auto command = parse_options(
         {"operf", "[OPTION...] (COMMAND [ARGUMENT...] | -p PID | -s)", true, 'h', 'u'}, table, argc, argv);
     if (!command)
         return 0;
-    system_wide = system_wide || (!s.cgroup.empty() && s.pids.empty());
-    if (system_wide ? !s.pids.empty() : command->empty() == s.pids.empty())
+    const bool has_pids = !chosen.pids.empty(), has_command = !command->empty();
+    if (!chosen.cgroup.empty() && !has_pids) // a cgroup's processes are picked out of the whole system's
+        system_wide = true;
+    // With --system-wide, a command only says for how long to sample.
+    const bool has_one_target = system_wide ? !has_pids : has_command != has_pids;
+    if (!has_one_target)
         fail_usage("give one of a command, --pid and --system-wide; see operf --help");
     request.command = *command;
     request.collection.tool = recording_tool::operf;
-    request.collection.starts_at_exec = !command->empty() && !system_wide;
-    s.session_dir = absolute_path(s.session_dir);
+    request.collection.starts_at_exec = has_command && !system_wide;
+    chosen.session_dir = absolute_path(chosen.session_dir);
     return run_operf(std::move(request));
 }
 

@@ -10,7 +10,8 @@ using namespace op;
 std::string without_code_and_counter(const std::string& spec)
 {
     strings fields = split_list(spec, ':');
-    if (fields.size() != 7)
+    constexpr size_t oprofiles_field_count = 7;
+    if (fields.size() != oprofiles_field_count)
         return spec;
     fields.erase(fields.begin() + 1, fields.begin() + 3);
     return join(fields, ":");
@@ -19,10 +20,10 @@ std::string without_code_and_counter(const std::string& spec)
 int run(int argc, const char** argv)
 {
     daemon_request request;
-    settings& s = request.collection.chosen;
+    settings& chosen = request.collection.chosen;
     std::vector<probe>& probes = request.collection.probes;
     const auto set = [&](const char* key, const std::string& value, const char* flag) {
-        apply_setting(s, key, value, flag);
+        apply_setting(chosen, key, value, flag);
     };
     const setting_binder to{set};
     const auto refuse = [](const char* flag) {
@@ -31,19 +32,21 @@ int run(int argc, const char** argv)
     option_table table = {
         {"session-dir", 0, "DIR", "where samples go", to("SESSION_DIR", "--session-dir")},
         {"events", 'e', "LIST", "events to sample",
-         [&](auto& v) {
+         [&](auto& value) {
              strings specs;
-             append_events(specs, v);
+             append_events(specs, value);
              for (const std::string& spec : specs)
-                 s.events.push_back(without_code_and_counter(spec));
+                 chosen.events.push_back(without_code_and_counter(spec));
          }},
-        {"vmlinux", 'k', "FILE", "the uncompressed kernel", [&](auto& v) { s.vmlinux = absolute_path(v); }},
-        {"no-vmlinux", 0, nullptr, "there is no kernel image", [&](auto&) { s.vmlinux = "none"; }},
+        {"vmlinux", 'k', "FILE", "the uncompressed kernel",
+         [&](auto& value) { chosen.vmlinux = absolute_path(value); }},
+        {"no-vmlinux", 0, nullptr, "there is no kernel image", [&](auto&) { chosen.vmlinux = "none"; }},
         {"use-kallsyms", 0, "y|n", "name kernel samples from /proc/kallsyms",
          to("USE_KALLSYMS", "--use-kallsyms")},
         {"kernel-range", 'r', "LO,HI", "the bounds of kernel text, in hex",
          to("KERNEL_RANGE", "--kernel-range")},
-        {"image", 0, "LIST", "keep only these binaries", to("IMAGE_FILTER", "--image")},
+        {"image", 0, "LIST", "keep only these binaries",
+         [&](auto& value) { set("IMAGE_FILTER", with_absolute_images(value), "--image"); }},
         {"separate-lib", 0, "0|1", "show libraries under their application",
          to("SEPARATE_LIB", "--separate-lib")},
         {"separate-kernel", 0, "0|1", "show kernel code under its application",
@@ -54,22 +57,22 @@ int run(int argc, const char** argv)
         {"callgraph", 0, "N", "record stacks up to this depth", to("CALLGRAPH", "--callgraph")},
         {"pid", 0, "LIST", "sample only these processes and their children", to("PIDS", "--pid")},
         {"probe-at", 0, "OFFSET:FILE", "count the executions of this instruction",
-         [&](auto& v) {
-             std::string_view rest = v;
+         [&](auto& value) {
+             std::string_view rest = value;
              const u64 offset = parse_in_range("--probe-at", take_until(rest, ':'), 0, UINT64_MAX);
-             probes.push_back({v, absolute_path(std::string(rest)), file_offset(offset)});
+             probes.push_back({value, absolute_path(std::string(rest)), file_offset(offset)});
          }},
         {"probe-name", 0, "NAME", "what to call the last --probe-at",
-         [&](auto& v) {
+         [&](auto& value) {
              if (probes.empty())
                  fail_usage("--probe-name must follow a --probe-at");
-             probes.back().label = v;
+             probes.back().label = value;
          }},
         {"setting", 0, "KEY=VALUE", "a line of daemonrc",
-         [&](auto& v) {
-             std::string_view value = v;
+         [&](auto& line) {
+             std::string_view value = line;
              const std::string key(take_until(value, '='));
-             if (!apply_setting(s, key, std::string(value), key))
+             if (!apply_setting(chosen, key, std::string(value), key))
                  fail_usage("--setting: unknown key {}; see opcontrol(1)", key);
          }},
         {"paused", 0, nullptr, "start with sampling off", set_flag(request.paused)},
@@ -84,7 +87,7 @@ int run(int argc, const char** argv)
     const auto operands = parse_options({"oprofiled", "[OPTION...]"}, table, argc, argv);
     if (operands && !operands->empty())
         fail_usage("unexpected argument {}; see oprofiled --help", operands->front());
-    s.session_dir = absolute_path(s.session_dir);
+    chosen.session_dir = absolute_path(chosen.session_dir);
     return operands ? run_daemon(request) : 0;
 }
 

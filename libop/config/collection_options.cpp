@@ -1,6 +1,20 @@
 #include "libop/config/collection_options.h"
 
+#include "libutil++/os/file.h"
+
 namespace op {
+
+std::string with_absolute_images(const std::string& list)
+{
+    strings items = split_list(list);
+    for (std::string& item : items) {
+        const bool is_path = item.find('/') != std::string::npos;
+        const bool is_file_here = path_exists(item) && lower(item) != "all";
+        if (!item.starts_with('*') && (is_path || is_file_here))
+            item = absolute_path(item);
+    }
+    return join_list(items);
+}
 
 option_table collection_options(const setting_receiver& set)
 {

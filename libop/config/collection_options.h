@@ -17,6 +17,10 @@ struct setting_binder {
     }
 };
 
+/// For --image. Items that name a file become absolute paths, since the collector sees paths with their links
+/// resolved; globs and bare names stay as they are.
+std::string with_absolute_images(const std::string& list);
+
 /// The flags that opcontrol, oprofiled and operf have in common.
 option_table collection_options(const setting_receiver& set);
 
