@@ -157,6 +157,7 @@ TEST(pmu, one_that_declares_no_interrupt_is_not_the_default)
     const pmu_verdict verdict = try_pmu(pmu_map(system_view("/dev/null", undeclared)));
     EXPECT_THAT(verdict.problem, testing::HasSubstr("no interrupt"));
     EXPECT_EQ(default_event(verdict).described.name, "cpu-clock");
+    EXPECT_EQ(default_event(verdict).described.unit, value_unit::nanoseconds);
 }
 
 } // namespace

@@ -59,13 +59,13 @@ def test_top(daemon, load, work):
     wait_until(Path("ended").exists)
 
 
-def test_kill_at_any_point_also_during_merges(live, load, work):
+def test_kill_at_any_point_also_during_merges(live, load):
     chance = random.Random(7)
     committed = 0
     for _ in range(200):
         # Without the kernel's symbols it starts at once. The small size keeps it merging.
         daemon = start("oprofiled", "--foreground", "--session-dir=oprofile_data", f"--events={CLOCK}", "--use-kallsyms=n",
-                       f"--image={work}/load", "--flush-interval=0.01", "--max-size=300K", stderr=subprocess.PIPE)
+                       "--image=./load", "--flush-interval=0.01", "--max-size=300K", stderr=subprocess.PIPE)
         try:
             assert b"started" in daemon.stderr.readline()
             if committed == 0:
@@ -97,7 +97,7 @@ def test_a_full_disk(live):
 
 
 # What a report may say that meets a new session, or the moment at which the old one is moved away.
-BETWEEN_SESSIONS = "no samples|was reset or saved during the report|samples/current[^:]*: No such file"
+BETWEEN_SESSIONS = "no samples|was reset or saved during the report"
 
 
 def test_reset_and_save_during_reports(daemon):
@@ -209,6 +209,12 @@ def test_a_stored_session_and_settings_of_format_1():
     os.mkdir(".oprofile")
     shutil.copy("daemonrc", ".oprofile")
     assert run("opcontrol", "--status").stdout == Path("expected.status").read_text()
+
+
+def test_stored_settings_of_format_2():
+    os.mkdir(".oprofile")
+    shutil.copy(TOP / "tests/fixtures/format-2/daemonrc", ".oprofile")
+    assert run("opcontrol", "--status").stdout == (TOP / "tests/fixtures/format-2/expected.status").read_text()
 
 
 @pytest.mark.parametrize("name", ["intervals", "images/0-*"])

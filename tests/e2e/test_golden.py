@@ -1,7 +1,7 @@
 """The report tools on stored sessions, compared whole (stdout, stderr, exit status) with tests/golden/NAME.txt.
 
 OPSUITE_UPDATE_GOLDEN=1 rewrites those files. Read their diff before you commit it: scripts rely on this output.
-To add a case, add a line to COMMANDS. tests/fixtures/format-1/README.md describes the sessions.
+To add a case, add a line to COMMANDS. The README of each folder in tests/fixtures describes its sessions.
 """
 import difflib
 import os
@@ -14,7 +14,7 @@ import pytest
 from golden.decode import readable
 from support import BIN, TOP
 
-FIXTURES = TOP / "tests/fixtures/format-1"
+FIXTURES = [TOP / "tests/fixtures/format-1", TOP / "tests/fixtures/format-2"]
 EXPECTED = TOP / "tests/golden"
 # Nothing is inherited, so the time zone, the locale and debuginfod's servers are not the user's.
 ENVIRONMENT = {"TZ": "UTC", "LC_ALL": "C", "OPSUITE_CACHE_DIR": ""}
@@ -318,6 +318,27 @@ COMMANDS = {
         opgprof -o out -p board-files sensor
         oparchive -l -p board-files
     """,
+    "labelled": """
+        opreport --by=firmware,run,note,process,thread,user,container,cgroup,host,command --format=csv --merge=all
+        opreport -l --by=firmware label:firmware=2.* -t 5
+        opreport --by=container,process event:cpu-clock --merge=all
+        opreport -l label:run=threads --merge=cpu
+        opreport -l -g label:run=jit
+        opreport -l label:note=* --format=json
+        opreport --by=note -X label:note=*
+        opreport --format=folded label:firmware=2.*
+        opreport --format=pprof label:container=shop -i spin
+        opreport -l { label:firmware=2.0 } { label:firmware=2.1 }
+        opannotate --assembly label:run=jit -e main
+    """,
+    "upgraded": """
+        opreport -l
+        opreport --by=firmware,thread --format=csv
+        opreport -l label:firmware= --format=csv -t 5
+        opreport --interval=1h
+        opreport archive:upgraded,flat
+        opreport archive:upgraded,labelled label:firmware=2.1 --by=container
+    """,
 }
 
 
@@ -350,7 +371,8 @@ def transcript(line):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_output_is_as_stored(name):
-    shutil.copytree(FIXTURES, ".", dirs_exist_ok=True)
+    for fixtures in FIXTURES:
+        shutil.copytree(fixtures, ".", dirs_exist_ok=True)
     shutil.copytree(name.partition("-")[0], "oprofile_data")
     actual = "\n".join(transcript(line.strip()) for line in COMMANDS[name].strip().splitlines())
 
