@@ -37,25 +37,24 @@ label_set context_cache::labels_of(const sample_origin& origin, label_set from_p
     return labels;
 }
 
-/// `expired` is what the cache held for this sample, if anything.
-context_cache::cached_context context_cache::find_context(const sample_origin& origin,
-                                                          const cached_context* expired,
-                                                          interner<context>& contexts)
+void context_cache::renew(cached_context& slot, const key& wanted, const sample_origin& origin,
+                          interner<context>& contexts)
 {
-    if (!origin.owner)
-        return {limiter_.add({origin.event, labels_of(origin, {})}, contexts), 0, UINT64_MAX};
+    static const process_labels::reading without_process{.good_until = UINT64_MAX};
     const bool sample_lacks_cgroup = origin.sample.cgroup == 0;
     const process_labels::reading& from_proc =
-        process_labels_.of(*origin.owner, origin.sample.time, sample_lacks_cgroup);
-    if (expired && expired->labels_version == from_proc.version)
-        return {expired->number, from_proc.version, from_proc.good_until};
-    const u32 number = limiter_.add({origin.event, labels_of(origin, from_proc.labels)}, contexts);
-    return {number, from_proc.version, from_proc.good_until};
+        origin.owner ? process_labels_.of(*origin.owner, origin.sample.time, sample_lacks_cgroup)
+                     : without_process;
+    const bool is_unchanged =
+        slot.good_until != 0 && slot.made_for == wanted && slot.labels_version == from_proc.version;
+    const u32 number = is_unchanged
+                           ? slot.number
+                           : limiter_.add({origin.event, labels_of(origin, from_proc.labels)}, contexts);
+    slot = {wanted, number, from_proc.version, from_proc.good_until};
 }
 
 u32 context_cache::number_of(const sample_origin& origin, interner<context>& contexts)
 {
-    constexpr size_t most_cached = 4096;
     const sample_record& sample = origin.sample;
     const key wanted{origin.owner ? origin.owner->names_version : 0,
                      sample.cgroup,
@@ -63,23 +62,17 @@ u32 context_cache::number_of(const sample_origin& origin, interner<context>& con
                      separates_cpus_ ? sample.cpu : -1,
                      origin.event,
                      origin.is_idle};
-    const auto known = cached_.find(wanted);
-    const cached_context* old = known != cached_.end() ? &known->second : nullptr;
-    if (old && sample.time < old->good_until)
-        return old->number;
-
-    const cached_context found = find_context(origin, old, contexts);
-    if (cached_.size() >= most_cached)
-        cached_.clear();
-    cached_.insert_or_assign(wanted, found);
-    return found.number;
+    const u64 variant = u64{static_cast<u32>(wanted.cpu)} << 32 | wanted.event << 1 | u32{wanted.is_idle};
+    cached_context& slot = cached_[hash_pair(static_cast<u32>(wanted.tid), variant) % cache_slots];
+    if (slot.made_for != wanted || sample.time >= slot.good_until)
+        renew(slot, wanted, origin, contexts);
+    return slot.number;
 }
 
 void context_cache::begin_interval()
 {
-    cached_.clear();
+    std::fill(cached_.begin(), cached_.end(), cached_context());
     limiter_ = context_limiter(separates_cgroups_);
-    process_labels_.begin_interval();
 }
 
 } // namespace op

@@ -7,8 +7,6 @@
 #include "libop/model/context_limiter.h"
 #include "libutil++/base/hash.h"
 
-#include <tsl/robin_map.h>
-
 namespace op {
 
 /// What a sample's labels are made from.
@@ -42,26 +40,24 @@ private:
 
         bool operator==(const key&) const = default;
     };
-    struct key_hash {
-        size_t operator()(const key& k) const
-        {
-            const u64 thread_and_cpu = u64{static_cast<u32>(k.tid)} << 16 ^ static_cast<u32>(k.cpu);
-            return hash_pair(k.names_version << 6 ^ k.event, k.cgroup ^ thread_and_cpu);
-        }
-    };
     struct cached_context {
-        u32 number;
-        u64 labels_version, good_until; ///< of its process_labels::reading
+        key made_for{};
+        u32 number = 0;
+        u64 labels_version = 0; ///< of its process_labels::reading
+        u64 good_until = 0;     ///< likewise; 0 in an empty slot
     };
-    cached_context find_context(const sample_origin& origin, const cached_context* expired,
-                                interner<context>& contexts);
+    static constexpr size_t cache_slots = 1024;
+
+    void renew(cached_context& slot, const key& wanted, const sample_origin& origin,
+               interner<context>& contexts);
     label_set labels_of(const sample_origin& origin, label_set from_proc);
 
     bool separates_threads_, separates_cpus_, separates_cgroups_;
     cgroup_names cgroups_;
     process_labels process_labels_;
     context_limiter limiter_;
-    tsl::robin_map<key, cached_context, key_hash> cached_;
+    /// Direct-mapped, so that a look-up reads one slot, and ended threads need no clearing away.
+    std::vector<cached_context> cached_ = std::vector<cached_context>(cache_slots);
 };
 
 } // namespace op

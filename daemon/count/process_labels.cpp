@@ -8,7 +8,6 @@ namespace op {
 namespace {
 
 constexpr u64 first_reading_period = 100 * millisecond, longest_reading_period = second;
-constexpr size_t most_readings = 8192;
 constexpr size_t longest_command_label = 1024;
 
 std::string command_line_of(const system_view& system, i32 task)
@@ -45,10 +44,9 @@ std::optional<label_set> process_labels::read(const process& sampled, bool with_
 
 const process_labels::reading& process_labels::of(const process& sampled, u64 time, bool with_cgroup)
 {
-    if (readings_.size() >= most_readings)
-        readings_.clear();
-    reading& known = readings_[sampled.id];
-    known.is_in_use = true;
+    reading& known = readings_[static_cast<u32>(sampled.pid) % readings_.size()];
+    if (known.process_id != sampled.id)
+        known = {sampled.id};
     if (time < known.good_until)
         return known;
     const std::optional<label_set> now = read(sampled, with_cgroup);
@@ -60,13 +58,6 @@ const process_labels::reading& process_labels::of(const process& sampled, u64 ti
     known.good_until = time + period;
     known.next_period = std::min(4 * period, longest_reading_period);
     return known;
-}
-
-void process_labels::begin_interval()
-{
-    std::erase_if(readings_, [](const auto& entry) { return !entry.second.is_in_use; });
-    for (auto& [id, known] : readings_)
-        known.is_in_use = false;
 }
 
 } // namespace op

@@ -4,8 +4,6 @@
 #include "daemon/track/process.h"
 #include "libop/model/labels.h"
 
-#include <unordered_map>
-
 namespace op {
 
 /// The labels of a process that no record carries, and that are read from /proc: its user, its command line,
@@ -19,17 +17,15 @@ public:
     }
 
     struct reading {
+        u64 process_id = 0;
         label_set labels;
-        u64 version = 0;       ///< changes when the labels do
-        u64 good_until = 0;    ///< on the samples' clock
-        u64 next_period = 0;   ///< for which the next reading will be good
-        bool is_in_use = true; ///< in this interval
+        u64 version = 0;     ///< changes when the labels do
+        u64 good_until = 0;  ///< on the samples' clock
+        u64 next_period = 0; ///< for which the next reading will be good
     };
     /// For a sample at this time. Servers change their user soon after their start, so a young process is
     /// read again sooner than an old one.
     const reading& of(const process& sampled, u64 time, bool with_cgroup);
-    /// Forgets the processes that were not sampled in the last interval.
-    void begin_interval();
 
 private:
     std::optional<label_set> read(const process& sampled, bool with_cgroup);
@@ -37,7 +33,8 @@ private:
     system_view system_;
     user_names users_;
     bool with_command_;
-    std::unordered_map<u64, reading> readings_; ///< by the process's id
+    /// A process has the slot of its pid, until another takes that over and it has to be read again.
+    std::vector<reading> readings_ = std::vector<reading>(1024);
     u64 last_version_ = 0;
 };
 
