@@ -109,7 +109,13 @@ code_place converter::place_of(const sample_record& sample, u16 cpu_mode, const 
         return kernel_.locate(sample.ip);
     if (cpu_mode != PERF_RECORD_MISC_USER)
         return {guest_.get(), {}};
-    const code_place place = owner ? user_.locate(*owner, sample.ip) : code_place();
+    if (!owner)
+        return user_.unmapped();
+    code_place place = user_.locate(*owner, sample.ip);
+    if (!place.image) {
+        processes_.seek_missing_code(*owner);
+        place = user_.locate(*owner, sample.ip);
+    }
     return place.image ? place : user_.unmapped();
 }
 
@@ -122,9 +128,7 @@ void converter::count_sample(const sample_record& sample, u16 cpu_mode, const re
         return;
     }
     const bool in_kernel = cpu_mode == PERF_RECORD_MISC_KERNEL;
-    const runtime_address user_address = in_kernel ? runtime_address() : sample.ip;
-    const process* owner =
-        sample.pid > 0 ? &processes_.for_sample(sample.pid, user_address, sample.time) : nullptr;
+    const process* owner = sample.pid > 0 ? &processes_.for_sample(sample.pid, sample.time) : nullptr;
 
     frames_.assign(1, place_of(sample, cpu_mode, owner));
     if (!filter_.admits(*frames_[0].image, owner)) {

@@ -15,6 +15,32 @@ struct mapping {
     std::shared_ptr<copied_text> copy;
 };
 
+/// A process's executable mappings. Most children run exec right after their fork, so a copy shares the
+/// mappings until one side changes them.
+class code_mappings {
+public:
+    const range_map<mapping>& get() const { return *shared_; }
+    const range_map<mapping>::range* find(runtime_address address) const
+    {
+        return shared_->find(address.value);
+    }
+    range_map<mapping>& edit()
+    {
+        if (shared_.use_count() > 1)
+            shared_ = std::make_shared<range_map<mapping>>(*shared_);
+        return *shared_;
+    }
+
+private:
+    static const std::shared_ptr<range_map<mapping>>& none()
+    {
+        static const auto empty = std::make_shared<range_map<mapping>>();
+        return empty;
+    }
+
+    std::shared_ptr<range_map<mapping>> shared_ = none();
+};
+
 /// The anonymous code of one process: the image that its samples are counted in, and the source of its names.
 struct jit_code {
     image_pointer image;
@@ -27,13 +53,13 @@ struct process {
     i32 pid = 0;
     u64 id = 0;            ///< no other process has it, and an exec gives a new one
     u64 names_version = 0; ///< likewise unique; changes with `app` and with any thread's name
-    std::string app;       ///< the executable's path; empty for a kernel thread, or if it is not known
-    std::string name;      ///< the main thread's
+    code_mappings code;
+    std::shared_ptr<jit_code> jit; ///< null until it has anonymous code
+    std::string app;  ///< the executable's path; empty for a kernel thread, or if it is not known
+    std::string name; ///< the main thread's
     std::map<i32, std::string> threads; ///< the names of those that live
     /// The kernel goes on sampling a thread after its EXIT record, so its name is kept for a moment.
     std::map<i32, std::string> ended_threads;
-    range_map<mapping> code;
-    std::shared_ptr<jit_code> jit; ///< null until it has anonymous code
 
     /// A thread through which /proc still shows the process.
     i32 live_task() const { return threads.empty() ? pid : threads.rbegin()->first; }

@@ -30,16 +30,16 @@ void process_table::tracked_process::take_snapshot_if_due(u64 time)
     awaited_code.reset();
 }
 
-const process* process_table::find(i32 pid) const
-{
-    const auto found = processes_.find(pid);
-    return found == processes_.end() ? nullptr : &found->second;
-}
-
 process_table::tracked_process* process_table::find_tracked(i32 pid)
 {
+    tracked_process*& recent = recently_found_[static_cast<u32>(pid) % recently_found_.size()];
+    if (recent && recent->pid == pid)
+        return recent;
     const auto found = processes_.find(pid);
-    return found == processes_.end() ? nullptr : &found->second;
+    if (found == processes_.end())
+        return nullptr;
+    recent = &found->second;
+    return recent;
 }
 
 jit_code& process_table::jit_of(const process& owner)
@@ -65,6 +65,7 @@ void process_table::forget(i32 pid)
 {
     if (tracked_process* known = find_tracked(pid))
         retire_jit(*known);
+    recently_found_[static_cast<u32>(pid) % recently_found_.size()] = nullptr;
     processes_.erase(pid);
 }
 
@@ -107,7 +108,7 @@ void process_table::add_mapping(tracked_process& owner, const mapping_record& ma
                 owner.rereads_due = rereads_after_suspect_mapping;
         }
     }
-    owner.code.assign(mapped.start.value, mapped.end.value, std::move(added));
+    owner.code.edit().assign(mapped.start.value, mapped.end.value, std::move(added));
 }
 
 /// No record names a process's executable. It is the first file that is mapped after an exec.

@@ -3,6 +3,7 @@
 #include "daemon/track/image_registry.h"
 #include "daemon/track/process.h"
 
+#include <array>
 #include <deque>
 #include <unordered_map>
 
@@ -18,12 +19,14 @@ public:
     {
     }
 
-    const process* find(i32 pid) const;
+    const process* find(i32 pid) { return find_tracked(pid); }
     size_t size() const { return processes_.size(); }
     u64 pass() const { return pass_; }
     /// The process of a sample, which is read from /proc if it is unknown or its mappings are in doubt.
-    /// `user_address` is 0 for a sample in the kernel.
-    const process& for_sample(i32 pid, runtime_address user_address, u64 time);
+    const process& for_sample(i32 pid, u64 time);
+    /// For a process that was sampled outside all its mappings: reads them again, unless that was done
+    /// lately.
+    void seek_missing_code(const process& sampled);
     /// For a process of this table that has anonymous code, if only by inheritance.
     jit_code& jit_of(const process& owner);
 
@@ -54,7 +57,7 @@ private:
     /// of the samples until they reach its time.
     struct code_snapshot {
         u64 time = 0;
-        range_map<mapping> code;
+        code_mappings code;
     };
     /// What a forked child needs to name the JIT code that it inherited.
     struct jit_inheritance {
@@ -103,6 +106,8 @@ private:
     image_registry& images_;
     bool has_monotonic_clock_;
     std::unordered_map<i32, tracked_process> processes_;
+    /// By pid modulo the size. Few processes run at a time, so this spares most samples the hash table.
+    std::array<tracked_process*, 64> recently_found_{};
     std::vector<i32> ended_processes_;
     std::deque<ended_thread> ended_threads_; ///< oldest first
     std::vector<std::shared_ptr<jit_code>> finished_jits_;

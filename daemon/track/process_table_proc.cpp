@@ -19,16 +19,16 @@ bool cannot_be_unloaded(const image& mapped, const std::string& program)
 }
 
 /// The mappings that were certainly in place all through a gap.
-range_map<mapping> lasting_code(const range_map<mapping>& before, const range_map<mapping>& after,
-                                const std::string& program)
+code_mappings lasting_code(const range_map<mapping>& before, const range_map<mapping>& after,
+                           const std::string& program)
 {
-    range_map<mapping> lasting;
+    code_mappings lasting;
     before.overlapping(0, UINT64_MAX, [&](const auto& old) {
         const auto* now = after.find(old.start);
         const bool is_unchanged =
             now && now->value.image == old.value.image && now->value.bias == old.value.bias;
         if (is_unchanged && old.value.image && cannot_be_unloaded(old.value.image->described, program))
-            lasting.assign(old.start, std::min(old.end, now->end), old.value);
+            lasting.edit().assign(old.start, std::min(old.end, now->end), old.value);
     });
     return lasting;
 }
@@ -111,29 +111,32 @@ void process_table::read_new_mappings(tracked_process& owner)
     if (is_ahead_by_an_exec)
         return;
     for (const maps_entry& entry : entries)
-        if (entry.executable && is_news(entry, owner.code))
+        if (entry.executable && is_news(entry, owner.code.get()))
             add_mapping(owner, as_mapping_record(entry, owner.pid, task), std::nullopt);
 }
 
-const process& process_table::for_sample(i32 pid, runtime_address user_address, u64 time)
+const process& process_table::for_sample(i32 pid, u64 time)
 {
-    constexpr u64 passes_between_looks = 10;
     tracked_process& sampled = find_or_read(pid);
     sampled.take_snapshot_if_due(time);
     if (sampled.is_stale)
         read_after_gap(sampled);
-    if (sampled.awaited_code)
-        return sampled;
-
-    const u64 passes_since_look = pass_ - sampled.maps_read_in_pass;
-    const bool may_look_again = sampled.maps_read_in_pass == 0 || passes_since_look >= passes_between_looks;
-    if (sampled.rereads_due != 0 && passes_since_look != 0) {
+    const bool is_reread_due = sampled.rereads_due != 0 && sampled.maps_read_in_pass != pass_;
+    if (is_reread_due && !sampled.awaited_code) {
         --sampled.rereads_due;
-        read_new_mappings(sampled);
-    } else if (user_address.value != 0 && may_look_again && !sampled.code.find(user_address.value)) {
         read_new_mappings(sampled);
     }
     return sampled;
+}
+
+void process_table::seek_missing_code(const process& sampled)
+{
+    constexpr u64 passes_between_looks = 10;
+    tracked_process& tracked = processes_.at(sampled.pid);
+    const bool was_read_lately =
+        tracked.maps_read_in_pass != 0 && pass_ - tracked.maps_read_in_pass < passes_between_looks;
+    if (!was_read_lately && !tracked.awaited_code)
+        read_new_mappings(tracked);
 }
 
 void process_table::sweep()
@@ -162,7 +165,7 @@ void process_table::read_after_gap(tracked_process& stale)
     after.parent = before.parent;
     after.awaited_code = {now, std::exchange(after.code, {})};
     if (is_same_program)
-        after.code = lasting_code(before.code, after.awaited_code->code, after.app);
+        after.code = lasting_code(before.code.get(), after.awaited_code->code.get(), after.app);
     if (has_ended)
         after.app = before.app;
     if (before.jit && (is_same_program || has_ended))

@@ -26,7 +26,7 @@ code_place user_space::locate_in_vector_page(runtime_address address)
 
 code_place user_space::locate(const process& owner, runtime_address address)
 {
-    const auto* range = owner.code.find(address.value);
+    const auto* range = owner.code.find(address);
     if (!range)
         return locate_in_vector_page(address);
     const runtime_address start(range->start), end(range->end);
@@ -90,7 +90,7 @@ private:
     {
         const bool is_in_last_mapping = last_ && address.value - last_->start < last_->end - last_->start;
         if (!is_in_last_mapping)
-            last_ = process_.code.find(address.value);
+            last_ = process_.code.find(address);
         const live_image* image = last_ ? last_->value.image.get() : nullptr;
         if (image && image->file && !image->file->awaits_opening())
             return {image, file_offset(address.value - last_->value.bias)};
