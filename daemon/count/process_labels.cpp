@@ -24,6 +24,8 @@ std::string command_line_of(const system_view& system, i32 task)
 std::optional<label_set> process_labels::read(const process& sampled, bool with_cgroup)
 {
     const i32 task = sampled.live_task();
+    if (!system_.may_have_task(task)) // most short-lived processes have gone by now
+        return std::nullopt;
     // The folder's owner is the effective user. Only its entries pass to root when a process drops
     // privileges.
     struct stat status {};

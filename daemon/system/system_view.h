@@ -2,6 +2,10 @@
 
 #include "daemon/system/perf_kernel.h"
 
+#include <cerrno>
+
+#include <unistd.h>
+
 namespace op {
 
 /// The problem of an image whose file, perf map or jitdump could not be opened for EMFILE.
@@ -29,6 +33,13 @@ public:
     }
 
     /// The trimmed text of a small file; empty if it cannot be read.
+    /// A test that is much cheaper than a look into /proc, which makes the kernel create an entry there.
+    bool may_have_task(i32 task) const
+    {
+        const bool shows_our_own_tasks = root_.empty();
+        return !shows_our_own_tasks || getpgid(task) >= 0 || errno != ESRCH;
+    }
+
     std::string text(std::string_view absolute) const { return read_setting(path(absolute)); }
     /// The whole of "/proc/TASK/entry"; empty if it cannot be read.
     std::string task_text(i32 task, std::string_view entry) const

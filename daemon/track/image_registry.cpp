@@ -139,16 +139,16 @@ bool image_registry::still_holds(const image_file& file, const mapping_record& m
 
 image_registry::known_image& image_registry::file_image(const mapping_record& mapped)
 {
-    const std::string name(without_deleted(mapped.name));
+    const std::string_view name = without_deleted(mapped.name);
     // A record has either a build-id, or a device and an inode.
     const u64 device = mapped.build_id.empty() ? mapped.device : hash_bytes(mapped.build_id);
-    known_image& known = images_[{device, mapped.inode, name}];
+    known_image& known = images_[{device, mapped.inode, std::string(name)}];
     const bool is_current =
         known.image && (known.confirmed_in_pass == pass_ || still_holds(*known.image->file, mapped));
     if (!is_current)
-        known.image =
-            std::make_shared<live_image>(image{.name = name, .content = {std::string(mapped.build_id)}},
-                                         std::make_unique<image_file>(mapped.device, mapped.inode));
+        known.image = std::make_shared<live_image>(
+            image{.name = std::string(name), .content = {std::string(mapped.build_id)}},
+            std::make_unique<image_file>(mapped.device, mapped.inode));
     known.confirmed_in_pass = pass_;
     return known;
 }
