@@ -43,8 +43,8 @@ std::string describe_daemon_state(recorder& recording)
     std::string text = recording.is_sampling() ? "running\n" : "paused\n";
     for (const event& sampled : recording.source().info().events)
         text += strf("Sampling: {}\n", five_fields(sampled));
-    if (const std::string problem = recording.write_problem(); !problem.empty())
-        text += strf("Write error: {}\n", problem);
+    if (const recorder::outcome problem = recording.write_problem())
+        text += strf("Write error: {}\n", *problem);
     for (const std::string& complaint : recording.trouble().complaints())
         text += strf("Warning: {}\n", complaint);
     return text;
@@ -53,11 +53,11 @@ std::string describe_daemon_state(recorder& recording)
 /// For any request but a shutdown. One that writes to the session is answered later, by the writing thread.
 void serve_call(const control_call& call, recorder& recording)
 {
-    const auto reply_when_done = [call](const std::string& problem) {
-        if (problem.empty())
+    const auto reply_when_done = [call](const recorder::outcome& problem) {
+        if (!problem)
             call.reply_success();
         else
-            call.reply_failure(problem);
+            call.reply_failure(*problem);
     };
     switch (call.request.kind) {
     case request_kind::status:

@@ -12,13 +12,13 @@
 namespace op {
 namespace {
 
-/// Runs a step on the store's thread, where nothing may throw. Returns the error's text, or an empty one.
-std::string problem_of(const std::function<void()>& step)
+/// Runs a step on the store's thread, where nothing may throw.
+recorder::outcome problem_of(const std::function<void()>& step)
 {
     try {
         if (step)
             step();
-        return {};
+        return std::nullopt;
     } catch (const std::exception& cause) {
         return cause.what();
     }
@@ -45,9 +45,9 @@ recorder::recorder(const collection_request& request)
 void recorder::on_file_sampled(const image& described, const file_reference& file, bool is_prominent)
 {
     worker_.post([=, this] {
-        const std::string problem = problem_of([&] { store_->notice(described, file, is_prominent); });
-        if (!problem.empty())
-            warn(problem);
+        const outcome problem = problem_of([&] { store_->notice(described, file, is_prominent); });
+        if (problem)
+            warn(*problem);
     });
 }
 
@@ -115,12 +115,11 @@ void recorder::store_interval(finished_samples taken, time_span span, bool force
 }
 
 /// Logs when writing starts to fail, and when it works again.
-void recorder::note_write_problem(const std::string& problem, bool is_reported_elsewhere)
+void recorder::note_write_problem(const outcome& problem, bool is_reported_elsewhere)
 {
     const std::lock_guard lock(problem_mutex_);
     if (problem != problem_ && !is_reported_elsewhere)
-        warn(problem.empty() ? "writing again"
-                             : problem + "; samples are held in memory until there is room");
+        warn(problem ? *problem + "; samples are held in memory until there is room" : "writing again");
     problem_ = problem;
 }
 
@@ -132,9 +131,9 @@ void recorder::commit(finished_samples taken, commit_job job)
     ++commits_under_way_;
     const auto finished = std::make_shared<finished_samples>(std::move(taken)); // a job must be copyable
     worker_.post([this, finished, span, job = std::move(job)] {
-        const std::string write_problem =
+        const outcome write_problem =
             problem_of([&] { store_interval(std::move(*finished), span, job.force); });
-        const std::string later_problem = problem_of(job.then);
+        const outcome later_problem = problem_of(job.then);
         trim_heap();
         note_write_problem(write_problem, job.done != nullptr);
         --commits_under_way_;
@@ -188,16 +187,16 @@ void recorder::save(const std::string& name, completion done)
 void recorder::finish(std::optional<cpu_usage> usage)
 {
     collector_.source().enable(false);
-    const auto result = std::make_shared<std::promise<std::string>>();
+    const auto result = std::make_shared<std::promise<outcome>>();
     commit(collector_.take_last(usage),
-           {.done = [result](const std::string& problem) { result->set_value(problem); }});
+           {.done = [result](const outcome& problem) { result->set_value(problem); }});
     sampling_ = false;
-    const std::string problem = result->get_future().get();
-    if (!problem.empty())
-        fail("{}; the last samples are lost", problem);
+    const outcome problem = result->get_future().get();
+    if (problem)
+        fail("{}; the last samples are lost", *problem);
 }
 
-std::string recorder::write_problem()
+recorder::outcome recorder::write_problem()
 {
     const std::lock_guard lock(problem_mutex_);
     return problem_;

@@ -32,8 +32,10 @@ public:
     /// Counts for a moment, and commits when an interval is over. False if none of `others` needs a look.
     bool step(std::span<const int> others);
 
-    /// Called on the store's thread, with an empty text on success.
-    using completion = std::function<void(const std::string& problem)>;
+    /// The text of an error; nothing on success.
+    using outcome = std::optional<std::string>;
+    /// Called on the store's thread.
+    using completion = std::function<void(const outcome& problem)>;
     void flush(completion done);
     void reset(completion done);
     void save(const std::string& name, completion done);
@@ -41,8 +43,8 @@ public:
     /// command which has ended.
     void finish(std::optional<cpu_usage> usage = std::nullopt);
 
-    /// Why the last commit failed; empty if it did not.
-    std::string write_problem();
+    /// Of the last commit.
+    outcome write_problem();
     counters trouble() const { return trouble_; }
     u64 samples_taken() const { return samples_taken_; }
 
@@ -58,7 +60,7 @@ private:
     void on_file_sampled(const image& described, const file_reference& file, bool is_prominent);
     // On the store's thread.
     void store_interval(finished_samples taken, time_span span, bool force);
-    void note_write_problem(const std::string& problem, bool is_reported_elsewhere);
+    void note_write_problem(const outcome& problem, bool is_reported_elsewhere);
 
     // The draining thread's.
     const settings chosen_;
@@ -72,7 +74,7 @@ private:
     // Both threads'.
     std::atomic<int> commits_under_way_{0};
     std::mutex problem_mutex_;
-    std::string problem_;
+    outcome problem_;
 
     // The store's thread's, once write_to() has returned.
     const session_dir* place_ = nullptr;
