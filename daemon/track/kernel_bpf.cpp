@@ -8,9 +8,8 @@ constexpr const char* trampolines_image_name = "[trampolines]";
 
 image_pointer image_of_generated_function(const char* image_name, const std::string& name, u64 size)
 {
-    const symbol function{link_address(0), size, name};
-    return std::make_shared<live_image>(image{image_kind::bpf, image_name, name},
-                                        [function](file_offset) { return function; });
+    const auto name_at = [size, name](file_offset) { return symbol{link_address(0), size, name}; };
+    return std::make_shared<live_image>(image{image_kind::bpf, image_name, name}, name_at);
 }
 
 } // namespace
