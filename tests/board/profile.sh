@@ -49,7 +49,7 @@ operf -d /tmp/default ./split-stripped 1.5 2> default.txt
 # An emulated collector can fall far behind, and shortens stacks in a ring that is filling up. These rings hold 7 s.
 operf -d /tmp/stacks -g --buffer-size=3800 -e cpu-clock:4000000 ./chain 0.6
 if [ -e chain32 ]; then operf -d /tmp/stacks -a -g --buffer-size=3800 -e cpu-clock:4000000 ./chain32 0.6; fi
-operf -d /tmp/copies -g --buffer-size=3800 -e cpu-clock:4000000 ./copies 0.3
+operf -d /tmp/copies -g --buffer-size=3800 -e cpu-clock:4000000 ./copies 0.6
 insmod module/leaves.ko
 grep -E ' (own_leaf.\[leaves\]|jiffies_to_usecs)$' /proc/kallsyms > distance.txt
 leaves="echo 300 > /sys/module/leaves/parameters/burn"

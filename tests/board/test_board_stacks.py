@@ -49,7 +49,7 @@ def test_libcs_assembly_routines_keep_their_callers():
         if below := re.search(r";main;repeat;via_(\w+);", stack):
             whole[below[1]] += count
     for routine in ("memcpy", "memmove", "memset", "strcmp"):
-        assert whole[routine] + overloaded > 25, f"{routine} runs for 75 periods"
+        assert whole[routine] + overloaded > 25, f"{routine} runs for 150 periods, beside the stopwatch"
     lost = sum(count for stack, count in found.items() if "[truncated];[libc" in stack and ";_exit" not in stack)
     assert lost <= 0.03 * whole.total() + overloaded
 

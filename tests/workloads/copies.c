@@ -30,7 +30,7 @@ KEEP void via_strcmp(size_t shift, size_t size)
 
 KEEP void repeat(void (*work)(size_t, size_t), double seconds)
 {
-    const size_t stride = 7; /* keeps a round short under QEMU */
+    const size_t stride = 3; /* under QEMU a round is then short, but longer than the stopwatch takes */
     size_t round = 0;
     REPEAT_FOR(seconds)
         for (size_t i = round++ % stride; i < 2000; i += stride)
