@@ -20,10 +20,9 @@ std::string command_line_of(const system_view& system, i32 task)
 
 } // namespace
 
-/// Nothing if /proc no longer shows the process.
-std::optional<label_set> process_labels::read(const process& sampled, bool with_cgroup)
+/// Nothing if /proc no longer shows the task.
+std::optional<label_set> process_labels::read(const process& sampled, i32 task, bool with_cgroup)
 {
-    const i32 task = sampled.live_task();
     if (!system_.may_have_task(task)) // most short-lived processes have gone by now
         return std::nullopt;
     // The folder's owner is the effective user. Only its entries pass to root when a process drops
@@ -51,7 +50,11 @@ const process_labels::reading& process_labels::of(const process& sampled, u64 ti
         known = {sampled.id};
     if (time < known.good_until)
         return known;
-    const std::optional<label_set> now = read(sampled, with_cgroup);
+    // /proc is ahead of the records, so any thread but the main one may have gone. That one stays listed
+    // while the process lives, but shows no command line once it has exited.
+    std::optional<label_set> now = read(sampled, sampled.pid, with_cgroup);
+    if (!now && sampled.live_task() != sampled.pid)
+        now = read(sampled, sampled.live_task(), with_cgroup);
     if (now && *now != known.labels) {
         known.labels = *now;
         known.version = ++last_version_;

@@ -28,7 +28,7 @@ public:
     const reading& of(const process& sampled, u64 time, bool with_cgroup);
 
 private:
-    std::optional<label_set> read(const process& sampled, bool with_cgroup);
+    std::optional<label_set> read(const process& sampled, i32 task, bool with_cgroup);
 
     system_view system_;
     user_names users_;

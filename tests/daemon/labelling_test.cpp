@@ -89,6 +89,13 @@ TEST_F(labelling, follows_the_cgroup_in_proc_where_samples_carry_none)
     EXPECT_THAT(samples_by(label_key::cgroup), UnorderedElementsAre(Pair("/first", 1), Pair("/second", 3)));
 }
 
+TEST_F(labelling, reads_proc_through_the_main_thread_when_the_sampled_one_has_gone)
+{
+    root.write("proc/5/cgroup", "0::/service\n");
+    feed({task_bytes(PERF_RECORD_FORK, 5, 6, 5), sample_of(6)});
+    EXPECT_THAT(samples_by(label_key::cgroup), UnorderedElementsAre(Pair("/service", 1)));
+}
+
 TEST(context_limiter, bounds_all_sets_and_keeps_what_reports_separate)
 {
     context_limiter limiter(false);
