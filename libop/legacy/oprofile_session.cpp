@@ -99,7 +99,7 @@ void add_oprofile_file(const oprofile_file& file, const mtimes_by_image& mtimes,
 recording_info describe_oprofile_recording(const std::vector<oprofile_file>& files)
 {
     constexpr double highest_plausible_mhz = 1e6;
-    recording_info info{.separate_lib = true, .separate_kernel = true};
+    recording_info info{.separate_lib = true, .separate_kernel = true, .predates_labels = true};
     if (files.empty())
         return info;
     const odb_file& last = files.back().data;

@@ -28,6 +28,9 @@ struct recording_info {
     /// Reports give each cgroup a column. Always set for format 1, which has cgroups only where they were
     /// kept apart.
     bool separate_cgroup = false;
+    /// It was made in format 1 or by OProfile, which recorded no users, and threads and cgroups only on
+    /// request.
+    bool predates_labels = false;
     label_set labels; ///< from --label; all of its samples have them
 
     auto operator<=>(const recording_info&) const = default;

@@ -50,6 +50,7 @@ void read_record(field_sequence fields, recording_info& info)
                 info.notes);
     fields.read_if_present(info.recorded_by);
     info.separate_cgroup = true;
+    info.predates_labels = true;
 }
 
 void read_record(field_sequence fields, segment_entry& entry)

@@ -72,6 +72,7 @@ void fields(auto& field, maybe_const<recording_info> auto& info)
     field(12, info.recorded_by);
     field(13, info.separate_cgroup);
     field(14, info.labels);
+    field(15, info.predates_labels);
 }
 
 void fields(auto& field, maybe_const<segment_entry> auto& entry)

@@ -14,17 +14,25 @@ bool is_new_in_format_2(std::string_view key)
            key == label_key::container;
 }
 
-/// The collectors of format 2 give samples a user, and perf.data has none. So the others without any are old.
-std::set<u32> recordings_from_before_labels(const profile& sampled)
+bool is_from_before_labels(const profile& sampled, const loaded_context& origin)
 {
-    std::set<u32> old;
-    for (u32 number = 0; number < sampled.data.recordings.size(); ++number)
-        if (sampled.data.recordings[number].recorded_by != recording_tool::perf)
-            old.insert(number);
-    for (const loaded_context& origin : sampled.data.samples.contexts)
-        if (origin.labels.has(label_key::user))
-            old.erase(origin.recording);
-    return old;
+    return sampled.data.recordings[origin.recording].predates_labels;
+}
+
+std::string why_always_recorded_label_is_missing(const profile& sampled, const std::string& key)
+{
+    const auto is_old = [&](const loaded_context& origin) { return is_from_before_labels(sampled, origin); };
+    if (std::ranges::any_of(sampled.data.samples.contexts, is_old))
+        return newer_collector_cure;
+    const char* const ended_too_soon =
+        "it is read from /proc, and the processes had ended by then; let them run longer";
+    const cure_by_tool cure{.oprofiled = ended_too_soon,
+                            .operf = ended_too_soon,
+                            .perf = key == label_key::user
+                                        ? "perf.data names no users, so record with operf"
+                                        : "the imported recording lacks it, so record with operf",
+                            .unknown = newer_collector_cure};
+    return cure.for_latest_in(sampled);
 }
 
 std::string cause_of_missing_label(const profile& sampled, const std::string& key)
@@ -34,19 +42,16 @@ std::string cause_of_missing_label(const profile& sampled, const std::string& ke
     if (key == label_key::tid || key == label_key::tgid)
         return "samples were " + not_kept_apart_by(sampled, "thread");
     if (key == label_key::command)
-        return "a command line may hold secrets, so it is recorded only with --record-command";
+        return "a command line may hold secrets, so it is recorded only with --record-command, and only for "
+               "processes that run for over 40 ms";
     if (key == label_key::container && is_label_recorded(sampled, label_key::cgroup))
         return "no sampled process ran in a container; --by=cgroup shows where they ran";
+    if (key == "pid")
+        return "a process's id is the label tgid, which --separate=thread records";
     if (!is_new_in_format_2(key))
         return strf("the labels here are {}; add others with --label=KEY=VALUE when recording",
                     join(recorded_keys(sampled), ", "));
-    const cure_by_tool cure{.oprofiled = newer_collector_cure,
-                            .operf = newer_collector_cure,
-                            .perf = key == label_key::user
-                                        ? "perf.data names no users, so record with operf"
-                                        : "the imported recording lacks it, so record with operf",
-                            .unknown = newer_collector_cure};
-    return cure.for_latest_in(sampled);
+    return why_always_recorded_label_is_missing(sampled, key);
 }
 
 } // namespace
@@ -84,11 +89,10 @@ u64 samples_too_old_for(const profile& sampled, const std::string& key, const sp
 {
     if (!is_new_in_format_2(key))
         return 0;
-    const std::set<u32> old = recordings_from_before_labels(sampled);
     const std::string_view stored_key = key == label_key::container ? label_key::cgroup : key;
     return samples_where(sampled, [&](const loaded_context& origin) {
         const bool is_in_report = !origin.is_idle() && spec.selects_labels(origin.labels);
-        return is_in_report && old.contains(origin.recording) && !origin.labels.has(stored_key);
+        return is_in_report && is_from_before_labels(sampled, origin) && !origin.labels.has(stored_key);
     });
 }
 
