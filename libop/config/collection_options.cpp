@@ -1,5 +1,7 @@
 #include "libop/config/collection_options.h"
 
+#include "libop/model/labels.h"
+#include "libutil++/base/error.h"
 #include "libutil++/os/file.h"
 
 namespace op {
@@ -22,6 +24,11 @@ option_table collection_options(const setting_receiver& set)
     const auto to_yes_or_no = [&set](const char* key, const char* flag) {
         return [=](const std::string& value) { set(key, value.empty() ? "y" : value, flag); };
     };
+    const auto add_label = [set](const std::string& value) {
+        if (looks_like_label_list(value))
+            warn(strf("--label={} is one label, with a comma in its value; for two, repeat --label", value));
+        set("LABEL", std::string(trim(value)), "--label");
+    };
     return {
         {"stack-size", 0, "BYTES", "how much of each user stack to copy for unwinding",
          to("STACK_SIZE", "--stack-size")},
@@ -37,8 +44,7 @@ option_table collection_options(const setting_receiver& set)
          to("BUF_SIZE", "--buffer-size")},
         {"include-idle", 0, "[y|n]", "count idle time as rows",
          to_yes_or_no("INCLUDE_IDLE", "--include-idle")},
-        {"label", 0, "KEY=VALUE", "give all samples this label, or none; may be repeated",
-         [set](const std::string& value) { set("LABEL", std::string(trim(value)), "--label"); }},
+        {"label", 0, "KEY=VALUE", "give all samples this label, or none; may be repeated", add_label},
         {"record-command", 0, "[y|n]", "label samples with command lines, which may hold secrets",
          to_yes_or_no("RECORD_COMMAND", "--record-command")},
     };

@@ -104,6 +104,13 @@ std::string parse_label_key(std::string_view what, std::string_view text)
     return key;
 }
 
+bool looks_like_label_list(std::string_view value)
+{
+    take_until(value, ',');
+    return value.find('=') != std::string_view::npos &&
+           is_well_formed_key(lower(trim(take_until(value, '='))));
+}
+
 void add_given_label(label_set& labels, std::string_view what, std::string_view assignment)
 {
     const size_t equals = assignment.find('=');
@@ -113,7 +120,7 @@ void add_given_label(label_set& labels, std::string_view what, std::string_view 
     if (value.empty())
         fail_usage("{}: {} has no value; write KEY=VALUE, such as firmware=2.1", what, key);
     if (std::ranges::count(reserved_label_keys, key) != 0)
-        fail_usage("{}: {} is the key of a built-in label; choose another", what, key);
+        fail_usage("{}: {} is reserved for a built-in label; choose another key", what, key);
     if (value.size() > longest_given_label_value)
         fail_usage("{}: the value of {} has {} bytes, and the limit is {}", what, key, value.size(),
                    longest_given_label_value);

@@ -61,4 +61,7 @@ std::string parse_label_key(std::string_view what, std::string_view text);
 /// malformed, past a limit, or has the key of a label that the collector records itself.
 void add_given_label(label_set& labels, std::string_view what, std::string_view assignment);
 
+/// Whether a value goes on as in "1,b=2", so that the user may have meant it as two labels.
+bool looks_like_label_list(std::string_view value);
+
 } // namespace op

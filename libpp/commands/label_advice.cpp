@@ -37,6 +37,9 @@ std::string why_term_matches_nothing(const profile& sampled, const label_term& t
     const std::string values = some_values_of(sampled, term.key);
     if (values.empty())
         return strf("the other terms leave only samples without the label {}; leave one out", term.key);
+    const bool looks_like_two_terms = term.globs.size() == 1 && looks_like_label_list(term.globs[0]);
+    if (looks_like_two_terms)
+        return "give each label a term of its own, as in label:thread=io label:user=root";
     const u64 too_old = samples_too_old_for(sampled, term.key);
     if (too_old != 0)
         return strf("the label {} has the values {}, and {} samples lack it: {}", term.key, values, too_old,
@@ -80,6 +83,11 @@ strings label_warnings(const profile& sampled, const specification& spec, const 
             warnings.push_back(why_unrecorded(sampled, key));
         else if (too_old != 0)
             warnings.push_back(strf("{} samples have no label {}: {}", too_old, key, newer_collector_cure));
+    }
+    for (const label_term& term : has_rows ? spec.labels : std::vector<label_term>()) {
+        const bool selects_everything = term.globs.empty() && !is_label_recorded(sampled, term.key);
+        if (selects_everything) // the key may be misspelt
+            warnings.push_back(why_unrecorded(sampled, term.key));
     }
     for (const std::string& key : keys_in_use(sampled, spec, options))
         if (const u64 folded = samples_with_folded(sampled, spec, options, key); folded != 0)

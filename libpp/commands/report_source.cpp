@@ -64,9 +64,10 @@ std::vector<time_span> report_source::intervals(strings* damage) const
 profile report_source::read(read_request part)
 {
     part.range = range_;
+    const bool is_one_of_a_series = !part.only.empty();
     profile sampled = build_profile(read_sessions(sessions_, part), spec_, request_.options, opener_);
     for (std::string& text : label_warnings(sampled, spec_, request_.options))
-        sampled.data.warnings.push_back(std::move(text));
+        sampled.data.warnings.push_back(is_one_of_a_series ? "in this period, " + text : std::move(text));
     if (request_.verbose)
         tell_what_was_read(sampled);
     return sampled;

@@ -73,6 +73,7 @@ def test_containers_are_told_by_their_cgroups():
     found = by("container,process", "-i", "fault")
     assert sorted(found.values()) == [100, 200, 300, 400, 500]
     assert [found[name, "app"] for name in paths.values() if name] == [100, 200, 300, 400]
+    assert counts(f"label:container={docker[:12]}")["fault"] == 100  # the id that docker ps shows
     assert counts("label:cgroup=*/cron.service")["fault"] == 500
     assert "cgroup" not in rows("-l")[0]  # labels make no columns unless asked for
 
@@ -102,6 +103,9 @@ def test_given_labels_tell_runs_apart():
     run("operf", *EVERY_FAULT, "--append", "--label=firmware=2.1", "--label=host=board-7", app, 300)
     assert by("firmware,host", "-i", "fault") == {("2.0", socket.gethostname()): 100, ("2.1", "board-7"): 300}
     assert counts("label:site=Oslo*")["fault"] == 100
+    assert "no sample has the label firmwre" in run("opreport", "label:firmwre=").stderr
+    assert "a term of its own" in run("opreport", "label:firmware=2.1,host=board-7", status=1).stderr
+    assert "repeat --label" in run("operf", "--label=firmware=2.1,board=x", "true").stderr
 
 
 @pytest.mark.parametrize("label, cause", [("firmware", "no value"), ("thread=main", "built-in"), ("a b=1", "not a valid key"),
