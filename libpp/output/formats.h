@@ -30,7 +30,7 @@ struct format_takes {
 struct output_format {
     std::string name;   ///< as --format takes it
     std::string title;  ///< as a message calls it
-    strings extensions; ///< of files that are usually in this format
+    strings extensions; ///< usual for this format; -o with one of them hints at it, but does not choose it
     format_needs needs;
     format_takes takes;
     bool is_binary = false; ///< it is never written to a terminal
