@@ -20,12 +20,18 @@ struct mapping {
 class code_mappings {
 public:
     const range_map<mapping>& get() const { return *shared_; }
+    /// Null if nothing is mapped there.
     const range_map<mapping>::range* find(runtime_address address) const
     {
-        return shared_->find(address.value);
+        const bool is_in_last =
+            last_found_ && address.value >= last_found_->start && address.value < last_found_->end;
+        if (!is_in_last)
+            last_found_ = shared_->find(address.value);
+        return last_found_;
     }
     range_map<mapping>& edit()
     {
+        last_found_ = nullptr;
         if (shared_.use_count() > 1)
             shared_ = std::make_shared<range_map<mapping>>(*shared_);
         return *shared_;
@@ -39,6 +45,8 @@ private:
     }
 
     std::shared_ptr<range_map<mapping>> shared_ = none();
+    /// Most samples lie in the same mapping as the one before, and most callers in their callee's.
+    mutable const range_map<mapping>::range* last_found_ = nullptr;
 };
 
 /// The anonymous code of one process: the image that its samples are counted in, and the source of its names.

@@ -57,7 +57,7 @@ public:
 
     const unwind_rule* enter(const visit& frame) override
     {
-        const code_place place = locate(frame.address);
+        const code_place place = space_.locate(process_, frame.address);
         if (!place.image)
             return nullptr;
         image_file* file = place.image->file.get();
@@ -85,18 +85,6 @@ public:
     }
 
 private:
-    /// user_space::locate(), with a short cut: most callers lie in their callee's mapping.
-    code_place locate(runtime_address address)
-    {
-        const bool is_in_last_mapping = last_ && address.value - last_->start < last_->end - last_->start;
-        if (!is_in_last_mapping)
-            last_ = process_.code.find(address);
-        const live_image* image = last_ ? last_->value.image.get() : nullptr;
-        if (image && image->file && !image->file->awaits_opening())
-            return {image, file_offset(address.value - last_->value.bias)};
-        return space_.locate(process_, address);
-    }
-
     const unwind_rule* enter_without_table(const visit& frame, const code_place& place)
     {
         static const unwind_rule unknown, vector_page_helper = entry_rule(vector_page_architecture());
@@ -121,7 +109,6 @@ private:
     const bool overloaded_;
     const u64 pass_ = space_.processes_.pass();
     std::vector<code_place>& frames_;
-    const range_map<mapping>::range* last_ = nullptr;
 };
 
 stack_end user_space::unwind_into(const process& owner, const registers& state, const sample_record& sample,
