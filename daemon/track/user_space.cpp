@@ -57,7 +57,7 @@ public:
 
     const unwind_rule* enter(const visit& frame) override
     {
-        const code_place place = space_.locate(process_, frame.address);
+        const code_place place = locate(frame.address);
         if (!place.image)
             return nullptr;
         image_file* file = place.image->file.get();
@@ -85,6 +85,16 @@ public:
     }
 
 private:
+    /// user_space::locate(), with a short cut for the usual frame, which lies in a file that is open.
+    code_place locate(runtime_address address)
+    {
+        const auto* range = process_.code.find(address);
+        const live_image* image = range ? range->value.image.get() : nullptr;
+        if (image && image->file && !image->file->awaits_opening())
+            return {image, file_offset(address.value - range->value.bias)};
+        return space_.locate(process_, address);
+    }
+
     const unwind_rule* enter_without_table(const visit& frame, const code_place& place)
     {
         static const unwind_rule unknown, vector_page_helper = entry_rule(vector_page_architecture());
