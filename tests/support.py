@@ -5,6 +5,7 @@ A test gets one run, on a machine that may be busy and whose host may take the C
   Only at CLOCK's period is that number exact. A share of the whole profile also depends on what exec and exit cost.
 - Where a count must be exact, use a probe or page faults, or let perf measure the same run.
 - Wait for a condition, with wait_until() or shell_wait(). A test must pass however little happens during a sleep.
+- A pattern that searches output must not match a pid, an address or a count by chance. The test's folder has a safe name.
 - In a system-wide profile, select own_programs().
 - Any instruction that runs, in _start or in the kernel's task_work_run, gets a sample now and then. The kernel's samples
   in the middle of an exec belong to no program, so -x alone does not remove them.

@@ -1,4 +1,5 @@
 import os
+import secrets
 import shutil
 import signal
 import tempfile
@@ -8,10 +9,16 @@ import pytest
 from support import CLOCK, require, run
 
 
+def name_that_matches_nothing():
+    """Output holds the folder's path, and tests search output. These letters spell no word, flag or number, decimal or hex."""
+    return "opsuite" + "".join(secrets.choice("JQZ") for _ in range(20))
+
+
 @pytest.fixture(autouse=True)
 def work(monkeypatch):
     """A folder of its own for each test, which any user can enter, and which is also HOME."""
-    folder = Path(tempfile.mkdtemp(prefix="opsuite-"))
+    folder = Path(tempfile.gettempdir(), name_that_matches_nothing())
+    folder.mkdir()
     folder.chmod(0o755)
     monkeypatch.chdir(folder)
     monkeypatch.setenv("HOME", str(folder))

@@ -160,4 +160,4 @@ def test_no_advice_is_given_for_code_that_has_no_source():
     assert run("opreport", "-l", "-g", "-x", "-i", "*@plt,main").stderr.splitlines()[1:] == [
         f"opreport: {stubs} samples have no source lines: they are in PLT stubs, which have no source"]
     said = run("opreport", "-l", "-g", "[vdso]").stderr
-    assert "carries no DWARF" in said and not re.search("-g|--image-path|DEBUGINFOD", said)
+    assert "carries no DWARF" in said and not re.search(" -g|--image-path|DEBUGINFOD", said)
