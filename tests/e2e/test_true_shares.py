@@ -25,7 +25,9 @@ SHORT_TASKS = """#include <pthread.h>
         for (int i = 0; i < 1200; i++) {
             pthread_t t;
             turn = 0.0004 + 0.0002 * drand48();
+    #ifndef ONLY_SHORT_TASKS
             long_work();
+    #endif
             if (*v[1] == 't') pthread_create(&t, 0, short_work, 0), pthread_join(t, 0);
             else if (fork()) wait(0);
             else short_work(0), _exit(0);
@@ -105,17 +107,20 @@ def test_other_processes_stay_out_of_a_jobs_profile():
 
 @pytest.mark.parametrize("kind", ["threads", "processes"])
 def test_a_plain_user_is_told_how_much_short_lived_tasks_took(plain_user, kind):
-    done = run(*plain_user, "-e", SLOW_CLOCK, build(SHORT_TASKS), kind)
+    done, stolen = run_and_measure_steal(*plain_user, "-e", SLOW_CLOCK, build(SHORT_TASKS), kind)
     for text in (done.stderr, run("opreport", "--format=csv").stderr):
         missing, total = unsampled_time(text, "short-lived")
-        assert missing > 400, "the short tasks take 600 ms"
+        assert missing > 400 - stolen, "the short tasks take 600 ms, and the main thread's samples in a steal offset that"
         assert 0.8 * total < sum(unsampled_times(text)) + 2.04 * counts().total() < 1.05 * total
 
 
 def test_a_plain_user_is_told_of_children_that_nobody_waits_for(plain_user):
-    done = run(*plain_user, "-e", SLOW_CLOCK, "sh", "-c", f"({build(SHORT_TASKS)} threads &) | cat")
+    """Their CPU time is an estimate: the event's running time less the machine's share of steal. That share includes the time
+    that the host takes to wake an idle CPU, which is not the job's, so the estimate may be low by as much as was stolen."""
+    app = build(SHORT_TASKS, "app", "-DONLY_SHORT_TASKS")
+    done, stolen = run_and_measure_steal(*plain_user, "-e", SLOW_CLOCK, "sh", "-c", f"({app} threads &) | cat")
     missing, total = unsampled_time(done.stderr, "short-lived")
-    assert total > 1150 and missing > 400
+    assert total > 550 - stolen and missing > 400 - stolen, "the short tasks take 600 ms"
 
 
 def test_a_plain_user_hears_nothing_when_all_was_sampled(plain_user):
