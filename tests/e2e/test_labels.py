@@ -4,12 +4,11 @@ import json
 import os
 import shutil
 import socket
-import subprocess
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import NOBODY, TOP, build, burned, burner, counts, most_of, own_programs, profile, refused, rows, run, start
+from support import NOBODY, ROOM_FOR_STACKS, TOP, build, burned, burner, command, counts, most_of, own_programs, profile, refused, rows, run
 
 pytestmark = pytest.mark.usefixtures("live")
 
@@ -136,10 +135,9 @@ def test_a_hundred_thousand_thread_names_stay_within_bounds():
         }""")
 
     def peak_kb_with(threads):
-        operf = start("operf", "-e", "page-faults:1", "--flush-interval=3600", app, threads, stderr=subprocess.DEVNULL)
-        _, status, usage = os.wait4(operf.pid, 0)
-        assert status == 0
-        return usage.ru_maxrss
+        # GNU time starts it, since a child of this interpreter would inherit its peak memory.
+        run("/usr/bin/time", "-f", "%M", "-o", "peak", *command("operf"), "-e", "page-faults:1", "--flush-interval=3600", app, threads)
+        return int(Path("peak").read_text())
 
     few = peak_kb_with(5_000)
     assert peak_kb_with(100_000) < few + 8_000  # a label set for each would take 40 MB
@@ -166,7 +164,7 @@ def test_a_daemon_upgraded_in_place_keeps_its_history(daemon):
     before = run("opreport", "--format=folded", "event:cpu-clock").stdout
     old_total = sum(int(row["samples"]) for row in rows())
     app = burner("newer", "upgraded", seconds=0.1)
-    run("opcontrol", "--start", "--callgraph=64", f"--image={app}", "--label=release=2")
+    run("opcontrol", "--start", "--callgraph=64", ROOM_FOR_STACKS, f"--image={app}", "--label=release=2")
     run(app)
     run("opcontrol", "--shutdown")
     assert run("opreport", "--format=folded", "label:release=").stdout == before
