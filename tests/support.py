@@ -12,7 +12,9 @@ A test gets one run, on a machine that may be busy and whose host may take the C
 """
 import csv
 import io
+import json
 import os
+import re
 import subprocess
 import time
 from collections import Counter
@@ -145,6 +147,16 @@ def assert_split(found, within=3):
 def stacks(*words):
     lines = run("opreport", "--format=folded", *words).stdout.splitlines()
     return Counter({line.rpartition(" ")[0]: int(line.rpartition(" ")[2]) for line in lines})
+
+
+def lost_samples(*words):
+    return json.loads(run("opreport", "--format=json", *words).stdout)["lost_samples"]
+
+
+def shortened_by_overload(*words):
+    """How many stacks the collector says that it cut short, as it may when it is starved and its rings fill up."""
+    warning = re.search(r"(\d+) stacks .* the collector was overloaded", run("opreport", "-c", *words).stderr)
+    return int(warning[1]) if warning else 0
 
 
 def assert_known_chains(found, depth, most_truncated=0):

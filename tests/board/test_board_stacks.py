@@ -4,7 +4,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import assert_known_chains, counts, run, stacks
+from support import assert_known_chains, counts, run, shortened_by_overload, stacks
 
 pytestmark = pytest.mark.usefixtures("results")
 KERNEL = "--session-dir=sessions/kernel"
@@ -24,12 +24,6 @@ def module_needs_stubs(arch):
     """An AArch64 branch reaches 128 MB, and KASLR puts modules further away than that in most boots."""
     module, kernel = (int(line.split()[0], 16) for line in Path("distance.txt").read_text().splitlines())
     return arch == "arm64" and abs(module - kernel) > 160 << 20
-
-
-def shortened_by_overload(session):
-    """How many stacks the collector says that it cut short, as it may when the emulator is starved for seconds."""
-    warning = re.search(r"(\d+) stacks .* the collector was overloaded", run("opreport", "-c", session).stderr)
-    return int(warning[1]) if warning else 0
 
 
 def test_known_chains_through_libc(arch):

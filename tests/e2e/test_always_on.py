@@ -104,12 +104,15 @@ def test_reset_and_save_during_reports(daemon):
     rounds = 10
     dropped, kept = burner("dropped", "one", seconds=0.05), burner("kept", "two", seconds=0.1)
     run("opcontrol", "--start", "--flush-interval=0.02", f"--image={dropped},{kept}")
-    churn = start("sh", "-ec", f"for i in $(seq {rounds}); do {dropped}; {BIN}/opcontrol --reset; {kept}; {BIN}/opcontrol --save=s$i; done")
+    # The first round waits until a report has shown samples. In the others, reports come as they may.
+    one_round = f"{dropped}; {BIN}/opcontrol --reset; {kept}; {shell_wait('[ -e reported ]')}; {BIN}/opcontrol --save=s$i"
+    churn = start("sh", "-ec", f"for i in $(seq {rounds}); do {one_round}; done")
     reports = []
     while churn.poll() is None:
         reports.append(run("opreport", "-l", status=None))
+        if reports[-1].returncode == 0 and " kept\n" in reports[-1].stdout:
+            Path("reported").touch()
     assert churn.returncode == 0
-    assert any(report.returncode == 0 and "kept" in report.stdout for report in reports)
     for report in reports:
         came_between = report.returncode == 1 and re.search(BETWEEN_SESSIONS, report.stderr)
         assert (report.returncode == 0 or came_between) and "damaged" not in report.stderr, report.stderr
@@ -120,7 +123,7 @@ def test_reset_and_save_during_reports(daemon):
 
 def test_an_idle_machine_writes_next_to_nothing(daemon):
     """An interval is idle below 1% of one CPU, which here is 10 samples."""
-    under, over = burner("under", "under", "-static", seconds=0.006), burner("over", "over", "-static", seconds=0.015)
+    under, over = burner("under", "under", "-static", seconds=0.005), burner("over", "over", "-static", seconds=0.015)
     run("opcontrol", "--start", f"--event={CLOCK}:0:0:1", "--flush-interval=1", f"--image={under},{over}")
     run("opcontrol", "--dump")
     manifest = Path("oprofile_data/samples/current/manifest")

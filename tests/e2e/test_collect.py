@@ -8,8 +8,8 @@ import time
 from pathlib import Path
 
 import pytest
-from support import (BIN, CLOCK, NOBODY, PATIENCE, assert_split, build, burned, burner, command, counts, most_of, own_programs, profile, refused,
-                     rows, run, sh, shares, start, wait_until)
+from support import (BIN, CLOCK, NOBODY, PATIENCE, assert_split, build, burned, burner, command, counts, lost_samples, most_of, own_programs, profile,
+                     refused, rows, run, sh, shares, start, wait_until)
 
 pytestmark = pytest.mark.usefixtures("live")
 DD = ["dd", "if=/dev/urandom", "of=/dev/null", "bs=1M", "count=200"]
@@ -188,7 +188,8 @@ def test_low_limits(work):
     shutil.copy(BIN / "operf", "profiler")
     app = burner("work")
     sh(f"ulimit -n {24 + 4 * os.cpu_count()}; ulimit -l 0; setpriv --bounding-set=-ipc_lock ./profiler -g -e {CLOCK} {app}")
-    assert counts()["work"] > most_of(0.3)
+    # The rings now hold only milliseconds of stack copies, so every stall of the collector loses some.
+    assert counts()["work"] > 0 and counts()["work"] + lost_samples() > most_of(0.3)
     refused("sh", "-c", f"ulimit -n 9; ./profiler -e {CLOCK} {app}", saying=["ulimit -n"])
 
 

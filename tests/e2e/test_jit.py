@@ -7,6 +7,7 @@ from support import build, burned, counts, most_of, profile, rows, run, shares, 
 
 pytestmark = pytest.mark.usefixtures("live")
 SCRIPT = "function hot(n) {\n  let x = 1;\n  for (let i = 0; i < n; i++) x = (x * 31 + i) % 1000003;\n  return x;\n}\nfor (let call = 0; call < 200; call++) hot(1e6);\n"
+HOT = r"\bhot\b"  # and not V8's Snapshot
 
 
 def in_container(script):
@@ -14,21 +15,22 @@ def in_container(script):
     return ["unshare", "-m", "-p", "-f", "--mount-proc", "sh", "-ec", f"mount -t tmpfs none /tmp; {script}"]
 
 
-def share_of(word):
-    return sum(share for name, share in shares().items() if word in name)
+def share_of(pattern):
+    """Leaves out the kernel, whose part depends on how much of the runtime it must read from the disk."""
+    return sum(share for name, share in shares("image-exclude:kernel").items() if re.search(pattern, name))
 
 
 def test_node_perf_map():
     profile("-g", *in_container(f"cd /tmp; node --perf-basic-prof -e '{SCRIPT}'"))
-    assert share_of("hot") > 60
-    hot = {stack: count for stack, count in stacks().items() if "hot" in stack}
+    assert share_of(HOT) > 60
+    hot = {stack: count for stack, count in stacks().items() if re.search(HOT, stack)}
     assert sum(count for stack, count in hot.items() if "node::Start" in stack) > 0.95 * sum(hot.values())
 
 
 def test_node_jitdump():
     Path("hot.js").write_text(SCRIPT)
     profile("node", "--perf-prof", "hot.js")
-    assert share_of("hot") > 60
+    assert share_of(HOT) > 60
     on_the_loop = re.search(r"^ *(\d+) +[\d.]+ :  for \(let i", run("opannotate", "-s", "-i", "*hot*").stdout, re.M)[1]
     assert int(on_the_loop) > 0.5 * counts("-i", "*hot*").total()
     assert "imul" in run("opannotate", "-a", "-i", "*hot*").stdout

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import assert_known_chains, build, counts, own_programs, profile, rows, run, shares, stacks
+from support import BIN, CLOCK, ROOM_FOR_STACKS, assert_known_chains, build, counts, own_programs, profile, rows, run, shares, stacks
 
 pytestmark = pytest.mark.usefixtures("live")
 
@@ -103,7 +103,9 @@ def test_the_html_report():
     build("chain.c")
     run("objcopy", "--redefine-sym", f"leaf={evil.replace('=', '++//')}", "app")
     evil = evil.replace("=", "++//")
-    profile("-g", "--flush-interval=0.1", "./app", 0.3)
+    # It records into memory, since an interval does not end while the one before waits for a slow disk.
+    operf = f"{BIN}/operf -g {ROOM_FOR_STACKS} -e {CLOCK} --flush-interval=0.1 -d memory/session"
+    run("unshare", "-m", "sh", "-ec", f"mkdir memory; mount -t tmpfs none memory; {operf} ./app 0.3; cp -r memory/session oprofile_data")
     run("opreport", "--format=html", "-o", "report.html")
     result = in_chromium("report.html", """
         const top = () => [...$("table").tBodies[0].rows[0].cells].map((cell) => cell.textContent);

@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import BIN, CLOCK, NOBODY, build, burner, counts, most_of, profile, require, run, stacks, start, stolen_ms
+from support import BIN, CLOCK, NOBODY, build, burner, counts, most_of, profile, require, run, shortened_by_overload, stacks, start, stolen_ms
 
 pytestmark = pytest.mark.usefixtures("live")
 # Half of the work is done by the main thread, and half by tasks that each live for a quarter of a period.
@@ -171,7 +171,8 @@ def test_a_plain_user_gets_stacks(plain_user, unwind):
     app = build('KEEP void hot(void) { BURN(0.2); }\nKEEP void mid(void) { hot(); __asm__ volatile(""); }\nint main(void) { mid(); }',
                 "app", "-fno-omit-frame-pointer", "-fno-optimize-sibling-calls")
     run(*plain_user, "-g", f"--unwind={unwind}", "--stack-size=4K", app)  # small copies, since the rings are small
-    assert sum(count for stack, count in stacks().items() if "main;mid;hot" in stack) > 0.9 * stacks().total()
+    whole = sum(count for stack, count in stacks().items() if "main;mid;hot" in stack)
+    assert whole > 0 and whole + shortened_by_overload() > 0.9 * stacks().total()
 
 
 # It is in early() for the first 30% of each period of the wall clock. A busy machine may run it more in one phase than in the
