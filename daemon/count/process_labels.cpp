@@ -12,8 +12,7 @@ constexpr size_t longest_command_label = 1024;
 
 std::string command_line_of(const system_view& system, i32 task)
 {
-    std::string words =
-        read_at(open_regular(system.task_path(task, "cmdline")).get(), 0, longest_command_label);
+    std::string words = system.command_line(task, longest_command_label);
     std::replace(words.begin(), words.end(), '\0', ' ');
     return std::string(trim(words));
 }

@@ -8,6 +8,9 @@
 namespace op {
 namespace {
 
+/// How long a file that does not answer may hold up a pass, even if the rings have room.
+constexpr i64 longest_hold_up = 250 * millisecond;
+
 void check_vmlinux(const std::string& path, const system_view& system)
 {
     const unique_fd file = open_regular(path);
@@ -66,6 +69,7 @@ recording_info describe_machine(const system_view& system)
 }
 
 collector::collector(const collection_request& request, file_listener on_file_sampled)
+    : patience_(longest_hold_up, [this] { return is_in_a_hurry(); })
 {
     const system_view system;
     const settings& chosen = request.chosen;
@@ -152,8 +156,16 @@ void collector::count_losses(bool ask_kernel)
     lost_samples_ += lost.samples;
 }
 
+/// Whether waiting any longer for a file could cost samples, or the files of short-lived programs.
+bool collector::is_in_a_hurry() const
+{
+    const bool is_long_pass = pass_start_ && monotonic_now() - *pass_start_ > longest_hold_up;
+    return is_long_pass || (sampler_ && sampler_->highest_fill() > 0.5);
+}
+
 void collector::drain()
 {
+    pass_start_ = monotonic_now();
     converter_->begin_pass();
     sampler_->drain(
         [&](const record& r, const record_origin& from) {
@@ -197,6 +209,8 @@ finished_samples collector::take()
 
 finished_samples collector::take_last(std::optional<cpu_usage> usage)
 {
+    // No later interval can make up for names that come late, and no more samples can be lost.
+    const file_patience last_chance(2 * second);
     finished_samples last = take();
     if (account_)
         account_->settle(usage, lost_samples_, last.samples.trouble);

@@ -3,6 +3,7 @@
 #include "daemon/count/converter.h"
 #include "daemon/run/collection_plan.h"
 #include "daemon/run/job_account.h"
+#include "daemon/system/file_call.h"
 #include "daemon/track/running_binaries.h"
 #include "libop/model/recording_info.h"
 
@@ -35,9 +36,12 @@ public:
 private:
     void describe_recording(const collection_request& request, const sampling_plan& plan);
     void find_targets(const collection_request& request, const system_view& system);
+    bool is_in_a_hurry() const;
     void drain();
     void count_losses(bool ask_kernel);
 
+    file_patience patience_;
+    std::optional<i64> pass_start_; ///< monotonic; nothing before the first pass
     recording_info info_;
     std::optional<sampler> sampler_;
     std::optional<running_binaries> binaries_;

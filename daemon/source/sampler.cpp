@@ -14,6 +14,14 @@ bool sampler::copies_stacks() const
     return false;
 }
 
+double sampler::highest_fill() const
+{
+    double highest = 0;
+    for (const ring* records : streams_.rings())
+        highest = std::max(highest, records->fill());
+    return highest;
+}
+
 void sampler::enable(bool on)
 {
     streams_.enable(on);

@@ -41,6 +41,9 @@ public:
         return streams_.poller().wait(others, milliseconds);
     }
 
+    /// How full the fullest ring is right now, from 0 to 1.
+    double highest_fill() const;
+
     using record_receiver = std::function<void(const record&, const record_origin&)>;
     /// Gets the time, on the records' clock, at which a gap in the side band has ended.
     using gap_receiver = std::function<void(u64)>;

@@ -32,7 +32,6 @@ public:
         return path("/proc/" + std::to_string(task) + "/").append(entry);
     }
 
-    /// The trimmed text of a small file; empty if it cannot be read.
     /// A test that is much cheaper than a look into /proc, which makes the kernel create an entry there.
     bool may_have_task(i32 task) const
     {
@@ -40,20 +39,24 @@ public:
         return !shows_our_own_tasks || getpgid(task) >= 0 || errno != ESRCH;
     }
 
+    /// The trimmed text of a small file; empty if it cannot be read.
     std::string text(std::string_view absolute) const { return read_setting(path(absolute)); }
+
+    // A task that waits for a hung file system may hold locks that these need. Where it matters they are file
+    // calls, and give an empty result if the task does not answer.
+
     /// The whole of "/proc/TASK/entry"; empty if it cannot be read.
-    std::string task_text(i32 task, std::string_view entry) const
-    {
-        return read_file(task_path(task, entry)).value_or("");
-    }
+    std::string task_text(i32 task, std::string_view entry) const;
+    /// Where a link such as "/proc/TASK/exe" points; empty if it cannot be read.
+    std::string task_link(i32 task, std::string_view entry) const;
+    /// At most `size` bytes of the task's arguments, each ended by a zero byte.
+    std::string command_line(i32 task, size_t size) const;
     /// Bytes of the task's memory. Empty unless all of them can be read.
-    std::string memory(i32 task, runtime_address start, size_t size) const
-    {
-        std::string bytes = read_at(open_regular(task_path(task, "mem")).get(), start.value, size);
-        return bytes.size() == size ? bytes : std::string();
-    }
+    std::string memory(i32 task, runtime_address start, size_t size) const;
 
 private:
+    std::string read_task_bytes(i32 task, std::string_view entry, u64 offset, size_t size) const;
+
     std::string root_;
     perf_kernel* perf_;
 };

@@ -13,7 +13,7 @@ std::string_view without_deleted(std::string_view name);
 /// The path of a task's program; empty for a kernel thread, or if /proc does not tell.
 inline std::string executable_of(const system_view& system, i32 task)
 {
-    return std::string(without_deleted(link_target(system.task_path(task, "exe"))));
+    return std::string(without_deleted(system.task_link(task, "exe")));
 }
 
 /// The result points into `entry`.
