@@ -15,6 +15,8 @@ enum class stack_end : u8 {
     no_user_stack = 6,
     kernel_walk_limit = 7,      ///< too deep for the kernel's own walk
     largest_copy_too_short = 8, ///< no larger copy can be asked for
+    table_too_large = 9,        ///< an unwind table is past the collector's limits
+    table_not_read = 10,        ///< the file with the unwind table could not be read in time
 };
 
 /// An address in anonymous memory. A JIT compiler reuses addresses, so each function that takes the place of
