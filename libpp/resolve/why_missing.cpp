@@ -9,7 +9,7 @@ namespace {
 bool has_file_symbols(const elf_file& binary)
 {
     const elf_section* symtab = binary.section_of_type(SHT_SYMTAB);
-    Elf_Data* entries = symtab ? elf_getdata(symtab->handle, nullptr) : nullptr;
+    Elf_Data* entries = symtab ? elf_getdata(binary.handle(*symtab), nullptr) : nullptr;
     if (!entries)
         return false;
     GElf_Sym entry{};

@@ -64,7 +64,7 @@ const elf_section* code_symbol_reader::table(symbol_table_kind kind) const
 Elf_Data* code_symbol_reader::entries(symbol_table_kind kind) const
 {
     const elf_section* section = table(kind);
-    return section ? elf_getdata(section->handle, nullptr) : nullptr;
+    return section ? elf_getdata(elf_.handle(*section), nullptr) : nullptr;
 }
 
 std::string_view code_symbol_reader::names(symbol_table_kind kind) const

@@ -25,7 +25,7 @@ std::map<u64, relocation> relocations_for(const elf_file& elf, const elf_section
     for (const elf_section& section : elf.sections()) {
         const bool holds_relocations =
             section.header.sh_type == SHT_RELA || section.header.sh_type == SHT_REL;
-        if (!holds_relocations || section.header.sh_info != elf_ndxscn(code.handle))
+        if (!holds_relocations || section.header.sh_info != code.index)
             continue;
         for (relocation& entry : read_relocations(elf, section))
             found.emplace(entry.offset, std::move(entry));

@@ -21,7 +21,7 @@ std::optional<GElf_Rela> relocation_entry(Elf_Data* entries, bool has_addends, i
 /// Empty if the table has no such symbol.
 std::string name_of_relocated_symbol(const elf_file& elf, const elf_section& symbol_table, u64 index)
 {
-    Elf_Data* symbols = elf_getdata(symbol_table.handle, nullptr);
+    Elf_Data* symbols = elf_getdata(elf.handle(symbol_table), nullptr);
     GElf_Sym entry{};
     if (index == STN_UNDEF || !symbols || !gelf_getsym(symbols, static_cast<int>(index), &entry))
         return "";
@@ -35,7 +35,7 @@ std::string name_of_relocated_symbol(const elf_file& elf, const elf_section& sym
 
 std::vector<relocation> read_relocations(const elf_file& elf, const elf_section& section)
 {
-    Elf_Data* entries = elf_getdata(section.handle, nullptr);
+    Elf_Data* entries = elf_getdata(elf.handle(section), nullptr);
     if (!entries)
         return {};
     const bool has_addends = section.header.sh_type == SHT_RELA;

@@ -19,15 +19,15 @@ void decompress_zstd_sections(const elf_file& elf, std::deque<std::string>& stor
 {
     constexpr u64 largest_section = u64{2} << 30;
     for (const elf_section& section : elf.sections()) {
-        if (!is_zstd_section(section))
+        if (!is_zstd_section(elf, section))
             continue;
-        Elf_Data* data = elf_getdata(section.handle, nullptr);
+        Elf_Data* data = elf_getdata(elf.handle(section), nullptr);
         if (!data)
             continue;
         std::string& bytes = storage.emplace_back(expanded_contents(elf, section, largest_section));
         GElf_Shdr header = section.header;
         header.sh_flags &= ~u64{SHF_COMPRESSED};
-        gelf_update_shdr(section.handle, &header);
+        gelf_update_shdr(elf.handle(section), &header);
         data->d_buf = bytes.data();
         data->d_size = bytes.size();
         data->d_type = ELF_T_BYTE;

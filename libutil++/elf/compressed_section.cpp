@@ -2,26 +2,25 @@
 
 #include "libutil++/base/error.h"
 #include "libutil++/base/zstd.h"
+#include "libutil++/elf/elf_headers.h"
 
 #include <zlib.h>
 
 namespace op {
 namespace {
 
-bool is_compressed_section(const elf_section& section)
-{
-    return (section.header.sh_flags & SHF_COMPRESSED) != 0;
-}
+constexpr u32 elfcompress_zstd = 2; // older headers lack ELFCOMPRESS_ZSTD
 
 /// Nothing if the section is not compressed, or is damaged.
-std::optional<GElf_Chdr> compression_header_of(const elf_section& section)
+std::optional<GElf_Chdr> compression_header_of(const elf_file& elf, const elf_section& section)
 {
-    if (!is_compressed_section(section))
+    const size_t size = compression_header_size(elf.header());
+    if (!section.is_compressed() || section.header.sh_size < size)
         return std::nullopt;
-    GElf_Chdr header{};
-    if (!gelf_getchdr(section.handle, &header))
+    const std::string bytes = elf.bytes_at(section.header.sh_offset, size);
+    if (bytes.empty())
         return std::nullopt;
-    return header;
+    return decode_compression_header(elf.header(), bytes);
 }
 
 std::string zstd_expand_or_empty(std::string_view compressed, size_t size)
@@ -46,31 +45,34 @@ std::string zlib_expand_or_empty(std::string_view compressed, size_t size)
 
 } // namespace
 
-bool is_zstd_section(const elf_section& section)
+bool is_zstd_section(const elf_file& elf, const elf_section& section)
 {
-    constexpr u32 elfcompress_zstd = 2; // older headers lack ELFCOMPRESS_ZSTD
-    const auto header = compression_header_of(section);
+    const auto header = compression_header_of(elf, section);
     return header && header->ch_type == elfcompress_zstd;
+}
+
+u64 expanded_size(const elf_file& elf, const elf_section& section)
+{
+    const auto header = compression_header_of(elf, section);
+    return header ? header->ch_size : section.header.sh_size;
 }
 
 std::string expanded_contents(const elf_file& elf, const elf_section& section, u64 limit)
 {
-    if (section.header.sh_size > limit)
+    const GElf_Shdr& stored = section.header;
+    if (stored.sh_size > limit || stored.sh_type == SHT_NOBITS)
         return {};
-    const std::string_view stored = elf.contents(section);
-    if (!is_compressed_section(section))
-        return std::string(stored);
+    if (!section.is_compressed())
+        return elf.bytes_at(stored.sh_offset, stored.sh_size);
 
-    const size_t header_size = elf.is_64_bit() ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr);
-    if (stored.size() < header_size)
-        return {};
-    const auto header = compression_header_of(section);
+    const auto header = compression_header_of(elf, section);
     if (!header || header->ch_size > limit)
         return {};
-    const std::string_view compressed = stored.substr(header_size);
+    const size_t header_size = compression_header_size(elf.header());
+    const std::string compressed = elf.bytes_at(stored.sh_offset + header_size, stored.sh_size - header_size);
     const auto size = static_cast<size_t>(header->ch_size);
-    return is_zstd_section(section) ? zstd_expand_or_empty(compressed, size)
-                                    : zlib_expand_or_empty(compressed, size);
+    return header->ch_type == elfcompress_zstd ? zstd_expand_or_empty(compressed, size)
+                                               : zlib_expand_or_empty(compressed, size);
 }
 
 } // namespace op

@@ -3,6 +3,8 @@
 #include "libutil++/elf/elf_bytes.h"
 #include "libutil++/elf/fingerprint.h"
 
+#include <map>
+
 #include <zlib.h>
 
 namespace op {
@@ -22,39 +24,40 @@ std::string_view debug_link_bytes(const elf_file& binary)
     return binary.contents(*link);
 }
 
-u32 crc32_of_file(int fd)
+u32 crc32_of_file(int fd, u64 size)
 {
     constexpr size_t piece_size = 64 << 10;
     uLong crc = 0;
-    u64 offset = 0;
-    while (true) {
+    for (u64 offset = 0; offset < size; offset += piece_size) {
         const std::string piece = read_at(fd, offset, piece_size);
-        if (piece.empty())
-            return static_cast<u32>(crc);
         crc = crc32(crc, reinterpret_cast<const Bytef*>(piece.data()), static_cast<uInt>(piece.size()));
-        offset += piece.size();
     }
+    return static_cast<u32>(crc);
 }
 
 bool matches_debug_link_crc(const elf_file& binary, int fd)
 {
     const std::string_view link = debug_link_bytes(binary);
-    if (link.empty() || size_of(fd) > largest_checksummed_file)
+    const u64 size = size_of(fd);
+    if (link.empty() || size > largest_checksummed_file)
         return false;
     const u32 expected = elf_byte_reader(binary, link.substr(link.size() - sizeof(u32))).get<u32>();
-    return crc32_of_file(fd) == expected;
+    return crc32_of_file(fd, size) == expected;
 }
 
 bool has_same_code_layout(const elf_file& binary, const elf_file& debug)
 {
+    std::map<std::string_view, const GElf_Shdr*> by_name;
+    for (const elf_section& section : debug.sections())
+        by_name.try_emplace(section.name, &section.header);
     for (const elf_section& section : binary.sections()) {
         if (!section.is_code())
             continue;
-        const elf_section* counterpart = debug.section(section.name);
-        if (!counterpart)
+        const auto found = by_name.find(section.name);
+        if (found == by_name.end())
             return false;
-        if (counterpart->header.sh_addr != section.header.sh_addr ||
-            counterpart->header.sh_size != section.header.sh_size)
+        const GElf_Shdr& counterpart = *found->second;
+        if (counterpart.sh_addr != section.header.sh_addr || counterpart.sh_size != section.header.sh_size)
             return false;
     }
     return true;

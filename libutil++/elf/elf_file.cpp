@@ -1,13 +1,19 @@
 #include "libutil++/elf/elf_file.h"
 
-#include "libutil++/elf/elf_bytes.h"
+#include "libutil++/elf/elf_headers.h"
+#include "libutil++/os/file.h"
+
+#include <map>
 
 namespace op {
 namespace {
 
 // Limits on what a damaged or hostile file can make us load.
-constexpr size_t most_elf_sections = 200'000;
-constexpr u64 most_section_name_bytes = 100 * most_elf_sections;
+constexpr u64 most_sections_in_memory = 200'000;
+constexpr u64 most_sections_read = 65'536;
+constexpr u64 name_bytes_per_section = 64; ///< on average, in a file that has the most sections
+constexpr size_t longest_section_name = 1024;
+constexpr size_t most_note_sections = 64;
 constexpr size_t most_program_headers = 1024;
 constexpr u64 most_note_bytes = 65536;
 constexpr u64 most_build_id_bytes = 256;
@@ -24,55 +30,29 @@ u64 padded_note_size(u64 size)
     return (size + alignment - 1) / alignment * alignment;
 }
 
-/// Empty if the table is damaged or past our limits.
-std::vector<elf_section> read_section_headers(Elf* elf)
-{
-    size_t names_index = 0;
-    if (elf_getshdrstrndx(elf, &names_index) != 0)
-        return {};
-    size_t count = 0;
-    if (elf_getshdrnum(elf, &count) != 0)
-        return {};
-    GElf_Shdr names_header{};
-    if (count > most_elf_sections || !gelf_getshdr(elf_getscn(elf, names_index), &names_header))
-        return {};
-    if (names_header.sh_size > most_section_name_bytes)
-        return {};
-
-    std::vector<elf_section> sections;
-    for (size_t index = 0; index < count; ++index) {
-        elf_section& section = sections.emplace_back();
-        section.handle = elf_getscn(elf, index);
-        gelf_getshdr(section.handle, &section.header);
-        const char* name = elf_strptr(elf, names_index, section.header.sh_name);
-        section.name = name ? name : "";
-    }
-    return sections;
-}
-
 std::string build_id_in_sections(const elf_file& elf)
 {
+    size_t tried = 0;
     for (const elf_section& section : elf.sections()) {
-        const bool holds_notes = section.header.sh_type == SHT_NOTE && section.name.starts_with(".note");
-        if (!holds_notes || section.header.sh_size > most_note_bytes)
+        const GElf_Shdr& header = section.header;
+        const bool holds_notes = header.sh_type == SHT_NOTE && section.name.starts_with(".note");
+        if (!holds_notes || header.sh_size > most_note_bytes)
             continue;
-        std::string build_id = build_id_in_notes(elf.contents(section), elf.big_endian());
-        if (!build_id.empty())
-            return build_id;
+        std::string id = build_id_in_notes(elf.bytes_at(header.sh_offset, header.sh_size), elf.big_endian());
+        if (!id.empty() || ++tried == most_note_sections)
+            return id;
     }
     return {};
 }
 
 std::string build_id_in_segments(const elf_file& elf)
 {
-    for (const GElf_Phdr& segment : elf.program_headers()) {
-        if (segment.p_type != PT_NOTE || segment.p_filesz > most_note_bytes)
+    for (const GElf_Phdr& header : elf.program_headers()) {
+        if (header.p_type != PT_NOTE || header.p_filesz > most_note_bytes)
             continue;
-        const Elf_Data* notes = elf_getdata_rawchunk(elf.handle(), static_cast<i64>(segment.p_offset),
-                                                     static_cast<size_t>(segment.p_filesz), ELF_T_BYTE);
-        std::string build_id = build_id_in_notes(bytes_of_elf_data(notes), elf.big_endian());
-        if (!build_id.empty())
-            return build_id;
+        std::string id = build_id_in_notes(elf.bytes_at(header.p_offset, header.p_filesz), elf.big_endian());
+        if (!id.empty())
+            return id;
     }
     return {};
 }
@@ -115,47 +95,137 @@ std::string build_id_in_notes(std::string_view notes, bool big_endian)
     return {};
 }
 
+struct elf_file::source {
+    int fd = -1;
+    std::string_view memory; ///< the whole file; empty if it is read through `fd`
+    u64 size = 0;
+    std::unique_ptr<Elf, decltype(&elf_end)> libelf{nullptr, elf_end};
+    std::map<size_t, std::string> contents; ///< what has been read through `fd`, by section
+
+    bool holds(u64 offset, u64 length) const
+    {
+        return offset <= size && length <= size - offset && length <= SIZE_MAX / 4;
+    }
+};
+
 std::optional<elf_file> elf_file::read(int fd)
 {
-    start_libelf();
-    return adopt(elf_begin(fd, ELF_C_READ, nullptr));
+    struct stat status {};
+    if (fstat(fd, &status) != 0)
+        return std::nullopt;
+    auto from = std::make_shared<source>();
+    from->fd = fd;
+    from->size = static_cast<u64>(status.st_size);
+    return decode(std::move(from));
 }
 
 std::optional<elf_file> elf_file::map(int fd)
 {
     start_libelf();
-    return adopt(elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, nullptr));
+    auto from = std::make_shared<source>();
+    from->libelf.reset(elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, nullptr));
+    if (elf_kind(from->libelf.get()) != ELF_K_ELF)
+        return std::nullopt;
+    size_t size = 0;
+    const char* bytes = elf_rawfile(from->libelf.get(), &size);
+    if (!bytes) // it does not fit the address space
+        return read(fd);
+    from->memory = {bytes, size};
+    from->size = size;
+    return decode(std::move(from));
 }
 
 std::optional<elf_file> elf_file::from_memory(std::string_view bytes)
 {
-    start_libelf();
-    return adopt(elf_memory(const_cast<char*>(bytes.data()), bytes.size()));
+    auto from = std::make_shared<source>();
+    from->memory = bytes;
+    from->size = bytes.size();
+    return decode(std::move(from));
 }
 
-std::optional<elf_file> elf_file::adopt(Elf* elf)
+std::optional<elf_file> elf_file::decode(std::shared_ptr<source> from)
 {
     elf_file file;
-    file.elf_.reset(elf, elf_end);
-    if (!elf || elf_kind(elf) != ELF_K_ELF)
+    file.source_ = std::move(from);
+    const u64 header_size = std::min<u64>(sizeof(Elf64_Ehdr), file.source_->size);
+    const std::optional<GElf_Ehdr> header = decode_elf_header(file.bytes_at(0, header_size));
+    if (!header)
         return std::nullopt;
-    if (!gelf_getehdr(elf, &file.header_))
-        return std::nullopt;
-    file.sections_ = read_section_headers(elf);
+    file.header_ = *header;
+    file.read_sections();
     return file;
+}
+
+/// Empty if the table is damaged or too long.
+std::vector<GElf_Shdr> elf_file::read_section_headers(u64 most_sections) const
+{
+    const size_t entry_size = section_header_size(header_);
+    u64 count = header_.e_shnum;
+    const bool count_is_in_first_entry = count == 0 && header_.e_shoff != 0;
+    if (count_is_in_first_entry) {
+        const std::string first = bytes_at(header_.e_shoff, entry_size);
+        count = first.empty() ? 0 : decode_section_header(header_, first).sh_size;
+    }
+    if (count > most_sections)
+        return {};
+    const std::string table = bytes_at(header_.e_shoff, count * entry_size);
+    std::vector<GElf_Shdr> headers;
+    headers.reserve(table.size() / entry_size);
+    for (byte_reader in(table); !in.done();)
+        headers.push_back(decode_section_header(header_, in.take(entry_size)));
+    return headers;
+}
+
+void elf_file::read_sections()
+{
+    const u64 most_sections = source_->memory.empty() ? most_sections_read : most_sections_in_memory;
+    const std::vector<GElf_Shdr> headers = read_section_headers(most_sections);
+    if (headers.empty())
+        return;
+    const size_t names_index = header_.e_shstrndx == SHN_XINDEX ? headers[0].sh_link : header_.e_shstrndx;
+    if (names_index >= headers.size())
+        return;
+    const GElf_Shdr& names_header = headers[names_index];
+    if (source_->memory.empty() && names_header.sh_size > most_sections * name_bytes_per_section)
+        return;
+    const bool has_names =
+        names_header.sh_type == SHT_STRTAB && (names_header.sh_flags & SHF_COMPRESSED) == 0;
+    const std::string_view names = has_names ? contents({names_index, names_header}) : std::string_view();
+
+    sections_.reserve(headers.size());
+    for (const GElf_Shdr& header : headers) {
+        const size_t start = std::min<size_t>(header.sh_name, names.size());
+        const std::string_view name = byte_reader(names.substr(start, longest_section_name)).c_string();
+        sections_.push_back({sections_.size(), header, name});
+    }
+}
+
+Elf* elf_file::handle() const
+{
+    source& from = *source_;
+    if (!from.libelf) {
+        start_libelf();
+        from.libelf.reset(from.memory.empty()
+                              ? elf_begin(from.fd, ELF_C_READ, nullptr)
+                              : elf_memory(const_cast<char*>(from.memory.data()), from.memory.size()));
+    }
+    return from.libelf.get();
+}
+
+Elf_Scn* elf_file::handle(const elf_section& section) const
+{
+    return elf_getscn(handle(), section.index);
 }
 
 std::vector<GElf_Phdr> elf_file::program_headers() const
 {
-    if (header_.e_phnum > most_program_headers)
+    if (header_.e_phnum > most_program_headers || header_.e_phoff == 0)
         return {};
+    const size_t entry_size = program_header_size(header_);
+    const std::string table = bytes_at(header_.e_phoff, header_.e_phnum * entry_size);
     std::vector<GElf_Phdr> headers;
-    for (int index = 0; index < header_.e_phnum; ++index) {
-        GElf_Phdr header{};
-        if (!gelf_getphdr(handle(), index, &header))
-            break;
-        headers.push_back(header);
-    }
+    for (byte_reader in(table); !in.done();)
+        headers.push_back(decode_program_header(header_, in.take(entry_size)));
     return headers;
 }
 
@@ -202,9 +272,30 @@ const elf_section* elf_file::code_section_at(link_address address) const
     return nullptr;
 }
 
+std::string elf_file::bytes_at(u64 offset, u64 size) const
+{
+    if (!source_->holds(offset, size))
+        return {};
+    if (!source_->memory.empty())
+        return std::string(source_->memory.substr(static_cast<size_t>(offset), static_cast<size_t>(size)));
+    std::string bytes = read_at(source_->fd, offset, static_cast<size_t>(size));
+    if (bytes.size() != size)
+        return {};
+    return bytes;
+}
+
 std::string_view elf_file::contents(const elf_section& section) const
 {
-    return bytes_of_elf_data(elf_rawdata(section.handle, nullptr));
+    const u64 offset = section.header.sh_offset;
+    const u64 size = section.header.sh_size;
+    if (section.header.sh_type == SHT_NOBITS || !source_->holds(offset, size))
+        return {};
+    if (!source_->memory.empty())
+        return source_->memory.substr(static_cast<size_t>(offset), static_cast<size_t>(size));
+    const auto [kept, is_new] = source_->contents.try_emplace(section.index);
+    if (is_new)
+        kept->second = bytes_at(offset, size);
+    return kept->second;
 }
 
 bool elf_file::has_contents(std::string_view section_name) const

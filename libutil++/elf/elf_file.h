@@ -27,25 +27,35 @@ std::optional<file_offset> to_file_offset(const load_segments& segments, link_ad
 std::string build_id_in_notes(std::string_view notes, bool big_endian);
 
 struct elf_section {
-    Elf_Scn* handle = nullptr;
+    size_t index = 0;
     GElf_Shdr header{};
     std::string_view name;
 
     bool is_code() const { return (header.sh_flags & SHF_EXECINSTR) != 0; }
+    bool is_compressed() const { return (header.sh_flags & SHF_COMPRESSED) != 0; }
     bool is_plt() const { return name.starts_with(".plt") || name == ".iplt"; }
     bool contains(link_address address) const { return address.value - header.sh_addr < header.sh_size; }
 };
 
-/// Headers and sections of an ELF file, through libelf. The descriptor or bytes must outlive it.
+/// Headers and sections of an ELF file. The descriptor or bytes must outlive it. Copies share what has been
+/// read, so all of them belong to one thread at a time.
+///
+/// The headers are decoded here, within limits, and not by libelf. That allocates for as many sections as a
+/// file claims to have, and expands a compressed table of names to any size.
 class elf_file {
 public:
-    /// Reads with pread(), so a file that shrinks meanwhile cannot raise SIGBUS. Nothing if it is not ELF.
+    /// Reads with pread(), so a file that shrinks meanwhile cannot raise SIGBUS. It takes at most 16 MB,
+    /// besides the contents that are asked for. Nothing if it is not ELF.
     static std::optional<elf_file> read(int fd);
     /// Reads with mmap(), which is quicker, for report tools.
     static std::optional<elf_file> map(int fd);
     static std::optional<elf_file> from_memory(std::string_view bytes);
 
-    Elf* handle() const { return elf_.get(); }
+    /// For libelf's and libdw's functions, which have no limits: the collector must not call these. Null if
+    /// libelf refuses the file.
+    Elf* handle() const;
+    Elf_Scn* handle(const elf_section& section) const;
+
     const GElf_Ehdr& header() const { return header_; }
     bool is_64_bit() const { return header_.e_ident[EI_CLASS] == ELFCLASS64; }
     bool big_endian() const { return header_.e_ident[EI_DATA] == ELFDATA2MSB; }
@@ -59,14 +69,20 @@ public:
     const elf_section* section(std::string_view name) const;
     const elf_section* section_of_type(u32 type) const;
     const elf_section* code_section_at(link_address address) const;
-    /// Empty for a section that takes no room in the file.
+    /// A copy that is not kept. Empty unless all of it lies in the file.
+    std::string bytes_at(u64 offset, u64 size) const;
+    /// They stay in memory as long as this object. Empty for a section that takes no room in the file.
     std::string_view contents(const elf_section& section) const;
     bool has_contents(std::string_view section_name) const;
 
 private:
-    static std::optional<elf_file> adopt(Elf* elf);
+    struct source;
 
-    std::shared_ptr<Elf> elf_;
+    static std::optional<elf_file> decode(std::shared_ptr<source> from);
+    std::vector<GElf_Shdr> read_section_headers(u64 most_sections) const;
+    void read_sections();
+
+    std::shared_ptr<source> source_;
     GElf_Ehdr header_{};
     std::vector<elf_section> sections_;
 };
