@@ -1,5 +1,6 @@
 #include "daemon/control/daemon.h"
 
+#include "daemon/confine/confinement.h"
 #include "daemon/control/channel.h"
 #include "daemon/control/detach.h"
 #include "daemon/run/recorder.h"
@@ -124,6 +125,7 @@ std::optional<control_call> record_until_told_to_end(const daemon_request& reque
 int run_daemon_here(const daemon_request& request, readiness_pipe* readiness)
 {
     const settings& chosen = request.collection.chosen;
+    confine_collector({.sets_probes = !request.collection.probes.empty()});
     // Before the recorder starts its thread, which must inherit the blocked signals.
     const signal_pipe signals({SIGTERM, SIGINT, SIGHUP, SIGUSR1});
     // A write that fails is to be an error, and not the end of the daemon.

@@ -1,5 +1,6 @@
 #include "daemon/control/operf.h"
 
+#include "daemon/confine/confinement.h"
 #include "daemon/control/run_target.h"
 #include "daemon/run/recorder.h"
 
@@ -64,6 +65,9 @@ void record_target(operf_request& request, run_target& target)
 int run_operf(operf_request request)
 {
     run_target target(request.command, request.collection.chosen.pids);
+    // The command is forked by now, and keeps the caller's privileges.
+    confine_collector(
+        {.sets_probes = !request.collection.probes.empty(), .minds_command = !request.command.empty()});
     record_target(request, target);
     // The command may outlive the recording. By now the session folder is free for another run.
     return target.wait();

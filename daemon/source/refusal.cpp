@@ -23,14 +23,17 @@ std::string explain_denial(int refusal, const perf_event_attr& attr, const event
                            const system_view& system)
 {
     const std::string cause = errno_text(refusal);
+    const std::string level_text = system.text("/proc/sys/kernel/perf_event_paranoid");
+    const std::optional<u64> level = parse_number(level_text);
+    if (geteuid() == 0 && perf_is_for_admins_only(system))
+        return strf("{}, as kernel.perf_event_paranoid is {}; start the collector again, with CAP_SYS_ADMIN, "
+                    "and in a container let seccomp pass perf_event_open", cause, level_text);
     if (geteuid() == 0)
         return strf(
             "{}; in a container, grant CAP_PERFMON or CAP_SYS_ADMIN and let seccomp pass perf_event_open",
             cause);
 
     const u64 needed = paranoid_level_needed(attr, target);
-    const std::string level_text = system.text("/proc/sys/kernel/perf_event_paranoid");
-    const std::optional<u64> level = parse_number(level_text);
     const bool level_allows_it = level_text.starts_with('-') || (level && *level <= needed);
     if (level_allows_it)
         return strf("{}; run as root, or choose a process of your own", cause);
@@ -65,6 +68,12 @@ std::optional<std::string> explain_refusal_by_pmu(int refusal, const perf_event_
 }
 
 } // namespace
+
+bool perf_is_for_admins_only(const system_view& system)
+{
+    constexpr u64 highest_mainline_level = 2;
+    return parse_number(system.text("/proc/sys/kernel/perf_event_paranoid")).value_or(0) > highest_mainline_level;
+}
 
 std::string explain_refusal(int refusal, const perf_event_attr& attr, const event_target& target,
                             const system_view& system)

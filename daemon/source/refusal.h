@@ -12,6 +12,10 @@ inline bool is_denial(int refusal)
     return refusal == EACCES || refusal == EPERM;
 }
 
+/// Debian's, Ubuntu's and Android's kernels have levels of kernel.perf_event_paranoid above 2, at which
+/// CAP_PERFMON is not enough.
+bool perf_is_for_admins_only(const system_view& system);
+
 /// The cause and the cure, to follow a text such as "cannot sample cycles: ".
 std::string explain_refusal(int refusal, const perf_event_attr& attr, const event_target& target,
                             const system_view& system);

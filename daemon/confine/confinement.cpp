@@ -1,0 +1,43 @@
+#include "daemon/confine/confinement.h"
+
+#include "daemon/confine/call_filter.h"
+#include "daemon/confine/capabilities.h"
+#include "daemon/source/refusal.h"
+#include "libutil++/arch/architecture.h"
+
+#include <sys/prctl.h>
+#include <sys/utsname.h>
+
+namespace op {
+namespace {
+
+// A sanitizer's runtime traces the process to find leaks, and runs a program to print a report.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool is_built_with_sanitizer = true;
+#elif defined(__has_feature)
+constexpr bool is_built_with_sanitizer = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
+#else
+constexpr bool is_built_with_sanitizer = false;
+#endif
+
+bool module_stubs_can_be_decoded()
+{
+    utsname names{};
+    uname(&names);
+    return kernel_architecture(names.machine).module_stubs.target_of != nullptr && path_exists("/proc/kcore");
+}
+
+} // namespace
+
+void confine_collector(const collector_duties& duties)
+{
+    const capability_needs needs{.duties = duties,
+                                 .perf_is_for_admins_only = perf_is_for_admins_only(system_view()),
+                                 .reads_kernel_memory = module_stubs_can_be_decoded()};
+    keep_only_capabilities(capabilities_to_keep(permitted_capabilities(), needs));
+    prctl(PR_SET_NO_NEW_PRIVS, 1UL, 0UL, 0UL, 0UL); // Linux before 3.5 has neither this nor filters
+    if (!is_built_with_sanitizer)
+        install_call_filter(duties);
+}
+
+} // namespace op
