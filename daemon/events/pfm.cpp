@@ -1,10 +1,9 @@
 #include "daemon/events/pfm.h"
 
+#include "daemon/events/pfm_library.h"
 #include "libutil++/base/error.h"
 
 #include <algorithm>
-
-#include <perfmon/pfmlib.h>
 
 namespace op {
 namespace {
@@ -25,7 +24,8 @@ std::optional<event_code> pfm_code_of(const std::string& text)
     perf_event_attr attr{};
     attr.size = sizeof attr;
     pfm_encode_request request{&attr, nullptr, sizeof request};
-    if (pfm_get_os_event_encoding(text.c_str(), kernel_and_user, PFM_OS_PERF_EVENT, &request) != PFM_SUCCESS)
+    if (OP_PFM(pfm_get_os_event_encoding)(text.c_str(), kernel_and_user, PFM_OS_PERF_EVENT, &request) !=
+        PFM_SUCCESS)
         return std::nullopt;
     return event_code{attr.type, attr.config, attr.config1, attr.config2};
 }
@@ -67,7 +67,7 @@ std::optional<pfm_pmu_info_t> describe_pfm_pmu(pfm_pmu_t id)
 {
     pfm_pmu_info_t info{};
     info.size = sizeof info;
-    if (pfm_get_pmu_info(id, &info) != PFM_SUCCESS)
+    if (OP_PFM(pfm_get_pmu_info)(id, &info) != PFM_SUCCESS)
         return std::nullopt;
     return info;
 }
@@ -79,7 +79,7 @@ std::vector<unit_mask_info> unit_masks_of(int event_index, int attribute_count)
     for (int index = 0; index < attribute_count; ++index) {
         pfm_event_attr_info_t attribute{};
         attribute.size = sizeof attribute;
-        if (pfm_get_event_attr_info(event_index, index, PFM_OS_NONE, &attribute) != PFM_SUCCESS)
+        if (OP_PFM(pfm_get_event_attr_info)(event_index, index, PFM_OS_NONE, &attribute) != PFM_SUCCESS)
             continue;
         if (attribute.type == PFM_ATTR_UMASK)
             masks.push_back({attribute.code, attribute.name, attribute.desc ? attribute.desc : "",
@@ -92,7 +92,7 @@ cpu_event_info describe_pfm_event(int event_index)
 {
     pfm_event_info_t info{};
     info.size = sizeof info;
-    if (pfm_get_event_info(event_index, PFM_OS_NONE, &info) != PFM_SUCCESS)
+    if (OP_PFM(pfm_get_event_info)(event_index, PFM_OS_NONE, &info) != PFM_SUCCESS)
         return {};
     const std::optional<pfm_pmu_info_t> owner = describe_pfm_pmu(info.pmu);
     if (!owner)
@@ -143,12 +143,12 @@ std::optional<event_code> pfm_code_with_mask(const std::string& event_name, cons
 
 bool encode_with_pfm(encoded_event& result)
 {
-    if (pfm_initialize() != PFM_SUCCESS)
+    if (OP_PFM(pfm_initialize)() != PFM_SUCCESS)
         return false;
     event& wanted = result.described;
     std::string name = wanted.name;
     std::replace(name.begin(), name.end(), '-', '_');
-    const int event_index = pfm_find_event(name.c_str());
+    const int event_index = OP_PFM(pfm_find_event)(name.c_str());
     if (event_index < 0)
         return false;
 
@@ -174,7 +174,7 @@ std::vector<cpu_event_info> list_cpu_events(const std::string& pmu_name)
     // make_mask_numbers_unique() encodes events, which libpfm4 otherwise refuses for a PMU that is absent.
     if (!pmu_name.empty())
         setenv("LIBPFM_ENCODE_INACTIVE", "1", 1);
-    pfm_initialize();
+    OP_PFM(pfm_initialize)();
     const auto is_wanted = [&](const pfm_pmu_info_t& candidate) {
         if (pmu_name.empty())
             return candidate.is_present && candidate.type == PFM_PMU_TYPE_CORE;
@@ -186,7 +186,7 @@ std::vector<cpu_event_info> list_cpu_events(const std::string& pmu_name)
         const std::optional<pfm_pmu_info_t> source = describe_pfm_pmu(static_cast<pfm_pmu_t>(id));
         if (!source || !is_wanted(*source))
             continue;
-        for (int index = source->first_event; index != -1; index = pfm_get_event_next(index))
+        for (int index = source->first_event; index != -1; index = OP_PFM(pfm_get_event_next)(index))
             events.push_back(describe_pfm_event(index));
     }
     return events;

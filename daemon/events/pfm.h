@@ -10,6 +10,9 @@ namespace op {
 /// Throws if the unit mask is wrong, or if one is needed and missing.
 bool encode_with_pfm(encoded_event& result);
 
+/// Gives back libpfm4's memory. The library is loaded again if it is needed later.
+void unload_pfm();
+
 /// A unit mask chooses a variant of an event.
 struct unit_mask_info {
     u64 code; ///< within one event, masks with the same code mean the same

@@ -1,6 +1,7 @@
 #include "daemon/run/collection_plan.h"
 
 #include "daemon/events/encoding.h"
+#include "daemon/events/pfm.h"
 #include "daemon/source/pmu_trial.h"
 #include "daemon/track/cgroups.h"
 #include "libutil++/arch/architecture.h"
@@ -137,6 +138,7 @@ collection_plan plan_collection(const collection_request& request, const std::st
     const settings& chosen = request.chosen;
     pmu_map pmus(system);
     event_choice choice = choose_events(request, pmus);
+    unload_pfm();
     const u64 memory_megabytes = memory_in_megabytes(system);
     sampling_plan plan{.events = std::move(choice.events),
                        .pids = chosen.pids,
