@@ -3,6 +3,7 @@ project(opsuite VERSION 1.0.0 LANGUAGES C CXX)
 
 option(OPSUITE_COLLECTOR_ONLY "Build only oprofiled, opcontrol, operf and ocount, without libbfd" OFF)
 option(OPSUITE_STATIC "Link the commands statically" OFF)
+option(OPSUITE_PIE "Link position-independent commands; OFF saves memory on a small board" ON)
 option(OPSUITE_WERROR "Treat warnings as errors" OFF)
 option(OPSUITE_TESTS "Build the tests, if GoogleTest is installed" ON)
 option(OPSUITE_FUZZERS "Build the libFuzzer targets; needs clang" OFF)
@@ -20,14 +21,14 @@ include(GNUInstallDirs)
 
 # GCC 12 raises -Wrestrict inside its own std::string.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-psabi $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
-                    -ffunction-sections -fdata-sections -fstack-protector-strong
-                    $<$<BOOL:${OPSUITE_WERROR}>:-Werror>)
+                    -ffunction-sections -fdata-sections)
+include(utils/hardening.cmake)
+add_compile_options($<$<BOOL:${OPSUITE_WERROR}>:-Werror>)
 add_compile_definitions(_FILE_OFFSET_BITS=64 OPSUITE_VERSION="${PROJECT_VERSION}")
-add_link_options(-Wl,--gc-sections -Wl,--as-needed -Wl,-z,relro,-z,now)
+add_link_options(-Wl,--gc-sections -Wl,--as-needed)
 include_directories(${PROJECT_SOURCE_DIR})
 if(OPSUITE_STATIC)
     set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
-    add_link_options(-static)
 endif()
 find_package(Threads REQUIRED)
 

@@ -6,9 +6,8 @@ function(add_command name)
     set_property(GLOBAL APPEND PROPERTY OPSUITE_COMMANDS ${name})
 endfunction()
 
-# A collector is measured by its resident memory. Linked to a fixed address, it does not have to relocate
-# libpfm4's tables of every CPU, and the pages that it never reads cost nothing.
-set(lean -no-pie -static-libstdc++ -static-libgcc)
+# A collector is measured by its resident memory, and uses little of the C++ library.
+set(lean -static-libstdc++ -static-libgcc)
 add_command(oprofiled collector ${lean})
 if(OPSUITE_COLLECTOR_ONLY)
     add_compile_definitions(OPSUITE_COLLECTOR_ONLY)
@@ -26,18 +25,21 @@ foreach(name opcontrol operf ocount)
     add_command(${name} collector ${probes} ${lean})
 endforeach()
 
-configure_file(oprofiled.service.in oprofiled.service @ONLY)
-install(FILES ${CMAKE_CURRENT_BINARY_DIR}/oprofiled.service DESTINATION lib/systemd/system)
+install(CODE "set(bindir [[${CMAKE_INSTALL_BINDIR}]])" COMPONENT unit)
+install(SCRIPT install-unit.cmake COMPONENT unit)
 get_property(commands GLOBAL PROPERTY OPSUITE_COMMANDS)
 foreach(name ${commands})
     install(FILES completion.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME ${name})
 endforeach()
 
 set(CPACK_GENERATOR DEB)
+set(CPACK_SET_DESTDIR ON) # so that the unit gets the package's prefix, and not the staging folder
+set(CPACK_INSTALL_PREFIX /usr)
 set(CPACK_PACKAGE_CONTACT "The opsuite developers")
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "system-wide sampling profiler with OProfile's commands")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS libpfm4) # loaded on demand, which dpkg-shlibdeps cannot see
 set(CPACK_DEBIAN_PACKAGE_CONFLICTS oprofile)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libdebuginfod1)
 set(CPACK_STRIP_FILES ON)

@@ -56,7 +56,7 @@ def test_report_flags(live):
 def test_the_package_does_the_main_job(live, work):
     run("cpack", "--config", BIN.parent / "CPackConfig.cmake", "-B", work)
     sh("dpkg-deb -x opsuite_*.deb root")
-    assert "libdw1" in sh("dpkg-deb -f opsuite_*.deb Depends")
+    assert all(name in sh("dpkg-deb -f opsuite_*.deb Depends") for name in ("libdw1", "libpfm4", "libseccomp2"))
     unit = Path("root/usr/lib/systemd/system/oprofiled.service").read_text()
     assert round(1e9 / int(re.search(r"cpu-clock:(\d+)", unit)[1])) == 97
     assert all(list(Path("root/usr/share/man/man1").glob(f"{name}.1*")) for name in COMMANDS)
@@ -67,8 +67,8 @@ def test_the_package_does_the_main_job(live, work):
     assert "the hottest line" in text and text.endswith("--significant\n")
     assert_split(shares(own_programs(), "-x"))
 
-    exec_start = re.search("ExecStart=(.*)", unit)[1]
-    service = start("sh", "-c", f"PATH={work}/root/usr/bin:$PATH; exec {exec_start} --session-dir=service", stderr=subprocess.PIPE)
+    exec_start = re.search("ExecStart=(/usr/bin/oprofiled .*)", unit)[1]
+    service = start("sh", "-c", f"exec {work}/root{exec_start} --session-dir=service", stderr=subprocess.PIPE)
     assert any(b"started" in line for line in service.stderr)
     service.terminate()
     assert service.wait(PATIENCE) == 0
