@@ -43,9 +43,15 @@ void converter::begin_pass()
     kernel_.begin_pass();
     images_.begin_pass();
     for (const std::shared_ptr<jit_code>& finished : processes_.next_pass())
-        builder_.settle(finished, processes_.pass());
+        builder_.jit_samples().retire(finished);
     if (how_.chosen.callgraph_depth != 0 && processes_.pass() % passes_between_trims == 0)
         images_.trim_unwind_tables(how_.unwind_cache_bytes);
+}
+
+void converter::end_pass()
+{
+    images_.end_pass();
+    builder_.jit_samples().end_pass();
 }
 
 void converter::confine_to(const std::vector<i32>& pids, bool starts_at_exec)
@@ -146,15 +152,14 @@ void converter::count_sample(const sample_record& sample, u16 cpu_mode, const re
     const event& sampled = how_.events[from.event];
     const tally amount = sampled.weighted ? tally{1, sample.period} : sampled.tally_of(1);
     static const std::shared_ptr<jit_code> no_jit;
-    builder_.count({context, amount, sample.time, is_idle, frames_, end}, owner ? owner->jit : no_jit,
-                   processes_.pass());
+    builder_.count({context, amount, sample.time, is_idle, frames_, end}, owner ? owner->jit : no_jit);
 }
 
-finished_samples converter::take()
+finished_samples converter::take(bool is_last)
 {
-    begin_pass(); // so that JIT files are read once more
+    begin_pass(); // so that the JIT code of processes that have ended is retired
     const u64 first_sample = builder_.first_sample();
-    finished_samples done = builder_.take(processes_.pass());
+    finished_samples done = builder_.take(is_last);
     contexts_.begin_interval();
     processes_.sweep();
     images_.end_interval(first_sample);

@@ -34,8 +34,8 @@ public:
 
     /// A pass is one drain of the rings, or about as much of a recording.
     void begin_pass();
-    /// Lets go of the files that may not stay open.
-    void end_pass() { images_.end_pass(); }
+    /// Lets go of the files that may not stay open, and has JIT files read for the new samples.
+    void end_pass();
     /// From now on records of all processes arrive, and only those of the job count.
     void confine_to(const std::vector<i32>& pids, bool starts_at_exec);
     /// Records of mappings and tasks are missing from here until that time.
@@ -44,8 +44,8 @@ public:
     void receive(const record& next, const record_origin& from);
     /// What receive() does with a sample's record, for a caller that has parsed it.
     void count_sample(const sample_record& sample, u16 cpu_mode, const record_origin& from);
-    /// Ends the open interval.
-    finished_samples take();
+    /// Ends the open interval. The last waits longer for the names of JIT code.
+    finished_samples take(bool is_last = false);
 
 private:
     code_place place_of(const sample_record& sample, u16 cpu_mode, const process* owner);

@@ -3,8 +3,6 @@
 namespace op {
 namespace {
 
-constexpr size_t most_waiting_frames = 200'000;
-
 u64 address_of(const live_image& image)
 {
     return reinterpret_cast<uintptr_t>(&image);
@@ -62,13 +60,13 @@ void interval_builder::add(u32 context, tally amount, std::span<const frame> sta
         stacks_.add(samples_, context, amount, stack);
 }
 
-void interval_builder::count(const placed_sample& sample, const std::shared_ptr<jit_code>& jit, u64 pass)
+void interval_builder::count(const placed_sample& sample, const std::shared_ptr<jit_code>& jit)
 {
     ++sample_number_;
     if (!sample.is_idle)
         ++busy_samples_;
     frames_.clear();
-    bool has_jit_frame = false;
+    std::optional<u32> jit_image;
     const live_image* last_image = nullptr; // most callers lie in their callee's image
     u32 image_number = 0;
     for (const code_place& place : sample.stack) {
@@ -77,59 +75,27 @@ void interval_builder::count(const placed_sample& sample, const std::shared_ptr<
             image_number = number_of(*place.image);
             note_hit(images_[image_number]);
             if (jit && place.image == jit->image.get())
-                has_jit_frame = true;
+                jit_image = image_number;
         }
         frames_.push_back({image_number, place.where});
     }
     if (sample.end != stack_end::whole)
         frames_.push_back({number_of(*truncated_), sample.end});
-    if (!has_jit_frame)
-        return add(sample.context, sample.amount, frames_);
-
-    jit_samples& waiting = jits_[jit];
-    waiting.samples.push_back({sample.context, sample.amount, sample.time, frames_.size()});
-    waiting.frames.insert(waiting.frames.end(), frames_.begin(), frames_.end());
-    if (!jit->names.prefers_delay() || waiting.frames.size() > most_waiting_frames)
-        count_waiting(*jit, waiting, pass);
+    if (jit_image)
+        jit_samples_.add(jit, {sample.context, sample.amount, sample.time, frames_, *jit_image});
+    else
+        add(sample.context, sample.amount, frames_);
 }
 
-void interval_builder::count_waiting(jit_code& jit, jit_samples& waiting, u64 pass)
+void interval_builder::keep_names(const jit_code& jit, std::vector<saved_symbol> symbols)
 {
-    jit.names.catch_up(pass);
-    std::span<frame> rest(waiting.frames);
-    for (const waiting_sample& sample : waiting.samples) {
-        const std::span<frame> stack = rest.first(sample.frames);
-        for (frame& one : stack)
-            if (images_[one.image].image == jit.image)
-                one.where = jit.names.sample(one.where.as_jit_address().address, sample.time);
-        add(sample.context, sample.amount, stack);
-        rest = rest.subspan(sample.frames);
-    }
-    waiting.samples.clear();
-    waiting.frames.clear();
-}
-
-void interval_builder::keep_jit_names(jit_code& jit, jit_samples& waiting, u64 pass)
-{
-    count_waiting(jit, waiting, pass);
     // There may be names without samples: those that came too late for an earlier interval.
-    std::vector<saved_symbol> symbols = jit.names.take_symbols();
     if (symbols.empty() && !image_numbers_.contains(address_of(*jit.image)))
         return;
     const u32 number = number_of(*jit.image);
     samples_.images[number].image = jit.names.description();
     for (saved_symbol& saved : symbols)
         samples_.images[number].symbols.try_emplace(saved.function.start.value, std::move(saved));
-}
-
-void interval_builder::settle(const std::shared_ptr<jit_code>& jit, u64 pass)
-{
-    jit->names.note_writer_ended();
-    if (const auto found = jits_.find(jit); found != jits_.end()) {
-        keep_jit_names(*jit, found->second, pass);
-        jits_.erase(found);
-    }
-    jit->names.close_files();
 }
 
 void interval_builder::keep_kernel_names()
@@ -148,10 +114,9 @@ void interval_builder::keep_kernel_names()
     }
 }
 
-finished_samples interval_builder::take(u64 pass)
+finished_samples interval_builder::take(bool is_last)
 {
-    for (auto& [jit, waiting] : jits_)
-        keep_jit_names(*jit, waiting, pass);
+    jit_samples_.end_interval(is_last);
     stacks_.finish(samples_);
     keep_kernel_names();
 

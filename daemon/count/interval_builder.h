@@ -1,11 +1,8 @@
 #pragma once
 
 #include "daemon/count/file_announcer.h"
+#include "daemon/count/jit_counter.h"
 #include "daemon/count/stack_counter.h"
-#include "daemon/track/process.h"
-#include "libop/model/sample_set.h"
-
-#include <span>
 
 #include <tsl/robin_map.h>
 
@@ -28,20 +25,20 @@ struct placed_sample {
 };
 
 /// Counts the samples of the open interval. Only the thread that drains the rings uses it.
-class interval_builder {
+class interval_builder final : private jit_counter::interval {
 public:
     interval_builder(bool with_stacks, file_listener listener);
+    interval_builder(const interval_builder&) = delete;
+    interval_builder& operator=(const interval_builder&) = delete;
 
     sample_set& samples() { return samples_; }
     /// Samples are numbered from 1. This is the number of the open interval's first.
     u64 first_sample() const { return first_sample_; }
-    /// `jit` is that of the sample's process, if it has one. Its frames get their generation here.
-    void count(const placed_sample& sample, const std::shared_ptr<jit_code>& jit, u64 pass);
-    /// For a process that has ended: counts the samples that were waiting for its jitdump, and keeps its
-    /// names.
-    void settle(const std::shared_ptr<jit_code>& jit, u64 pass);
+    /// `jit` is that of the sample's process, if it has one. A sample with frames there is counted later.
+    void count(const placed_sample& sample, const std::shared_ptr<jit_code>& jit);
+    jit_counter& jit_samples() { return jit_samples_; }
     /// Attaches the names of kernel and JIT code, and starts the next interval.
-    finished_samples take(u64 pass);
+    finished_samples take(bool is_last);
 
 private:
     /// What this interval knows about an image. It has the same number here and in `samples_.images`.
@@ -50,22 +47,10 @@ private:
         u64 last_sample = 0;
         u64 hits = 0; ///< samples with a frame in it
     };
-    struct waiting_sample {
-        u32 context;
-        tally amount;
-        u64 time;
-        size_t frames; ///< how many of the waiting frames are its own
-    };
-    /// Samples with JIT frames wait until the jitdump has been read up to their time.
-    struct jit_samples {
-        std::vector<waiting_sample> samples;
-        std::vector<frame> frames;
-    };
     u32 number_of(const live_image& image);
     void note_hit(sampled_image& sampled);
-    void add(u32 context, tally amount, std::span<const frame> stack);
-    void count_waiting(jit_code& jit, jit_samples& waiting, u64 pass);
-    void keep_jit_names(jit_code& jit, jit_samples& waiting, u64 pass);
+    void add(u32 context, tally amount, std::span<const frame> stack) override;
+    void keep_names(const jit_code& jit, std::vector<saved_symbol> symbols) override;
     void keep_kernel_names();
 
     bool with_stacks_;
@@ -75,8 +60,8 @@ private:
     std::vector<sampled_image> images_;
     tsl::robin_map<u64, u32, number_hash> image_numbers_; ///< by address; `images_` keeps them alive
     stack_counter stacks_;
-    std::map<std::shared_ptr<jit_code>, jit_samples> jits_; ///< every live process that had anonymous samples
-    std::vector<frame> frames_;                             ///< of the sample at hand
+    jit_counter jit_samples_{*this};
+    std::vector<frame> frames_; ///< of the sample at hand
     u64 sample_number_ = 0, first_sample_ = 1;
     u64 busy_samples_ = 0; ///< in this interval
 };

@@ -5,7 +5,6 @@ namespace {
 
 constexpr size_t largest_jitdump_record = 16 << 20;
 constexpr u32 jitdump_magic = 0x4a695444;
-enum : u32 { jit_code_load = 0, jit_code_move = 1, jit_debug_info = 2 };
 constexpr u64 jitdump_has_cpu_times = 1; // JITDUMP_FLAGS_ARCH_TIMESTAMP
 
 /// V8 puts this in the file header's padding.
@@ -13,7 +12,7 @@ constexpr u32 v8_signature = 0xdeadbeef;
 /// V8 adds the size of an ELF header to the address of each line, for perf inject's sake.
 constexpr u64 v8_line_bias = 0x40;
 
-using line_rows = std::vector<std::pair<u64, source_line>>;
+using line_rows = std::vector<jit_line>;
 
 /// A row is an address, a line, a discriminator, and then the file's name.
 constexpr size_t line_row_size = 16;
@@ -31,21 +30,27 @@ std::optional<line_rows> parse_line_rows(byte_reader in, u64 count, u64 base, si
         if (in.left() < line_row_size + std::max<size_t>(name_size, 1))
             return std::nullopt;
         const u64 distance = in.get<u64>() - base;
-        source_line where{"", in.get<u32>()};
+        if (distance > UINT32_MAX)
+            return std::nullopt;
+        jit_line row{static_cast<u32>(distance), in.get<u32>()};
         in.skip(4); // the discriminator
         const std::string_view name =
             has_real_names ? in.c_string().substr(0, longest_jit_name) : in.take(name_size);
         if (rows.empty())
             first_name = name;
-        if (has_real_names)
-            where.file = name == same_file_as_before && !rows.empty() ? rows.back().second.file : name;
-        else if (name != first_name) // inlined from a file whose name is lost
-            where.line = 0;
-        if (distance > UINT32_MAX || printable(where.file) != where.file)
+        if (!has_real_names) {
+            if (name != first_name) // inlined from a file whose name is lost
+                row.line = 0;
+        } else if (!rows.empty() && (name == same_file_as_before || name == rows.back().file)) {
+            row.file = rows.back().file;
+        } else if (printable(name) == name) {
+            row.file = name;
+        } else {
             return std::nullopt;
-        rows.emplace_back(distance, std::move(where));
+        }
+        rows.push_back(row);
     }
-    return in.left() < record_alignment ? std::optional(rows) : std::nullopt;
+    return in.left() < record_alignment ? std::optional(std::move(rows)) : std::nullopt;
 }
 
 /// The V8 of Node.js 20 writes freed memory, NULs and all, in place of each file name, at the name's length.
@@ -63,111 +68,93 @@ std::optional<line_rows> parse_rows_with_lost_names(byte_reader in, u64 count, u
 }
 
 /// V8 names a function "JS:*name FILE:LINE:COLUMN".
-std::string file_in_name(std::string_view name)
+std::string_view file_in_name(std::string_view name)
 {
     name = name.substr(0, name.rfind(':'));
     name = name.substr(0, name.rfind(':'));
     const size_t path = name.find(" /");
-    return std::string(name.substr((path != std::string_view::npos ? path : name.rfind(' ')) + 1));
+    return name.substr((path != std::string_view::npos ? path : name.rfind(' ')) + 1);
 }
 
 } // namespace
 
-std::optional<jit_function> parse_perf_map_line(std::string_view line)
+std::optional<perf_map_line> parse_perf_map_line(std::string_view line)
 {
     const auto start = parse_number(take_word(line), 16);
     const auto size = parse_number(take_word(line), 16);
-    if (!start || !size || trim(line).empty())
+    const std::string_view name = trim(line).substr(0, longest_jit_name);
+    if (!start || !size || name.empty())
         return std::nullopt;
-    return jit_function{runtime_address(*start), *size, std::string(trim(line).substr(0, longest_jit_name))};
+    return perf_map_line{*start, *size, name};
 }
 
-void jitdump_parser::parse_debug_info(byte_reader in)
+jitdump_header parse_jitdump_header(std::string_view bytes)
+{
+    byte_reader in(bytes, std::endian::native);
+    if (in.get<u32>() != jitdump_magic)
+        fail("it is not a jitdump file");
+    in.skip(4); // the version
+    jitdump_header header{in.get<u32>()};
+    if (header.size < jitdump_header::least_size || header.size > largest_jitdump_record)
+        fail("its header has an impossible size");
+    in.skip(4); // the ELF machine
+    header.is_from_v8 = in.get<u32>() == v8_signature;
+    in.skip(12); // the pid and the time
+    header.has_clock_times = (in.get<u64>() & jitdump_has_cpu_times) == 0;
+    return header;
+}
+
+u32 size_of_jitdump_record(std::string_view bytes)
+{
+    const u32 size = byte_reader(bytes, std::endian::native).skip(4).get<u32>();
+    if (size < jitdump_record::least_size || size > largest_jitdump_record)
+        fail("a record has an impossible size");
+    return size;
+}
+
+jitdump_record parse_jitdump_record(std::string_view bytes)
+{
+    constexpr size_t pid_tid_and_mapping = 16;
+    byte_reader in(bytes.substr(0, size_of_jitdump_record(bytes)), std::endian::native);
+    jitdump_record record{jitdump_record::kind(in.get<u32>()), in.get<u32>(), in.get<u64>()};
+    if (record.type == jitdump_record::kind::code) {
+        record.address = in.skip(pid_tid_and_mapping).get<u64>();
+        record.code_size = in.get<u64>();
+        in.skip(8); // the code's index
+    } else if (record.type == jitdump_record::kind::move) {
+        record.moved_from = in.skip(pid_tid_and_mapping).get<u64>();
+        record.address = in.get<u64>();
+        record.code_size = in.get<u64>();
+    } else if (record.type == jitdump_record::kind::lines) {
+        record.address = in.get<u64>();
+    }
+    return record;
+}
+
+std::vector<jit_line> parse_jitdump_lines(std::string_view record, const jitdump_header& header,
+                                          std::string_view function_name)
 {
     constexpr u64 most_lines = 16384;
-    lines_address_ = in.get<u64>();
-    lines_.clear();
+    constexpr size_t address_and_count = 16;
+    if (record.size() < jitdump_record::least_size + address_and_count)
+        return {};
+    byte_reader in(record.substr(jitdump_record::least_size), std::endian::native);
+    const u64 base = in.get<u64>() + (header.is_from_v8 ? v8_line_bias : 0);
     const u64 count = in.get<u64>();
     if (count == 0 || count > most_lines)
-        return;
-    const u64 base = lines_address_ + (is_from_v8_ ? v8_line_bias : 0);
+        return {};
     std::optional<line_rows> rows = parse_line_rows(in, count, base, 0);
-    if (!rows && is_from_v8_)
+    if (!rows && header.is_from_v8)
         rows = parse_rows_with_lost_names(in, count, base);
-    lines_ = rows.value_or(line_rows());
-    std::stable_sort(lines_.begin(), lines_.end(), [](auto& a, auto& b) { return a.first < b.first; });
-}
+    if (!rows)
+        return {};
 
-/// `end_position` is that of the record's end in the file.
-jit_function jitdump_parser::parse_code_load(byte_reader in, u64 end_position)
-{
-    jit_function loaded;
-    in.skip(16); // the pid, the tid and the address of the mapping
-    loaded.start = runtime_address(in.get<u64>());
-    loaded.size = in.get<u64>();
-    in.skip(8); // the code's index
-    loaded.name = in.c_string().substr(0, longest_jit_name);
-    if (in.left() >= loaded.size)
-        loaded.code_offset = end_position - in.left();
-    if (lines_address_ == loaded.start.value)
-        loaded.lines = std::exchange(lines_, {});
-    for (auto& [distance, where] : loaded.lines)
-        if (where.file.empty())
-            where.file = file_in_name(loaded.name);
-    return loaded;
-}
-
-void jitdump_parser::parse_record(std::string_view whole, std::vector<jit_function>& functions)
-{
-    byte_reader in(whole, std::endian::native);
-    const u32 type = in.get<u32>();
-    in.skip(4); // the size
-    const u64 time = in.get<u64>();
-    if (type == jit_code_load) {
-        functions.push_back(parse_code_load(in, position_ + whole.size()));
-        functions.back().time = time;
-    } else if (type == jit_code_move) {
-        in.skip(16); // the pid, the tid and the address of the mapping
-        const runtime_address from(in.get<u64>());
-        const runtime_address to(in.get<u64>());
-        functions.push_back({.start = to, .time = time, .moved_from = from});
-    } else if (type == jit_debug_info) {
-        parse_debug_info(in);
-    }
-}
-
-/// `in` stands after the header's size.
-void jitdump_parser::parse_file_header(byte_reader in)
-{
-    in.skip(4); // the ELF machine
-    is_from_v8_ = in.get<u32>() == v8_signature;
-    in.skip(12); // the pid and the time
-    clock_times_ = (in.get<u64>() & jitdump_has_cpu_times) == 0;
-}
-
-void jitdump_parser::feed(std::string_view bytes, std::vector<jit_function>& functions)
-{
-    while (bytes.size() >= wanted_) {
-        byte_reader in(bytes, std::endian::native);
-        const bool is_file_header = position_ == 0;
-        if (is_file_header && in.get<u32>() != jitdump_magic)
-            fail("it is not a jitdump file");
-        in.skip(4); // the version, or the record's type
-        const u32 size = in.get<u32>();
-        const size_t least_size = is_file_header ? file_header_size : record_header_size;
-        if (size < least_size || size > largest_jitdump_record)
-            fail("a record at offset {} has an impossible size", position_);
-        wanted_ = size;
-        if (size > bytes.size())
-            return;
-        if (is_file_header)
-            parse_file_header(in);
-        else
-            parse_record(bytes.substr(0, size), functions);
-        bytes.remove_prefix(size);
-        position_ += size;
-        wanted_ = record_header_size;
-    }
+    const std::string_view own_file = file_in_name(function_name);
+    for (jit_line& row : *rows)
+        if (row.file.empty())
+            row.file = own_file;
+    std::stable_sort(rows->begin(), rows->end(), [](auto& a, auto& b) { return a.distance < b.distance; });
+    return std::move(*rows);
 }
 
 } // namespace op

@@ -1,91 +1,64 @@
 #include "daemon/jit/jit_source.h"
 
-#include "libutil++/base/error.h"
 #include "libutil++/base/hash.h"
 #include "libutil++/os/process.h"
-#include "libutil++/proc/maps.h"
-#include "libutil++/proc/task_stat.h"
-
-#include <fcntl.h>
-#include <unistd.h>
 
 namespace op {
-namespace {
 
-constexpr u64 largest_jit_file = 256 << 20;
-constexpr size_t most_jit_functions = 500'000;
-constexpr size_t jit_file_piece = 256 << 10;
-
-/// The wall-clock time at which a process started; 0 if it is not known.
-i64 start_time_of(const system_view& system, i32 pid)
-{
-    const std::optional<task_stat> now = parse_task_stat(system.task_text(pid, "stat"));
-    return now ? boot_time() + now->start_time : 0;
-}
-
-/// A CLOCK_MONOTONIC time by which the file's last write was done.
-u64 last_write_time(int file)
-{
-    constexpr i64 clock_tick = 10 * millisecond; // by which a file's time may lag
-    const i64 age = wall_now() - nanoseconds(status_of(file).st_mtim) - clock_tick;
-    return static_cast<u64>(monotonic_now() - std::clamp<i64>(age, 0, second));
-}
-
-} // namespace
-
-jit_source::jit_source(const system_view& system, const jit_process& owner, bool has_monotonic_clock)
-    : system_(system), description_{image_kind::anonymous, "anon"},
-      started_(start_time_of(system, owner.pid)), times_are_comparable_(has_monotonic_clock),
-      map_name_(strf("perf-{}.map", owner.pid))
+jit_source::jit_source(const system_view& system, const jit_process& owner, bool has_monotonic_clock,
+                       const std::shared_ptr<jit_budget>& budget, jit_inheritance inherited)
+    : budget_(budget), description_{image_kind::anonymous, "anon"}, files_(system, owner, budget),
+      inherited_(std::move(inherited)), namer_(std::make_shared<jit_namer>(*budget, has_monotonic_clock)),
+      late_share_(budget->late_frames)
 {
     description_.tgid = owner.pid;
     description_.instance =
         hash_bytes(strf("{} {}", wall_now(), monotonic_now()), static_cast<u64>(owner.pid));
-    open_tmp(owner);
-    read_owner();
+    look_now();
 }
 
-/// The thread that mapped the code may have gone. If the whole process has, its parent's /tmp and user stand
-/// in.
-void jit_source::open_tmp(const jit_process& owner)
+/// For what can be found only through a process that lives: its /tmp, its owner, its dump's folders.
+void jit_source::look_now()
 {
-    for (const i32 task : {owner.pid, owner.live_thread, owner.parent}) {
-        const std::string path = system_.task_path(task, "root/tmp");
-        tmp_ = unique_fd(open(path.c_str(), O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
-        if (tmp_) {
-            task_ = task;
-            return;
-        }
+    if (!namer_ || is_in_round_ || has_sent_frames_ || !unsent_.empty())
+        return;
+    start_round();
+    wait();
+    collect();
+}
+
+void jit_source::use_dump(file_call<opened_file> opening, std::string_view path)
+{
+    collect();
+    if (dump_opening_)
+        return;
+    opening.wait();
+    dump_opening_ = std::move(opening);
+    dump_path_ = path;
+    collect_dump();
+    if (!dump_opening_)
+        look_now();
+}
+
+/// Not during a round, whose report would undo it.
+void jit_source::collect_dump()
+{
+    if (is_in_round_ || !dump_opening_ || !dump_opening_->is_done())
+        return;
+    file_call<opened_file> done = std::move(*dump_opening_);
+    dump_opening_.reset();
+    files_.use_dump(done.take(), dump_path_);
+}
+
+jit_inheritance jit_source::bequeath(u64 fork_time, u64 pass)
+{
+    if (std::exchange(last_bequest_pass_, pass) != pass || !last_bequest_) {
+        collect();
+        last_bequest_ = std::make_shared<jit_inheritance::look>();
+        last_bequest_->call =
+            start_file_call(files_.device(), [files = files_]() mutable { return files.look(); });
     }
-    if (errno == EMFILE)
-        description_.problem = out_of_descriptors_problem;
-    task_ = owner.live_thread;
-}
-
-void jit_source::inherit(const jit_source& parent, u64 functions, u64 fork_time)
-{
-    table_.inherit(parent.table_, functions);
-    for (jit_function function : parent.announced_) {
-        function.code_offset = 0; // it is in the parent's dump
-        if (function.time <= fork_time)
-            table_.add(std::move(function), 0);
-    }
-}
-
-void jit_source::read_owner()
-{
-    const std::string status = system_.task_text(task_, "status");
-    std::string_view user_ids = find_field(status, "Uid");
-    take_word(user_ids); // the real one
-    if (const std::optional<u64> effective = parse_number(take_word(user_ids)))
-        owner_ = static_cast<uid_t>(*effective);
-
-    // Inside a container the process knows itself by the last of its pids.
-    const std::string_view pids = find_field(status, "NStgid");
-    const bool is_own_status =
-        parse_number(find_field(status, "Tgid")) == static_cast<u64>(description_.tgid);
-    if (is_own_status && !pids.empty())
-        map_name_ = strf("perf-{}.map", pids.substr(pids.find_last_of(" \t") + 1));
+    return inherited_.extended(last_bequest_, fork_time);
 }
 
 void jit_source::note_sampled_mapping(runtime_address start, runtime_address end)
@@ -95,151 +68,198 @@ void jit_source::note_sampled_mapping(runtime_address start, runtime_address end
     description_.high = std::max(description_.high, end);
 }
 
-/// Whether a map or a dump may be read. If not, the image's problem says why.
-bool jit_source::accept(int file, std::string_view name)
+image jit_source::description() const
 {
-    const struct stat status = status_of(file);
-    if (status.st_uid != owner_ && description_.problem.empty())
-        read_owner(); // it may have dropped its privileges since
-    const bool is_too_large = static_cast<u64>(status.st_size) > largest_jit_file ||
-                              table_.size() + announced_.size() > most_jit_functions;
-    std::string cause;
-    if (status.st_uid != owner_)
-        cause = "it does not belong to the process's owner";
-    else if (is_too_large)
-        cause =
-            strf("it is past the limit of {} MB or {} functions", largest_jit_file >> 20, most_jit_functions);
-    else if (nanoseconds(status.st_mtim) < started_ - second)
-        cause = "it is left from an earlier process with this pid";
-    else
-        return true;
-    description_.problem = strf("{} was not read: {}", name, cause);
-    return false;
+    strings causes = explain(troubles_);
+    for (const std::string& text : {problem_, files_.problem()})
+        if (!text.empty())
+            causes.insert(causes.begin(), text);
+    image described = description_;
+    described.problem = join(causes, "; also, ");
+    return described;
 }
 
-void jit_source::use_dump(unique_fd file)
+void jit_source::ask(runtime_address address, u64 time)
 {
-    if (!dump_ && file && accept(file.get(), "its jitdump file"))
-        dump_ = std::move(file);
+    unsent_.push_back({address.value, time});
+    awaited_.push_back(address);
 }
 
-/// False if the map, which has `size` bytes, has no further whole line.
-bool jit_source::read_piece_of_map(int file, u64 size, u64 written_at)
+u16 jit_source::take_answer()
 {
-    constexpr size_t remembered_tail = 64;
-    const auto wanted = static_cast<size_t>(std::min<u64>(jit_file_piece, size - map_position_));
-    const std::string piece = read_at(file, map_position_, wanted);
-    const bool is_the_end = writer_ended_ && map_position_ + piece.size() == size;
-    std::string_view lines =
-        std::string_view(piece).substr(0, is_the_end ? piece.size() : piece.rfind('\n') + 1);
-    const bool is_part_of_overlong_line = lines.empty() && piece.size() == jit_file_piece;
-    const size_t used = is_part_of_overlong_line ? piece.size() : lines.size();
-    if (used == 0)
-        return false;
-
-    map_position_ += used;
-    const size_t tail = std::min(used, remembered_tail);
-    map_tail_ = piece.substr(used - tail, tail);
-    while (!lines.empty())
-        if (std::optional<jit_function> function = parse_perf_map_line(take_until(lines, '\n')))
-            table_.add(std::move(*function), written_at);
-    return true;
+    const u16 generation = answers_.front();
+    answers_.pop_front();
+    return generation;
 }
 
-void jit_source::read_map()
+void jit_source::start_round()
 {
-    if (!tmp_)
-        return;
-    const unique_fd file = open_regular_at(tmp_.get(), map_name_);
-    if (!file) {
-        if (errno != ENOENT)
-            description_.problem = strf("/tmp/{} was not read: {}", map_name_,
-                                        errno == EMFILE ? errno_text() : "it is not a readable regular file");
+    const auto order = std::make_shared<jit_order>(jit_order{
+        .files = files_,
+        .interval = interval_,
+        .frames = std::exchange(unsent_, {}),
+        .is_urgent = std::exchange(is_urgent_, false),
+        .writer_has_ended = writer_has_ended_,
+        .restarts_generations = std::exchange(restarts_generations_, false),
+    });
+    if (!order->frames.empty() && !std::exchange(has_sent_frames_, true))
+        order->inherited = inherited_.files();
+    for (; has_late_answers(); late_.pop_front()) {
+        late_share_.set(late_share_.held() - late_.front().counted.frames.size());
+        order->late.push_back(std::move(late_.front().counted));
+    }
+    should_check_generations_ = false;
+    is_in_round_ = true;
+    call_ = start_file_call(files_.device(),
+                            [namer = namer_, order] { return namer->start_round(std::move(*order)); });
+}
+
+/// The namer's answers come in the order of the frames, so those of late batches are first.
+void jit_source::note_generation(u16 generation)
+{
+    const auto batch =
+        std::find_if(late_.begin(), late_.end(), [](auto& one) { return one.unanswered != 0; });
+    if (batch == late_.end()) {
+        answers_.push_back(generation);
+        awaited_.pop_front();
         return;
     }
-    if (!accept(file.get(), "/tmp/" + map_name_)) {
-        has_given_up_ = map_position_ != 0;
-        return;
-    }
-    const bool was_written_anew =
-        read_at(file.get(), map_position_ - map_tail_.size(), map_tail_.size()) != map_tail_;
-    if (was_written_anew)
-        map_position_ = 0;
-    const u64 size = size_of(file.get());
-    const u64 written_at = times_are_comparable_ ? last_write_time(file.get()) : 0;
-    while (map_position_ < size && table_.size() <= most_jit_functions)
-        if (!read_piece_of_map(file.get(), size, written_at))
-            break;
+    std::vector<jit_address>& frames = batch->counted.frames;
+    if (!frames.empty())
+        frames[frames.size() - batch->unanswered].generation = generation;
+    --batch->unanswered;
 }
 
-void jit_source::read_dump()
+void jit_source::collect()
 {
-    std::vector<jit_function> functions;
-    const auto has_whole_record = [&] {
-        return parser_.position() + parser_.wanted() <= size_of(dump_.get());
-    };
+    if (call_ && call_->is_done())
+        collect_report();
+    collect_dump();
+}
+
+void jit_source::collect_report()
+{
+    file_call<jit_report> done = std::move(*call_);
+    call_.reset();
     try {
-        has_given_up_ = !accept(dump_.get(), "the end of its jitdump file");
-        while (!has_given_up_ && functions.size() <= most_jit_functions && has_whole_record()) {
-            const std::string piece =
-                read_at(dump_.get(), parser_.position(), std::max(parser_.wanted(), jit_file_piece));
-            if (piece.size() < parser_.wanted())
-                break;
-            parser_.feed(piece, functions);
-        }
-    } catch (const error& cause) {
-        description_.problem = strf("the end of its jitdump file was not read: {}", cause.what());
-        has_given_up_ = true;
-    }
-    if (!parser_.has_clock_times())
-        times_are_comparable_ = false;
-    for (jit_function& function : functions) {
-        if (times_are_comparable_)
-            announced_.push_back(std::move(function));
-        else
-            table_.add(std::move(function), 0);
+        take_report(done.take());
+    } catch (const std::exception& cause) { // such as a lack of memory
+        problem_ = strf("its perf map or jitdump was not read: {}", cause.what());
+        namer_.reset();
+        is_in_round_ = false;
     }
 }
 
-void jit_source::note_writer_ended()
+void jit_source::take_report(jit_report report)
 {
-    writer_ended_ = true;
-    last_pass_ = 0; // so that it is read once more
+    files_ = std::move(report.files);
+    for (const u16 generation : report.generations)
+        note_generation(generation);
+    symbols_.insert(symbols_.end(), std::move_iterator(report.symbols.begin()),
+                    std::move_iterator(report.symbols.end()));
+    troubles_.merge(report.troubles);
+    if (!report.problem.empty())
+        problem_ = std::move(report.problem);
+    description_.is_private = report.is_private;
+    is_in_round_ = !report.is_round_done;
+    if (is_in_round_)
+        ++long_calls_;
+    prefers_delay_ = report.prefers_delay;
 }
 
-void jit_source::close_files()
+bool jit_source::is_busy() const
 {
-    tmp_ = {};
-    dump_ = {};
+    if (!namer_)
+        return false;
+    if (is_in_round_ || !awaited_.empty() || !late_.empty())
+        return true;
+    return is_urgent_ && namer_->has_unnamed();
 }
 
-void jit_source::catch_up(u64 pass)
+bool jit_source::round_is_due(u64 pass) const
 {
-    if (pass == last_pass_ || has_given_up_)
+    constexpr u64 passes_between_looks_at_a_dump = 8;
+    if (dump_opening_ || (!has_sent_frames_ && !inherited_.is_ready(false)))
+        return false;
+    // The namer's memory is given back only in a round.
+    if (namer_->index_is_too_large() || (should_check_generations_ && namer_->generations_are_too_large()))
+        return true;
+    const bool may_wait = prefers_delay_ && !is_urgent_ && late_.empty() &&
+                          pass - last_round_pass_ < passes_between_looks_at_a_dump;
+    return is_busy() && !may_wait;
+}
+
+void jit_source::advance(const jit_interval& interval, u64 pass)
+{
+    collect();
+    if (call_)
         return;
-    last_pass_ = pass;
-    if (dump_)
-        read_dump();
-    else
-        read_map();
-}
-
-jit_address jit_source::sample(runtime_address address, u64 time)
-{
-    while (!announced_.empty() && announced_.front().time <= time) {
-        table_.add(std::move(announced_.front()), 0);
-        announced_.pop_front();
+    if (!namer_)
+        return stop_waiting();
+    if (is_in_round_) {
+        call_ = start_file_call(files_.device(), [namer = namer_] { return namer->go_on(); });
+    } else if (round_is_due(pass)) {
+        interval_ = interval;
+        last_round_pass_ = pass;
+        start_round();
+    } else if (!is_busy()) {
+        is_urgent_ = false;
     }
-    // With nothing announced for later, the file may not have been written up to this sample yet.
-    const bool is_past_all_that_was_read = announced_.empty();
-    if (has_given_up_ && is_past_all_that_was_read) // any function in the table may have been replaced
-        return {address, jit_address::nameless_generation};
-    return table_.sample(address, time, is_past_all_that_was_read);
+    collect(); // it is done already if calls run on this thread
 }
 
-std::vector<saved_symbol> jit_source::take_symbols()
+bool jit_source::wait() const
 {
-    return table_.take_symbols([&](u64 offset, size_t size) { return read_at(dump_.get(), offset, size); });
+    if (call_)
+        return call_->wait();
+    if (dump_opening_)
+        return dump_opening_->wait();
+    return has_sent_frames_ || inherited_.is_ready(true);
+}
+
+void jit_source::stop_waiting()
+{
+    collect();
+    if (is_busy())
+        troubles_.insert(jit_trouble::slow_file);
+    if (awaited_.empty())
+        return;
+    late_batch batch{{jit_address::nameless_generation}, awaited_.size()};
+    // A batch has a cost of its own, so a hung file must not add one in each interval for ever.
+    constexpr size_t most_batches = 64;
+    const bool can_be_named = namer_ && late_.size() < most_batches &&
+                              late_generation_ < jit_address::nameless_generation &&
+                              late_share_.try_add(awaited_.size());
+    if (can_be_named) {
+        batch.counted.generation = static_cast<u16>(late_generation_++);
+        for (const runtime_address address : awaited_)
+            batch.counted.frames.push_back({address});
+    } else {
+        const size_t unsent = std::min(unsent_.size(), awaited_.size());
+        unsent_.resize(unsent_.size() - unsent);
+        unsent_.shrink_to_fit();
+        batch.unanswered -= unsent;
+    }
+    answers_.insert(answers_.end(), awaited_.size(), batch.counted.generation);
+    awaited_.clear();
+    if (namer_ && batch.unanswered != 0)
+        late_.push_back(std::move(batch));
+    is_urgent_ = true;
+}
+
+/// A process that runs for months would use up the generations. Its code then goes on as another image.
+void jit_source::end_interval()
+{
+    constexpr u32 most_used = jit_generations::first_for_late_names / 2;
+    should_check_generations_ = true;
+    if (!namer_ || is_in_round_ || !late_.empty())
+        return;
+    const u32 used_for_late_names = late_generation_ - jit_generations::first_for_late_names;
+    if (restarts_generations_ || std::max<u32>(namer_->highest_generation(), used_for_late_names) < most_used)
+        return;
+    description_.instance = hash_bytes("", description_.instance);
+    late_generation_ = jit_generations::first_for_late_names;
+    restarts_generations_ = true;
 }
 
 } // namespace op

@@ -198,20 +198,20 @@ bool collector::step(std::span<const int> others)
     return is_wanted;
 }
 
-finished_samples collector::take()
+finished_samples collector::take(bool is_last)
 {
     drain();
     count_losses(true);
     for (const counter_time& time : sampler_->take_counter_times())
         converter_->trouble().add(time);
-    return converter_->take();
+    return converter_->take(is_last);
 }
 
 finished_samples collector::take_last(std::optional<cpu_usage> usage)
 {
     // No later interval can make up for names that come late, and no more samples can be lost.
     const file_patience last_chance(2 * second);
-    finished_samples last = take();
+    finished_samples last = take(true);
     if (account_)
         account_->settle(usage, lost_samples_, last.samples.trouble);
     account_.reset();

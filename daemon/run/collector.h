@@ -28,7 +28,7 @@ public:
     /// Whether every process that was chosen has ended, with all that it started.
     bool targets_ended();
     /// Everything up to this moment.
-    finished_samples take();
+    finished_samples take(bool is_last = false);
     /// The same for the last time. It closes the events and files, so that the session has descriptors to be
     /// written with. `usage` is that of a command which has ended.
     finished_samples take_last(std::optional<cpu_usage> usage);

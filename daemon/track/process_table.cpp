@@ -47,9 +47,8 @@ jit_code& process_table::jit_of(const process& owner)
     if (owner.jit)
         return *owner.jit;
     tracked_process& tracked = processes_.at(owner.pid);
-    jit_source names(system_, {tracked.pid, tracked.live_task(), tracked.parent}, has_monotonic_clock_);
-    if (const jit_inheritance& inherited = tracked.inherited; inherited.parents)
-        names.inherit(inherited.parents->names, inherited.functions, inherited.fork_time);
+    jit_source names(system_, {tracked.pid, tracked.live_task(), tracked.parent}, has_monotonic_clock_,
+                     jit_budget_, std::exchange(tracked.inherited, {}));
     const image_pointer image = std::make_shared<live_image>(names.description());
     tracked.jit = std::make_shared<jit_code>(jit_code{image, std::move(names)});
     return *tracked.jit;
@@ -93,8 +92,12 @@ void process_table::add_mapping(tracked_process& owner, const mapping_record& ma
                                 std::optional<u64> mapped_at)
 {
     // A JIT compiler maps its jitdump only to announce it.
-    if (is_jitdump_name(without_deleted(mapped.name)))
-        return jit_of(owner).names.use_dump(open_mapped_file(system_, mapped).fd);
+    if (is_jitdump_name(without_deleted(mapped.name))) {
+        opened_mapping dump = open_mapped_file(system_, mapped);
+        const opened_file opened{adopt_file(std::move(dump.fd)), dump.cause};
+        return jit_of(owner).names.use_dump(start_file_call(mapped.device, [=] { return opened; }),
+                                            mapped.name);
+    }
 
     mapping added{images_.image_for(mapped, mapped_at), mapped.start.value - mapped.offset.value};
     if (added.image && added.image->described.kind != image_kind::file)
@@ -169,10 +172,7 @@ void process_table::on_fork(const task_record& child, u64 time)
     forked.code = parent.code;
     forked.parent = child.parent_pid;
     forked.is_stale = parent.is_stale || parent.awaited_code.has_value();
-    if (parent.jit) {
-        parent.jit->names.catch_up(pass_);
-        forked.inherited = {parent.jit, parent.jit->names.functions_so_far(), time};
-    }
+    forked.inherited = parent.jit ? parent.jit->names.bequeath(time, pass_) : parent.inherited;
 }
 
 void process_table::on_exit(const task_record& ended)

@@ -59,12 +59,6 @@ private:
         u64 time = 0;
         code_mappings code;
     };
-    /// What a forked child needs to name the JIT code that it inherited.
-    struct jit_inheritance {
-        std::shared_ptr<jit_code> parents;
-        u64 functions = 0; ///< that the parent had announced by then
-        u64 fork_time = 0;
-    };
     /// A process, with what only this table needs to know about it.
     struct tracked_process : process {
         i32 parent = 0;
@@ -111,6 +105,7 @@ private:
     std::vector<i32> ended_processes_;
     std::deque<ended_thread> ended_threads_; ///< oldest first
     std::vector<std::shared_ptr<jit_code>> finished_jits_;
+    std::shared_ptr<jit_budget> jit_budget_ = std::make_shared<jit_budget>();
     std::optional<u64> gap_end_;
     i64 clock_offset_ = 0; ///< from CLOCK_MONOTONIC to the records' clock
     bool may_have_stale_ = false;

@@ -1,6 +1,5 @@
 // A libFuzzer target for each of our parsers. FUZZ_TARGET names the one to run.
 #include "daemon/import/import.h"
-#include "daemon/jit/jit_table.h"
 #include "daemon/unwind/arm_walk.h"
 #include "daemon/unwind/expression.h"
 #include "libop/config/daemonrc.h"
@@ -14,6 +13,7 @@
 #include "libutil++/debug/line_program.h"
 #include "libutil++/elf/compressed_section.h"
 #include "libutil++/proc/maps.h"
+#include "tests/daemon/jit_fixture.h"
 #include "tests/fixtures.h"
 
 namespace op {
@@ -71,20 +71,37 @@ void fuzz_oprofile(std::string_view bytes)
     attempt([&] { decode_odb(encode_odb(decode_odb(bytes))); });
 }
 
-/// The bytes are read both as a jitdump and as a perf map.
+std::vector<u64> announced_addresses(std::string_view bytes, bool is_dump)
+{
+    jit_log log(true);
+    log.follow({.file = adopt_file(temporary_file(bytes)), .is_dump = is_dump, .size = bytes.size()});
+    jit_cursor cursor;
+    std::vector<u64> addresses;
+    for (jit_event next; next.type != jit_event::kind::end; next = cursor.step(log, UINT64_MAX))
+        if (next.function.size != 0)
+            addresses.push_back(next.function.start);
+    return addresses;
+}
+
+/// The bytes are read both as a jitdump and as a perf map. Each is read twice, and an index that has to
+/// forget must give no other names than one that has room.
 void fuzz_jit(std::string_view bytes)
 {
-    std::vector<jit_function> functions;
-    attempt([&] { jitdump_parser().feed(bytes, functions); });
-    while (!bytes.empty())
-        if (const auto function = parse_perf_map_line(take_until(bytes, '\n')))
-            functions.push_back(*function);
-    jit_table table;
-    for (const jit_function& function : functions) {
-        table.sample(function.start, 1, true);
-        table.add(function, 0);
+    for (const bool is_dump : {false, true}) {
+        const std::vector<u64> addresses = announced_addresses(bytes, is_dump);
+        const auto names_within = [&](const jit_limits& limits) {
+            static const scratch place;
+            laid_jit process(place, std::make_shared<jit_budget>(limits));
+            process.append(is_dump, bytes);
+            process.names_at({0}, UINT64_MAX); // so that it reads all before it knows what is wanted
+            return process.names_at(addresses, UINT64_MAX);
+        };
+        const strings all = names_within({});
+        const strings some = names_within(tight_jit_limits());
+        for (size_t i = 0; i < all.size(); ++i)
+            if (!some[i].empty() && some[i] != all[i])
+                std::abort();
     }
-    table.take_symbols([](u64, size_t) { return ""; });
 }
 
 void fuzz_text(std::string_view bytes)

@@ -1,0 +1,181 @@
+#include "daemon/jit/jit_log.h"
+
+#include "daemon/system/file_call.h"
+#include "libutil++/base/hash.h"
+
+namespace op {
+namespace {
+
+constexpr u64 largest_saved_code = 256 << 10;
+constexpr u64 largest_record_of_lines = 2 << 20;
+
+std::string read_jit_file(const jit_file& from, u64 offset, size_t size)
+{
+    return enter_device(from.file->device()) ? read_at(from.file->fd(), offset, size) : "";
+}
+
+/// Text up to `end_mark`, or the first `longest` bytes of it. Most names are short, so it tries a little
+/// first.
+std::string read_text_until(const jit_file& from, u64 offset, char end_mark, size_t longest)
+{
+    constexpr size_t usual_length = 256;
+    std::string text = read_jit_file(from, offset, std::min(usual_length, longest));
+    if (text.find(end_mark) == std::string::npos)
+        text = read_jit_file(from, offset, longest);
+    text.resize(std::min(text.size(), text.find(end_mark)));
+    return text;
+}
+
+/// Nothing unless it is of that type.
+std::optional<jitdump_record> read_record_head(const jit_file& dump, u64 offset, jitdump_record::kind type)
+{
+    try {
+        const jitdump_record head =
+            parse_jitdump_record(read_jit_file(dump, offset, jitdump_record::longest_head));
+        return head.type == type ? std::optional(head) : std::nullopt;
+    } catch (const error&) { // the file has changed
+        return std::nullopt;
+    }
+}
+
+/// Leaves out the rows that repeat the line before them.
+std::vector<jit_line> without_repeated_lines(std::vector<jit_line> rows)
+{
+    const auto is_repeat = [](const jit_line& a, const jit_line& b) {
+        return a.line == b.line && a.file == b.file;
+    };
+    rows.erase(std::unique(rows.begin(), rows.end(), is_repeat), rows.end());
+    return rows;
+}
+
+} // namespace
+
+bool jit_file::is_intact() const
+{
+    return tail.empty() || read_jit_file(*this, size - tail.size(), tail.size()) == tail;
+}
+
+void jit_log::append(jit_file file)
+{
+    parts_[++last_number_] = {std::move(file)};
+}
+
+void jit_log::inherit(jit_file parents)
+{
+    // The parent may have written what it had buffered at the fork. The records' times tell which those are.
+    if (parents.is_dump && samples_have_clock_times_) {
+        const std::string header = read_jit_file(parents, 0, jitdump_header::least_size);
+        try {
+            if (parse_jitdump_header(header).has_clock_times)
+                parents.size = std::min(size_of(parents.file->fd()), log_position::highest_offset);
+        } catch (const error&) { // the cursor will meet that again, and report it
+        }
+    }
+    append(std::move(parents));
+}
+
+bool jit_log::follow(jit_file own)
+{
+    if (has_own_file()) {
+        const auto last = std::prev(parts_.end());
+        jit_file& before = last->second.seen;
+        const bool is_same_map = before.file == own.file && !last->second.is_broken && before.is_intact();
+        if (before.is_dump || is_same_map) {
+            before = std::move(own);
+            return true;
+        }
+        if (last_number_ + 1 == log_position::highest_part)
+            return false;
+        if (!own.is_dump)
+            parts_.erase(last);
+    }
+    append(std::move(own));
+    return true;
+}
+
+bool jit_log::lose_own_file()
+{
+    return has_own_file() && !std::exchange(parts_.rbegin()->second.is_broken, true);
+}
+
+jit_log::part* jit_log::seek(log_position& position)
+{
+    const auto found = parts_.lower_bound(position.part());
+    if (found == parts_.end())
+        return nullptr;
+    position = std::max(position, log_position::start_of(found->first));
+    return &found->second;
+}
+
+const jit_log::part* jit_log::part_at(log_position position) const
+{
+    const auto found = parts_.find(position.part());
+    return found == parts_.end() ? nullptr : &found->second;
+}
+
+bool jit_log::has_times(const part& file) const
+{
+    return file.seen.is_dump && samples_have_clock_times_ && (!file.header || file.header->has_clock_times);
+}
+
+bool jit_log::own_file_has_times() const
+{
+    return has_own_file() && !parts_.rbegin()->second.is_broken && has_times(parts_.rbegin()->second);
+}
+
+std::optional<std::string> jit_log::read_name(const jit_function& function) const
+{
+    const part* holder = part_at(function.record);
+    if (!holder)
+        return std::nullopt;
+    const jit_file& from = holder->seen;
+    const u64 offset = function.record.offset();
+    if (from.is_dump) {
+        const std::optional<jitdump_record> head = read_record_head(from, offset, jitdump_record::kind::code);
+        if (!head || head->code_size != function.size)
+            return std::nullopt;
+        const size_t longest = std::min(longest_jit_name, head->size - jitdump_record::name_offset);
+        return read_text_until(from, offset + jitdump_record::name_offset, '\0', longest);
+    }
+    const std::string text = read_text_until(from, offset, '\n', 2 * longest_jit_name);
+    const std::optional<perf_map_line> line = parse_perf_map_line(text);
+    if (!line || line->start != function.start || hash_bytes(line->name) != function.identity)
+        return std::nullopt;
+    return std::string(line->name);
+}
+
+size_t jit_log::read_details(const jit_function& function, saved_symbol& saved,
+                             const std::function<bool(size_t)>& has_room) const
+{
+    const part* holder = part_at(function.record);
+    if (!holder || !holder->header)
+        return 0;
+    const jit_file& dump = holder->seen;
+    const std::string& name = saved.function.name;
+
+    const auto code = read_record_head(dump, function.record.offset(), jitdump_record::kind::code);
+    const u64 code_offset = jitdump_record::name_offset + name.size() + 1;
+    const bool has_code = code && name.size() < longest_jit_name && code_offset + function.size <= code->size;
+    if (has_code && function.size <= largest_saved_code && has_room(static_cast<size_t>(function.size)))
+        saved.code =
+            read_jit_file(dump, function.record.offset() + code_offset, static_cast<size_t>(function.size));
+
+    const auto lines = read_record_head(dump, function.lines.offset(), jitdump_record::kind::lines);
+    if (!lines || lines->size > largest_record_of_lines)
+        return saved.code.size();
+    const std::string record = read_jit_file(dump, function.lines.offset(), lines->size);
+    const std::vector<jit_line> rows =
+        without_repeated_lines(parse_jitdump_lines(record, *holder->header, name));
+    constexpr size_t overhead_of_a_string = 16;
+    size_t bytes = rows.size() * (sizeof saved.lines[0] + overhead_of_a_string);
+    for (const jit_line& row : rows)
+        bytes += row.file.size();
+    if (has_room(bytes)) {
+        saved.lines.reserve(rows.size());
+        for (const jit_line& row : rows)
+            saved.lines.emplace_back(row.distance, source_line{std::string(row.file), row.line});
+    }
+    return saved.code.size() + record.size();
+}
+
+} // namespace op

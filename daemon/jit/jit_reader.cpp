@@ -1,0 +1,176 @@
+#include "daemon/jit/jit_reader.h"
+
+#include "libutil++/os/process.h"
+
+namespace op {
+namespace {
+
+/// Searches may read about 8 MB for each second of the process's life, and ten seconds' worth in advance.
+constexpr u64 time_that_earns_a_byte = 120;
+constexpr u64 most_advance_for_searches = 10 * second;
+
+} // namespace
+
+jit_reader::jit_reader(const jit_budget& budget, bool samples_have_clock_times)
+    : log_(samples_have_clock_times), index_share_(budget.indexed_ranges),
+      unnamed_share_(budget.unnamed_addresses)
+{
+}
+
+void jit_reader::lose_own_file()
+{
+    if (log_.lose_own_file())
+        index_.lose_all();
+}
+
+bool jit_reader::is_forgotten(u64 address) const
+{
+    const jit_index::range* range = index_.find(address);
+    return range && range->value.what == jit_index::state::forgotten;
+}
+
+void jit_reader::expect(std::vector<u64> addresses)
+{
+    wanted_ = std::move(addresses);
+    is_wanted_sorted_ = false;
+}
+
+std::span<const u64> jit_reader::wanted()
+{
+    if (!std::exchange(is_wanted_sorted_, true)) {
+        wanted_.insert(wanted_.end(), unnamed_.begin(), unnamed_.end());
+        std::sort(wanted_.begin(), wanted_.end());
+        wanted_.erase(std::unique(wanted_.begin(), wanted_.end()), wanted_.end());
+    }
+    return wanted_;
+}
+
+size_t jit_reader::most_ranges() const
+{
+    constexpr size_t fewest = 16;
+    return std::max(index_share_.allowance(), fewest);
+}
+
+bool jit_reader::is_too_large() const
+{
+    return index_.size() > most_ranges();
+}
+
+void jit_reader::shrink_if_too_large(jit_effort& effort)
+{
+    if (is_too_large()) {
+        effort.spend(index_.size());
+        index_.forget_down_to(most_ranges() / 2, wanted());
+    }
+    index_share_.set(index_.size());
+}
+
+void jit_reader::rest()
+{
+    cursor_.rest();
+    if (search_)
+        search_->cursor().rest();
+}
+
+void jit_reader::note_unnamed(u64 address)
+{
+    if (unnamed_.contains(address))
+        return;
+    if (unnamed_share_.try_add(1))
+        unnamed_.insert(address);
+    else
+        has_dropped_unnamed_ = true;
+}
+
+/// Whether there were any.
+bool jit_reader::take_unnamed_in(const jit_function& function)
+{
+    if (unnamed_.empty() || !is_possible_jit_code(function.start, function.size))
+        return false;
+    const size_t before = unnamed_.size();
+    unnamed_.erase(unnamed_.lower_bound(function.start), unnamed_.lower_bound(function.end()));
+    unnamed_share_.set(unnamed_.size());
+    return unnamed_.size() != before;
+}
+
+void jit_reader::note_problem(const jit_event& event, jit_effort& effort)
+{
+    if (event.type == jit_event::kind::long_line)
+        effort.troubles.insert(jit_trouble::long_line);
+    if (event.type == jit_event::kind::lost) {
+        effort.problem = event.problem;
+        index_.lose_all();
+    }
+}
+
+bool jit_reader::read_until(u64 time, jit_effort& effort,
+                            const std::function<void(const jit_function&)>& on_named_late)
+{
+    constexpr u64 work_of_an_event = 2;
+    if (search_) // it was started when all had been read, and the index must not change under it
+        return true;
+    while (!effort.is_spent()) {
+        const jit_event event = cursor_.step(log_, time);
+        is_at_end_ = event.type == jit_event::kind::end;
+        if (is_at_end_ || event.type == jit_event::kind::later)
+            return true;
+        effort.spend(work_of_an_event + cursor_.take_bytes_read() / jit_effort::bytes_in_a_unit);
+        note_problem(event, effort);
+        if (event.type == jit_event::kind::move) {
+            if (is_forgotten(event.moved_from))
+                effort.troubles.insert(jit_trouble::moved);
+            index_.move(event.moved_from, event.function, event.written_at);
+        }
+        if (event.type == jit_event::kind::function) {
+            const bool is_first = index_.add(event.function, event.function.record, event.written_at);
+            if (take_unnamed_in(event.function) && is_first)
+                on_named_late(event.function);
+        }
+        shrink_if_too_large(effort);
+    }
+    return false;
+}
+
+/// One search also finds the other addresses that will be asked for, as far as the index has room for them.
+void jit_reader::start_search(u64 address, jit_effort& effort)
+{
+    shrink_if_too_large(effort);
+    const size_t most_addresses = most_ranges() / 4;
+    std::vector<u64> addresses{address};
+    for (const u64 other : wanted()) {
+        if (other != address && is_forgotten(other))
+            addresses.push_back(other);
+        if (addresses.size() == most_addresses)
+            break;
+    }
+    effort.spend(wanted().size());
+    std::sort(addresses.begin(), addresses.end());
+    search_.emplace(index_, std::move(addresses));
+}
+
+bool jit_reader::recall(u64 address, u64 time, jit_effort& effort)
+{
+    if (!search_) {
+        searches_paid_at_ = std::max(searches_paid_at_, time);
+        if (searches_paid_at_ - time > most_advance_for_searches)
+            return true;
+        start_search(address, effort);
+    }
+    while (!effort.is_spent()) {
+        const jit_event event = search_->step(log_, index_);
+        const u64 bytes = search_->cursor().take_bytes_read();
+        effort.spend(1 + bytes / jit_effort::bytes_in_a_unit);
+        searches_paid_at_ += bytes * time_that_earns_a_byte;
+        if (event.type == jit_event::kind::move)
+            effort.troubles.insert(jit_trouble::moved);
+        note_problem(event, effort);
+        if (event.type == jit_event::kind::end || event.type == jit_event::kind::lost) {
+            search_.reset();
+            index_share_.set(index_.size());
+            return true;
+        }
+    }
+    return false;
+}
+
+} // namespace op
