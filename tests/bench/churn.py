@@ -97,6 +97,12 @@ def adopting_orphans() -> Iterator[None]:
         prctl(pr_set_child_subreaper, ctypes.c_ulong(0))
 
 
+def output_of(done: subprocess.CompletedProcess[str]) -> str:
+    if done.returncode != 0 or "damaged" in done.stderr:
+        raise RuntimeError(f"{done.args} exited with {done.returncode}: {done.stderr}")
+    return done.stdout
+
+
 class Daemon:
     """Starts the daemon, and keeps track of what its reports have shown. A command that fails raises an error."""
 
@@ -109,19 +115,21 @@ class Daemon:
             self.control("--start", *SETTINGS, *more_settings)
         self.pid = int(Path("oprofile_data/lock").read_text())
 
-    def run(self, name: str, *words: str, forgiven: str | None = None) -> str:
-        done = subprocess.run([self.commands / name, *words], capture_output=True, text=True, errors="replace", timeout=LONGEST_COMMAND)
-        has_failed = done.returncode != 0 and not (forgiven and forgiven in done.stderr)
-        if has_failed or "damaged" in done.stderr:
-            raise RuntimeError(f"{name} {' '.join(words)} exited with {done.returncode}: {done.stderr}")
-        return done.stdout
+    def run(self, name: str, *words: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run([self.commands / name, *words], capture_output=True, text=True, errors="replace", timeout=LONGEST_COMMAND)
 
     def control(self, *words: str) -> str:
-        return self.run("opcontrol", *words)
+        """opcontrol gives up after some seconds, which a sanitized daemon on a busy machine may need. The request is then void."""
+        end = time.monotonic() + LONGEST_COMMAND
+        done = self.run("opcontrol", *words)
+        while "does not answer" in done.stderr and time.monotonic() < end:
+            done = self.run("opcontrol", *words)
+        return output_of(done)
 
     def report(self, *words: str) -> str:
         """Empty if no samples are selected."""
-        return self.run("opreport", *words, forgiven="no sample")
+        done = self.run("opreport", *words)
+        return "" if done.returncode == 1 and "no sample" in done.stderr else output_of(done)
 
     def covered(self, *words: str) -> tuple[float, float] | None:
         text = self.report("--format=json", "--include-idle", *words)

@@ -1,4 +1,5 @@
 """All parts of the daemon at work at the same time. tests/run-sanitized runs this on sanitized builds, to find races."""
+import os
 import time
 
 import pytest
@@ -9,17 +10,18 @@ pytestmark = pytest.mark.usefixtures("live")
 PATIENCE_UNDER_SANITIZERS = 4 * PATIENCE
 
 
-def look_until_all_is_seen(daemon):
+def look_until(daemon, condition):
     end = time.monotonic() + PATIENCE_UNDER_SANITIZERS
-    while daemon.unseen():
+    while not condition():
         assert time.monotonic() < end, f"no report showed {daemon.unseen()}"
         daemon.look()
         time.sleep(0.1)
 
 
 def test_the_daemon_under_churn():
-    with churning(BIN) as daemon:
-        look_until_all_is_seen(daemon)
+    """It samples only this test's processes. Others could bring so many images that no merged interval would be kept."""
+    with churning(BIN, f"--pid={os.getpid()}") as daemon:
+        look_until(daemon, lambda: not daemon.unseen())
         daemon.control("--save=earlier")
         assert counts("session:earlier", "label:process=churn-*").total() > 0
         for _ in range(3):
@@ -28,4 +30,11 @@ def test_the_daemon_under_churn():
             daemon.control("--start")
             daemon.look()
         daemon.reset()
-        look_until_all_is_seen(daemon)
+        look_until(daemon, lambda: not daemon.unseen())
+
+
+def test_a_system_wide_daemon_under_churn():
+    """Without stacks, since a sanitized daemon could not unwind all that a busy machine runs."""
+    with churning(BIN, "--max-size=64M", "--callgraph=0") as daemon:
+        daemon.reset()
+        look_until(daemon, lambda: daemon.seen >= {"short processes", "a perf map"})
