@@ -37,6 +37,12 @@ void kernel_space::begin_pass()
         modules_->begin_pass();
 }
 
+void kernel_space::wait_for_module_symbols()
+{
+    if (modules_)
+        modules_->wait_for_symbols();
+}
+
 code_place kernel_space::place_in_kernel_proper(runtime_address address) const
 {
     return has_offsets_ ? kernel_.place_of(address) : code_place{kernel_.image.get(), {}};

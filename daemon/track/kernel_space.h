@@ -32,6 +32,8 @@ public:
 
     /// Call before each pass over the perf rings.
     void begin_pass();
+    /// So that the next begin_pass() has the names of all modules that were sampled.
+    void wait_for_module_symbols();
     /// Always gives an image. It lives at least until the next begin_pass() or on_ksymbol().
     code_place locate(runtime_address address);
     /// The function's start is a run-time address.

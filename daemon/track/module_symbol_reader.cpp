@@ -1,5 +1,7 @@
 #include "daemon/track/module_symbol_reader.h"
 
+#include <algorithm>
+
 #include <unistd.h>
 
 namespace op {
@@ -28,33 +30,54 @@ unique_fd open_near_modules(const std::string& path, u64 kernel_bytes)
     return file;
 }
 
+kallsyms read_tail_or_all(int near_modules, const std::string& path, const std::string& module_name)
+{
+    kallsyms tail = read_kallsyms(near_modules, "/proc/kallsyms");
+    const bool began_before_modules = tail.kernel_bytes != 0;
+    if (began_before_modules && tail.tagged.contains(module_name))
+        return tail;
+    // The length of the kernel's lines can be too large, since old kernels list BPF programs without a tag.
+    return read_kallsyms(open_regular(path).get(), "/proc/kallsyms");
+}
+
+module_symbols read_module_symbols(const system_view& system, int near_modules,
+                                   const std::string& module_name)
+{
+    module_symbols found{.listed = parse_modules(system.text("/proc/modules"))};
+    const bool is_unloaded = std::ranges::count(found.listed, module_name, &module_entry::name) == 0;
+    if (is_unloaded)
+        return found;
+    found.all = read_tail_or_all(near_modules, system.path("/proc/kallsyms"), module_name);
+    found.is_consistent = parse_modules(system.text("/proc/modules")) == found.listed;
+    return found;
+}
+
 } // namespace
 
-module_symbol_reader::module_symbol_reader(std::string path, u64 kernel_bytes)
-    : path_(std::move(path)), kernel_bytes_(kernel_bytes)
+module_symbol_reader::module_symbol_reader(system_view system, u64 kernel_bytes)
+    : system_(std::move(system)), kernel_bytes_(kernel_bytes)
 {
     prepare_another_descriptor();
 }
 
 void module_symbol_reader::prepare_another_descriptor()
 {
-    prepared_.push_back(std::async(std::launch::async, open_near_modules, path_, kernel_bytes_));
+    prepared_.push_back(
+        std::async(std::launch::async, open_near_modules, system_.path("/proc/kallsyms"), kernel_bytes_)
+            .share());
 }
 
-kallsyms module_symbol_reader::read(const std::string& module_name)
+file_call<module_symbols> module_symbol_reader::start_reading(const std::string& module_name)
 {
-    const unique_fd file = prepared_.front().get();
+    constexpr file_device the_kernel = task_as_device(0);
+    std::shared_future<unique_fd> next = std::move(prepared_.front());
     prepared_.pop_front();
     constexpr size_t kept_ready = 2; // modules tend to be loaded in groups
     while (prepared_.size() < kept_ready)
         prepare_another_descriptor();
-
-    kallsyms tail = read_kallsyms(file.get(), "/proc/kallsyms");
-    const bool began_before_modules = tail.kernel_bytes != 0;
-    if (began_before_modules && tail.tagged.contains(module_name))
-        return tail;
-    // `kernel_bytes_` can be too large, since old kernels list BPF programs without a tag.
-    return read_kallsyms(open_regular(path_).get(), "/proc/kallsyms");
+    return start_file_call(the_kernel, [system = system_, next = std::move(next), module_name] {
+        return read_module_symbols(system, next.get().get(), module_name);
+    });
 }
 
 } // namespace op

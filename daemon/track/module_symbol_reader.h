@@ -1,6 +1,7 @@
 #pragma once
 
-#include "libutil++/os/file.h"
+#include "daemon/system/file_call.h"
+#include "daemon/system/system_view.h"
 #include "libutil++/symbols/kallsyms.h"
 
 #include <deque>
@@ -8,26 +9,35 @@
 
 namespace op {
 
+/// One reading of the modules' symbols.
+struct module_symbols {
+    kallsyms all;
+    std::vector<module_entry> listed; ///< /proc/modules, just before
+    /// Whether that list was the same afterwards. The kernel finds each line by counting through the modules,
+    /// so lines are skipped when a module goes or frees its init code, and a function whose line is missing
+    /// would get its neighbour's name.
+    bool is_consistent = true;
+};
+
 /// Reads the modules' lines of /proc/kallsyms, which come last. To reach them the kernel formats all of its
 /// own symbols, even for an lseek(), and that takes seconds on a board. So descriptors are opened and moved
 /// there in advance, each by a short-lived thread that shares nothing else. The methods are for one thread.
 class module_symbol_reader {
 public:
     /// `kernel_bytes` is the length of the kernel's own lines.
-    module_symbol_reader(std::string path, u64 kernel_bytes);
+    module_symbol_reader(system_view system, u64 kernel_bytes);
 
-    /// After this, read() takes only a moment.
-    void wait() const { prepared_.front().wait(); }
-    /// The symbols of the modules that are loaded now. If the module of this name is not among them, the
-    /// whole file is read to make sure. Throws if the text is malformed.
-    kallsyms read(const std::string& module_name);
+    /// The symbols of the modules that are loaded now. Takes only a moment if a descriptor is ready. If the
+    /// module of this name is loaded but not among them, the whole file is read to make sure. The call
+    /// throws if the text is malformed.
+    file_call<module_symbols> start_reading(const std::string& module_name);
 
 private:
     void prepare_another_descriptor();
 
-    std::string path_;
+    system_view system_;
     u64 kernel_bytes_;
-    std::deque<std::future<unique_fd>> prepared_; ///< never empty; each descriptor serves one read()
+    std::deque<std::shared_future<unique_fd>> prepared_; ///< never empty; each descriptor serves one reading
 };
 
 } // namespace op

@@ -82,6 +82,8 @@ void module_tracker::begin_pass()
     earlier_code_.clear();
     if (kernel_has_modules_ && read_uevent_count() != uevent_count_)
         refresh();
+    if (reading_ && reading_->call.is_done())
+        load_wanted_symbols();
 }
 
 code_place module_tracker::locate(runtime_address address)

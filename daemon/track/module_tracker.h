@@ -21,24 +21,35 @@ public:
 
     /// Call before each pass over the perf rings.
     void begin_pass();
+    /// So that the next begin_pass() has the names of all modules that were sampled.
+    void wait_for_symbols();
     /// No image if the address is in no module. The image lives at least until the next begin_pass().
     code_place locate(runtime_address address);
 
 private:
+    using table_pointer = std::shared_ptr<const kallsyms_table>;
     /// One load of a module.
     struct loaded_module {
         module_entry entry;
         std::string build_id;
         std::vector<section_start> sections;
-        bool is_present = true;                        ///< at the last refresh
-        std::shared_ptr<const kallsyms_table> symbols; ///< null until they are read
-        std::map<std::string, image_pointer> images;   ///< by section name
+        bool is_present = true; ///< at the last refresh
+        /// Null until they are read. Its images share the pointer, since that may be after they were made.
+        std::shared_ptr<table_pointer> symbols = std::make_shared<table_pointer>();
+        int readings_left = 0;                       ///< tries at its symbols, once it has been sampled
+        std::map<std::string, image_pointer> images; ///< by section name
     };
     using module_pointer = std::shared_ptr<loaded_module>;
 
     struct module_code {
         module_pointer module;
         code_section section;
+    };
+
+    struct symbol_reading {
+        file_call<module_symbols> call;
+        module_pointer wanted;
+        std::vector<module_pointer> modules; ///< those that were loaded when it began
     };
 
     // Where modules lie: module_tracker.cpp.
@@ -48,8 +59,10 @@ private:
     void refresh();
 
     // What their code is called: module_tracker_names.cpp.
-    void take_symbols(kallsyms& all, const std::vector<module_entry>& listed);
-    void load_symbols(const std::string& module_name);
+    static void take_symbols(kallsyms& all, const std::vector<module_entry>& listed,
+                             const std::vector<module_pointer>& modules);
+    void finish_reading();
+    void load_wanted_symbols();
     std::optional<symbol> function_starting_at(runtime_address address) const;
     module_stubs stubs_of(const module_code& code) const;
     image_pointer make_image(const module_code& code);
@@ -68,7 +81,8 @@ private:
     bool refreshed_in_pass_ = false;
 
     std::optional<module_symbol_reader> symbol_reader_;
-    std::shared_ptr<const kallsyms_table> kernel_symbols_;
+    std::optional<symbol_reading> reading_; ///< one that took longer than a pass could wait
+    table_pointer kernel_symbols_;
     image_pointer changing_module_; ///< for an address that the two states give to different code
 };
 

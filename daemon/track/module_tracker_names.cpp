@@ -1,11 +1,8 @@
 // How a module_tracker names code.
-//
-// A reading of /proc/kallsyms is believed only if /proc/modules is the same before and after it. The kernel
-// finds each line by counting through the modules, so lines are skipped when a module goes or frees its init
-// code, and a function whose line is missing would get its neighbour's name.
 #include "daemon/track/module_tracker.h"
 #include "libutil++/base/error.h"
 #include "libutil++/base/hash.h"
+#include "libutil++/os/process.h"
 
 #include <algorithm>
 #include <tuple>
@@ -17,53 +14,71 @@ void module_tracker::adopt_symbols(kallsyms& all, std::shared_ptr<const kallsyms
     kernel_symbols_ = std::move(kernel_symbols);
     if (!kernel_has_modules_)
         return;
-    symbol_reader_.emplace(system_.path("/proc/kallsyms"), all.kernel_bytes);
+    symbol_reader_.emplace(system_, all.kernel_bytes);
     if (list_modules() == listed_)
-        take_symbols(all, listed_);
+        take_symbols(all, listed_, modules_);
 }
 
 /// `listed` must have held all the while that `all` was read.
-void module_tracker::take_symbols(kallsyms& all, const std::vector<module_entry>& listed)
+void module_tracker::take_symbols(kallsyms& all, const std::vector<module_entry>& listed,
+                                  const std::vector<module_pointer>& modules)
 {
-    for (const module_pointer& module : modules_) {
+    for (const module_pointer& module : modules) {
         const bool was_listed = std::ranges::any_of(listed, [&](const module_entry& entry) {
             return entry.name == module->entry.name && entry.base == module->entry.base;
         });
-        if (module->symbols || !was_listed)
+        // One that has gone may have been replaced by another build before the reading.
+        if (*module->symbols || !was_listed || !module->is_present)
             continue;
         if (const auto tagged = all.tagged.find(module->entry.name); tagged != all.tagged.end())
-            module->symbols = std::make_shared<kallsyms_table>(std::move(tagged->second));
+            *module->symbols = std::make_shared<kallsyms_table>(std::move(tagged->second));
     }
 }
 
-/// Also gives symbols to all other modules that lack them. It gives up if modules keep changing.
-void module_tracker::load_symbols(const std::string& module_name)
+/// A reading gives symbols to all modules that lack them, and not only to the one that it was started for.
+void module_tracker::finish_reading()
 {
-    constexpr int most_attempts = 4;
-    if (!symbol_reader_)
-        return;
+    symbol_reading done = std::move(*reading_);
+    reading_.reset();
     try {
-        for (int attempt = 0; attempt < most_attempts; ++attempt) {
-            symbol_reader_->wait(); // first, so that the two lists are read only a moment apart
-            const std::vector<module_entry> listed = list_modules();
-            const bool is_unloaded = std::ranges::count(listed, module_name, &module_entry::name) == 0;
-            if (is_unloaded)
-                return;
-            kallsyms all = symbol_reader_->read(module_name);
-            if (list_modules() == listed) {
-                take_symbols(all, listed);
-                return;
-            }
-        }
+        module_symbols found = done.call.take();
+        if (!found.is_consistent)
+            return;
+        take_symbols(found.all, found.listed, done.modules);
     } catch (const error& problem) {
         warn(problem.what());
     }
+    done.wanted->readings_left = 0;
+}
+
+/// Reads until each sampled module has symbols or has used up its tries, or a reading takes too long.
+void module_tracker::load_wanted_symbols()
+{
+    const auto wants_symbols = [](const module_pointer& module) {
+        return !*module->symbols && module->readings_left > 0;
+    };
+    while (!reading_ || reading_->call.wait()) {
+        if (reading_)
+            finish_reading();
+        const auto next = std::ranges::find_if(modules_, wants_symbols);
+        if (next == modules_.end() || !symbol_reader_)
+            return;
+        --(*next)->readings_left;
+        reading_ = {symbol_reader_->start_reading((*next)->entry.name), *next, modules_};
+    }
+}
+
+void module_tracker::wait_for_symbols()
+{
+    const file_patience for_a_slow_board(60 * second);
+    if (reading_)
+        load_wanted_symbols();
 }
 
 std::optional<symbol> module_tracker::function_starting_at(runtime_address address) const
 {
     const auto* in_module = code_.find(address.value);
-    const kallsyms_table* table = in_module ? in_module->value.module->symbols.get() : kernel_symbols_.get();
+    const kallsyms_table* table = in_module ? in_module->value.module->symbols->get() : kernel_symbols_.get();
     return table ? table->find(address.value, address.value, address.value + 1) : std::nullopt;
 }
 
@@ -86,10 +101,13 @@ module_stubs module_tracker::stubs_of(const module_code& code) const
 
 image_pointer module_tracker::make_image(const module_code& code)
 {
-    const loaded_module& module = *code.module;
+    constexpr int most_readings = 4; // for when modules keep changing
+    loaded_module& module = *code.module;
     const code_section& section = code.section;
-    if (!module.symbols && module.is_present)
-        load_symbols(module.entry.name);
+    if (!*module.symbols && module.is_present) {
+        module.readings_left = most_readings;
+        load_wanted_symbols();
+    }
 
     image described{image_kind::module, module.entry.name, section.name, {module.build_id}};
     kernel_namer names;
@@ -98,11 +116,15 @@ image_pointer module_tracker::make_image(const module_code& code)
         // Which calls need a stub depends on where the module was loaded, so two loads' offsets may differ.
         described.instance = stubs.layout_hash();
         names = [stubs = std::move(stubs)](file_offset offset) { return stubs.at(offset); };
-    } else if (module.symbols) {
-        names = names_between(module.symbols, section.start, section.end);
+    } else if (*module.symbols) {
+        names = names_between(*module.symbols, section.start, section.end);
     } else {
-        described.problem =
-            "it was unloaded, or other modules kept changing, before its symbols could be read";
+        // Names are saved when an interval ends, so they may still come in time.
+        names = [symbols = module.symbols, section](file_offset offset) {
+            return *symbols ? names_between(*symbols, section.start, section.end)(offset) : std::nullopt;
+        };
+        described.problem = "its symbols could not be read in time, as when it is unloaded at once or other "
+                            "modules keep changing";
     }
     // Without a build-id, only a load at the same place in the same boot is taken for the same code.
     if (module.build_id.empty())
