@@ -157,6 +157,10 @@ void converter::count_sample(const sample_record& sample, u16 cpu_mode, const re
 
 finished_samples converter::take(bool is_last)
 {
+    if (is_last) {
+        images_.wait_for_late_files();
+        kernel_.wait_for_module_symbols();
+    }
     begin_pass(); // so that the JIT code of processes that have ended is retired
     const u64 first_sample = builder_.first_sample();
     finished_samples done = builder_.take(is_last);

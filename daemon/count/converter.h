@@ -44,7 +44,7 @@ public:
     void receive(const record& next, const record_origin& from);
     /// What receive() does with a sample's record, for a caller that has parsed it.
     void count_sample(const sample_record& sample, u16 cpu_mode, const record_origin& from);
-    /// Ends the open interval. The last waits longer for the names of JIT code.
+    /// Ends the open interval. The last waits longer for names that are slow to come.
     finished_samples take(bool is_last = false);
 
 private:

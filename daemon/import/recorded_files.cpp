@@ -37,18 +37,18 @@ std::string certain_build_id(const surveyed_recording& recording, const mapping_
     return recorded_build_id(recording.header(), mapping, path);
 }
 
-unique_fd recorded_files::find(const mapping_record& mapping, image& described) const
+shared_file recorded_files::find(const mapping_record& mapping, image& described) const
 {
     const std::string path(without_deleted(mapping.name));
     const std::string build_id = recorded_build_id(recording_.header(), mapping, path);
     described.content.build_id = build_id;
     if (!path.starts_with('/'))
         return {};
-    unique_fd file = open_regular(root_ + path);
-    const auto elf = file ? elf_file::read(file.get()) : std::nullopt;
+    shared_file file = program_root(system_view(root_)).open(path).file;
+    const auto elf = file ? elf_file::read(file->fd()) : std::nullopt;
     struct stat status {};
     if (elf)
-        status = status_of(file.get());
+        status = file->status();
     const bool is_mapped_inode = elf && mapping.inode == status.st_ino;
 
     if (is_path_ambiguous(recording_.survey, mapping) && !is_mapped_inode) {
@@ -61,18 +61,19 @@ unique_fd recorded_files::find(const mapping_record& mapping, image& described) 
     if (build_id.empty()) {
         const bool is_mapped_file = is_mapped_inode && mapping.device == status.st_dev;
         const bool is_unchanged = nanoseconds(status.st_ctim) <= recorded_until_;
-        return is_mapped_file && is_unchanged ? std::move(file) : unique_fd();
+        return is_mapped_file && is_unchanged ? std::move(file) : nullptr;
     }
     if (elf && is_same_build_id(build_id, elf->build_id()))
         return file;
-    return open_cached_binary(build_id);
+    return adopt_file(open_cached_binary(build_id));
 }
 
-found_binary recorded_files::open(const mapping_record& mapping, std::optional<u64>)
+file_call<found_binary> recorded_files::start_opening(const mapping_record& mapping, std::optional<u64>)
 {
-    image described{image_kind::file, std::string(without_deleted(mapping.name))};
-    unique_fd file = find(mapping, described);
-    return {std::move(file), std::move(described)};
+    // An import has no rings to look after, so it takes as long as the file does.
+    found_binary found{.described = {image_kind::file, std::string(without_deleted(mapping.name))}};
+    found.file = find(mapping, found.described);
+    return file_call(std::move(found));
 }
 
 std::optional<image> recorded_files::cached_vdso(const mapping_record& mapping) const

@@ -17,14 +17,15 @@ public:
     {
     }
 
-    found_binary open(const mapping_record& mapping, std::optional<u64> mapped_at) override;
+    file_call<found_binary> start_opening(const mapping_record& mapping,
+                                          std::optional<u64> mapped_at) override;
     /// From the build-id cache, or this machine's own if that is the same.
     found_binary read_vdso(const mapping_record& mapping) override;
     bool files_can_change() const override { return false; }
 
 private:
     /// Sets the build-id of `described` if that is known, and its problem if the file cannot be identified.
-    unique_fd find(const mapping_record& mapping, image& described) const;
+    shared_file find(const mapping_record& mapping, image& described) const;
     std::optional<image> cached_vdso(const mapping_record& mapping) const;
 
     const surveyed_recording& recording_;

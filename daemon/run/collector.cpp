@@ -27,7 +27,7 @@ void check_vmlinux(const std::string& path, const system_view& system)
 /// Call it with the events open. Throws if too few descriptors are left to name samples and store them.
 size_t descriptors_for_binaries()
 {
-    constexpr u64 for_session_and_proc = 12, fewest = 5, most = 2048;
+    constexpr u64 for_session_and_proc = 12, fewest = 5, most = 65536;
     const u64 limit = raise_descriptor_limit();
     const u64 used = list_folder("/proc/self/fd").size();
     const u64 needed = used + for_session_and_proc + fewest;

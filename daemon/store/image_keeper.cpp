@@ -1,85 +1,47 @@
 #include "daemon/store/image_keeper.h"
 
+#include "daemon/system/file_call.h"
 #include "libutil++/base/error.h"
 #include "libutil++/base/hash.h"
 #include "libutil++/os/process.h"
 
-#include <fcntl.h>
-#include <sys/xattr.h>
-
 namespace op {
 namespace {
 
-/// Whether the open file has not been written since it was first opened.
-bool is_unwritten(const file_reference& file)
-{
-    return file.has_bytes_of(file.fd->get());
-}
+/// Commits wait meanwhile, but a busy SD card may take seconds over one read.
+constexpr i64 longest_stall_of_keeper = 5 * second;
 
-bool is_at(const std::string& path, const file_reference& file)
-{
-    struct stat there {};
-    if (stat(path.c_str(), &there) != 0)
-        return false;
-    return there.st_ino == file.opened.st_ino && there.st_dev == file.opened.st_dev;
-}
+constexpr const char* no_copy_for_hang = "the session keeps no copy, since its file system did not answer";
 
-bool is_privileged(const file_reference& file)
+void copy_binary(const file_reference& original, saved_files& saved, u64 key, bool is_public)
 {
-    const bool is_set_id = (status_of(file.fd->get()).st_mode & (S_ISUID | S_ISGID)) != 0;
-    return is_set_id || fgetxattr(file.fd->get(), "security.capability", nullptr, 0) > 0;
-}
-
-bool is_program(const elf_file& elf)
-{
-    const auto headers = elf.program_headers();
-    const bool has_loader =
-        std::any_of(headers.begin(), headers.end(), [](auto& one) { return one.p_type == PT_INTERP; });
-    return elf.header().e_type == ET_EXEC || has_loader;
-}
-
-/// Opens a file that was closed, if it is still at its path.
-void reopen(file_reference& file, const std::string& path)
-{
-    unique_fd again = open_regular(path);
-    if (again && file.has_bytes_of(again.get()))
-        file.fd = hold_file(std::move(again));
-}
-
-/// Built or copied lately, and so likely to be overwritten soon.
-bool is_recent(const file_reference& file)
-{
-    constexpr i64 hour_in_seconds = 3600, week = 7 * 86400 * second;
-    const i64 now = wall_now();
-    struct statx extended {};
-    const bool born_lately = statx(file.fd->get(), "", AT_EMPTY_PATH, STATX_BTIME, &extended) == 0 &&
-                             (extended.stx_mask & STATX_BTIME) != 0 &&
-                             std::abs(now / second - extended.stx_btime.tv_sec) < hour_in_seconds;
-    return born_lately || std::abs(now - nanoseconds(file.opened.st_mtim)) < week;
+    const auto read = [&](u64 offset, size_t size) {
+        std::optional<std::string> piece = read_program_file(original.file, offset, size);
+        if (!piece)
+            throw error(no_copy_for_hang);
+        if (piece->size() != size)
+            fail("the session keeps no copy, since it shrank or could not be read while it was copied");
+        return std::move(*piece);
+    };
+    saved.copy(key, static_cast<u64>(original.opened.st_size), read, is_public);
 }
 
 } // namespace
 
-const file_identity& image_keeper::identify(const file_reference& file)
+/// Nothing if its file system does not answer.
+std::optional<file_identity> image_keeper::identify(const file_reference& file)
 {
     constexpr size_t most_identities = 2048;
     const struct stat& s = file.opened;
+    const std::array<i64, 5> version{static_cast<i64>(s.st_dev), static_cast<i64>(s.st_ino), s.st_size,
+                                     nanoseconds(s.st_mtim), nanoseconds(s.st_ctim)};
+    if (const auto known = identities_.find(version); known != identities_.end())
+        return known->second;
     if (identities_.size() >= most_identities)
         identities_.clear();
-    const auto [known, fresh] =
-        identities_.try_emplace({static_cast<i64>(s.st_dev), static_cast<i64>(s.st_ino), s.st_size,
-                                 nanoseconds(s.st_mtim), nanoseconds(s.st_ctim)});
-    file_identity& found = known->second;
-    if (!fresh)
-        return found;
-    if (const auto elf = elf_file::read(file.fd->get()))
-        found = {take_fingerprint(file.fd->get(), *elf), elf->header().e_machine, elf->segments(),
-                 is_program(*elf)};
-    else
-        found.problem = "it is not an ELF file";
-    if (!is_unwritten(file))
-        found = {.problem = "it was overwritten before the collector could read it; replace programs by "
-                            "rename, or let them run for 200 ms"};
+    std::optional<file_identity> found = identify_binary(file);
+    if (found)
+        identities_.emplace(version, *found);
     return found;
 }
 
@@ -102,25 +64,29 @@ void image_keeper::save(const image& described, const file_reference& file, save
     constexpr u64 hits_that_earn_a_copy_in_place = 16;
     file_notes& notes = *file.notes;
     const u64 key = described.content_key();
-    const bool is_in_place = is_at(described.name, file);
-    const bool is_public = is_in_place && is_readable_by_all(described.name);
+    const std::optional<file_situation> now = inspect_binary(file, described.name);
+    if (!now)
+        notes.why_not_kept = no_copy_for_hang;
+    if (!now || !now->is_unwritten)
+        return;
     notes.is_needed = false;
-    const bool is_installed = is_in_place && is_system_path(described.name) && !file.is_removable;
+    const bool is_installed = now->is_in_place && is_system_path(described.name) && !file.is_removable;
     if (is_installed) // it is copied only if an upgrade takes it away
-        return hold({key, described.name, file, is_public, false});
+        return hold({key, described.name, file, now->is_public, false});
 
     const bool is_small_program =
         notes.identity && notes.identity->is_program && described.size <= small_program;
-    const bool may_be_overwritten = !is_at("/proc/self/exe", file) && (is_recent(file) || is_small_program);
-    if (is_in_place && !may_be_overwritten) {
+    const bool may_be_overwritten = !now->is_the_collector && (now->is_recent || is_small_program);
+    if (now->is_in_place && !may_be_overwritten) {
         // A hard link has the original's mode but not the protection of its folders, and would keep an old
         // setuid program runnable.
-        const bool is_linked = saved && is_public && !is_privileged(file) && saved->link(key, file.fd->get());
+        const bool may_be_linked = saved && now->is_public && !now->is_privileged;
+        const bool is_linked = may_be_linked && saved->link(key, file.file->fd(), described.size);
         notes.why_not_kept = is_linked ? "" : "the session keeps no copy of large files that look installed";
         return;
     }
     const bool hits_pay_for_size = described.size <= always_copied + file.hits * bytes_earned_by_a_hit;
-    const bool is_at_risk = is_in_place && file.hits >= hits_that_earn_a_copy_in_place;
+    const bool is_at_risk = now->is_in_place && file.hits >= hits_that_earn_a_copy_in_place;
     const bool has_earned_a_copy = prominent || hits_pay_for_size || is_at_risk;
     if (!has_earned_a_copy) {
         notes.why_not_kept = "the session keeps no copy of large files with under 1% of the samples";
@@ -130,28 +96,36 @@ void image_keeper::save(const image& described, const file_reference& file, save
     try {
         if (!saved)
             fail("the session keeps no copy, since it could not be written");
-        saved->copy(key, file.fd->get(), is_public);
+        copy_binary(file, *saved, key, now->is_public);
         notes.why_not_kept.clear();
     } catch (const error& e) {
         notes.why_not_kept = e.what();
         notes.is_needed = true;
         if (!file.is_removable)
-            hold({key, described.name, file, is_public, true});
+            hold({key, described.name, file, now->is_public, true});
     }
 }
 
 void image_keeper::keep(image& described, file_reference file, saved_files* saved, bool prominent)
 {
+    const file_patience patience(longest_stall_of_keeper);
     file_notes& notes = *file.notes;
     const bool needs_bytes = !notes.identity || (prominent && notes.is_needed);
-    if (needs_bytes && !file.is_open())
-        reopen(file, described.name);
+    bool has_vanished = false;
+    if (needs_bytes && !file.is_open()) {
+        const opened_file again = reopen_binary(file, described.name);
+        has_vanished = again.cause == ENOENT;
+        if (again.file)
+            file.file = hold_file(again.file);
+    }
     if (file.is_open() && !notes.identity)
         notes.identity = identify(file);
 
-    const file_identity found = notes.identity.value_or(file_identity{
-        .problem =
-            "it was removed or unmounted, and its process had ended, before the collector could read it"});
+    const char* const why_not_read =
+        has_vanished
+            ? "it was removed or unmounted, and its process had ended, before the collector could read it"
+            : hung_file_system_problem;
+    const file_identity found = notes.identity.value_or(file_identity{.problem = why_not_read});
     described.content = found.content;
     described.machine = found.machine;
     described.segments = found.segments;
@@ -168,28 +142,40 @@ void image_keeper::keep(image& described, file_reference file, saved_files* save
     if (saved && saved->holds(described.content_key())) {
         notes.why_not_kept.clear();
         notes.is_needed = false;
-    } else if (file.is_open() && is_unwritten(file)) {
+    } else if (file.is_open()) {
         save(described, file, saved, prominent);
     }
     described.problem = notes.why_not_kept;
 }
 
+/// Copies a held file if its time has come. False if it is to be held further.
+bool image_keeper::settle(held_file& held, saved_files& saved)
+{
+    if (saved.holds(held.key))
+        return true;
+    if (!held.is_due && is_surely_at(held.file, held.path))
+        return false;
+    const std::optional<file_situation> now = inspect_binary(held.file, held.path);
+    if (now && !now->is_unwritten)
+        return true;
+    if (!now || (now->is_in_place && !held.is_due))
+        return false;
+    try {
+        copy_binary(held.file, saved, held.key, held.is_public);
+        return true;
+    } catch (const error& e) {
+        if (!held.is_due)
+            warn(strf("{} has been removed or replaced, and {}", held.path, e.what()));
+        held.is_due = true;
+        return false;
+    }
+}
+
 void image_keeper::copy_held(saved_files& saved)
 {
-    for (auto one = held_.begin(); one != held_.end();) {
-        bool is_done = saved.holds(one->key) || !is_unwritten(one->file);
-        try {
-            if (!is_done && (one->is_due || !is_at(one->path, one->file))) {
-                saved.copy(one->key, one->file.fd->get(), one->is_public);
-                is_done = true;
-            }
-        } catch (const error& e) {
-            if (!one->is_due)
-                warn(strf("{} has been removed or replaced, and {}", one->path, e.what()));
-            one->is_due = true;
-        }
-        one = is_done ? held_.erase(one) : std::next(one);
-    }
+    const file_patience patience(longest_stall_of_keeper);
+    for (auto one = held_.begin(); one != held_.end();)
+        one = settle(*one, saved) ? held_.erase(one) : std::next(one);
 }
 
 } // namespace op

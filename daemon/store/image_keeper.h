@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/track/file_reference.h"
+#include "daemon/store/file_inspection.h"
 #include "libop/session/saved_files.h"
 
 #include <deque>
@@ -32,9 +32,10 @@ private:
         bool is_public;
         bool is_due; ///< its copy has failed, and is to be tried again
     };
-    const file_identity& identify(const file_reference& file);
+    std::optional<file_identity> identify(const file_reference& file);
     void save(const image& described, const file_reference& file, saved_files* saved, bool prominent);
     void hold(held_file next);
+    static bool settle(held_file& held, saved_files& saved);
 
     size_t most_held_;
     std::map<std::array<i64, 5>, file_identity> identities_; ///< by device, inode, size and times

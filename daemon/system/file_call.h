@@ -58,6 +58,8 @@ private:
 template <typename T>
 class file_call {
 public:
+    /// One that is done already.
+    explicit file_call(T result) : outcome_(std::make_shared<outcome>(outcome{std::move(result)})) {}
     template <typename Job>
     file_call(file_device device, Job job)
         : outcome_(std::make_shared<outcome>()),

@@ -7,10 +7,23 @@ namespace {
 
 constexpr u64 compared_page = 4096; // divides every page size
 constexpr u64 largest_page = 65536;
+constexpr size_t most_remembered_pages = 16384;
 
 bool maps_a_file(const maps_entry& entry)
 {
     return entry.inode != 0 && !entry.name.starts_with("/anon_hugepage");
+}
+
+/// None if the file is closed, is not ELF, or does not answer.
+load_segments segments_of(const shared_file& file)
+{
+    if (!file)
+        return {};
+    const auto read = [file] {
+        const std::optional<elf_file> elf = elf_file::read(file->fd());
+        return elf ? elf->segments() : load_segments();
+    };
+    return try_file_call(file->device(), read).value_or(load_segments());
 }
 
 } // namespace
@@ -22,11 +35,8 @@ void copied_text::add_candidate(const mapping_record& neighbour, const access& p
         return;
     if (image->file->awaits_opening())
         process.images.open_through(*image, process.task, neighbour.start, neighbour.end);
-    const auto elf = image->file->fd() >= 0 ? elf_file::read(image->file->fd()) : std::nullopt;
-    if (!elf)
-        return;
+    const load_segments segments = segments_of(image->file->opened());
     // Segments may share a page of the file, so the mapping may be that of more than one.
-    const load_segments segments = elf->segments();
     const u64 offset = neighbour.offset.value;
     for (const load_segment& segment : segments) {
         const bool may_be_mapped_here =
@@ -64,11 +74,11 @@ code_place copied_text::compare_page(runtime_address address, const access& proc
             const u64 from = std::max(page, start), to = std::min(page + compared_page, start + segment.size);
             const auto size = static_cast<size_t>(to - from);
             const std::string running = process.system.memory(process.task, runtime_address(from), size);
-            if (one.image->file->fd() < 0)
+            const shared_file& file = one.image->file->opened();
+            if (!file)
                 process.images.open_through(*one.image, process.task, {}, {});
-            const std::string stored =
-                read_at(one.image->file->fd(), segment.offset.value + (from - start), size);
-            if (!running.empty() && running == stored)
+            const u64 offset = segment.offset.value + (from - start);
+            if (!running.empty() && file && read_program_file(file, offset, size) == running)
                 original = {one.image.get(), segment.offset + (page - start)};
         }
     }
@@ -82,6 +92,8 @@ code_place copied_text::find_original(runtime_address address, const access& pro
     has_searched_ = true;
     if (candidates_.empty())
         return {};
+    if (pages_.size() >= most_remembered_pages)
+        pages_.clear();
     const u64 in_page = address.value % compared_page;
     const auto [verdict, is_new] = pages_.try_emplace(address.value - in_page);
     if (is_new)

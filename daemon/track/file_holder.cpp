@@ -1,13 +1,9 @@
 #include "daemon/track/file_holder.h"
 
+#include "daemon/system/file_call.h"
 #include "libutil++/os/process.h"
 
 namespace op {
-
-file_holder::file_holder(const policy& how)
-    : how_(how), empty_file_(how.unwinds ? temporary_file("") : unique_fd())
-{
-}
 
 void file_holder::watch(const live_image& image)
 {
@@ -24,7 +20,7 @@ void file_holder::end_pass()
 {
     for (const auto& entry : due_) {
         if (const image_pointer image = entry.lock()) {
-            image->file->park(empty_file_.get());
+            image->file->park();
             reopen_if_needed(*image->file);
         }
     }
@@ -36,7 +32,7 @@ void file_holder::begin_interval()
     std::erase_if(watched_, [](const auto& entry) { return entry.expired(); });
     for (const auto& entry : watched_) {
         image_file& file = *entry.lock()->file;
-        if (!file.holds_descriptor())
+        if (!file.opened())
             file.await_opening();
     }
 }
@@ -49,9 +45,10 @@ void file_holder::wait_for_keeper()
     const i64 start = monotonic_now();
     if (start < next_wait_)
         return;
-    while (is_full() && monotonic_now() < start + longest_wait)
+    while (is_full() && monotonic_now() < start + longest_wait && !file_patience::is_in_a_hurry())
         sleep_for(millisecond);
-    if (is_full())
+    const bool has_waited_in_vain = is_full() && monotonic_now() >= start + longest_wait;
+    if (has_waited_in_vain)
         next_wait_ = start + between_vain_waits;
 }
 
@@ -62,7 +59,7 @@ bool file_holder::make_room()
     std::vector<image_file*> open;
     for (const auto& entry : watched_) {
         const image_pointer image = entry.lock();
-        if (image && image->file->holds_descriptor())
+        if (image && image->file->opened())
             open.push_back(image->file.get());
     }
     std::stable_sort(open.begin(), open.end(),

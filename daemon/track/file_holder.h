@@ -16,7 +16,7 @@ public:
         /// before the interval ends.
         bool keeper_sees_files_early = true;
     };
-    explicit file_holder(const policy& how);
+    explicit file_holder(const policy& how) : how_(how) {}
 
     bool is_full() const { return files_held() >= how_.most_files; }
     bool is_half_full() const { return files_held() >= how_.most_files / 2; }
@@ -37,7 +37,6 @@ private:
     void wait_for_keeper();
 
     policy how_;
-    unique_fd empty_file_; ///< see image_file::park()
     std::vector<std::weak_ptr<const live_image>> watched_;
     std::vector<std::weak_ptr<const live_image>> due_; ///< at the end of this pass
     i64 next_wait_ = 0;                                ///< monotonic

@@ -13,23 +13,20 @@ size_t files_held()
     return held_count;
 }
 
-std::shared_ptr<const unique_fd> hold_file(unique_fd file)
+shared_file hold_file(shared_file file)
 {
-    if (!file)
-        return nullptr;
     ++held_count;
-    return {new unique_fd(std::move(file)), [](const unique_fd* held) {
-                delete held;
+    const program_file* same_file = file.get();
+    return {same_file, [file = std::move(file)](const program_file*) mutable {
+                file = nullptr;
                 --held_count;
             }};
 }
 
-bool file_reference::has_bytes_of(int other) const
+bool file_reference::has_bytes_of(const struct stat& other) const
 {
-    const struct stat now = status_of(other);
-    const bool is_same_file = now.st_dev == opened.st_dev && now.st_ino == opened.st_ino;
-    return is_same_file && now.st_size == opened.st_size &&
-           nanoseconds(now.st_mtim) == nanoseconds(opened.st_mtim);
+    return is_same_inode(other, opened) && other.st_size == opened.st_size &&
+           nanoseconds(other.st_mtim) == nanoseconds(opened.st_mtim);
 }
 
 } // namespace op

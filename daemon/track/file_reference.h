@@ -1,7 +1,7 @@
 #pragma once
 
+#include "daemon/system/program_file.h"
 #include "libutil++/elf/fingerprint.h"
-#include "libutil++/os/file.h"
 
 #include <atomic>
 
@@ -28,19 +28,19 @@ struct file_notes {
 
 /// A binary that was opened, and how it looked then.
 struct file_reference {
-    std::shared_ptr<const unique_fd> fd; ///< null while it is closed
+    shared_file file; ///< null while it is closed
     struct stat opened {};
     std::shared_ptr<file_notes> notes; ///< null if it was never opened
     u64 hits = 0;                      ///< samples so far that had a frame in it
     bool is_removable = false;         ///< an open descriptor could make an unmount fail
 
-    bool is_open() const { return fd != nullptr; }
-    /// Whether that open file is this one, with the size and modification time that it had.
-    bool has_bytes_of(int other) const;
+    bool is_open() const { return file != nullptr; }
+    /// Whether the file with that status is this one, with the size and modification time that it had.
+    bool has_bytes_of(const struct stat& other) const;
 };
 
-/// Shares a descriptor, and counts it in files_held() until its last holder lets go. Null for no file.
-std::shared_ptr<const unique_fd> hold_file(unique_fd file);
+/// Counts a file in files_held() until the last copy of the result is gone.
+shared_file hold_file(shared_file file);
 /// How many descriptors of binaries all threads of this process hold.
 size_t files_held();
 

@@ -2,6 +2,7 @@
 
 #include "daemon/track/mapped_file.h"
 #include "libutil++/arch/architecture.h"
+#include "libutil++/base/error.h"
 
 namespace op {
 namespace {
@@ -27,7 +28,7 @@ const char* why_page_has_no_symbols(std::string_view name)
 
 bool starts_like_elf(const image_file& file)
 {
-    return read_at(file.fd(), 0, SELFMAG) == ELFMAG;
+    return file.opened() && read_program_file(file.opened(), 0, SELFMAG) == ELFMAG;
 }
 
 } // namespace
@@ -82,30 +83,51 @@ void image_registry::open_vdso(const live_image& image, const mapping_record& ma
     } catch (const error&) { // out of descriptors: only unwinding through it is lost
     }
     if (copy)
-        image.file->open(std::move(copy), std::move(found.described), false);
+        image.file->open(adopt_file(std::move(copy)), std::move(found.described), false);
     else
         image.file->give_up(std::move(found.described));
 }
 
-found_binary image_registry::find_binary(const mapping_record& mapped, std::optional<u64> mapped_at)
+bool image_registry::has_room_for_a_file()
 {
     if (holder_.is_full())
         forget_unmapped([](const live_image&) { return false; });
-    if (!holder_.is_full() || holder_.make_room())
-        return binaries_.open(mapped, mapped_at);
-    return {.described = {.name = std::string(without_deleted(mapped.name)),
-                          .content = {std::string(mapped.build_id)},
-                          .instance = instance_of_inode(mapped),
-                          .problem = out_of_descriptors_problem},
-            .is_worth_retrying = true};
+    return !holder_.is_full() || holder_.make_room();
+}
+
+found_binary image_registry::find_binary(const live_image& image, const mapping_record& mapped,
+                                         std::optional<u64> mapped_at)
+{
+    // It may be the task that hangs, and not the file, so each other task is worth a try.
+    const auto late = late_files_.find(&image);
+    const bool is_under_way =
+        late != late_files_.end() && !late->second.image.expired() && late->second.task == mapped.tid;
+    if (is_under_way)
+        return unopened_binary(mapped, hung_file_system_problem, true);
+    if (!has_room_for_a_file())
+        return unopened_binary(mapped, out_of_descriptors_problem, true);
+
+    file_call<found_binary> call = binaries_.start_opening(mapped, mapped_at);
+    if (!call.wait()) {
+        late_files_.insert_or_assign(&image, late_file{image.weak_from_this(), mapped.tid, std::move(call)});
+        return unopened_binary(mapped, hung_file_system_problem, true);
+    }
+    found_binary found = call.take();
+    if (found.file)
+        late_files_.erase(&image);
+    return found;
 }
 
 void image_registry::open_file(const live_image& image, const mapping_record& mapped,
                                std::optional<u64> mapped_at)
 {
+    use_binary(image, find_binary(image, mapped, image.file->was_ever_opened() ? std::nullopt : mapped_at));
+}
+
+void image_registry::use_binary(const live_image& image, found_binary found)
+{
     image_file& file = *image.file;
     const bool is_first_opening = !file.was_ever_opened();
-    found_binary found = find_binary(mapped, is_first_opening ? mapped_at : std::nullopt);
     bool is_released_after_pass = false;
     if (is_first_opening && found.file) {
         file.open(std::move(found.file), std::move(found.described), found.is_removable);
@@ -124,17 +146,46 @@ void image_registry::open_file(const live_image& image, const mapping_record& ma
         holder_.release_after_pass(image);
 }
 
-/// Whether a new mapping of an image's inode and name holds the same bytes.
-bool image_registry::still_holds(const image_file& file, const mapping_record& mapped)
+void image_registry::begin_pass()
 {
+    ++pass_;
+    for (auto late = late_files_.begin(); late != late_files_.end();) {
+        const image_pointer image = late->second.image.lock();
+        if (image && !late->second.call.is_done()) {
+            ++late;
+            continue;
+        }
+        file_call<found_binary> call = std::move(late->second.call);
+        late = late_files_.erase(late);
+        try {
+            if (image)
+                use_binary(*image, call.take());
+        } catch (const error&) { // the image's next sample tries again
+        }
+    }
+}
+
+void image_registry::wait_for_late_files()
+{
+    for (const auto& [image, late] : late_files_)
+        late.call.wait();
+}
+
+/// Whether a new mapping of an image's inode and name holds the same bytes.
+bool image_registry::still_holds(const live_image& image, const mapping_record& mapped)
+{
+    const image_file& file = *image.file;
     if (!binaries_.files_can_change())
         return true;
     if (!file.was_ever_opened())
-        return file.awaits_opening();
-    if (file.fd() >= 0)
-        return file.is_unchanged(file.fd());
-    const unique_fd now = binaries_.open(mapped, std::nullopt).file;
-    return now && file.is_unchanged(now.get());
+        return file.awaits_opening() || late_files_.contains(&image);
+    if (file.opened()) {
+        const std::optional<struct stat> now = current_status(file.opened());
+        return now && file.is_unchanged(*now);
+    }
+    file_call<found_binary> call = binaries_.start_opening(mapped, std::nullopt);
+    const shared_file now = call.wait() ? call.take().file : nullptr;
+    return now && file.is_unchanged(now->status());
 }
 
 image_registry::known_image& image_registry::file_image(const mapping_record& mapped)
@@ -144,7 +195,7 @@ image_registry::known_image& image_registry::file_image(const mapping_record& ma
     const u64 device = mapped.build_id.empty() ? mapped.device : hash_bytes(mapped.build_id);
     known_image& known = images_[{device, mapped.inode, std::string(name)}];
     const bool is_current =
-        known.image && (known.confirmed_in_pass == pass_ || still_holds(*known.image->file, mapped));
+        known.image && (known.confirmed_in_pass == pass_ || still_holds(*known.image, mapped));
     if (!is_current)
         known.image = std::make_shared<live_image>(
             image{.name = std::string(name), .content = {std::string(mapped.build_id)}},
@@ -168,14 +219,14 @@ image_pointer image_registry::image_for(const mapping_record& mapped, std::optio
     // A memfd holds a program or a JIT compiler's code, and only its first bytes tell which.
     const bool is_memfd = mapped.name.starts_with("/memfd:");
     const bool memfd_needs_opening =
-        is_memfd && (file.awaits_opening() || (file.was_ever_opened() && file.fd() < 0));
+        is_memfd && (file.awaits_opening() || (file.was_ever_opened() && !file.opened()));
     // The program may be gone by the time that its first sample is read.
     const bool may_vanish = mapped_at && binaries_.files_can_change();
     const bool is_opened_early =
         may_vanish && file.awaits_opening() && !file.was_ever_opened() && !holder_.is_half_full();
     if (memfd_needs_opening || is_opened_early) {
         open_file(*image, mapped, mapped_at);
-        if (!file.holds_descriptor()) // a later mapping of the same inode may fare better
+        if (!file.opened()) // a later mapping of the same inode may fare better
             known.confirmed_in_pass = 0;
     }
     return is_memfd && !starts_like_elf(file) ? nullptr : image;

@@ -21,8 +21,10 @@ public:
     /// Opens an image's file now, through a task that maps it at these addresses.
     void open_through(const live_image& image, i32 task, runtime_address start, runtime_address end);
 
-    /// A file is compared with its image once in each pass.
-    void begin_pass() { ++pass_; }
+    /// Takes the files that have been opened since their calls were given up.
+    void begin_pass();
+    /// Gives those calls one more chance, as this thread's file_patience allows.
+    void wait_for_late_files();
     void end_pass() { holder_.end_pass(); }
     /// Forgets the images that nothing maps any more. `first_sample` is the number of the interval's first.
     void end_interval(u64 first_sample);
@@ -47,12 +49,21 @@ private:
         /// The last pass in which it proved to be what its key's mappings hold. 0 has it checked again.
         u64 confirmed_in_pass = 0;
     };
+    /// The opening of an image's file, which took longer than a pass could wait.
+    struct late_file {
+        std::weak_ptr<const live_image> image;
+        i32 task; ///< through which it is sought
+        file_call<found_binary> call;
+    };
     image_pointer kernel_page_image(const mapping_record& mapped);
     known_image& known_vdso(const mapping_record& mapped);
     image_pointer vdso_image(const mapping_record& mapped);
     known_image& file_image(const mapping_record& mapped);
-    bool still_holds(const image_file& file, const mapping_record& mapped);
-    found_binary find_binary(const mapping_record& mapped, std::optional<u64> mapped_at);
+    bool still_holds(const live_image& image, const mapping_record& mapped);
+    bool has_room_for_a_file();
+    found_binary find_binary(const live_image& image, const mapping_record& mapped,
+                             std::optional<u64> mapped_at);
+    void use_binary(const live_image& image, found_binary found);
     void open_file(const live_image& image, const mapping_record& mapped, std::optional<u64> mapped_at);
     void open_vdso(const live_image& image, const mapping_record& mapped);
     void forget_unmapped(const std::function<bool(const live_image&)>& is_kept);
@@ -60,7 +71,8 @@ private:
     binary_source& binaries_;
     file_holder holder_;
     std::unordered_map<key, known_image, key_hash> images_;
-    u64 pass_ = 1;
+    std::map<const live_image*, late_file> late_files_;
+    u64 pass_ = 1; ///< a file is compared with its image once in each pass
 };
 
 } // namespace op

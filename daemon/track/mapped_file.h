@@ -1,7 +1,8 @@
 #pragma once
 
 #include "daemon/source/records.h"
-#include "daemon/system/system_view.h"
+#include "daemon/system/file_call.h"
+#include "daemon/system/program_root.h"
 #include "libutil++/base/hash.h"
 #include "libutil++/proc/maps.h"
 
@@ -34,14 +35,29 @@ inline u64 instance_of_inode(const mapping_record& mapped)
     return hash_pair(mapped.device, mapped.inode) | 1;
 }
 
-struct opened_mapping {
-    unique_fd fd;
+/// A mapping's record that owns its texts, as a file call needs it.
+class owned_mapping {
+public:
+    explicit owned_mapping(const mapping_record& mapped)
+        : numbers_(mapped), build_id_(mapped.build_id), name_(mapped.name)
+    {
+    }
+    /// The result points into this object.
+    mapping_record record() const;
+
+private:
+    mapping_record numbers_;
+    std::string build_id_, name_;
+};
+
+struct opened_mapping : opened_file {
     bool still_mapped = false; ///< it was reached through the process, which proves that it is the same file
-    int cause = 0;             ///< the errno to report if there is no file
 };
 
 /// Opens the very file that a process mapped: deleted, in another mount namespace, or a memfd.
-/// A file at the same path with another inode is never returned.
+/// A file at the same path with another inode is never returned. Call it inside a file call.
 opened_mapping open_mapped_file(const system_view& system, const mapping_record& mapped);
+/// That file call.
+file_call<opened_file> start_opening_mapped_file(const system_view& system, const mapping_record& mapped);
 
 } // namespace op

@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <linux/magic.h>
-#include <sys/vfs.h>
 
 namespace op {
 namespace {
@@ -13,7 +12,8 @@ namespace {
 u64 mount_of(int file)
 {
     const std::string info = read_setting(strf("/proc/self/fdinfo/{}", file));
-    return parse_number(find_field(info, "mnt_id")).value_or(status_of(file).st_dev);
+    const std::optional<u64> id = parse_number(find_field(info, "mnt_id"));
+    return id ? *id : status_of(file).st_dev;
 }
 
 std::optional<u64> mount_at(const std::string& path)
@@ -23,12 +23,6 @@ std::optional<u64> mount_at(const std::string& path)
 }
 
 } // namespace
-
-u32 file_system_type_of(int file)
-{
-    struct statfs info {};
-    return fstatfs(file, &info) == 0 ? static_cast<u32>(info.f_type) : 0;
-}
 
 mounts::mounts(system_view system, const std::string& session_dir) : system_(std::move(system))
 {
@@ -40,21 +34,20 @@ mounts::mounts(system_view system, const std::string& session_dir) : system_(std
         ours_.insert(mount_of(memfd.get()));
 }
 
-bool mounts::is_ours(int file) const
+bool mounts::is_ours(const program_file& file) const
 {
-    return ours_.contains(mount_of(file));
+    return ours_.contains(mount_of(file.fd()));
 }
 
 /// The kernel detaches it when the container ends, busy or not, and an overlay has no device to release.
-bool mounts::is_container_root(int file, i32 task) const
+bool mounts::is_container_root(const program_file& file, i32 task) const
 {
-    const bool is_its_overlay_root = file_system_type_of(file) == OVERLAYFS_SUPER_MAGIC &&
-                                     mount_at(system_.task_path(task, "root")) == mount_of(file);
-    return is_its_overlay_root &&
-           link_target(system_.task_path(task, "ns/mnt")) != link_target("/proc/self/ns/mnt");
+    const bool is_its_overlay_root = file.file_system_type() == OVERLAYFS_SUPER_MAGIC &&
+                                     mount_at(system_.task_path(task, "root")) == mount_of(file.fd());
+    return is_its_overlay_root && system_.task_link(task, "ns/mnt") != link_target("/proc/self/ns/mnt");
 }
 
-bool mounts::may_hold(int file, i32 task) const
+bool mounts::may_hold(const program_file& file, i32 task) const
 {
     return is_ours(file) || is_container_root(file, task);
 }

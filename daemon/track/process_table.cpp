@@ -92,12 +92,8 @@ void process_table::add_mapping(tracked_process& owner, const mapping_record& ma
                                 std::optional<u64> mapped_at)
 {
     // A JIT compiler maps its jitdump only to announce it.
-    if (is_jitdump_name(without_deleted(mapped.name))) {
-        opened_mapping dump = open_mapped_file(system_, mapped);
-        const opened_file opened{adopt_file(std::move(dump.fd)), dump.cause};
-        return jit_of(owner).names.use_dump(start_file_call(mapped.device, [=] { return opened; }),
-                                            mapped.name);
-    }
+    if (is_jitdump_name(without_deleted(mapped.name)))
+        return jit_of(owner).names.use_dump(start_opening_mapped_file(system_, mapped), mapped.name);
 
     mapping added{images_.image_for(mapped, mapped_at), mapped.start.value - mapped.offset.value};
     if (added.image && added.image->described.kind != image_kind::file)

@@ -1,6 +1,7 @@
 #include "daemon/track/running_binaries.h"
 
 #include "daemon/track/mapped_file.h"
+#include "daemon/track/mounts.h"
 #include "libutil++/base/hash.h"
 #include "libutil++/os/process.h"
 #include "libutil++/proc/maps.h"
@@ -15,6 +16,8 @@ std::string why_not_opened(int cause)
     switch (cause) {
     case EMFILE:
         return out_of_descriptors_problem;
+    case ETIMEDOUT:
+        return hung_file_system_problem;
     case EACCES:
         return "the collector was not allowed to read it; run as root";
     case EPERM:
@@ -24,12 +27,6 @@ std::string why_not_opened(int cause)
         return "it was deleted, replaced or unmounted, and its process had ended, before the collector could "
                "open it; leave it in place for 100 ms after its start";
     }
-}
-
-bool is_same_inode(int one, int other)
-{
-    const struct stat first = status_of(one), second = status_of(other);
-    return first.st_dev == second.st_dev && first.st_ino == second.st_ino;
 }
 
 } // namespace
@@ -60,47 +57,59 @@ std::optional<image> describe_vdso(const std::string& bytes)
                  .bytes = bytes};
 }
 
-running_binaries::running_binaries(const system_view& system, const std::string& session_dir,
-                                   bool has_monotonic_clock)
-    : system_(system), mounts_(system, session_dir), has_monotonic_clock_(has_monotonic_clock)
-{
-}
+struct running_binaries::opener {
+    system_view system;
+    mounts busy_anyway;
+    bool has_monotonic_clock;
+
+    bool changed_since(const program_file& file, u64 mapped_at) const;
+    found_binary open(const mapping_record& mapped, std::optional<u64> mapped_at) const;
+};
 
 /// Whether the inode has been written, or reused for a new file, since it was mapped.
-bool running_binaries::changed_since(int file, u64 mapped_at) const
+bool running_binaries::opener::changed_since(const program_file& file, u64 mapped_at) const
 {
-    const struct stat status = status_of(file);
-    if (!has_monotonic_clock_ || status.st_nlink == 0) // deleting a file moves its change time
+    if (!has_monotonic_clock || file.status().st_nlink == 0) // deleting a file moves its change time
         return false;
     const i64 now = wall_now();
     const i64 mapped_on_wall_clock = static_cast<i64>(mapped_at) + now - monotonic_now();
-    const i64 changed = nanoseconds(status.st_ctim);
+    const i64 changed = nanoseconds(file.status().st_ctim);
     return changed > mapped_on_wall_clock && changed <= now;
 }
 
-found_binary running_binaries::open(const mapping_record& mapped, std::optional<u64> mapped_at)
+found_binary running_binaries::opener::open(const mapping_record& mapped, std::optional<u64> mapped_at) const
 {
-    opened_mapping opened = open_mapped_file(system_, mapped);
-    found_binary found{.described = {image_kind::file, std::string(without_deleted(mapped.name))}};
+    opened_mapping opened = open_mapped_file(system, mapped);
     const bool is_doubtful =
-        opened.fd && !opened.still_mapped && mapped_at && changed_since(opened.fd.get(), *mapped_at);
-    if (!opened.fd || is_doubtful) {
-        found.described.content.build_id = mapped.build_id;
-        found.described.instance = instance_of_inode(mapped);
-        found.described.problem = why_not_opened(opened.cause);
-        found.is_worth_retrying = opened.cause == EMFILE;
-        return found;
+        opened.file && !opened.still_mapped && mapped_at && changed_since(*opened.file, *mapped_at);
+    if (!opened.file || is_doubtful) {
+        const bool may_pass = opened.cause == EMFILE || opened.cause == ETIMEDOUT;
+        return unopened_binary(mapped, why_not_opened(opened.cause), may_pass);
     }
-    found.file = std::move(opened.fd);
-    if (mounts_.may_hold(found.file.get(), mapped.tid))
+    found_binary found{std::move(opened.file), {image_kind::file, std::string(without_deleted(mapped.name))}};
+    if (busy_anyway.may_hold(*found.file, mapped.tid))
         return found;
     // A service with a mount namespace of its own still runs the files that we see.
-    unique_fd ours = open_regular(found.described.name);
-    if (ours && is_same_inode(ours.get(), found.file.get()) && mounts_.is_ours(ours.get()))
+    shared_file ours = program_root().open(found.described.name).file;
+    if (ours && is_same_inode(ours->status(), found.file->status()) && busy_anyway.is_ours(*ours))
         found.file = std::move(ours);
     else
         found.is_removable = true;
     return found;
+}
+
+running_binaries::running_binaries(const system_view& system, const std::string& session_dir,
+                                   bool has_monotonic_clock)
+    : opener_(std::make_shared<opener>(opener{system, mounts(system, session_dir), has_monotonic_clock}))
+{
+}
+
+file_call<found_binary> running_binaries::start_opening(const mapping_record& mapped,
+                                                        std::optional<u64> mapped_at)
+{
+    return start_file_call(mapped.device, [with = opener_, owned = owned_mapping(mapped), mapped_at] {
+        return with->open(owned.record(), mapped_at);
+    });
 }
 
 found_binary running_binaries::read_vdso(const mapping_record& mapped)
@@ -108,7 +117,7 @@ found_binary running_binaries::read_vdso(const mapping_record& mapped)
     std::string bytes = own_vdso_like(mapped);
     const u64 size = mapped.end - mapped.start;
     if (bytes.empty() && size <= largest_running_vdso)
-        bytes = system_.memory(mapped.tid, mapped.start, static_cast<size_t>(size));
+        bytes = opener_->system.memory(mapped.tid, mapped.start, static_cast<size_t>(size));
     if (std::optional<image> described = describe_vdso(bytes))
         return {.described = std::move(*described)};
     return {.described = {.kind = image_kind::unknown,

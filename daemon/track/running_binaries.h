@@ -1,7 +1,7 @@
 #pragma once
 
+#include "daemon/system/system_view.h"
 #include "daemon/track/binary_source.h"
-#include "daemon/track/mounts.h"
 
 namespace op {
 
@@ -11,16 +11,14 @@ public:
     /// `has_monotonic_clock` tells whether the records' times are CLOCK_MONOTONIC.
     running_binaries(const system_view& system, const std::string& session_dir, bool has_monotonic_clock);
 
-    found_binary open(const mapping_record& mapped, std::optional<u64> mapped_at) override;
+    file_call<found_binary> start_opening(const mapping_record& mapped,
+                                          std::optional<u64> mapped_at) override;
     found_binary read_vdso(const mapping_record& mapped) override;
     bool files_can_change() const override { return true; }
 
 private:
-    bool changed_since(int file, u64 mapped_at) const;
-
-    system_view system_;
-    mounts mounts_;
-    bool has_monotonic_clock_;
+    struct opener;
+    std::shared_ptr<const opener> opener_; ///< file calls share it, and may outlive this object
 };
 
 /// The vDSO of the running kernel, as this process has it. Empty if `mapped` is that of another word size.

@@ -61,7 +61,7 @@ public:
         if (!place.image)
             return nullptr;
         image_file* file = place.image->file.get();
-        if (!file || !file->holds_descriptor())
+        if (!file || !file->opened())
             return enter_without_table(frame, place);
 
         const file_offset offset = place.where.as_offset();

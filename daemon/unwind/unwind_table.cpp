@@ -4,8 +4,8 @@
 
 namespace op {
 
-unwind_table::unwind_table(std::shared_ptr<const unique_fd> file, std::string path)
-    : file_(std::move(file)), path_(std::move(path)), elf_(elf_file::read(file_->get()))
+unwind_table::unwind_table(shared_file file, std::string path)
+    : file_(std::move(file)), path_(std::move(path)), elf_(elf_file::read(file_->fd()))
 {
     if (!elf_)
         return;
@@ -39,7 +39,7 @@ std::string unwind_table::read_code_bytes(link_address address, size_t size)
         constexpr size_t extra_ahead = 1024;
         const size_t reach = architecture_->code_reach;
         window_start_ = start - std::min<u64>(start, reach);
-        window_ = read_at(file_->get(), window_start_, 2 * reach + extra_ahead);
+        window_ = read_at(file_->fd(), window_start_, 2 * reach + extra_ahead);
     }
     return window_.substr(std::min(window_.size(), static_cast<size_t>(start - window_start_)), size);
 }

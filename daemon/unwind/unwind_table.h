@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/system/program_file.h"
 #include "daemon/unwind/architecture_rules.h"
 #include "daemon/unwind/dwarf_rules.h"
 #include "daemon/unwind/rule_cache.h"
@@ -15,7 +16,7 @@ namespace op {
 class unwind_table {
 public:
     /// `path` is used only to look for a separate debug file.
-    unwind_table(std::shared_ptr<const unique_fd> file, std::string path);
+    unwind_table(shared_file file, std::string path);
     unwind_table(const unwind_table&) = delete;
     unwind_table& operator=(const unwind_table&) = delete;
 
@@ -39,7 +40,7 @@ private:
     std::string read_code_bytes(link_address address, size_t size);
     bool is_plt(link_address address) const;
 
-    std::shared_ptr<const unique_fd> file_;
+    shared_file file_;
     std::string path_;
     std::optional<elf_file> elf_;
     /// Null if the file is not ELF, or is for an architecture that cannot be unwound. `segments_` is then

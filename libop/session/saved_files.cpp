@@ -61,16 +61,19 @@ void saved_files::recount()
     }
 }
 
-void saved_files::copy(u64 content_key, int fd, bool is_public)
+void saved_files::copy(u64 content_key, u64 size, const piece_reader& read, bool is_public)
 {
-    const u64 size = size_of(fd);
+    constexpr u64 copied_piece = 128 << 10;
     if (footprint_ + size > most_bytes_)
         fail("the session keeps no copy, since copies may take only half of --max-size; raise that");
     if (is_nearly_full(folder_, size))
         fail("the session keeps no copy, since the disk was nearly full");
     try {
         const unique_fd draft = folder_.create_file("draft", is_public ? 0644 : 0600);
-        copy_contents(fd, draft.get(), size, folder_.path_of("draft"));
+        for (u64 offset = 0; offset < size; offset += copied_piece) {
+            const auto piece_size = static_cast<size_t>(std::min(copied_piece, size - offset));
+            write_all(draft.get(), read(offset, piece_size), folder_.path_of("draft"));
+        }
         if (fdatasync(draft.get()) != 0)
             fail_errno("cannot write", folder_.path_of("draft"));
         folder_.rename("draft", strf("{:016x}-{:016x}", content_key, file_checksum(draft.get())));
@@ -83,9 +86,8 @@ void saved_files::copy(u64 content_key, int fd, bool is_public)
     footprint_ += in_whole_blocks(size);
 }
 
-bool saved_files::link(u64 content_key, int fd)
+bool saved_files::link(u64 content_key, int fd, u64 size)
 {
-    const u64 size = size_of(fd);
     // Links may take half of the room, so that they never crowd out copies.
     if (footprint_ + size > most_bytes_ / 2)
         return false;

@@ -14,11 +14,13 @@ public:
 
     bool holds(u64 content_key) const { return keys_.contains(content_key); }
     u64 footprint() const { return footprint_; }
+    /// Gives exactly `size` bytes of the original, or throws.
+    using piece_reader = std::function<std::string(u64 offset, size_t size)>;
     /// Throws, with the cause and the cure, if there is no room. A private copy is for the collector's user
     /// alone.
-    void copy(u64 content_key, int fd, bool is_public);
+    void copy(u64 content_key, u64 size, const piece_reader& read, bool is_public);
     /// False where a hard link cannot be made.
-    bool link(u64 content_key, int fd);
+    bool link(u64 content_key, int fd, u64 size);
     void keep_only(const std::set<u64>& content_keys);
 
 private:

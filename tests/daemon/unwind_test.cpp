@@ -97,8 +97,8 @@ std::vector<readelf_row> ends_of_readelf_rows(std::string_view listing)
 TEST(unwind_table, gives_readelfs_frame_for_every_row_of_libc_in_any_order)
 {
     const std::string path(trim(output_of("cc -print-file-name=libc.so.6")));
-    const auto file = std::make_shared<const unique_fd>(open_regular(path));
-    const auto elf = elf_file::read(file->get());
+    const auto file = adopt_file(open_regular(path));
+    const auto elf = elf_file::read(file->fd());
     ASSERT_TRUE(elf);
     if (elf->header().e_machine != EM_X86_64)
         GTEST_SKIP() << "the registers' names are those of x86-64";

@@ -40,8 +40,9 @@ protected:
     std::string save_in_session(const char* build) const
     {
         const unique_fd original = open_regular(strf("{}/{}", library_builds().path(), build));
+        const auto read = [&](u64 offset, size_t size) { return read_at(original.get(), offset, size); };
         saved_files(top_.open().make("session"), UINT32_MAX)
-            .copy(wanted_.content_key(), original.get(), true);
+            .copy(wanted_.content_key(), size_of(original.get()), read, true);
         return find_saved_file(path("session"), wanted_);
     }
 
