@@ -99,3 +99,22 @@ def test_a_removed_system_file_is_copied_once_the_disk_has_room(work):
         {BIN}/operf -e {CLOCK} -d {work}/disk/s --flush-interval=0.1 sh -c 'cd {work}; {job}' 2> {work}/log
         cp -r {work}/disk/s {work}/oprofile_data""")
     assert counts()["work"] > most_of(0.3)
+
+
+def test_thousands_of_libraries_in_one_program_all_keep_their_names():
+    libraries = 2300
+    build("KEEP void work(void) { for (volatile int spin = 0; spin < 300000; spin = spin + 1) {} }", "lib0.so", "-shared", "-fPIC")
+    for number in range(1, libraries):
+        shutil.copy("lib0.so", f"lib{number}.so")
+    app = build("""#include <dlfcn.h>
+        #include <stdio.h>
+        int main(void) {
+            for (int number = 0; number < %d; number++) {
+                char path[32];
+                sprintf(path, "./lib%%d.so", number);
+                ((void (*)(void))dlsym(dlopen(path, RTLD_NOW), "work"))();
+            }
+        }""" % libraries)
+    run("operf", "-e", "cpu-clock:200000", "--buffer-size=1024", app)
+    found = counts(f"image:{os.getcwd()}/lib*", "-x")
+    assert found["work"] > 0.98 * found.total() and "descriptors" not in run("opreport", "--explain").stdout
