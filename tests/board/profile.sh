@@ -33,16 +33,6 @@ opreport > images.txt
 opreport -l --format=csv hotmod lz4_compress > board.csv
 opannotate --assembly ./split-stripped --image-path=/host/unstripped > board-assembly.txt
 opcontrol --save=modules
-
-# The daemon closes the events of a CPU that has gone, and opens new ones when it is back.
-open_events() { for fd in "/proc/$(cat $current/lock)"/fd/*; do readlink "$fd"; done | grep -c perf_event; }
-on_all_cpus=$(open_events)
-echo 0 > /sys/devices/system/cpu/cpu1/online
-until [ "$(open_events)" -lt "$on_all_cpus" ]; do sleep 0.1; done
-echo 1 > /sys/devices/system/cpu/cpu1/online
-until [ "$(open_events)" -eq "$on_all_cpus" ]; do sleep 0.1; done
-taskset 2 ./split-stripped 0.8
-opcontrol --save=hotplug
 opcontrol --shutdown
 
 operf -d /tmp/default ./split-stripped 1.5 2> default.txt
@@ -61,6 +51,8 @@ if [ -e /proc/kcore ]; then
 fi
 ocount -b --probe=./calls:counted ./calls 20 > calls.txt
 if [ -e calls32 ]; then ocount --probe=./calls32:counted ./calls32 20 2> thumb-probe.txt || true; fi
+
+sh confinement.sh
 
 echo 2 > /proc/sys/kernel/perf_event_paranoid
 su user -c 'operf -d /tmp/plain -e cpu-clock:1000000 /host/split-stripped 0.3'

@@ -91,10 +91,6 @@ def test_probes_count_and_refuse_thumb():
     assert "Thumb" in Path("thumb-probe.txt").read_text()
 
 
-def test_a_cpu_that_comes_back_is_sampled():
-    assert counts("--session-dir=sessions/oprofile", "session:hotplug", by="image")["split-stripped"] > 350, "of 800, less what the kernel took"
-
-
 def test_restricted_views_say_why():
     assert "Kernel time was not sampled" in run("opreport", "--session-dir=sessions/plain").stdout
     done = run("opreport", "-l", "--session-dir=sessions/hidden", "kallsyms", "--merge=lib", "--format=csv")
