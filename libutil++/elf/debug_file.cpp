@@ -35,16 +35,6 @@ u32 crc32_of_file(int fd, u64 size)
     return static_cast<u32>(crc);
 }
 
-bool matches_debug_link_crc(const elf_file& binary, int fd)
-{
-    const std::string_view link = debug_link_bytes(binary);
-    const u64 size = size_of(fd);
-    if (link.empty() || size > largest_checksummed_file)
-        return false;
-    const u32 expected = elf_byte_reader(binary, link.substr(link.size() - sizeof(u32))).get<u32>();
-    return crc32_of_file(fd, size) == expected;
-}
-
 bool has_same_code_layout(const elf_file& binary, const elf_file& debug)
 {
     std::map<std::string_view, const GElf_Shdr*> by_name;
@@ -103,17 +93,37 @@ strings debug_file_candidates(const elf_file& binary, const strings& paths, cons
 
 bool is_debug_file_of(const elf_file& binary, int fd)
 {
+    const debug_file_check check(binary);
     const auto debug = elf_file::read(fd);
-    const std::string build_id = binary.build_id();
-    if (!debug || debug->build_id() != build_id || !has_same_code_layout(binary, *debug))
-        return false;
+    return debug && check.fits_headers(*debug) && check.fits_checksum(fd);
+}
+
+debug_file_check::debug_file_check(const elf_file& binary) : binary_(binary), build_id_(binary.build_id())
+{
+    if (const std::string_view link = debug_link_bytes(binary); !link.empty())
+        crc_ = elf_byte_reader(binary, link.substr(link.size() - sizeof(u32))).get<u32>();
+}
+
+bool debug_file_check::fits_headers(const elf_file& debug) const
+{
+    return debug.build_id() == build_id_ && has_same_code_layout(binary_, debug);
+}
+
+bool debug_file_check::needs_checksum(int fd) const
+{
     // Distributions rewrite their debug files with dwz after the CRC was taken, so in a .build-id folder a
     // wrong CRC proves nothing. Elsewhere it is checked, since several builds may share a fixed build-id.
-    const bool is_crc_usable = !lies_in_build_id_folder(fd) && !debug_link_bytes(binary).empty();
-    const bool has_strong_id = build_id.size() >= fingerprint::shortest_strong_id;
-    if (has_strong_id && !is_crc_usable)
+    const bool is_crc_usable = crc_ && !lies_in_build_id_folder(fd);
+    const bool has_strong_id = build_id_.size() >= fingerprint::shortest_strong_id;
+    return is_crc_usable || !has_strong_id;
+}
+
+bool debug_file_check::fits_checksum(int fd) const
+{
+    if (!needs_checksum(fd))
         return true;
-    return matches_debug_link_crc(binary, fd);
+    const u64 size = size_of(fd);
+    return crc_ && size <= largest_checksummed_file && crc32_of_file(fd, size) == *crc_;
 }
 
 } // namespace op

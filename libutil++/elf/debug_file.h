@@ -27,4 +27,21 @@ strings debug_file_candidates(const elf_file& binary, const strings& paths, cons
 /// case.
 bool is_debug_file_of(const elf_file& binary, int fd);
 
+/// The steps of is_debug_file_of(). Only the constructor reads the binary's file.
+class debug_file_check {
+public:
+    /// `binary` must outlive it.
+    explicit debug_file_check(const elf_file& binary);
+
+    bool fits_headers(const elf_file& debug) const;
+    bool needs_checksum(int fd) const;
+    /// Reads all of the file, unless it needs no checksum.
+    bool fits_checksum(int fd) const;
+
+private:
+    const elf_file& binary_;
+    std::string build_id_;
+    std::optional<u32> crc_; ///< from .gnu_debuglink
+};
+
 } // namespace op
