@@ -1,5 +1,7 @@
 #include "daemon/unwind/expression.h"
 
+#include "daemon/unwind/cfi_entry.h"
+
 #include <dwarf.h>
 
 namespace op {
@@ -96,7 +98,61 @@ bool apply_to_operands(const operation& step, operand_stack& stack, const stack_
     return stack.push(result_of_binary_operation(step.code, *below, *top));
 }
 
+/// The first operand; 0 for an operation that has none. Nothing if evaluate() does not know the operation.
+std::optional<u64> take_operand(u8 code, byte_reader& in)
+{
+    if (code >= DW_OP_breg0 && code <= DW_OP_breg31)
+        return take_signed_varint(in);
+    switch (code) {
+    case DW_OP_const1u:
+        return in.get<u8>();
+    case DW_OP_const1s:
+        return take_sign_extended<std::int8_t>(in);
+    case DW_OP_const2u:
+        return in.get<u16>();
+    case DW_OP_const2s:
+        return take_sign_extended<std::int16_t>(in);
+    case DW_OP_const4u:
+        return in.get<u32>();
+    case DW_OP_const4s:
+        return take_sign_extended<i32>(in);
+    case DW_OP_const8u:
+    case DW_OP_const8s:
+        return in.get<u64>();
+    case DW_OP_consts:
+        return take_signed_varint(in);
+    case DW_OP_constu:
+    case DW_OP_plus_uconst:
+    case DW_OP_bregx:
+        return in.varint();
+    default:
+        const bool is_literal = code >= DW_OP_lit0 && code <= DW_OP_lit31;
+        const bool is_binary = result_of_binary_operation(code, 0, 0).has_value();
+        if (is_literal || is_binary || code == DW_OP_drop || code == DW_OP_deref)
+            return 0;
+        return std::nullopt;
+    }
+}
+
 } // namespace
+
+expression decode_expression(std::string_view bytes)
+{
+    constexpr size_t most_operations = 32;
+    expression program;
+    try {
+        for (byte_reader in(bytes); !in.done();) {
+            const u8 code = in.get<u8>();
+            const std::optional<u64> first = take_operand(code, in);
+            if (!first || program.size() == most_operations)
+                return {};
+            program.push_back({code, *first, code == DW_OP_bregx ? take_signed_varint(in) : 0});
+        }
+    } catch (const error&) {
+        return {};
+    }
+    return program;
+}
 
 std::optional<u64> evaluate(const expression& program, const registers& state, u64 cfa,
                             const stack_memory& memory)

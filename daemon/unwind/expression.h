@@ -38,6 +38,9 @@ private:
     }
 };
 
+/// Empty if it is damaged or long, or has an operation that CFI does not use in practice.
+expression decode_expression(std::string_view bytes);
+
 /// Runs a DWARF expression. Gives nothing if it has an operation that CFI does not use in practice, or reads
 /// memory outside the copy.
 std::optional<u64> evaluate(const expression& program, const registers& state, u64 cfa,
