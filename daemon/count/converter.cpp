@@ -29,7 +29,8 @@ task_record parse_fork(const record& fork)
 converter::converter(conversion how, const system_view& system, binary_source& binaries, kernel_space kernel)
     : how_(std::move(how)), system_(system), images_(binaries, holding_policy_for(how_)),
       processes_(system, images_, how_.has_monotonic_clock),
-      user_(system, images_, processes_, kernel_architecture(how_.machine).vector_page_of_programs()),
+      user_(system, images_, processes_, kernel_architecture(how_.machine).vector_page_of_programs(),
+            how_.unwind_cache_bytes),
       kernel_(std::move(kernel)), callers_(how_.chosen, how_.machine, system, kernel_, user_),
       filter_(how_.chosen), contexts_(how_.chosen, system),
       builder_(how_.chosen.callgraph_depth != 0, how_.on_file_sampled),
@@ -39,13 +40,11 @@ converter::converter(conversion how, const system_view& system, binary_source& b
 
 void converter::begin_pass()
 {
-    constexpr u64 passes_between_trims = 64;
     kernel_.begin_pass();
     images_.begin_pass();
+    user_.begin_pass();
     for (const std::shared_ptr<jit_code>& finished : processes_.next_pass())
         builder_.jit_samples().retire(finished);
-    if (how_.chosen.callgraph_depth != 0 && processes_.pass() % passes_between_trims == 0)
-        images_.trim_unwind_tables(how_.unwind_cache_bytes);
 }
 
 void converter::end_pass()

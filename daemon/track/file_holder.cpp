@@ -20,7 +20,7 @@ void file_holder::end_pass()
 {
     for (const auto& entry : due_) {
         if (const image_pointer image = entry.lock()) {
-            image->file->park();
+            image->file->close();
             reopen_if_needed(*image->file);
         }
     }

@@ -27,8 +27,9 @@ void image_file::open(shared_file file, image found, bool is_removable)
     awaits_opening_ = false;
 }
 
-void image_file::give_up(image found)
+void image_file::give_up(image found, bool is_worth_retrying)
 {
+    may_open_later_ = is_worth_retrying;
     found_ = std::make_unique<image>(std::move(found));
     awaits_opening_ = false;
 }
@@ -38,6 +39,8 @@ bool image_file::reopen(shared_file file, bool is_removable)
     if (!reference_.has_bytes_of(file->status()))
         return false;
     reference_.file = hold_file(std::move(file));
+    if (table_)
+        table_->set_file(opened());
     if (is_removable)
         reference_.is_removable = true;
     awaits_opening_ = false;
@@ -51,38 +54,17 @@ void image_file::postpone()
 
 void image_file::close()
 {
-    unload_table();
+    if (table_)
+        table_->set_file(nullptr);
     reference_.file = nullptr;
     is_closed_at_times_ = true;
 }
 
-void image_file::park()
+unwind_table* image_file::table(const std::string& path, const std::shared_ptr<unwind_budget>& budget)
 {
-    close();
-}
-
-unwind_table* image_file::table(const std::string& path, u64 pass, bool only_if_loaded)
-{
-    table_used_in_pass_ = pass;
-    if (!table_ && opened() && !only_if_loaded)
-        table_ = std::make_unique<unwind_table>(opened(), path);
+    if (!table_ && was_ever_opened())
+        table_ = std::make_unique<unwind_table>(opened(), path, budget);
     return table_.get();
-}
-
-u64 image_file::table_memory() const
-{
-    return table_ ? table_->memory() : 0;
-}
-
-void image_file::forget_rules()
-{
-    if (table_)
-        table_->forget_rules();
-}
-
-void image_file::unload_table()
-{
-    table_.reset();
 }
 
 void image_file::count_hit(u64 sample_number)

@@ -5,6 +5,7 @@
 
 namespace op {
 
+class unwind_budget;
 class unwind_table;
 
 /// The file behind a mapped image: its descriptor, and the unwind table that reads through that descriptor.
@@ -41,25 +42,20 @@ public:
     /// `found` replaces what the mapping said about the image.
     void open(shared_file file, image found, bool is_removable);
     /// `found` says why there is no file.
-    void give_up(image found);
+    void give_up(image found, bool is_worth_retrying);
+    /// Whether it could not be opened for a cause that may pass.
+    bool may_open_later() const { return may_open_later_; }
     /// False, and nothing changes, unless it is still the same file.
     bool reopen(shared_file file, bool is_removable);
     /// An attempt to open it has failed. There is no other until await_opening().
     void postpone();
     void await_opening() { awaits_opening_ = true; }
     void close();
-    /// Like close(), for a file that is likely to be opened again in the next pass.
-    void park();
 
     // For the unwinder.
 
-    /// Loads the table unless `only_if_loaded`. Null if there is none now.
-    unwind_table* table(const std::string& path, u64 pass, bool only_if_loaded);
-    /// An estimate, in bytes; 0 if no table is loaded.
-    u64 table_memory() const;
-    u64 table_used_in_pass() const { return table_used_in_pass_; }
-    void forget_rules();
-    void unload_table();
+    /// Null if the file was never opened. The table outlasts the times at which the file is closed.
+    unwind_table* table(const std::string& path, const std::shared_ptr<unwind_budget>& budget);
 
     // For the image keeper.
 
@@ -78,9 +74,9 @@ private:
     std::unique_ptr<const image> found_;
     file_reference reference_;
     bool awaits_opening_ = true;
+    bool may_open_later_ = false;
     bool is_closed_at_times_ = false;
     std::unique_ptr<unwind_table> table_;
-    u64 table_used_in_pass_ = 0;
     u64 last_hit_ = 0;
 };
 

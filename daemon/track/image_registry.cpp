@@ -85,7 +85,7 @@ void image_registry::open_vdso(const live_image& image, const mapping_record& ma
     if (copy)
         image.file->open(adopt_file(std::move(copy)), std::move(found.described), false);
     else
-        image.file->give_up(std::move(found.described));
+        image.file->give_up(std::move(found.described), found.is_worth_retrying);
 }
 
 bool image_registry::has_room_for_a_file()
@@ -134,7 +134,7 @@ void image_registry::use_binary(const live_image& image, found_binary found)
         holder_.watch(image);
         is_released_after_pass = file.is_removable();
     } else if (is_first_opening) {
-        file.give_up(std::move(found.described));
+        file.give_up(std::move(found.described), found.is_worth_retrying);
         is_released_after_pass = found.is_worth_retrying;
     } else if (found.file && file.reopen(std::move(found.file), found.is_removable)) {
         is_released_after_pass = file.is_removable();
@@ -266,27 +266,6 @@ void image_registry::end_interval(u64 first_sample)
         return image.file->last_hit() >= first_sample && is_system_path(image.described.name);
     });
     holder_.begin_interval();
-}
-
-void image_registry::trim_unwind_tables(u64 most_bytes)
-{
-    std::vector<image_file*> loaded;
-    for (const auto& [its_key, known] : images_)
-        if (known.image->file && known.image->file->table_memory() != 0)
-            loaded.push_back(known.image->file.get());
-    std::sort(loaded.begin(), loaded.end(),
-              [](auto* a, auto* b) { return a->table_used_in_pass() > b->table_used_in_pass(); });
-
-    u64 kept_bytes = 0;
-    for (image_file* file : loaded) {
-        const bool is_in_use = file->table_used_in_pass() == loaded[0]->table_used_in_pass();
-        if (kept_bytes + file->table_memory() <= most_bytes)
-            kept_bytes += file->table_memory();
-        else if (is_in_use) // it would be loaded again at once
-            file->forget_rules();
-        else
-            file->unload_table();
-    }
 }
 
 } // namespace op

@@ -28,8 +28,6 @@ public:
     void end_pass() { holder_.end_pass(); }
     /// Forgets the images that nothing maps any more. `first_sample` is the number of the interval's first.
     void end_interval(u64 first_sample);
-    /// Drops the unwind tables that were used longest ago, until the rest fit.
-    void trim_unwind_tables(u64 most_bytes);
 
 private:
     struct key {

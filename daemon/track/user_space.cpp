@@ -6,8 +6,9 @@
 namespace op {
 
 user_space::user_space(system_view system, image_registry& images, process_table& processes,
-                       const vector_page_layout* vector_page)
+                       const vector_page_layout* vector_page, u64 unwind_cache_bytes)
     : system_(std::move(system)), images_(images), processes_(processes), vector_page_(vector_page),
+      unwind_budget_(std::make_shared<unwind_budget>(unwind_cache_bytes)),
       unmapped_(unknown_image("(unknown)", "no mapping was known at these addresses: the process is outside "
                                            "this pid namespace, ended at once, or its records were lost"))
 {
@@ -61,21 +62,24 @@ public:
         if (!place.image)
             return nullptr;
         image_file* file = place.image->file.get();
-        if (!file || !file->opened())
+        unwind_table* table =
+            file ? file->table(place.image->described.name, space_.unwind_budget_) : nullptr;
+        if (!table)
             return enter_without_table(frame, place);
 
         const file_offset offset = place.where.as_offset();
-        unwind_table* table = file->table(place.image->described.name, pass_, overloaded_);
-        if (frame.must_follow_call && !(table && table->is_call_site(offset)))
-            return nullptr;
-        if (frame.must_be_outermost && !(table && is_outermost(*table, offset)))
+        if (frame.must_follow_call) {
+            const std::optional<bool> follows_call = table->is_call_site(offset, overloaded_);
+            if (!follows_call.has_value()) // the frame is only a guess, so the stack ends without it
+                return overloaded_ ? &withheld_rule : &not_ready_rule;
+            if (!*follows_call)
+                return nullptr;
+        }
+        const unwind_rule* rule = &table->find(offset, frame.interrupted, overloaded_);
+        if (frame.must_be_outermost && rule->what != unwind_rule::kind::outermost)
             return nullptr;
         frames_.push_back(place);
 
-        static const unwind_rule withheld{unwind_rule::kind::withheld};
-        const unwind_rule* rule = table ? table->find(offset, frame.interrupted, overloaded_) : nullptr;
-        if (!rule)
-            return &withheld;
         // The address of a caller is taken to lie in a call, but none leads to a signal's return code.
         if (rule->signal_frame && !frame.interrupted)
             frames_.back().where = offset + 1;
@@ -101,23 +105,18 @@ private:
         if (frame.must_be_outermost)
             return nullptr;
         frames_.push_back(place);
+        if (place.image->file && place.image->file->may_open_later())
+            return &not_ready_rule;
         const image_kind kind = place.image->described.kind;
         if (kind == image_kind::anonymous)
             return &frame_pointer_rule(cpu_);
         return kind == image_kind::vectors && frame.interrupted ? &vector_page_helper : &unknown;
     }
 
-    bool is_outermost(unwind_table& table, file_offset call) const
-    {
-        const unwind_rule* rule = table.find(call, false, overloaded_);
-        return rule && rule->what == unwind_rule::kind::outermost;
-    }
-
     user_space& space_;
     const process& process_;
     const architecture& cpu_;
     const bool overloaded_;
-    const u64 pass_ = space_.processes_.pass();
     std::vector<code_place>& frames_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/track/process_table.h"
+#include "daemon/unwind/unwind_budget.h"
 #include "daemon/unwind/unwinder.h"
 
 namespace op {
@@ -10,7 +11,9 @@ class user_space {
 public:
     /// `vector_page` is null if processes have none.
     user_space(system_view system, image_registry& images, process_table& processes,
-               const vector_page_layout* vector_page);
+               const vector_page_layout* vector_page, u64 unwind_cache_bytes);
+
+    void begin_pass() { unwind_budget_->begin_pass(); }
 
     /// No image if nothing is mapped there. Anonymous code gets its process's JIT image, and an address whose
     /// generation is still to be found.
@@ -31,6 +34,7 @@ private:
     image_registry& images_;
     process_table& processes_;
     const vector_page_layout* vector_page_;
+    std::shared_ptr<unwind_budget> unwind_budget_;
     image_pointer unmapped_;
     image_pointer vectors_;
 };

@@ -54,8 +54,6 @@ struct architecture_rules {
 
     /// The program header of an unwind table in the architecture's own format.
     std::optional<u32> index_segment_type;
-    /// How far from an address, in both directions, these functions usually read code.
-    size_t code_reach = 64;
 };
 
 extern const architecture_rules arm_rules, arm64_rules, x86_rules, x86_64_rules;

@@ -107,7 +107,6 @@ const architecture_rules arm_rules{
     .overriding_rule = arm::rule_before_system_call,
     .rule_without_cfi = arm::rule_without_cfi,
     .index_segment_type = PT_ARM_EXIDX,
-    .code_reach = 2048, // the code is followed through its branches
 };
 
 } // namespace op

@@ -48,6 +48,8 @@ struct unwind_rule {
         step,      ///< the other fields lead to the caller
         outermost, ///< there is no caller: a program or a thread starts here
         withheld,  ///< the collector is too busy to work the rule out
+        not_ready, ///< the file could not be read now
+        refused,   ///< working the rule out would take too much memory or time
     };
     kind what = kind::unknown;
     u8 base = 0;
@@ -63,6 +65,9 @@ struct unwind_rule {
 
     bool operator==(const unwind_rule&) const = default;
 };
+
+inline const unwind_rule withheld_rule{unwind_rule::kind::withheld};
+inline const unwind_rule not_ready_rule{unwind_rule::kind::not_ready};
 
 /// The bytes around an address for which its rule holds: its row in the table of CFI.
 struct row_extent {

@@ -1,7 +1,7 @@
 #include "daemon/unwind/rule_cache.h"
 
-#include "libutil++/base/hash.h"
 #include "libutil++/base/prefetch.h"
+#include "libutil++/os/process.h"
 
 #include <utility>
 
@@ -34,7 +34,7 @@ u32 point_key(u64 offset, bool for_call)
 
 size_t first_probe_for(u32 key)
 {
-    return static_cast<size_t>(hash_pair(key, 0));
+    return seeded_number_hash()(key);
 }
 
 u64 start_of_next_row_block(u64 offset)
@@ -45,17 +45,36 @@ u64 start_of_next_row_block(u64 offset)
 /// It leaves out the CFA's offset.
 u32 hash_of_shape(const unwind_rule& rule)
 {
-    constexpr u64 prime = 8191;
-    u64 sum = rule.base;
-    for (const register_rule& saved : rule.saved)
-        sum = sum * prime + (static_cast<u64>(saved.offset) << 8 | saved.reg);
-    for (const expression& program : rule.programs)
+    u64 hash = seeded_number_hash::seed;
+    const auto mix = [&](u64 number) { hash = hash << 32 | hash_pair(number, hash); };
+    mix(u64{rule.base} << 8 | rule.return_column);
+    for (const register_rule& saved : rule.saved) {
+        mix(u64{saved.reg} << 8 | static_cast<u8>(saved.how));
+        mix(static_cast<u64>(saved.offset));
+    }
+    for (const expression& program : rule.programs) {
+        mix(program.size());
         for (const operation& step : program)
-            sum = sum * prime + (step.first << 8 | step.code) + (step.second << 32);
-    return static_cast<u32>(hash_pair(sum, 0));
+            for (const u64 part : {u64{step.code}, step.first, step.second})
+                mix(part);
+    }
+    return static_cast<u32>(hash);
+}
+
+/// What a rule has allocated, in bytes.
+u64 memory_of_rule(const unwind_rule& rule)
+{
+    constexpr u64 allocator_overhead = 16;
+    u64 bytes = 2 * allocator_overhead + sizeof(register_rule) * rule.saved.capacity() +
+                sizeof(expression) * rule.programs.capacity();
+    for (const expression& program : rule.programs)
+        bytes += allocator_overhead + sizeof(operation) * program.capacity();
+    return bytes;
 }
 
 } // namespace
+
+const u64 seeded_number_hash::seed = static_cast<u64>(monotonic_now());
 
 const unwind_rule* rule_cache::find(file_offset offset, bool for_call)
 {
@@ -91,8 +110,10 @@ u16 rule_cache::number_of_shape(unwind_rule rule)
     };
     const auto next_number = static_cast<u32>(shapes_.size());
     const u32 number = shape_numbers_.find_or_add(hash_of_shape(rule), next_number, has_same_shape);
-    if (number == next_number)
+    if (number == next_number) {
+        memory_of_shapes_ += memory_of_rule(rule);
         shapes_.push_back(std::move(rule));
+    }
     return static_cast<u16>(number);
 }
 
@@ -147,8 +168,13 @@ void rule_cache::put_in_vacant_slot(const slot& filled)
 
 u64 rule_cache::memory() const
 {
-    constexpr u64 bytes_per_shape = 256; // with its vectors
-    return sizeof(slot) * u64{slots_.size()} + bytes_per_shape * shapes_.size();
+    constexpr u64 bytes_of_shape_number = 24;
+    const bool is_empty = used_slots_ == 0 && uncached_.saved.empty() && uncached_.programs.empty();
+    if (is_empty)
+        return 0;
+    return sizeof(slot) * u64{slots_.size()} +
+           (sizeof(unwind_rule) + bytes_of_shape_number) * shapes_.capacity() + memory_of_shapes_ +
+           memory_of_rule(uncached_);
 }
 
 } // namespace op

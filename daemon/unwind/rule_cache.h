@@ -1,9 +1,16 @@
 #pragma once
 
 #include "daemon/unwind/rule.h"
+#include "libutil++/base/hash.h"
 #include "libutil++/base/hash_index.h"
 
 namespace op {
+
+/// For numbers that a file chooses. It differs from run to run, so no file can make them all collide.
+struct seeded_number_hash {
+    static const u64 seed;
+    size_t operator()(u64 number) const { return hash_pair(number, seed); }
+};
 
 /// The unwind rules that have been worked out for one image, by ranges of file offsets. Only the thread that
 /// drains the perf rings uses it.
@@ -22,9 +29,7 @@ public:
     const unwind_rule* find(file_offset offset, bool for_call);
     /// Enters a rule for `offset` and, unless it is `for_call`, for the part of its row that lies near.
     const unwind_rule* add(file_offset offset, bool for_call, row_extent row, unwind_rule rule);
-    /// The number of slots in use.
-    size_t size() const { return used_slots_; }
-    /// An estimate, in bytes.
+    /// An estimate, in bytes; 0 if it is empty.
     u64 memory() const;
 
 private:
@@ -34,7 +39,7 @@ private:
         u16 shape = 0;          ///< its index in `shapes_`
         i32 cfa_offset = 0;
     };
-    static constexpr size_t initial_slots = 64;
+    static constexpr size_t initial_slots = 2;
 
     /// The count of slots is a power of two.
     slot& slot_at(size_t probe) { return slots_[probe & (slots_.size() - 1)]; }
@@ -46,6 +51,7 @@ private:
     std::vector<slot> slots_ = std::vector<slot>(initial_slots);
     size_t used_slots_ = 0;
     std::vector<unwind_rule> shapes_;
+    u64 memory_of_shapes_ = 0;
     hash_index shape_numbers_;
     unwind_rule uncached_; ///< keeps alive the last rule that did not fit a slot's fields
 };

@@ -1,62 +1,64 @@
 #pragma once
 
-#include "daemon/system/program_file.h"
-#include "daemon/unwind/architecture_rules.h"
-#include "daemon/unwind/dwarf_rules.h"
 #include "daemon/unwind/rule_cache.h"
-#include "libutil++/base/hash.h"
-#include "libutil++/os/file.h"
+#include "daemon/unwind/rule_finder.h"
+#include "daemon/unwind/unwind_budget.h"
 
 #include <tsl/robin_map.h>
 
 namespace op {
 
-/// The unwind rules of one image. Each is worked out when it is first needed, from .eh_frame, .debug_frame or
-/// the code itself, and is then cached. Only the thread that drains the perf rings uses it.
+/// The unwind rules of one image. Each is worked out when it is first needed, and is then cached. Only the
+/// thread that drains the perf rings uses it. It never blocks for longer than that thread's file_patience.
 class unwind_table {
 public:
     /// `path` is used only to look for a separate debug file.
-    unwind_table(shared_file file, std::string path);
+    unwind_table(shared_file file, std::string path,
+                 std::shared_ptr<unwind_budget> budget = std::make_shared<unwind_budget>());
     unwind_table(const unwind_table&) = delete;
     unwind_table& operator=(const unwind_table&) = delete;
+    ~unwind_table();
+
+    /// Null while the file is closed. What is cached stays usable, and the rest is `not_ready`.
+    void set_file(shared_file file) { finder_.set_file(std::move(file)); }
 
     /// `offset` is that of the interrupted instruction, or else of the last byte of the frame's call.
-    /// Null if `only_cached`, and the rule is not in the cache. The rule is valid until the next call.
-    const unwind_rule* find(file_offset offset, bool interrupted, bool only_cached);
-    /// Whether a call instruction has its last byte at this offset.
-    bool is_call_site(file_offset offset);
-    /// Empties the caches, unless they are too small to matter.
-    void forget_rules();
-    /// An estimate, in bytes.
-    u64 memory() const;
+    /// If `only_cached`, a rule that is not in the cache is `withheld`. The rule is valid until the next call
+    /// on any table of the same budget.
+    const unwind_rule& find(file_offset offset, bool interrupted, bool only_cached)
+    {
+        used_in_round_ = budget_->round();
+        const unwind_rule* cached = rules_.find(offset, has_own_rule_for_call(interrupted));
+        return cached ? *cached : work_out(offset, interrupted, only_cached);
+    }
+    /// Whether a call instruction has its last byte at this offset. Nothing if the code cannot be read now,
+    /// or is not in memory and `only_cached`.
+    std::optional<bool> is_call_site(file_offset offset, bool only_cached);
+
+    // For the budget.
+
+    u64 used_in_round() const { return used_in_round_; }
+    void drop_blocks();
+    void drop_rules();
+    void drop_sections() { finder_.drop_sections(); }
+    /// Forgets the failures that may have passed, and the rules that were worked out around them.
+    void allow_retries();
 
 private:
-    /// These set `row` if the rule comes from CFI.
-    std::optional<unwind_rule> derive(frame_position frame, row_extent& row);
-    std::optional<unwind_rule> find_in_debug_frame(link_address address, row_extent& row);
-
-    dwarf_rules load_debug_frame() const;
+    bool has_own_rule_for_call(bool interrupted) const { return !interrupted && has_overriding_rules_; }
     bool holds_for_whole_row(const unwind_rule& rule, row_extent row) const;
-    std::string read_code_bytes(link_address address, size_t size);
-    bool is_plt(link_address address) const;
+    const unwind_rule& work_out(file_offset offset, bool interrupted, bool only_cached);
+    bool prepare_look_up(bool may_read_file);
+    void count_memory();
 
-    shared_file file_;
-    std::string path_;
-    std::optional<elf_file> elf_;
-    /// Null if the file is not ELF, or is for an architecture that cannot be unwound. `segments_` is then
-    /// empty, so no offset has an address, and every rule is unknown.
-    const architecture_rules* architecture_ = nullptr;
-    load_segments segments_;
-    bool has_overriding_rules_ = false;
-    image_code code_;
-
-    dwarf_rules eh_frame_;
-    std::optional<dwarf_rules> debug_frame_; ///< loaded when .eh_frame first has no answer
     rule_cache rules_;
-    tsl::robin_map<u64, bool, number_hash> call_sites_; ///< the answers of is_call_site()
-
-    std::string window_; ///< the part of the file that was read last
-    u64 window_start_ = 0;
+    bool has_overriding_rules_ = false;
+    bool has_provisional_rules_ = false;
+    u64 used_in_round_ = 0;
+    std::shared_ptr<unwind_budget> budget_;
+    u64 counted_bytes_ = 0;
+    tsl::robin_map<u64, bool, seeded_number_hash> call_sites_; ///< the answers of is_call_site()
+    rule_finder finder_;
 };
 
 } // namespace op

@@ -126,9 +126,18 @@ stack_end end_at_refused_frame(const code_map::visit& frame, size_t depth)
 
 stack_end end_at_rule_without_step(const unwind_rule& rule)
 {
-    if (rule.what == unwind_rule::kind::outermost)
+    switch (rule.what) {
+    case unwind_rule::kind::outermost:
         return stack_end::whole;
-    return rule.what == unwind_rule::kind::withheld ? stack_end::overloaded : stack_end::no_unwind_data;
+    case unwind_rule::kind::withheld:
+        return stack_end::overloaded;
+    case unwind_rule::kind::not_ready:
+        return stack_end::table_not_read;
+    case unwind_rule::kind::refused:
+        return stack_end::table_too_large;
+    default:
+        return stack_end::no_unwind_data;
+    }
 }
 
 /// If a weak guess leads nowhere, the cause is the missing unwind data, whatever the symptom.

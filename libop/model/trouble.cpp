@@ -136,11 +136,12 @@ std::string describe(stack_end reason, const recording_info& recording)
     case stack_end::no_unwind_data:
         return "code without unwind tables; build with -funwind-tables or install its debug file";
     case stack_end::table_too_large:
-        return "an unwind table is past the collector's limits on memory or time; link with --eh-frame-hdr, "
-               "or "
-               "use frame pointers";
+        return strf("an unwind table is past the limits on memory and time; build with "
+                    "-fno-omit-frame-pointer, and record with {}",
+                    by_perf ? "perf record --call-graph fp" : "--unwind=fp");
     case stack_end::table_not_read:
-        return "the file with an unwind table could not be read in time; check that its file system responds";
+        return "the file with an unwind table could not be read in time; check that its file system answers, "
+               "and ulimit -n";
     case stack_end::bad_frame:
         return "a frame leads to no known code";
     case stack_end::too_deep:

@@ -114,13 +114,13 @@ TEST(unwind_table, gives_readelfs_frame_for_every_row_of_libc_in_any_order)
     size_t compared = 0;
     for (const auto& [address, cfa, has_caller] : rows) {
         const file_offset offset = to_file_offset(segments, link_address(address)).value_or(file_offset());
-        const unwind_rule* rule = table.find(offset, address % 2 == 0, false);
+        const unwind_rule* rule = &table.find(offset, address % 2 == 0, false);
         ASSERT_EQ(rule->what, has_caller ? unwind_rule::kind::step : unwind_rule::kind::outermost)
             << strf("{:#x}", address);
         if (!has_caller)
             continue;
         ASSERT_EQ(strf("{}+{}", register_names.at(rule->base), rule->offset), cfa) << strf("{:#x}", address);
-        ASSERT_NE(table.find(offset, true, true), nullptr);
+        ASSERT_EQ(table.find(offset, true, true).what, unwind_rule::kind::step);
         ++compared;
     }
     EXPECT_GT(compared, 20'000U);
