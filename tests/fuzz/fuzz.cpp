@@ -12,9 +12,11 @@
 #include "libutil++/bfd/plt.h"
 #include "libutil++/debug/line_program.h"
 #include "libutil++/elf/compressed_section.h"
+#include "libutil++/elf/debug_file.h"
 #include "libutil++/proc/maps.h"
 #include "tests/daemon/jit_fixture.h"
 #include "tests/fixtures.h"
+#include "tests/fuzz/targets.h"
 
 namespace op {
 namespace {
@@ -162,6 +164,8 @@ void fuzz_elf(std::string_view bytes)
     if (!elf)
         return;
     take_fingerprint(file.get(), *elf);
+    debug_file_candidates(*elf, {"/program"}, {""});
+    is_debug_file_of(*elf, file.get());
     find_plt_stubs(*elf, [](auto) { return "ifunc"; });
     constexpr size_t largest_section = 1 << 20;
     for (const elf_section& section : elf->sections())
@@ -175,9 +179,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size)
 {
     using namespace op;
     static const std::map<std::string, void (*)(std::string_view)> targets = {
-        {"session", fuzz_session}, {"perf", fuzz_perf}, {"oprofile", fuzz_oprofile},
-        {"jit", fuzz_jit},         {"text", fuzz_text}, {"code", fuzz_code},
-        {"elf", fuzz_elf}};
+        {"session", fuzz_session}, {"perf", fuzz_perf}, {"oprofile", fuzz_oprofile}, {"jit", fuzz_jit},
+        {"text", fuzz_text},       {"code", fuzz_code}, {"elf", fuzz_elf},           {"unwind", fuzz_unwind}};
     static const char* const chosen = std::getenv("FUZZ_TARGET");
     targets.at(chosen ? chosen : "")({data, size});
     return 0;

@@ -1,0 +1,68 @@
+// The target `unwind`: the bytes are an ELF file, and their end is also a stack.
+#include "daemon/unwind/unwind_table.h"
+#include "daemon/unwind/unwinder.h"
+#include "tests/fuzz/targets.h"
+
+#include <cstdlib>
+
+namespace op {
+namespace {
+
+/// Takes any return address for one in the image, so that walks go on.
+class fuzzed_image final : public code_map {
+public:
+    fuzzed_image(unwind_table& table, u64 size) : table_(table), size_(size) {}
+
+    const unwind_rule* enter(const visit& frame) override
+    {
+        const file_offset offset(frame.address.value % size_);
+        if (frame.must_follow_call && table_.is_call_site(offset, false) == false)
+            return nullptr;
+        return &table_.find(offset, frame.interrupted, false);
+    }
+
+private:
+    unwind_table& table_;
+    u64 size_;
+};
+
+/// Even offsets, spread over the file's first code section, or else over all of it.
+std::vector<file_offset> places_to_unwind_from(const elf_file& elf, u64 file_size)
+{
+    constexpr u64 count = 16;
+    const elf_section* text = elf.section(".text");
+    const u64 start = text ? text->header.sh_offset : 0;
+    const u64 size = text ? text->header.sh_size : file_size;
+    std::vector<file_offset> places;
+    for (u64 i = 0; i < count; ++i)
+        places.emplace_back((start + size / count * i) & ~u64{1});
+    return places;
+}
+
+} // namespace
+
+void fuzz_unwind(std::string_view bytes)
+{
+    constexpr u64 small_budget = 16 << 10; // so that caches are dropped
+    constexpr size_t stack_size = 256, most_frames = 4;
+    const std::optional<elf_file> elf = elf_file::from_memory(bytes);
+    if (!elf)
+        return;
+    const architecture& cpu = architecture_of_elf_machine(elf->header().e_machine);
+    const auto budget = std::make_shared<unwind_budget>(bytes.size() % 2 == 0 ? 1 << 20 : small_budget);
+    {
+        unwind_table table(adopt_file(temporary_file(bytes)), "/nonexistent/image", budget);
+        fuzzed_image image(table, bytes.size());
+        const std::string_view stack = bytes.substr(bytes.size() - std::min(bytes.size(), stack_size));
+        for (const file_offset place : places_to_unwind_from(*elf, bytes.size())) {
+            registers state{&cpu, place.value};
+            state.value.fill(0x1000); // so any register points at the stack
+            unwind(state, stack, true, image, most_frames);
+        }
+    }
+    const bool all_is_given_back = budget->cached_bytes() == 0 && budget->lent_bytes() == 0;
+    if (!all_is_given_back)
+        std::abort();
+}
+
+} // namespace op
