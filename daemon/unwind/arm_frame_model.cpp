@@ -3,6 +3,13 @@
 #include "libutil++/arch/table.h"
 
 namespace op {
+namespace {
+
+/// Each waiting path has a copy of the model. One with more slots than this has lost track, and gives no
+/// rule.
+constexpr size_t most_pushed_slots = 48;
+
+} // namespace
 
 arm_frame_model::arm_frame_model(bool lr_is_live)
 {
@@ -34,7 +41,8 @@ void arm_frame_model::push(u64 mask)
     for (int reg = arm::pc; reg >= 0; --reg) {
         if (has_bit(mask, reg)) {
             sp_ -= arm::word_size;
-            pushed_[sp_] = registers_[static_cast<size_t>(reg)];
+            if (pushed_.size() <= most_pushed_slots)
+                pushed_[sp_] = registers_[static_cast<size_t>(reg)];
         }
     }
 }
@@ -83,7 +91,8 @@ void arm_frame_model::apply(const arm_instruction& instruction)
 
 std::optional<unwind_rule> arm_frame_model::rule_on_return(u8 return_register) const
 {
-    if (registers_[return_register].where == origin::kind::lost || sp_ < 0)
+    const bool has_lost_track = pushed_.size() > most_pushed_slots;
+    if (has_lost_track || registers_[return_register].where == origin::kind::lost || sp_ < 0)
         return std::nullopt;
     constexpr u8 first_callee_saved = 4;
     unwind_rule rule = entry_rule(arm_architecture, sp_);

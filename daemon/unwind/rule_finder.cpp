@@ -7,7 +7,7 @@ namespace {
 
 /// A read costs as much as this many bytes of CFI do.
 constexpr u64 work_of_a_read = 32;
-/// For one look-up. The longest walks through real ARM code take a third of this.
+/// For one look-up. The longest walks through the ARM code of glibc take a sixth of this.
 constexpr u64 most_work_of_look_up = 1536 << 10;
 /// A look-up that needs more goes on at a later sample, with the blocks that it has by then.
 constexpr u64 most_fetched_by_look_up = 1 << 20;

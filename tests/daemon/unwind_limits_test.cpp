@@ -222,5 +222,22 @@ TEST(unwind_limits, a_walk_through_endless_arm_calls_is_refused)
     EXPECT_EQ(rule_at(table, code).what, rule_kind::refused);
 }
 
+TEST(unwind_limits, a_walk_through_endless_arm_pushes_takes_little_memory)
+{
+    // Each branch starts a path, with a model of all that was pushed before.
+    constexpr u32 mov_r0_r0 = 0xe1a00000, push_r0_to_r12 = 0xe92d1fff, bne_to_next = 0x1affffff;
+    laid_elf image(EM_ARM);
+    const u64 code = image.next_address();
+    byte_writer text;
+    for (int i = 0; i < 8; ++i) // by which it is told from Thumb code
+        text.put(mov_r0_r0);
+    for (int i = 0; i < 1200; ++i)
+        text.put(i < 600 ? push_r0_to_r12 : bne_to_next);
+    image.add(".text", text.data, SHF_ALLOC | SHF_EXECINSTR);
+
+    unwind_table table(file_of(image), nowhere);
+    EXPECT_LT(peak_growth_in_mb([&] { rule_at(table, code); }), 32);
+}
+
 } // namespace
 } // namespace op
