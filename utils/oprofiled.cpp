@@ -60,6 +60,8 @@ int run(int argc, const char** argv)
          [&](auto& value) {
              std::string_view rest = value;
              const u64 offset = parse_in_range("--probe-at", take_until(rest, ':'), 0, UINT64_MAX);
+             if (rest.empty())
+                 fail_usage("--probe-at needs a file after the offset; see oprofiled --help");
              probes.push_back({value, absolute_path(std::string(rest)), file_offset(offset)});
          }},
         {"probe-name", 0, "NAME", "what to call the last --probe-at",

@@ -20,6 +20,12 @@ bool has_optional_value(const option& flag)
     return flag.value && flag.value[0] == '[';
 }
 
+bool takes_path(const option& flag)
+{
+    const std::string_view value = flag.value ? flag.value : "";
+    return value == "DIR" || value == "FILE";
+}
+
 /// An option_table in popt's form. popt returns a flag's position in the table plus 1, since it reserves 0.
 class popt_table {
 public:
@@ -82,7 +88,13 @@ bool apply_next_flag(poptContext parser, const option_table& table, const char* 
     if (code < 0)
         fail_usage("{}: {}; see {} --help", poptBadOption(parser, 0), poptStrerror(code), program);
     const std::unique_ptr<char, decltype(&std::free)> value(poptGetOptArg(parser), std::free);
-    table[static_cast<size_t>(code) - 1].apply(value ? value.get() : "");
+    const std::string text = value ? value.get() : "";
+    const option& flag = table[static_cast<size_t>(code) - 1];
+    // An empty path comes from an unset shell variable, and must not pass for the working folder or a
+    // default.
+    if (takes_path(flag) && trim(text).empty())
+        fail_usage("--{} needs a value; see {} --help", flag.name, program);
+    flag.apply(text);
     return true;
 }
 
