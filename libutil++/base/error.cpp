@@ -6,10 +6,26 @@
 #include <cstdio>
 #include <system_error>
 
+#include <fcntl.h>
+#include <unistd.h>
+
 namespace op {
 namespace {
+
 const char* program_name = "opsuite";
+
+/// Otherwise a file that is opened later would get the number, and be taken for the standard stream. Each is
+/// opened the wrong way round, so that using it fails as it would have.
+void fill_closed_standard_descriptors()
+{
+    for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        const bool is_closed = fcntl(descriptor, F_GETFD) < 0;
+        if (is_closed) // open() gives the lowest free number
+            open("/dev/null", descriptor == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+    }
 }
+
+} // namespace
 
 std::string errno_text(int number)
 {
@@ -31,6 +47,7 @@ void warn(std::string_view text)
 int run_main(const char* program, const std::function<int()>& body)
 {
     program_name = program;
+    fill_closed_standard_descriptors();
     try {
         const int status = body();
         if (std::fflush(stdout) != 0 || std::ferror(stdout))
