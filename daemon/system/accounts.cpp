@@ -1,5 +1,6 @@
 #include "daemon/system/accounts.h"
 
+#include "libop/config/collection_options.h"
 #include "libutil++/base/error.h"
 
 namespace op {
@@ -29,8 +30,8 @@ std::vector<account> read_accounts(const std::string& path)
 
 gid_t group_id_of(const std::string& name)
 {
-    if (const std::optional<u64> number = parse_number(name))
-        return static_cast<gid_t>(*number);
+    if (const std::optional<u32> number = parse_group_number("--group", name))
+        return *number;
     for (const account& group : read_accounts("/etc/group"))
         if (group.name == name)
             return static_cast<gid_t>(group.id);

@@ -2,6 +2,7 @@
 
 #include "libop/model/labels.h"
 #include "libutil++/base/error.h"
+#include "libutil++/base/quantity.h"
 #include "libutil++/os/file.h"
 
 namespace op {
@@ -18,6 +19,15 @@ std::string with_absolute_images(const std::string& list)
     return join_list(items);
 }
 
+std::optional<u32> parse_group_number(std::string_view what, const std::string& group)
+{
+    constexpr u64 highest_id = UINT32_MAX - 1; // chown() takes the next one to mean "no change"
+    const bool is_all_digits = !group.empty() && group.find_first_not_of("0123456789") == std::string::npos;
+    if (!is_all_digits && !parse_number(group))
+        return std::nullopt;
+    return static_cast<u32>(parse_in_range(what, group, 0, highest_id));
+}
+
 option_table collection_options(const setting_receiver& set)
 {
     const setting_binder to{set};
@@ -29,6 +39,10 @@ option_table collection_options(const setting_receiver& set)
             warn(strf("--label={} is one label, with a comma in its value; for two, repeat --label", value));
         set("LABEL", std::string(trim(value)), "--label");
     };
+    const auto set_group = [set](const std::string& value) {
+        parse_group_number("--group", value); // so that a wrong one is not stored
+        set("GROUP", value, "--group");
+    };
     return {
         {"stack-size", 0, "BYTES", "how much of each user stack to copy for unwinding",
          to("STACK_SIZE", "--stack-size")},
@@ -39,7 +53,7 @@ option_table collection_options(const setting_receiver& set)
          to("MAX_SIZE", "--max-size")},
         {"cpu", 0, "LIST", "sample only these CPUs, or all", to("CPUS", "--cpu")},
         {"cgroup", 0, "PATH", "sample only this cgroup and those below it, or all", to("CGROUP", "--cgroup")},
-        {"group", 0, "NAME", "let this group read a system-wide session, or none", to("GROUP", "--group")},
+        {"group", 0, "NAME", "let this group read a system-wide session, or none", set_group},
         {"buffer-size", 0, "N", "samples that the ring buffers hold together",
          to("BUF_SIZE", "--buffer-size")},
         {"include-idle", 0, "[y|n]", "count idle time as rows",

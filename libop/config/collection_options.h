@@ -24,4 +24,7 @@ std::string with_absolute_images(const std::string& list);
 /// The flags that opcontrol, oprofiled and operf have in common.
 option_table collection_options(const setting_receiver& set);
 
+/// Nothing if the group is given by name. Throws a usage error for a number that no group can have.
+std::optional<u32> parse_group_number(std::string_view what, const std::string& group);
+
 } // namespace op
