@@ -158,6 +158,18 @@ void check_that_command_is_allowed(const control_command& command)
         fail("{} needs root; use sudo, or profile your own program with operf", flag_of(command.action));
 }
 
+/// Empty for a command that saves no settings.
+unique_fd lock_settings_for(const control_command& command, const stored_settings& stored)
+{
+    if (!command.configures())
+        return {};
+    // The lock is a file, and a wrong setting is to be refused before anything is created.
+    settings trial = stored.latest();
+    for (const auto& change : command.changes)
+        change(trial);
+    return stored.lock();
+}
+
 } // namespace
 
 int run_sibling(const std::string& name, const strings& arguments)
@@ -184,6 +196,7 @@ int run_control(const control_command& command)
 {
     check_that_command_is_allowed(command);
     const stored_settings stored;
+    const unique_fd settings_lock = lock_settings_for(command, stored);
     const situation now = assess_situation(command, stored);
     const auto store_wanted = [&] { stored.store_active(now.wanted); };
 

@@ -6,6 +6,7 @@
 
 #include <cstdlib>
 
+#include <sys/file.h>
 #include <unistd.h>
 
 namespace op {
@@ -128,6 +129,18 @@ bool stored_settings::can_be_written() const
     while (!nearest.empty() && !path_exists(nearest))
         nearest = folder_of(nearest);
     return access((nearest + "/").c_str(), W_OK) == 0;
+}
+
+unique_fd stored_settings::lock() const
+{
+    try {
+        // Whoever can open the file can hold the lock, so it is private.
+        unique_fd file = folder::create(folder_, {.file_mode = 0600}).update_file("daemonrc.lock");
+        TEMP_FAILURE_RETRY(flock(file.get(), LOCK_EX));
+        return file;
+    } catch (const error&) { // storing them says what is wrong
+        return {};
+    }
 }
 
 std::optional<settings> stored_settings::load(const char* name) const

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libop/config/settings.h"
+#include "libutil++/os/file.h"
 
 /// opcontrol's stored settings: one KEY=value a line.
 namespace op {
@@ -18,6 +19,9 @@ public:
     const std::string& folder_path() const { return folder_; }
     /// False where that folder cannot be made or written, as on a read-only root.
     bool can_be_written() const;
+    /// Waits for other changes to end, and keeps new ones off for as long as the result is open. Hold it from
+    /// reading the settings to storing them. It is empty where they cannot be stored anyway.
+    unique_fd lock() const;
     /// What a running daemon was started with.
     settings active() const;
     /// What the next start will use.
