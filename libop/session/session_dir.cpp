@@ -131,7 +131,7 @@ folder session_dir::open_current() const
     // The policy also applies to what was recorded earlier, except to saved binaries, which may be private.
     const bool is_private = (current.policy().file_mode & S_IROTH) == 0;
     if (current.policy().group)
-        current.protect_tree("saved");
+        current.protect_tree({"saved"});
     else if (is_private)
         current.protect();
     return current;

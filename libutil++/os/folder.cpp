@@ -8,6 +8,8 @@
 namespace op {
 namespace {
 
+constexpr mode_t usual_folder_mode = 0755;
+
 /// Whoever may read the files may also search their folder: each r bit brings its x bit.
 mode_t folder_mode(mode_t file_mode)
 {
@@ -44,6 +46,11 @@ strings confined_components(std::string_view path)
     fail("{} is a link or a special file, where a plain file belongs; remove it", path);
 }
 
+[[noreturn]] void refuse_irregular_folder(const std::string& path)
+{
+    fail("{} is a symbolic link or a file, where a folder belongs; remove it", path);
+}
+
 } // namespace
 
 folder folder::open(const std::string& path, access_policy policy)
@@ -56,18 +63,48 @@ folder folder::open(const std::string& path, access_policy policy)
 
 folder folder::create(const std::string& path, access_policy policy)
 {
-    constexpr mode_t usual_mode = 0755;
     size_t end = 0;
     while (end != std::string::npos) {
         end = path.find('/', end + 1);
         const std::string prefix = path.substr(0, end);
         if (is_folder(prefix))
             continue;
-        const bool created = mkdir(prefix.c_str(), usual_mode) == 0;
+        const bool created = mkdir(prefix.c_str(), usual_folder_mode) == 0;
         if (!created && errno != EEXIST)
             fail_errno("cannot create the folder", prefix);
     }
     return open(path, policy);
+}
+
+folder folder::create_again(const std::string& path, access_policy policy)
+{
+    constexpr int only_to_pass = O_PATH | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC; // needs no right to read
+    unique_fd reached(::open("/", only_to_pass));
+    std::string prefix;
+    for (const std::string& name : confined_components(path)) {
+        prefix += "/" + name;
+        unique_fd next(openat(reached.get(), name.c_str(), only_to_pass));
+        if (!next && errno == ENOENT) {
+            const bool exists =
+                mkdirat(reached.get(), name.c_str(), usual_folder_mode) == 0 || errno == EEXIST;
+            if (exists)
+                next = unique_fd(openat(reached.get(), name.c_str(), only_to_pass));
+        }
+        if (!next && errno == ENOTDIR)
+            refuse_irregular_folder(prefix);
+        if (!next)
+            fail_errno("cannot create the folder", prefix);
+        reached = std::move(next);
+    }
+    unique_fd readable(openat(reached.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!readable)
+        fail_errno("cannot open the folder", path);
+    return {std::move(readable), path, policy};
+}
+
+std::string folder::real_path() const
+{
+    return link_target(strf("/proc/self/fd/{}", fd()));
 }
 
 std::optional<folder> folder::find(const std::string& name) const
@@ -78,7 +115,7 @@ std::optional<folder> folder::find(const std::string& name) const
     if (errno == ENOENT)
         return std::nullopt;
     if (errno == ENOTDIR || errno == ELOOP)
-        fail("{} is a symbolic link or a file, where a folder belongs; remove it", path_of(name));
+        refuse_irregular_folder(path_of(name));
     fail_errno("cannot open the folder", path_of(name));
 }
 
@@ -111,15 +148,15 @@ void folder::protect() const
     apply_policy(fd(), folder_mode(policy_.file_mode));
 }
 
-void folder::protect_tree(const std::string& spared) const
+void folder::protect_tree(const strings& spared) const
 {
     protect();
-    if (base_name(path_) == spared)
+    if (any_glob_matches(spared, std::string(base_name(path_))))
         return;
     for (const std::string& name : list()) {
         const unique_fd file = open_regular_at(fd(), name);
         if (file) {
-            if (is_regular_with_one_link(status_of(file.get())))
+            if (is_regular_with_one_link(status_of(file.get())) && !any_glob_matches(spared, name))
                 apply_policy(file.get(), policy_.file_mode);
         } else if (errno == EISDIR) {
             if (const auto subfolder = find(name))
@@ -139,6 +176,12 @@ std::optional<struct stat> folder::status(const std::string& name) const
     if (fstatat(fd(), name.c_str(), &found, AT_SYMLINK_NOFOLLOW) != 0)
         return std::nullopt;
     return found;
+}
+
+bool folder::holds(const std::string& name, int open_file) const
+{
+    const std::optional<struct stat> entry = status(name);
+    return entry && is_same_inode(*entry, status_of(open_file));
 }
 
 unique_fd folder::create_file(const std::string& name, mode_t allowed) const
@@ -169,20 +212,21 @@ unique_fd folder::create_below(std::string_view path, mode_t allowed) const
     return parent->create_file(file_name, allowed);
 }
 
-unique_fd folder::update_file(const std::string& name, int flags) const
+unique_fd folder::update_file(const std::string& name, int flags, mode_t allowed) const
 {
     // The first check avoids opening a device. The second catches an entry that was swapped in between.
     const auto existing = status(name);
     if (existing && !is_regular_with_one_link(*existing))
         refuse_irregular_file(path_of(name));
     flags |= O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK | O_NOCTTY;
-    unique_fd file(openat(fd(), name.c_str(), flags, policy_.file_mode));
+    const mode_t mode = policy_.file_mode & allowed;
+    unique_fd file(openat(fd(), name.c_str(), flags, mode));
     if (!file)
         fail_errno("cannot write", path_of(name));
     if (!is_regular_with_one_link(status_of(file.get())))
         refuse_irregular_file(path_of(name));
     if (policy_.group)
-        apply_policy(file.get(), policy_.file_mode);
+        apply_policy(file.get(), mode);
     return file;
 }
 

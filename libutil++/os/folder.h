@@ -18,9 +18,14 @@ public:
     static folder open(const std::string& path, access_policy policy = {});
     /// The same, after creating the path as `mkdir -p` does.
     static folder create(const std::string& path, access_policy policy = {});
+    /// The same for a `path` that was the real_path() of a folder. Whoever could remove that folder may have
+    /// put a symbolic link in its way, so none is followed.
+    static folder create_again(const std::string& path, access_policy policy);
 
     const std::string& path() const { return path_; }
     std::string path_of(const std::string& name) const { return path_ + "/" + name; }
+    /// Where it is now: an absolute path without symbolic links.
+    std::string real_path() const;
     int fd() const { return fd_.get(); }
     const access_policy& policy() const { return policy_; }
 
@@ -30,11 +35,14 @@ public:
     folder make(const std::string& name) const;
     /// Gives this folder the owner, group and mode that the policy asks for.
     void protect() const;
-    /// The same for it and everything below it, except for the contents of folders named `spared`.
-    void protect_tree(const std::string& spared) const;
+    /// The same for it and everything below it. Files whose names match one of the `spared` globs are left as
+    /// they are, and so are the contents of such folders.
+    void protect_tree(const strings& spared) const;
     strings list() const;
     /// Of the entry itself, as lstat() gives it. Nothing if it is missing.
     std::optional<struct stat> status(const std::string& name) const;
+    /// Whether the entry is that open file or folder, which thus has not been removed, renamed or replaced.
+    bool holds(const std::string& name, int open_file) const;
 
     /// A new, empty file that replaces whatever had the name. Its mode is the policy's, masked by `allowed`.
     unique_fd create_file(const std::string& name, mode_t allowed = 0777) const;
@@ -42,7 +50,7 @@ public:
     unique_fd create_below(std::string_view path, mode_t allowed = 0777) const;
     /// Opens or creates a regular file to read and write, with further open() flags. Throws for a symbolic
     /// link, a special file, or a file with several hard links.
-    unique_fd update_file(const std::string& name, int flags = 0) const;
+    unique_fd update_file(const std::string& name, int flags = 0, mode_t allowed = 0777) const;
     /// Atomic and durable: even after a power cut, the file holds either the old bytes or the new.
     void replace_file(const std::string& name, std::string_view bytes) const;
 
@@ -65,6 +73,11 @@ private:
     std::string path_;
     access_policy policy_;
 };
+
+inline bool is_same_inode(const struct stat& one, const struct stat& other)
+{
+    return one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
 
 /// Rounds a file's size up to the space that it takes on a typical file system.
 constexpr u64 in_whole_blocks(u64 bytes)
