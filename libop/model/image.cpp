@@ -32,6 +32,7 @@ void image::update(const image& later)
     high = std::max(high, later.high);
     if (!later.problem.empty())
         problem = later.problem;
+    is_private = is_private || later.is_private;
 }
 
 bool is_system_path(std::string_view path)

@@ -98,9 +98,11 @@ std::optional<segment_entry> merge_segments(const folder& session, std::span<con
         header.info = index.header().info;
         header.replaces.push_back(source.id);
         intervals_before += source.intervals;
-        read_segment(index, [&](const interval_record* record) {
+        const segment_reading reading = read_segment(index, [&](const interval_record* record) {
             return record ? join_interval(merged, *record) : interval_destination();
         });
+        if (reading.has_withheld_names)
+            return std::nullopt;
     }
     if (!damage.empty() || merged.size() >= intervals_before)
         return std::nullopt;

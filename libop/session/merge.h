@@ -21,7 +21,7 @@ struct merge_plan {
 std::optional<merge_plan> plan_merge(std::span<const segment_entry> closed, u64 most_bytes);
 
 /// Writes and syncs the merged segment. Returns nothing if the sources are damaged, so that the damage
-/// stays visible, or if no intervals can be joined.
+/// stays visible; if they hold private names that this user cannot read; or if no intervals can be joined.
 std::optional<segment_entry> merge_segments(const folder& session, std::span<const segment_entry> sources,
                                             u64 new_id);
 

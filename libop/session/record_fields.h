@@ -169,6 +169,7 @@ void fields(auto& field, maybe_const<image> auto& described)
     field(17, described.low.value);
     field(18, described.high.value);
     field(19, described.problem);
+    field(20, described.is_private);
 }
 
 void fields(auto& field, maybe_const<std::pair<u64, source_line>> auto& row)

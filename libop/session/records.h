@@ -11,6 +11,9 @@
 /// `format` names. A decoder throws if its payload is malformed.
 namespace op {
 
+/// Ends the name of the file that holds a private image's symbols, beside the image's own file.
+inline constexpr const char* private_file_suffix = ".private";
+
 /// The manifest's line for a segment.
 struct segment_entry {
     u64 id = 0;

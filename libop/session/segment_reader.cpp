@@ -2,6 +2,9 @@
 
 #include "libop/session/count_codec.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 namespace op {
 namespace {
 
@@ -16,6 +19,8 @@ image damaged_image()
 class segment_reader {
 public:
     explicit segment_reader(const segment_index& index) : index_(index) {}
+
+    bool has_withheld_names() const { return has_withheld_names_; }
 
     void read(const destination_chooser& choose)
     {
@@ -113,6 +118,10 @@ private:
         const std::optional<u64> file_number = parse_number(name.substr(0, name.find('-')));
         if (!file_number)
             return 0;
+        if (name.ends_with(private_file_suffix) && faccessat(images.fd(), name.c_str(), R_OK, 0) != 0) {
+            note_withheld_names(*file_number, /*is_denied=*/errno == EACCES);
+            return 0;
+        }
         std::optional<image> described;
         u64 samples = 0;
         index_.read_blocks(images, "images/" + name, [&](const block& next) {
@@ -128,6 +137,23 @@ private:
         if (described)
             images_[*file_number] = std::move(*described);
         return samples;
+    }
+
+    /// This is no damage. The file is missing from a copy of the session that another user has made.
+    void note_withheld_names(u64 file_number, bool is_denied)
+    {
+        has_withheld_names_ = true;
+        const auto own_file = images_.find(file_number); // whose name sorts first, so it has been read
+        if (own_file == images_.end())
+            return;
+        image described = own_file->second;
+        described.problem =
+            is_denied
+                ? "its perf map or jitdump was private, so only the user who recorded the session may read "
+                  "its names; report as that user, or let the program write files that all can read"
+                : "its perf map or jitdump was private, and this copy of the session lacks its names; copy "
+                  "the session as the user who recorded it";
+        symbols_destination_->image_number(described);
     }
 
     /// A name is stored once in a segment, so those of skipped intervals are needed too.
@@ -176,14 +202,17 @@ private:
     std::map<u64, image> images_;                  ///< by file number
     const image damaged_ = damaged_image();
     bool has_lost_labels_ = false;
+    bool has_withheld_names_ = false;
 };
 
 } // namespace
 
-void read_segment(const segment_index& index, const destination_chooser& choose)
+segment_reading read_segment(const segment_index& index, const destination_chooser& choose)
 {
+    segment_reader reader(index);
     if (index.place())
-        segment_reader(index).read(choose);
+        reader.read(choose);
+    return {.has_withheld_names = reader.has_withheld_names()};
 }
 
 } // namespace op

@@ -16,7 +16,11 @@ struct interval_destination {
 /// Is asked for each intact interval in order, and then once with null for all whose records are lost.
 using destination_chooser = std::function<interval_destination(const interval_record*)>;
 
+struct segment_reading {
+    bool has_withheld_names = false; ///< private ones, which this user cannot read
+};
+
 /// Adds a segment's samples to the destinations that `choose` names. Damage goes to the index's list.
-void read_segment(const segment_index& index, const destination_chooser& choose);
+segment_reading read_segment(const segment_index& index, const destination_chooser& choose);
 
 } // namespace op

@@ -33,7 +33,9 @@ std::string segment_writer::block_of(block_type type, std::string_view payload) 
 void segment_writer::extend(written_folder& in, const std::string& name, u64& length, std::string_view bytes)
 {
     const bool is_new = length == 0;
-    const unique_fd file = is_new ? in.place.create_file(name) : in.place.update_file(name);
+    const mode_t allowed = name.ends_with(private_file_suffix) ? 0600 : 0777;
+    const unique_fd file =
+        is_new ? in.place.create_file(name, allowed) : in.place.update_file(name, 0, allowed);
     lseek(file.get(), static_cast<off_t>(length), SEEK_SET);
     write_all(file.get(), bytes, in.place.path_of(name));
     // With every file's data already under way, the first fdatasync() commits the journal for all of them.
@@ -43,6 +45,16 @@ void segment_writer::extend(written_folder& in, const std::string& name, u64& le
         has_new_files_ = true;
     entry_.footprint += in_whole_blocks(length + bytes.size()) - in_whole_blocks(length);
     length += bytes.size();
+}
+
+/// They get a file of their own, so that others can still read the image's counts.
+void segment_writer::append_private_symbols(const image& described, const std::string& symbols_block,
+                                            image_file& file, interval_record& record)
+{
+    const std::string name = image_file_name(file.number, described.content_key()) + private_file_suffix;
+    const std::string head = file.private_length == 0 ? block_of(block_type::image, encode(described)) : "";
+    extend(images_, name, file.private_length, head + symbols_block);
+    record.grown_files.push_back({"images/" + name, file.private_length});
 }
 
 /// Writes what the image's file does not hold yet. Returns the file's number.
@@ -63,8 +75,13 @@ u32 segment_writer::append_image(const image_samples& sampled, const sample_set&
     for (const auto& [start, saved] : sampled.symbols)
         if (file.written_symbols.insert(start).second)
             new_symbols.push_back(&saved);
-    if (!new_symbols.empty())
-        blocks += block_of(block_type::symbols, encode(new_symbols));
+    if (!new_symbols.empty()) {
+        const std::string symbols_block = block_of(block_type::symbols, encode(new_symbols));
+        if (sampled.image.is_private)
+            append_private_symbols(sampled.image, symbols_block, file, record);
+        else
+            blocks += symbols_block;
+    }
 
     if (!sampled.counts.empty())
         blocks += block_of(block_type::counts, encode_counts(sampled.counts, owner, events_));

@@ -24,7 +24,7 @@ private:
     struct image_file {
         u32 number = 0;
         u64 description_hash = 0; ///< of the one last written
-        u64 length = 0;
+        u64 length = 0, private_length = 0;
         std::set<u64> written_symbols; ///< by their starts
     };
     /// A folder of the segment, and the files in it that have grown since the last sync.
@@ -33,6 +33,8 @@ private:
         std::set<std::string> unsynced;
     };
     u32 append_image(const image_samples& sampled, const sample_set& owner, interval_record& record);
+    void append_private_symbols(const image& described, const std::string& symbols_block, image_file& file,
+                                interval_record& record);
     std::string block_of(block_type type, std::string_view payload) const;
     void extend(written_folder& in, const std::string& name, u64& length, std::string_view bytes);
 
