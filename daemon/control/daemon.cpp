@@ -132,7 +132,7 @@ int run_daemon_here(const daemon_request& request, readiness_pipe* readiness)
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
 
-    const session_dir session(chosen.session_dir, policy_for(chosen, /*system_wide=*/true));
+    session_dir session(chosen.session_dir, policy_for(chosen, /*system_wide=*/true));
     recorder recording(request.collection);
     recording.write_to(session);
     const control_server server(session.top());

@@ -41,7 +41,7 @@ void record_target(operf_request& request, run_target& target)
     const bool is_system_wide = chosen.pids.empty();
     const bool has_command = !request.command.empty();
 
-    const session_dir session(chosen.session_dir, policy_for(chosen, is_system_wide));
+    session_dir session(chosen.session_dir, policy_for(chosen, is_system_wide));
     recorder recording(request.collection);
     recording.start();
     target.release();

@@ -111,7 +111,8 @@ void import_perf_data(const import_request& request)
 
     const bool is_new_folder = !path_exists(request.session_dir);
     std::optional<session_dir> target(std::in_place, request.session_dir, access_for(recordings));
-    target->samples().remove(import_draft); // of an import that was killed
+    target->check_that_it_can_rotate();
+    target->discard(import_draft); // of an import that was killed
     import_warnings warnings;
     try {
         for (surveyed_recording& recording : recordings)

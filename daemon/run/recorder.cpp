@@ -51,13 +51,13 @@ void recorder::on_file_sampled(const image& described, const file_reference& fil
     });
 }
 
-void recorder::write_to(const session_dir& place)
+void recorder::write_to(session_dir& place)
 {
     write_lazily_to(place, false);
     store_->writer(); // the worker has nothing to do yet
 }
 
-void recorder::write_lazily_to(const session_dir& place, bool rotate)
+void recorder::write_lazily_to(session_dir& place, bool rotate)
 {
     place_ = &place;
     const auto open = [&place, rotate]() mutable {

@@ -20,10 +20,10 @@ public:
     explicit recorder(const collection_request& request);
 
     /// Call once, before sampling. The folder must outlive the recorder.
-    void write_to(const session_dir& place);
+    void write_to(session_dir& place);
     /// The same for a command that is already running, whose mappings cannot wait for a slow disk.
     /// With `rotate`, the session that is there becomes `previous`. A failure shows in finish().
-    void write_lazily_to(const session_dir& place, bool rotate);
+    void write_lazily_to(session_dir& place, bool rotate);
     void start();
     void stop();
     bool is_sampling() const { return sampling_; }
@@ -77,7 +77,7 @@ private:
     outcome problem_;
 
     // The store's thread's, once write_to() has returned.
-    const session_dir* place_ = nullptr;
+    session_dir* place_ = nullptr;
     std::optional<session_store> store_;
 
     worker worker_; ///< the store's thread; it is last, so that it ends first

@@ -8,7 +8,6 @@
 namespace op {
 namespace {
 
-constexpr std::string_view block_magic = "OPSB";
 constexpr size_t block_fields_size = 20; ///< the header without its checksum
 constexpr size_t block_header_size = block_fields_size + 8;
 constexpr size_t shortest_compressed_payload = 128;

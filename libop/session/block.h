@@ -7,6 +7,9 @@
 /// Every session file is a row of checksummed, typed blocks: see doc/session-format.md.
 namespace op {
 
+/// Starts every block.
+inline constexpr std::string_view block_magic = "OPSB";
+
 /// The format that is written. All earlier ones are read.
 constexpr u32 session_format_version = 2;
 

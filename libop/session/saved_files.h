@@ -13,6 +13,7 @@ public:
     saved_files(const folder& session, u64 most_bytes);
 
     bool holds(u64 content_key) const { return keys_.contains(content_key); }
+    bool is_in(const folder& session) const { return session.holds("saved", folder_.fd()); }
     u64 footprint() const { return footprint_; }
     /// Gives exactly `size` bytes of the original, or throws.
     using piece_reader = std::function<std::string(u64 offset, size_t size)>;

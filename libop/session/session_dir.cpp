@@ -1,8 +1,7 @@
 #include "libop/session/session_dir.h"
 
+#include "libop/session/records.h"
 #include "libutil++/base/error.h"
-#include "libutil++/os/process.h"
-#include "libutil++/proc/signals.h"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -14,6 +13,7 @@ constexpr const char* trash_name = ".trash";
 
 folder writable_folder(const std::string& path, access_policy policy)
 {
+    refuse_roots_folder(path);
     try {
         folder top = folder::create(path, policy);
         if (faccessat(top.fd(), ".", W_OK, 0) != 0)
@@ -24,55 +24,33 @@ folder writable_folder(const std::string& path, access_policy policy)
     }
 }
 
-struct flock whole_file_lock()
+/// It has a manifest, or else nothing but what a crash, or OProfile without samples, leaves behind.
+bool is_session(const folder& place)
 {
-    struct flock lock {};
-    lock.l_type = F_WRLCK;
-    return lock;
+    const unique_fd manifest_file = open_regular_at(place.fd(), "manifest");
+    if (manifest_file && read_at(manifest_file.get(), 0, block_magic.size()) == block_magic)
+        return true;
+    const strings parts = {"manifest", "manifest.new", "saved", "segments", "stats"};
+    const strings names = place.list();
+    return std::all_of(names.begin(), names.end(), [&](auto& name) { return any_glob_matches(parts, name); });
 }
 
-/// The pid that holds the lock on this file. A holder that has just been killed needs a moment to let go, and
-/// is waited for.
-std::optional<pid_t> living_holder(int fd)
+bool belongs_to(const folder& place, const std::string& name, uid_t user)
 {
-    const i64 deadline = monotonic_now() + 5 * second;
-    while (true) {
-        struct flock lock = whole_file_lock();
-        if (fcntl(fd, F_GETLK, &lock) != 0 || lock.l_type == F_UNLCK)
-            return std::nullopt;
-        const bool is_dying = is_signal_pending(lock.l_pid, SIGKILL);
-        if (!is_dying || monotonic_now() > deadline)
-            return std::max(lock.l_pid, 0);
-        sleep_for(2 * millisecond);
-    }
+    const std::optional<struct stat> status = place.status(name);
+    return status && status->st_uid == user;
 }
 
-/// The kernel releases the lock when its holder dies, so a file that is left behind means nothing.
-unique_fd take_lock(const folder& top)
+/// The caller of sudo, if the session folder is that user's, or has just been made in a folder of theirs.
+std::optional<uid_t> heir_of(const folder& top, bool is_new)
 {
-    constexpr int most_refusals = 100;
-    int refusals = 0;
-    while (true) {
-        unique_fd file = top.update_file("lock");
-        struct flock lock = whole_file_lock();
-        if (fcntl(file.get(), F_SETLK, &lock) != 0) {
-            if (errno != EACCES && errno != EAGAIN)
-                fail_errno("cannot lock", top.path_of("lock"));
-            ++refusals;
-            if (living_holder(file.get()) || refusals == most_refusals)
-                fail("{} is in use by the collector with pid {}; stop it, or choose another --session-dir",
-                     top.path(), trim(read_at(file.get(), 0, 16)));
-            continue;
-        }
-        const bool last_holder_removed_it = status_of(file.get()).st_nlink == 0;
-        if (last_holder_removed_it)
-            continue;
-        if (ftruncate(file.get(), 0) != 0)
-            fail_errno("cannot write", top.path_of("lock"));
-        // On a full disk the pid cannot be written, and the lock must still be had: --reset needs it.
-        dprintf(file.get(), "%d\n", getpid());
-        return file;
-    }
+    const std::optional<uid_t> caller = sudo_caller();
+    if (!caller)
+        return std::nullopt;
+    const bool is_callers = belongs_to(top, ".", *caller);
+    const bool is_made_for_caller = is_new && belongs_to(top, "..", *caller) && top.list().empty();
+    const bool holds_roots_samples = belongs_to(top, "samples", 0);
+    return (is_callers || is_made_for_caller) && !holds_roots_samples ? caller : std::nullopt;
 }
 
 } // namespace
@@ -80,14 +58,6 @@ unique_fd take_lock(const folder& top)
 bool holds_oprofile_session(const std::string& path)
 {
     return is_folder(path + "/{root}") || is_folder(path + "/{kern}");
-}
-
-std::optional<pid_t> lock_holder(const std::string& session_dir)
-{
-    const unique_fd file = open_regular_at(AT_FDCWD, session_dir + "/lock");
-    if (!file && errno == EACCES)
-        fail("cannot read {}/lock: {}; run as root", session_dir, errno_text());
-    return file ? living_holder(file.get()) : std::nullopt;
 }
 
 void check_session_name(const std::string& name)
@@ -100,17 +70,105 @@ void check_session_name(const std::string& name)
                    name);
 }
 
-session_dir::session_dir(const std::string& path, access_policy policy)
-    : top_(writable_folder(path, policy)), lock_(take_lock(top_)), samples_(top_.make("samples"))
+session_dir::session_dir(const std::string& path, access_policy policy, tenant who)
+    : tenant_(who), top_is_new_(!path_exists(path)), top_(writable_folder(path, policy)),
+      real_path_(top_.real_path()), samples_(enter())
 {
-    if (policy.group)
-        samples_.protect();
-    samples_.remove(trash_name);
 }
 
 session_dir::~session_dir()
 {
-    unlinkat(top_.fd(), "lock", 0);
+    try {
+        hand_over();
+    } catch (const error& failure) {
+        warn(strf("{}; the session stays root's", failure.what()));
+    }
+    remove_lock_file();
+}
+
+/// Locks `top_`, and returns its `samples`.
+folder session_dir::enter()
+{
+    refuse_folder_of_others(top_, tenant_);
+    refuse_entry_of_others(top_, "lock", tenant_);
+    refuse_roots_folder(top_.path_of("samples"));
+    if (!lock_.is_in(top_)) {
+        heir_.reset();
+        const std::optional<uid_t> heir =
+            tenant_ == tenant::command ? heir_of(top_, top_is_new_) : std::nullopt;
+        lock_.take(top_);
+        heir_ = heir;
+    }
+
+    folder samples = top_.make("samples");
+    refuse_folder_of_others(samples, tenant_);
+    if (samples.policy().group)
+        samples.protect();
+    current_is_roots_ = belongs_to(samples, "current", 0);
+    if (const std::optional<folder> trash = samples.find(trash_name); trash && is_session(*trash))
+        samples.remove(trash_name);
+    return samples;
+}
+
+void session_dir::remove_lock_file() const
+{
+    if (lock_.is_in(top_)) // otherwise it is another collector's
+        unlinkat(top_.fd(), "lock", 0);
+}
+
+void session_dir::hand_over() const
+{
+    if (!heir_)
+        return;
+    if (const std::optional<folder> current = current_is_roots_ ? std::nullopt : samples_.find("current"))
+        give_folder_tree(*current, *heir_);
+    give_folder(samples_, *heir_);
+    give_folder(top_, *heir_);
+}
+
+bool session_dir::top_is_in_place() const
+{
+    struct stat at_path {};
+    return stat(real_path_.c_str(), &at_path) == 0 && is_same_inode(at_path, status_of(top_.fd()));
+}
+
+bool session_dir::is_in_place() const
+{
+    return top_is_in_place() && lock_.is_in(top_) && top_.holds("samples", samples_.fd());
+}
+
+void session_dir::restore()
+{
+    if (!top_is_in_place()) {
+        remove_lock_file(); // a folder that was renamed keeps its samples, and is free for other collectors
+        top_is_new_ = !path_exists(real_path_);
+        top_ = folder::create_again(real_path_, top_.policy());
+    }
+    samples_ = enter();
+}
+
+void session_dir::check_is_session(const std::string& name) const
+{
+    const std::string path = samples_.path_of(name);
+    refuse_roots_folder(path);
+    const std::optional<folder> found = samples_.find(name);
+    if (found && !is_session(*found) && !holds_oprofile_session(path))
+        fail("{} is not a session, so it is left alone; move it away, or choose another --session-dir", path);
+}
+
+void session_dir::check_that_it_can_append() const
+{
+    check_is_session("current");
+    if (const std::optional<folder> current = samples_.find("current"))
+        refuse_folder_of_others(*current, tenant_);
+}
+
+void session_dir::check_that_it_can_rotate() const
+{
+    if (!samples_.status("current"))
+        return;
+    for (const char* name : {"current", "previous", trash_name})
+        check_is_session(name);
 }
 
 void session_dir::spare_oprofile_session(const std::string& name) const
@@ -127,30 +185,28 @@ void session_dir::spare_oprofile_session(const std::string& name) const
 folder session_dir::open_current() const
 {
     spare_oprofile_session("current");
+    check_that_it_can_append();
     folder current = samples_.make("current");
-    // The policy also applies to what was recorded earlier, except to saved binaries, which may be private.
+    // The policy also applies to what was recorded earlier, except to what may be private.
     const bool is_private = (current.policy().file_mode & S_IROTH) == 0;
     if (current.policy().group)
-        current.protect_tree({"saved"});
+        current.protect_tree({"saved", strf("*{}", private_file_suffix)});
     else if (is_private)
         current.protect();
     return current;
 }
 
-/// Deletes a session. It is renamed first, so that a reader sees all of a session or none.
+/// The session is renamed first, so that a reader sees all of a session or none.
 void session_dir::discard(const std::string& name) const
 {
     spare_oprofile_session(name);
     if (!samples_.status(name))
         return;
+    check_is_session(name);
+    check_is_session(trash_name);
     samples_.remove(trash_name);
     samples_.rename(name, trash_name);
     samples_.remove(trash_name);
-}
-
-void session_dir::reset() const
-{
-    discard("current");
 }
 
 void session_dir::save(const std::string& name) const
@@ -160,13 +216,16 @@ void session_dir::save(const std::string& name) const
         fail("the session {} already exists; choose another name", samples_.path_of(name));
     if (!samples_.find("current"))
         fail("there is no session to save in {}; record one first", samples_.path());
+    check_is_session("current");
     samples_.rename("current", name);
     samples_.sync();
 }
 
-void session_dir::rotate() const
+void session_dir::rotate()
 {
+    check_that_it_can_rotate();
     spare_oprofile_session("current");
+    current_is_roots_ = false;
     if (!samples_.find("current"))
         return;
     discard("previous");

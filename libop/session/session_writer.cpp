@@ -86,6 +86,11 @@ void session_writer::commit(std::span<const interval> intervals)
         open_.reset();
 }
 
+bool session_writer::is_in_place(const folder& samples, const std::string& name) const
+{
+    return samples.holds(name, session_.fd()) && saved_.is_in(session_) && session_.status("manifest");
+}
+
 void session_writer::add_note(const std::string& note)
 {
     strings& notes = manifest_.info.notes;

@@ -21,6 +21,10 @@ public:
     /// dropped.
     u64 keep_within_size();
 
+    /// False if the session is no longer that entry of `samples`, or has been emptied. A new writer is
+    /// needed.
+    bool is_in_place(const folder& samples, const std::string& name) const;
+
     /// For intervals from now on.
     void add_note(const std::string& note);
     saved_files& saved() { return saved_; }
