@@ -2,8 +2,10 @@
 
 #include "libutil++/base/status_line.h"
 #include "libutil++/base/text.h"
+#include "libutil++/base/warning_sink.h"
 
 #include <cstdio>
+#include <mutex>
 #include <system_error>
 
 #include <fcntl.h>
@@ -13,6 +15,18 @@ namespace op {
 namespace {
 
 const char* program_name = "opsuite";
+
+std::mutex sink_mutex;
+warning_sink* current_sink = nullptr;
+
+/// False if there is no sink.
+bool hand_to_sink(std::string_view line)
+{
+    const std::lock_guard lock(sink_mutex);
+    if (current_sink)
+        current_sink->receive(line);
+    return current_sink != nullptr;
+}
 
 /// Otherwise a file that is opened later would get the number, and be taken for the standard stream. Each is
 /// opened the wrong way round, so that using it fails as it would have.
@@ -38,10 +52,24 @@ void fail_errno(std::string_view action, std::string_view thing)
     fail("{}{}{}: {}", action, thing.empty() ? "" : " ", thing, cause);
 }
 
+void divert_warnings(warning_sink* sink)
+{
+    const std::lock_guard lock(sink_mutex);
+    current_sink = sink;
+}
+
+std::string warning_line(std::string_view text)
+{
+    return strf("{}: {}\n", program_name, printable(text));
+}
+
 void warn(std::string_view text)
 {
+    const std::string line = warning_line(text);
+    if (hand_to_sink(line))
+        return;
     erase_status_line();
-    std::fputs(strf("{}: {}\n", program_name, printable(text)).c_str(), stderr);
+    std::fputs(line.c_str(), stderr);
 }
 
 int run_main(const char* program, const std::function<int()>& body)
