@@ -2,6 +2,7 @@
 
 #include "daemon/control/channel.h"
 #include "daemon/control/daemon_arguments.h"
+#include "daemon/control/find_collector.h"
 #include "daemon/control/situation.h"
 #include "daemon/control/status.h"
 #include "daemon/run/recorder.h"
@@ -92,7 +93,7 @@ void carry_out_action(const control_command& command, const settings& in_force)
         return;
     if (command.action == control_action::save)
         check_session_name(command.save_name);
-    if (const std::optional<pid_t> daemon = lock_holder(in_force.session_dir))
+    if (const std::optional<pid_t> daemon = find_collector(in_force.session_dir))
         act_through_daemon(command, in_force.session_dir, *daemon);
     else
         act_without_daemon(command, in_force);

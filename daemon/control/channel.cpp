@@ -1,8 +1,7 @@
 #include "daemon/control/channel.h"
 
 #include "libutil++/base/error.h"
-
-#include <cstring>
+#include "libutil++/base/hash.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -13,14 +12,13 @@ namespace op {
 namespace {
 
 // A daemon may be older than the opcontrol that talks to it, so none of these may change.
-constexpr const char* control_file_name = "control";
 constexpr std::string_view receipt_packet = ".";
 constexpr char success_mark = '+'; // the first character of a reply
 constexpr char failure_mark = '-';
 constexpr std::pair<request_kind, std::string_view> request_words[] = {
-    {request_kind::status, "status"},     {request_kind::start, "start"}, {request_kind::stop, "stop"},
-    {request_kind::dump, "dump"},         {request_kind::reset, "reset"}, {request_kind::save, "save"},
-    {request_kind::shutdown, "shutdown"},
+    {request_kind::status, "status"},     {request_kind::start, "start"},     {request_kind::stop, "stop"},
+    {request_kind::dump, "dump"},         {request_kind::reset, "reset"},     {request_kind::save, "save"},
+    {request_kind::shutdown, "shutdown"}, {request_kind::restore, "restore"},
 };
 
 /// The request's word, and for `save` a space and the name.
@@ -77,43 +75,97 @@ ucred peer_of(const unique_fd& connection)
     return peer;
 }
 
-/// Listens under an abstract name that the kernel chooses, and returns that name without its leading NUL.
-std::string listen_under_free_name(const unique_fd& listener)
+bool is_root_or_this_user(uid_t user)
 {
-    constexpr int backlog = 64;
-    sockaddr_un address{AF_UNIX};
-    auto* const generic_address = reinterpret_cast<sockaddr*>(&address);
-    // Binding to an address that is only a family is what unix(7) calls autobind.
-    if (bind(listener.get(), generic_address, sizeof address.sun_family) != 0)
-        fail_errno("cannot open the control socket");
-    if (listen(listener.get(), backlog) != 0)
-        fail_errno("cannot open the control socket");
-    socklen_t size = sizeof address;
-    if (getsockname(listener.get(), generic_address, &size) != 0)
-        fail_errno("cannot open the control socket");
-    return address.sun_path + 1;
+    return user == 0 || user == geteuid();
 }
 
-/// Empty unless the process `daemon` listens under the name in the session folder's `control` file.
-unique_fd connect_to_daemon(const std::string& session_dir, pid_t daemon)
+/// With links resolved as far as it exists, so that it is the same before and after the folder's removal.
+std::string resolved_path(const std::string& path)
 {
-    constexpr size_t longest_name = 64;
-    constexpr int seconds_to_get_receipt = 8;
-    const unique_fd control_file = open_regular_at(AT_FDCWD, strf("{}/{}", session_dir, control_file_name));
-    const std::string name = read_at(control_file.get(), 0, longest_name);
-    if (name.empty())
-        return {};
-    sockaddr_un address{AF_UNIX};
-    std::memcpy(address.sun_path + 1, name.data(), name.size()); // an abstract name starts with a NUL
-    const auto address_size = static_cast<socklen_t>(sizeof address.sun_family + 1 + name.size());
+    const std::string above = folder_of(path);
+    if (path_exists(path) || above.empty())
+        return absolute_path(path);
+    const std::string_view name = base_name(path);
+    return name.empty() ? resolved_path(above) : strf("{}/{}", resolved_path(above), name);
+}
 
-    unique_fd connection(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0));
+/// The root folder tells containers apart, which may share their abstract names.
+std::string socket_name_for(const std::string& path)
+{
+    struct stat root {};
+    stat("/", &root);
+    const std::string place = strf("{} {} {}", root.st_dev, root.st_ino, path);
+    return strf("oprofiled-{:016x}", hash_bytes(place));
+}
+
+/// The daemon's name follows from where the path led when it started. A link may have been put there since.
+strings likely_socket_names(const std::string& session_dir)
+{
+    return {socket_name_for(resolved_path(session_dir)), socket_name_for(session_dir)};
+}
+
+/// An abstract one. Binding to the empty name is what unix(7) calls autobind: the kernel chooses a name.
+class socket_address {
+public:
+    explicit socket_address(std::string_view name)
+    {
+        const size_t length = name.copy(address_.sun_path + 1, longest_socket_name); // after a NUL
+        size = static_cast<socklen_t>(sizeof address_.sun_family + (length == 0 ? 0 : 1 + length));
+    }
+    sockaddr* get() { return reinterpret_cast<sockaddr*>(&address_); }
+    std::string name() const { return address_.sun_path + 1; }
+
+    socklen_t size = 0;
+
+private:
+    sockaddr_un address_{AF_UNIX};
+};
+
+bool bind_to(const unique_fd& listener, std::string_view name)
+{
+    socket_address address(name);
+    return bind(listener.get(), address.get(), address.size) == 0;
+}
+
+/// Any user can take an abstract name, so the daemon must do without the one that it wants.
+std::string listen_under(const unique_fd& listener, const std::string& wanted_name)
+{
+    constexpr int backlog = 64;
+    const bool is_bound = bind_to(listener, wanted_name) || bind_to(listener, "");
+    if (!is_bound || listen(listener.get(), backlog) != 0)
+        fail_errno("cannot open the control socket");
+    socket_address bound("");
+    bound.size = sizeof(sockaddr_un);
+    if (getsockname(listener.get(), bound.get(), &bound.size) != 0)
+        fail_errno("cannot open the control socket");
+    return bound.name();
+}
+
+/// Empty if nobody listens under the name.
+unique_fd connect_to(std::string_view name, int socket_flags = 0)
+{
+    constexpr int seconds_to_get_receipt = 8;
+    unique_fd connection(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | socket_flags, 0));
     set_socket_timeout(connection, seconds_to_get_receipt);
-    if (connect(connection.get(), reinterpret_cast<sockaddr*>(&address), address_size) != 0)
-        return {};
-    if (peer_of(connection).pid != daemon) // the file is stale, and another process has the name now
+    socket_address address(name);
+    if (connect(connection.get(), address.get(), address.size) != 0)
         return {};
     return connection;
+}
+
+/// Empty unless the process `daemon` listens for this session folder.
+unique_fd connect_to_daemon(const std::string& session_dir, pid_t daemon)
+{
+    const unique_fd control_file = open_regular_at(AT_FDCWD, strf("{}/{}", session_dir, control_file_name));
+    strings names = likely_socket_names(session_dir);
+    names.insert(names.begin(), read_at(control_file.get(), 0, longest_socket_name));
+    for (const std::string& name : names) {
+        unique_fd connection = connect_to(name);
+        if (connection && peer_of(connection).pid == daemon) // another process may have the name now
+            return connection;
+    }
+    return {};
 }
 
 } // namespace
@@ -128,18 +180,12 @@ void control_call::reply_failure(std::string_view problem) const
     send_packet(*client, strf("{}{}", failure_mark, problem));
 }
 
-control_server::control_server(const folder& session_top)
-    : top_(session_top), socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0))
+control_server::control_server(const std::string& session_dir)
+    : socket_(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0))
 {
     if (!socket_)
         fail_errno("cannot open the control socket");
-    const std::string name = listen_under_free_name(socket_);
-    write_all(top_.create_file(control_file_name).get(), name, top_.path_of(control_file_name));
-}
-
-control_server::~control_server()
-{
-    unlinkat(top_.fd(), control_file_name, 0);
+    name_ = listen_under(socket_, socket_name_for(resolved_path(session_dir)));
 }
 
 std::optional<control_call> control_server::next() const
@@ -150,8 +196,7 @@ std::optional<control_call> control_server::next() const
         unique_fd client(accept4(fd(), nullptr, nullptr, SOCK_CLOEXEC));
         if (!client)
             break;
-        const uid_t user = peer_of(client).uid;
-        if (user != 0 && user != geteuid())
+        if (!is_root_or_this_user(peer_of(client).uid))
             continue;
         set_socket_timeout(client, seconds_to_get_request);
         const std::string packet = receive_packet(client);
@@ -165,9 +210,20 @@ std::optional<control_call> control_server::next() const
     return std::nullopt;
 }
 
+std::optional<pid_t> daemon_listening_for(const std::string& session_dir)
+{
+    for (const std::string& name : likely_socket_names(session_dir)) {
+        // A stranger who has taken the name must not be able to make us wait.
+        const ucred peer = peer_of(connect_to(name, SOCK_NONBLOCK));
+        if (is_root_or_this_user(peer.uid))
+            return peer.pid;
+    }
+    return std::nullopt;
+}
+
 std::string ask_daemon(const std::string& session_dir, pid_t daemon, const control_request& request)
 {
-    constexpr int seconds_to_get_reply = 120;
+    const int seconds_to_get_reply = request.kind == request_kind::restore ? 5 : 120;
     const unique_fd connection = connect_to_daemon(session_dir, daemon);
     if (!connection)
         fail("{} is in use by process {}, which takes no commands: it is operf, or a daemon that is starting "

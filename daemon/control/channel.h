@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libutil++/os/folder.h"
+#include "libutil++/os/file.h"
 
 #include <memory>
 
@@ -8,8 +8,12 @@
 /// daemon confirms its receipt, and when the work is done it sends one reply.
 ///
 /// The socket has an abstract name, which the file `control` in the session folder holds. So that folder may
-/// be on a file system that cannot hold sockets.
+/// be on a file system that cannot hold sockets. Unless another process has taken it, the name follows from
+/// the folder's path, so a daemon can also be found while its folder is missing.
 namespace op {
+
+inline constexpr const char* control_file_name = "control";
+constexpr size_t longest_socket_name = 64;
 
 enum class request_kind : u8 {
     status, ///< the reply's first line is "running" or "paused"; the others are for the user
@@ -19,6 +23,7 @@ enum class request_kind : u8 {
     reset,
     save,
     shutdown,
+    restore, ///< makes a missing session folder again at once
     unknown, ///< from a newer opcontrol
 };
 
@@ -40,12 +45,12 @@ struct control_call {
 /// Only the daemon's main thread uses it.
 class control_server {
 public:
-    /// Writes the `control` file, which the destructor removes. The folder must outlive this object.
-    explicit control_server(const folder& session_top);
-    control_server(const control_server&) = delete;
-    control_server& operator=(const control_server&) = delete;
-    ~control_server();
+    explicit control_server(const std::string& session_dir);
 
+    /// For the `control` file.
+    const std::string& name() const { return name_; }
+    /// Gives up the name. Calls that were accepted can still be answered.
+    void close() { socket_ = {}; }
     /// Readable when a client has connected.
     int fd() const { return socket_.get(); }
     /// Nothing if no client waits. Anyone can connect to an abstract socket, so clients other than root and
@@ -53,9 +58,12 @@ public:
     std::optional<control_call> next() const;
 
 private:
-    const folder& top_;
     unique_fd socket_;
+    std::string name_;
 };
+
+/// The daemon of root's, or of this user's, that listens under the name which follows from this path.
+std::optional<pid_t> daemon_listening_for(const std::string& session_dir);
 
 /// opcontrol's side. `daemon` is the holder of the session folder's lock. Returns its message. Throws with
 /// its reason if the request failed, or if it does not answer in time.

@@ -1,6 +1,6 @@
 #include "daemon/control/daemon_arguments.h"
 
-#include "libop/session/session_dir.h"
+#include "daemon/control/find_collector.h"
 #include "libutil++/base/error.h"
 
 namespace op {
@@ -58,7 +58,7 @@ strings session_dirs_of_running_daemons()
         if (pid == 0 || !is_roots_daemon(pid))
             continue;
         const std::optional<settings> started_with = settings_of_daemon(pid);
-        if (started_with && lock_holder(started_with->session_dir) == pid)
+        if (started_with && find_collector(started_with->session_dir) == pid)
             session_dirs.push_back(started_with->session_dir);
     }
     return session_dirs;

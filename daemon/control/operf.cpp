@@ -1,6 +1,8 @@
 #include "daemon/control/operf.h"
 
 #include "daemon/confine/confinement.h"
+#include "daemon/control/background_log.h"
+#include "daemon/control/find_collector.h"
 #include "daemon/control/run_target.h"
 #include "daemon/run/recorder.h"
 
@@ -19,6 +21,22 @@ void record_until_over(recorder& recording, run_target& target, bool is_attached
             return;
         may_have_signal = recording.step(signals);
     }
+}
+
+/// Waits for the disk for as long as the user does.
+void write_last_samples(recorder& recording, run_target& target, background_log& log)
+{
+    bool has_told = false;
+    const auto gives_up = [&] {
+        if (!has_told && recording.stall_is_worth_a_warning()) {
+            warn(strf("{}, or press Ctrl-C to give up the last samples", recording.describe_stall()));
+            has_told = true;
+        }
+        const bool is_interrupted = target.take_interrupt();
+        return is_interrupted && recording.is_stalled();
+    };
+    if (const recorder::outcome problem = recording.finish(target.usage(), gives_up))
+        log.exit_at_once(*problem);
 }
 
 /// Warns of any trouble, and writes the same to samples/operf.log.
@@ -41,7 +59,12 @@ void record_target(operf_request& request, run_target& target)
     const bool is_system_wide = chosen.pids.empty();
     const bool has_command = !request.command.empty();
 
+    background_log log; // first, so that the folder is free before a stuck log is waited for
     session_dir session(chosen.session_dir, policy_for(chosen, is_system_wide));
+    if (request.append)
+        session.check_that_it_can_append();
+    else
+        session.check_that_it_can_rotate();
     recorder recording(request.collection);
     recording.start();
     target.release();
@@ -55,7 +78,7 @@ void record_target(operf_request& request, run_target& target)
         warn(strf("Profiler started; press Ctrl-C or run 'kill -INT {}' to stop", getpid()));
 
     record_until_over(recording, target, /*is_attached=*/!has_command && !is_system_wide);
-    recording.finish(target.usage());
+    write_last_samples(recording, target, log);
     report_operf_totals(recording, session);
     warn(strf("Profiling done: {} samples in {}", recording.samples_taken(), chosen.session_dir));
 }
@@ -64,6 +87,7 @@ void record_target(operf_request& request, run_target& target)
 
 int run_operf(operf_request request)
 {
+    refuse_second_collector(request.collection.chosen.session_dir);
     run_target target(request.command, request.collection.chosen.pids);
     // The command is forked by now, and keeps the caller's privileges.
     confine_collector(

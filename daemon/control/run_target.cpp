@@ -117,6 +117,19 @@ bool run_target::is_over(bool may_have_signal)
     return false;
 }
 
+bool run_target::take_interrupt()
+{
+    if (job_ && !command_has_ended()) {
+        receive_signals();
+        return false;
+    }
+    bool has_come = false;
+    while (const std::optional<int> signal = signals_.next())
+        if (*signal == SIGINT || *signal == SIGTERM)
+            has_come = true;
+    return has_come;
+}
+
 std::optional<cpu_usage> run_target::usage()
 {
     if (!job_ || !command_has_ended())

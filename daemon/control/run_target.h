@@ -25,6 +25,9 @@ public:
     /// Passes on signals, and tells whether the measurement is to end. Call it at least ten times a second.
     /// If fd() is known not to be readable, `may_have_signal` may be false, which spares the system calls.
     bool is_over(bool may_have_signal = true);
+    /// After the measurement: whether SIGINT or SIGTERM has come since the last call, with no command left to
+    /// pass it on to.
+    bool take_interrupt();
     /// The CPU time of a command that has ended, with that of the children which it waited for.
     std::optional<cpu_usage> usage();
     /// Waits for a command that still runs, and returns its exit status; 0 without a command.

@@ -1,7 +1,7 @@
 #include "daemon/control/situation.h"
 
 #include "daemon/control/daemon_arguments.h"
-#include "libop/session/session_dir.h"
+#include "daemon/control/find_collector.h"
 #include "libutil++/base/error.h"
 
 #include <unistd.h>
@@ -34,7 +34,7 @@ std::string addressed_session_dir(const control_command& command, const std::str
 
 void warn_of_collector_left_in(const std::string& old_dir)
 {
-    if (const std::optional<pid_t> other = lock_holder(old_dir))
+    if (const std::optional<pid_t> other = find_collector(old_dir))
         warn(strf("the collector with pid {} goes on in {}; reach it with --session-dir", *other, old_dir));
 }
 
@@ -51,7 +51,7 @@ situation assess_situation(const control_command& command, const stored_settings
     // A plain user's settings are that user's own, and have nothing to do with root's daemon.
     const bool concerns_daemon = is_root || !command.configures();
     if (concerns_daemon)
-        now.daemon = lock_holder(now.active.session_dir);
+        now.daemon = find_collector(now.active.session_dir);
     if (now.daemon && cannot_save) {
         if (const std::optional<settings> started_with = settings_of_daemon(*now.daemon)) {
             now.active = *started_with;

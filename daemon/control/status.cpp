@@ -1,7 +1,7 @@
 #include "daemon/control/status.h"
 
 #include "daemon/control/channel.h"
-#include "libop/session/session_dir.h"
+#include "daemon/control/find_collector.h"
 
 #include <cstdio>
 
@@ -60,7 +60,7 @@ void print_status(const settings& in_force)
 {
     std::string headline = "Daemon not running\n";
     std::string details;
-    if (const std::optional<pid_t> daemon = lock_holder(in_force.session_dir)) {
+    if (const std::optional<pid_t> daemon = find_collector(in_force.session_dir)) {
         const std::string answer = ask_daemon(in_force.session_dir, *daemon, {request_kind::status});
         std::string_view lines = answer;
         const std::string_view running_or_paused = take_until(lines, '\n');

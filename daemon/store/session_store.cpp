@@ -62,6 +62,11 @@ void session_store::close()
 {
     waiting_.clear();
     keeper_.forget_held();
+    let_go();
+}
+
+void session_store::let_go()
+{
     has_written_ = false;
     writer_.reset();
 }

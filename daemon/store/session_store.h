@@ -19,6 +19,13 @@ public:
     void store(finished_samples finished, time_span span, bool force);
     /// Lets go of the folder, and forgets what is waiting.
     void close();
+    /// Lets go of the folder, which has been taken away. What is waiting goes to the next one.
+    void let_go();
+    /// True while there is none.
+    bool folder_is_in_place(const folder& samples, const std::string& name) const
+    {
+        return !writer_ || writer_->is_in_place(samples, name);
+    }
     /// Throws if the session cannot be opened.
     session_writer& writer();
     void add_note(const std::string& note) { notes_.insert(note); }

@@ -24,7 +24,8 @@ constexpr complaint complaint_table[] = {
     {counter::shed_samples, "samples were dropped because the collector was overloaded",
      "raise the event's count", "record at a lower rate"},
     {counter::unstored_samples, "samples were not stored because the session could not be written",
-     "free some disk space", "free some disk space"},
+     "its disk was full or stalled; free some space, or choose another --session-dir",
+     "free some disk space"},
     {counter::hardware_drops, "samples were dropped by the CPU's own sampling hardware",
      "sample fewer events at once, or raise their counts", "record fewer precise events at once"},
 };
