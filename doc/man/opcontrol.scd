@@ -12,7 +12,7 @@ opcontrol - control the system-wide profiler
 
 Starts and commands oprofiled, as root. Settings persist in $HOME/.oprofile/daemonrc. They may stand
 alone or accompany a start; those given while the daemon runs wait in daemonrc\_new for its next
-start.
+start. Calls that change settings take turns, by a lock on daemonrc.lock.
 
 Where $HOME cannot be written, give the settings together with the start. The daemon then starts,
 opcontrol says that they were not saved, and later calls find the daemon among the running processes.
@@ -39,7 +39,7 @@ on cpu-clock.
 	Keep the current samples as session:NAME, and begin anew.
 
 *--status*
-	Show the daemon's state, the settings, and any error in writing.
+	Show the daemon's state, the settings, and any error or stall in writing.
 
 *--check*
 	Tell what this system allows, and the cure for each lack. It exits with 1 if nothing can be sampled.
@@ -89,7 +89,7 @@ on cpu-clock.
 
 *--session-dir*=DIR
 	Where samples go; the default is /var/lib/oprofile. Beside an action other than a start it is not
-	stored.
+	stored. The daemon refuses a folder that a user other than root owns or can write.
 
 *--cpu-buffer-size*=N
 	How many samples each CPU's ring buffer holds.

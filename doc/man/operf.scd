@@ -43,7 +43,9 @@ on cpu-clock.
 	Keep these apart. Libraries and the kernel always stand under their application.
 
 *-d*, *--session-dir*=DIR
-	Where samples go; the default is ./oprofile\_data.
+	Where samples go; the default is ./oprofile\_data. It is made again if it is removed meanwhile. Root
+	refuses a folder that another user can change, except for sudo's caller. Under sudo, the folders of a
+	session among the caller's own are given to the caller; the files stay root's.
 
 *-a*, *--append*
 	Add to the current session.

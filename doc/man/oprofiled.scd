@@ -12,7 +12,11 @@ oprofiled - the profiling daemon
 
 Samples all CPUs and counts the samples into a session. It is usually started by opcontrol, whose
 page explains the settings, or by the systemd unit oprofiled.service. It reads no daemonrc. SIGTERM
-and SIGINT end it, SIGUSR1 commits, and SIGHUP also reopens samples/oprofiled.log.
+and SIGINT end it, and SIGUSR1 and SIGHUP commit. If the disk hangs, it ends without the last samples after
+30 seconds, or at a further SIGTERM.
+
+The session folder must be root's, and writable by nobody else. If that folder, or samples/oprofiled.log in it,
+is removed or renamed, the daemon makes it again.
 
 # OPTIONS
 
