@@ -24,6 +24,12 @@ bool is_regular_with_one_link(const struct stat& status)
     return S_ISREG(status.st_mode) && status.st_nlink == 1;
 }
 
+bool is_status_of(const struct stat& status, int open_file)
+{
+    const struct stat own = status_of(open_file);
+    return status.st_dev == own.st_dev && status.st_ino == own.st_ino;
+}
+
 /// The components of a path, with "." and ".." applied. A ".." at the top is dropped.
 strings confined_components(std::string_view path)
 {
@@ -107,6 +113,12 @@ std::string folder::real_path() const
     return link_target(strf("/proc/self/fd/{}", fd()));
 }
 
+bool folder::is_at(const std::string& path) const
+{
+    struct stat found {};
+    return stat(path.c_str(), &found) == 0 && is_status_of(found, fd());
+}
+
 std::optional<folder> folder::find(const std::string& name) const
 {
     unique_fd child(openat(fd(), name.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC | O_NOFOLLOW));
@@ -181,7 +193,7 @@ std::optional<struct stat> folder::status(const std::string& name) const
 bool folder::holds(const std::string& name, int open_file) const
 {
     const std::optional<struct stat> entry = status(name);
-    return entry && is_same_inode(*entry, status_of(open_file));
+    return entry && is_status_of(*entry, open_file);
 }
 
 unique_fd folder::create_file(const std::string& name, mode_t allowed) const

@@ -26,6 +26,8 @@ public:
     std::string path_of(const std::string& name) const { return path_ + "/" + name; }
     /// Where it is now: an absolute path without symbolic links.
     std::string real_path() const;
+    /// Whether that path leads to this folder.
+    bool is_at(const std::string& path) const;
     int fd() const { return fd_.get(); }
     const access_policy& policy() const { return policy_; }
 
@@ -73,11 +75,6 @@ private:
     std::string path_;
     access_policy policy_;
 };
-
-inline bool is_same_inode(const struct stat& one, const struct stat& other)
-{
-    return one.st_dev == other.st_dev && one.st_ino == other.st_ino;
-}
 
 /// Rounds a file's size up to the space that it takes on a typical file system.
 constexpr u64 in_whole_blocks(u64 bytes)
