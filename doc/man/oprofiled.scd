@@ -15,7 +15,7 @@ page explains the settings, or by the systemd unit oprofiled.service. It reads n
 and SIGINT end it, and SIGUSR1 and SIGHUP commit. If the disk hangs, it ends without the last samples after
 30 seconds, or at a further SIGTERM.
 
-The session folder must be root's, and writable by nobody else. If that folder, or samples/oprofiled.log in it,
+The session folder must be root's, and either sticky or writable by nobody else. If that folder, or samples/oprofiled.log in it,
 is removed or renamed, the daemon makes it again.
 
 # OPTIONS

@@ -89,7 +89,11 @@ session_dir::~session_dir()
 /// Locks `top_`, and returns its `samples`.
 folder session_dir::enter()
 {
-    refuse_folder_of_others(top_, tenant_);
+    const bool is_sticky = (status_of(top_.fd()).st_mode & S_ISVTX) != 0;
+    if (is_sticky) // as /tmp and a new tmpfs are: others may add entries, but cannot touch ours
+        refuse_entry_of_others(top_, ".", tenant_);
+    else
+        refuse_folder_of_others(top_, tenant_);
     refuse_entry_of_others(top_, "lock", tenant_);
     refuse_roots_folder(top_.path_of("samples"));
     if (!lock_.is_in(top_)) {
@@ -126,20 +130,14 @@ void session_dir::hand_over() const
     give_folder(top_, *heir_);
 }
 
-bool session_dir::top_is_in_place() const
-{
-    struct stat at_path {};
-    return stat(real_path_.c_str(), &at_path) == 0 && is_same_inode(at_path, status_of(top_.fd()));
-}
-
 bool session_dir::is_in_place() const
 {
-    return top_is_in_place() && lock_.is_in(top_) && top_.holds("samples", samples_.fd());
+    return top_.is_at(real_path_) && lock_.is_in(top_) && top_.holds("samples", samples_.fd());
 }
 
 void session_dir::restore()
 {
-    if (!top_is_in_place()) {
+    if (!top_.is_at(real_path_)) {
         remove_lock_file(); // a folder that was renamed keeps its samples, and is free for other collectors
         top_is_new_ = !path_exists(real_path_);
         top_ = folder::create_again(real_path_, top_.policy());

@@ -51,7 +51,6 @@ public:
 
 private:
     folder enter();
-    bool top_is_in_place() const;
     void remove_lock_file() const;
     void hand_over() const;
     void check_is_session(const std::string& name) const;

@@ -60,19 +60,17 @@ void refuse_folder_of_others(const folder& place, tenant who)
         return;
     const struct stat status = status_of(place.fd());
     refuse_other_owner(place.path(), status, who);
-    const bool is_sticky = (status.st_mode & S_ISVTX) != 0;
-    if (!others_can_write(place, status, who) || (is_sticky && who == tenant::command))
-        return;
-    fail("{} can be written by other users, who could disturb what root keeps there; {}choose a new folder "
-         "with --session-dir",
-         place.path(), is_sticky ? "" : "forbid that with chmod go-w, or ");
+    if (others_can_write(place, status, who))
+        fail("{} can be written by other users, who could disturb what root keeps there; forbid that with "
+             "chmod go-w, or choose a new folder with --session-dir",
+             place.path());
 }
 
 void refuse_entry_of_others(const folder& place, const std::string& name, tenant who)
 {
     const std::optional<struct stat> status = place.status(name);
     if (geteuid() == root_id && status)
-        refuse_other_owner(place.path_of(name), *status, who);
+        refuse_other_owner(name == "." ? place.path() : place.path_of(name), *status, who);
 }
 
 void refuse_roots_folder(const std::string& path)

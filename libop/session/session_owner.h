@@ -14,8 +14,7 @@ enum class tenant : u8 {
 /// The user who ran this command as root, with sudo.
 std::optional<uid_t> sudo_caller();
 
-/// As root, throws if another user could remove or replace the entries of this folder. Only a command may use
-/// a sticky folder such as /tmp.
+/// As root, throws if another user owns this folder, or can write in it.
 void refuse_folder_of_others(const folder& place, tenant who);
 /// As root, throws if the entry exists and belongs to another user.
 void refuse_entry_of_others(const folder& place, const std::string& name, tenant who);

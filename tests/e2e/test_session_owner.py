@@ -20,18 +20,23 @@ def commands_for_nobody(live):
     ("chown 65534 data", "data", "belongs to user 65534"), ("chmod 777 data", "data", "chmod go-w"), ("chgrp 1 data; chmod 775 data", "data", "chmod go-w"),
     ("chown 65534 data/samples", "data/samples", "belongs to user 65534"), ("chmod 757 data/samples", "data/samples", "chmod go-w"),
     ("chown 65534 data/samples/current", "data/samples/current", "belongs to user 65534"),
-    ("chmod 1777 data; touch data/lock; chown 65534 data/lock", "data", "")])
+    ("chmod 1777 data; touch data/lock; chown 65534 data/lock", "data/lock", "belongs to user 65534"),
+    ("chmod 1777 data; chown 65534 data", "data", "belongs to user 65534")])
 def test_root_refuses_a_folder_that_others_can_change(work, prepare, name, reason):
     sh(f"mkdir -p data/samples/current; {prepare}")
     refused("oprofiled", "--session-dir=data", saying=[str(work / name), reason, "--session-dir"])
     refused(*OPERF, "-d", "data", "--append", "true", saying=[str(work / name), reason, "--session-dir"])
 
 
-def test_only_a_command_uses_a_sticky_folder_or_that_of_sudos_caller():
-    sh("mkdir -m 1777 sticky; mkdir -m 775 callers; chown 65534:65534 callers")
-    for folder in ("sticky", "callers"):
-        run(*SUDO, *OPERF, "-d", folder, "true")
-        refused(*SUDO, "oprofiled", f"--session-dir={folder}", saying=["choose a new folder"])
+def test_a_sticky_folder_of_roots_is_safe():
+    sh("mkdir -m 1777 sticky")
+    run(*OPERF, "-d", "sticky", "true")
+
+
+def test_the_daemon_does_not_trust_sudos_caller_as_other_commands_do():
+    sh("mkdir -m 775 callers; chown 65534:65534 callers")
+    run(*SUDO, *OPERF, "-d", "callers", "true")
+    refused(*SUDO, "oprofiled", "--session-dir=callers", saying=["belongs to user 65534"])
 
 
 def test_sudo_leaves_a_session_that_its_caller_can_replace_and_remove(work):
