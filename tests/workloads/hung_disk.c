@@ -13,6 +13,8 @@ static void hang_if_wanted(int fd)
     struct stat status;
     if (!flag || access(flag, F_OK) != 0 || fstat(fd, &status) != 0 || !S_ISREG(status.st_mode))
         return;
+    if (status.st_nlink == 0) // a memfd, which is on no disk
+        return;
     char mark[4096];
     snprintf(mark, sizeof mark, "%s.met", flag);
     close(open(mark, O_WRONLY | O_CREAT, 0644));
