@@ -160,8 +160,9 @@ size_t jit_log::read_details(const jit_function& function, saved_symbol& saved,
         saved.code =
             read_jit_file(dump, function.record.offset() + code_offset, static_cast<size_t>(function.size));
 
+    // The record is paid for before it is read, which also bounds the reading.
     const auto lines = read_record_head(dump, function.lines.offset(), jitdump_record::kind::lines);
-    if (!lines || lines->size > largest_record_of_lines)
+    if (!lines || lines->size > largest_record_of_lines || !has_room(lines->size))
         return saved.code.size();
     const std::string record = read_jit_file(dump, function.lines.offset(), lines->size);
     const std::vector<jit_line> rows =
@@ -170,7 +171,7 @@ size_t jit_log::read_details(const jit_function& function, saved_symbol& saved,
     size_t bytes = rows.size() * (sizeof saved.lines[0] + overhead_of_a_string);
     for (const jit_line& row : rows)
         bytes += row.file.size();
-    if (has_room(bytes)) {
+    if (has_room(bytes - std::min<size_t>(bytes, lines->size))) {
         saved.lines.reserve(rows.size());
         for (const jit_line& row : rows)
             saved.lines.emplace_back(row.distance, source_line{std::string(row.file), row.line});
