@@ -16,6 +16,7 @@ public:
 
     /// The inheritance of the next generation.
     jit_inheritance extended(std::shared_ptr<look> parents, u64 fork_time) const;
+    bool empty() const { return looks_.empty(); }
     /// Whether all looks are done.
     bool is_ready(bool may_wait) const;
     /// Oldest first. Only when it is ready.

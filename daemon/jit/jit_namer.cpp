@@ -11,6 +11,7 @@ jit_namer::jit_namer(const jit_budget& budget, bool samples_have_clock_times)
 void jit_namer::look_at_files(jit_order& order)
 {
     std::optional<jit_file> own = order.files.look();
+    has_had_file_ = has_had_file_ || own.has_value();
     if (!last_frame_time_) // nothing is read for a process that is never sampled
         return;
     for (jit_file& parents : order.inherited) {
@@ -19,7 +20,6 @@ void jit_namer::look_at_files(jit_order& order)
     }
     if (!own)
         return reader_.lose_own_file();
-    has_had_file_ = true;
     is_private_ = is_private_ || own->is_private;
     own->is_complete = order.writer_has_ended;
     if (!samples_have_clock_times_)
@@ -124,6 +124,7 @@ jit_report jit_namer::go_on()
         effort.troubles.insert(jit_trouble::too_many_unnamed);
     report.troubles = std::move(effort.troubles);
     report.problem = std::move(effort.problem);
+    report.has_file = has_had_file_;
     report.is_private = is_private_;
     report.prefers_delay = reader_.log().own_file_has_times();
     return report;

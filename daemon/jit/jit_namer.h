@@ -31,6 +31,7 @@ struct jit_report {
     std::vector<saved_symbol> symbols;
     std::set<jit_trouble> troubles;
     std::string problem;
+    bool has_file = false; ///< of its own, at any look so far
     bool is_private = false;
     bool is_round_done = false;
     bool prefers_delay = false; ///< a jitdump has times, and its writer may buffer

@@ -110,6 +110,7 @@ void jit_source::start_round()
     }
     should_check_generations_ = false;
     is_in_round_ = true;
+    round_start_ = monotonic_now();
     call_ = start_file_call(files_.device(),
                             [namer = namer_, order] { return namer->start_round(std::move(*order)); });
 }
@@ -165,6 +166,7 @@ void jit_source::take_report(jit_report report)
     if (is_in_round_)
         ++long_calls_;
     prefers_delay_ = report.prefers_delay;
+    has_found_no_file_ = !report.has_file && inherited_.empty();
 }
 
 bool jit_source::is_busy() const
@@ -217,10 +219,17 @@ bool jit_source::wait() const
     return has_sent_frames_ || inherited_.is_ready(true);
 }
 
+/// Most processes with anonymous code have no file. A look that is a moment late is not why they lack names.
+bool jit_source::may_miss_names() const
+{
+    const bool is_stalled = is_in_round_ && monotonic_now() - round_start_ > second;
+    return !has_found_no_file_ || dump_opening_ || is_stalled;
+}
+
 void jit_source::stop_waiting()
 {
     collect();
-    if (is_busy())
+    if (is_busy() && may_miss_names())
         troubles_.insert(jit_trouble::slow_file);
     if (awaited_.empty())
         return;

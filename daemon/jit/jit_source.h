@@ -57,6 +57,7 @@ private:
     void look_now();
     void start_round();
     bool round_is_due(u64 pass) const;
+    bool may_miss_names() const;
     void collect();
     void collect_dump();
     void collect_report();
@@ -82,7 +83,9 @@ private:
     jit_interval interval_;
     u64 last_round_pass_ = 0;
     u64 long_calls_ = 0;
+    i64 round_start_ = 0;
     bool is_in_round_ = false;
+    bool has_found_no_file_ = false;
     bool is_urgent_ = false;
     bool prefers_delay_ = false;
     bool writer_has_ended_ = false;
