@@ -1,6 +1,19 @@
 #include "libop/model/sample_counts.h"
 
 namespace op {
+namespace {
+
+/// A JIT's function may bring a megabyte of code and lines.
+size_t rough_size_of(const saved_symbol& saved)
+{
+    constexpr size_t entries_per_symbol = 8, bytes_per_entry = 256;
+    size_t bytes = saved.function.name.size() + saved.code.size();
+    for (const auto& row : saved.lines)
+        bytes += sizeof row + row.second.file.size();
+    return entries_per_symbol + bytes / bytes_per_entry;
+}
+
+} // namespace
 
 std::optional<u32> sample_counts::find_image(const image& wanted)
 {
@@ -70,10 +83,13 @@ void sample_counts::compact() const
 
 size_t sample_counts::rough_size() const
 {
-    constexpr size_t entries_per_image = 16, entries_per_symbol = 8;
+    constexpr size_t entries_per_image = 16;
     size_t size = stacks.size() + stack_counts.rough_size() + frames.size();
-    for (const image_samples& one : images)
-        size += entries_per_image + one.counts.rough_size() + entries_per_symbol * one.symbols.size();
+    for (const image_samples& one : images) {
+        size += entries_per_image + one.counts.rough_size();
+        for (const auto& [start, saved] : one.symbols)
+            size += rough_size_of(saved);
+    }
     return size;
 }
 

@@ -203,6 +203,18 @@ TEST_F(jit_names, lines_and_code_give_way_to_names)
     EXPECT_EQ(small.lines[2], (std::pair<u64, source_line>{2, {"small.js", 3}}));
 }
 
+TEST_F(jit_names, lines_and_code_count_towards_what_is_held_for_a_full_disk)
+{
+    sample_counts held;
+    saved_symbol& saved = held.images.emplace_back().symbols[0];
+    const size_t of_a_name = held.rough_size();
+    saved.code.resize(256 << 10);
+    const size_t with_code = held.rough_size();
+    EXPECT_GT(with_code, of_a_name + 1000);
+    saved.lines.assign(1000, {0, {std::string(1000, 'f'), 1}});
+    EXPECT_GT(held.rough_size(), with_code + 1000);
+}
+
 TEST_F(jit_names, a_sparse_map_is_skipped_over)
 {
     laid_jit process(place, budget);
