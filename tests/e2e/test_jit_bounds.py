@@ -8,12 +8,12 @@ from test_jit import in_container
 
 pytestmark = pytest.mark.usefixtures("live")
 
-# early() is compiled first, and runs again only after all the others. Each of those has a name of 1,000 bytes.
+# early() is compiled first, and runs again only after all the others. Each of those has a name of 3,000 bytes.
 NEW_FUNCTIONS = """
 function early(n) { let x = 1; for (let i = 0; i < n; i++) x = (x * 31 + i) % 1000003; return x; }
 for (let call = 0; call < 3000; call++) early(1000);
-const long = "x".repeat(1000);
-for (let n = 0; n < 25000; n++) new Function(`return function f${n}${long}(a) { return a + ${n}; }`)()(1);
+const long = "x".repeat(3000);
+for (let n = 0; n < 20000; n++) new Function(`return function f${n}${long}(a) { return a + ${n}; }`)()(1);
 const start = process.cpuUsage();
 while (process.cpuUsage(start).user < 500000) early(1e6);
 """
@@ -48,6 +48,6 @@ def test_node_makes_new_functions_in_a_loop(flags, node_flags):
 
 def test_many_processes_share_one_bound():
     build("jit_flood.c")
-    # Each stays within the bound for one process, and together they would take 140 MB.
+    # Each stays within the bound for one process, and together they would take 130 MB.
     assert growth_mb(*in_container("./app maps 60 16000")) < 60
     assert counts()["hot"] > most_of(60 * 0.02)
