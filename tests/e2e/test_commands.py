@@ -6,7 +6,7 @@ import xml.etree.ElementTree as xml
 from pathlib import Path
 
 import pytest
-from support import BIN, CLOCK, PATIENCE, TOP, assert_split, build, own_programs, parse_csv, profile, refused, run, sh, shares, start
+from support import BIN, CLOCK, PATIENCE, TOP, assert_split, build, parse_csv, profile, refused, run, sh, shares, start
 
 COMMANDS = ["opcontrol", "oprofiled", "operf", "ocount", "ophelp", "opreport", "opannotate", "oparchive", "opgprof", "opimport"]
 
@@ -65,7 +65,7 @@ def test_the_package_does_the_main_job(live, work):
         opannotate --source {app}
         bash -c '. root/usr/share/bash-completion/completions/opreport; COMP_WORDS=(opreport --sign); COMP_CWORD=1; _opsuite opreport; echo $COMPREPLY'""")
     assert "the hottest line" in text and text.endswith("--significant\n")
-    assert_split(shares(own_programs(), "-x"))
+    assert_split(shares(app, "-x"))
 
     exec_start = re.search("ExecStart=(/usr/bin/oprofiled .*)", unit)[1]
     service = start("sh", "-c", f"exec {work}/root{exec_start} --session-dir=service", stderr=subprocess.PIPE)
