@@ -34,7 +34,7 @@ def test_the_daemon_under_churn():
 
 
 def test_a_system_wide_daemon_under_churn():
-    """Without stacks, since a sanitized daemon could not unwind all that a busy machine runs."""
-    with churning(BIN, "--max-size=64M", "--callgraph=0") as daemon:
+    """It follows all processes. But a sanitized daemon could neither unwind nor hash all that a busy machine runs."""
+    with churning(BIN, "--callgraph=0", "--image=*/churn-*") as daemon:
         daemon.reset()
         look_until(daemon, lambda: daemon.seen >= {"short processes", "a perf map"})
