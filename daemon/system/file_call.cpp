@@ -8,6 +8,10 @@ namespace {
 
 /// A call that has computed for this long is not worth samples.
 constexpr i64 longest_computation_in_a_hurry = 20 * millisecond;
+/// Any task's locks are taken for a moment now and then, and /proc may not tell the same later.
+constexpr i64 longest_stall_of_task_in_a_hurry = 25 * millisecond;
+/// For a thread that has no patience of its own.
+constexpr i64 longest_stall_of_finishing = 5 * second;
 
 thread_local const file_patience* patience_of_this_thread = nullptr;
 
@@ -43,7 +47,10 @@ bool file_patience::gives_up(file_job& job) const
     const file_pool::progress progress = file_pool::instance().look_at(job);
     if (progress.is_blocked && progress.stalled_for >= longest_stall_)
         return true;
-    const bool is_slow = progress.is_blocked || progress.cpu_time >= longest_computation_in_a_hurry;
+    const bool is_brief_stall =
+        progress.is_on_task && progress.stalled_for < longest_stall_of_task_in_a_hurry;
+    const bool is_slow =
+        (progress.is_blocked && !is_brief_stall) || progress.cpu_time >= longest_computation_in_a_hurry;
     return is_slow && is_in_a_hurry();
 }
 
@@ -107,6 +114,8 @@ void finish_in_file_pool(file_device device, std::function<void()> work)
     const bool is_held_back = !file_pool::instance().start(job);
     if (patience_of_this_thread)
         patience_of_this_thread->wait_for(*job, is_held_back);
+    else if (!is_in_file_pool())
+        file_patience(longest_stall_of_finishing).wait_for(*job, is_held_back);
 }
 
 } // namespace op

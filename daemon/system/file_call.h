@@ -117,8 +117,8 @@ bool enter_device(file_device device);
 
 /// Whether the calling thread is one of the file_pool's.
 bool is_in_file_pool();
-/// Runs `work` on the file_pool even if the caller stops waiting for it, or has no patience and so does not
-/// wait at all. `work` must not throw.
+/// Runs `work` on the file_pool, even if the caller stops waiting for it. Any thread waits, except the pool's
+/// own. `work` must not throw.
 void finish_in_file_pool(file_device device, std::function<void()> work);
 
 } // namespace op

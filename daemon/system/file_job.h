@@ -26,6 +26,7 @@ constexpr bool is_task(file_device device)
 struct file_job {
     file_device device = 0;
     std::function<void()> work; ///< must not throw
+    int niceness = 0;           ///< of the thread that started it, which is what it runs with
     std::atomic<bool> is_done{false};
 
     /// Set while a thread runs the job.

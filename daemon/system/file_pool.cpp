@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <thread>
 
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -27,6 +28,14 @@ bool is_runnable(pid_t thread)
     const std::string line = read_setting(strf("/proc/self/task/{}/stat", thread));
     const size_t end_of_name = line.rfind(')');
     return end_of_name != std::string::npos && line.compare(end_of_name, 3, ") R") == 0;
+}
+
+/// For the calling thread, which must be one of the pool's. On Linux each thread has its own.
+void set_niceness(int wanted)
+{
+    thread_local std::optional<int> current;
+    if (std::exchange(current, wanted) != wanted)
+        setpriority(PRIO_PROCESS, 0, wanted);
 }
 
 /// Brings what is known of a running job up to date.
@@ -125,10 +134,12 @@ void file_pool::serve()
         running_.push_back(job.get());
         lock.unlock();
 
+        set_niceness(job->niceness);
         job_of_this_thread = job.get();
         job->work();
         job->work = nullptr; // it may own files, and closing one can block too
         job_of_this_thread = nullptr;
+        set_niceness(lowest_niceness_);
 
         lock.lock();
         std::erase(running_, job.get());
@@ -169,7 +180,9 @@ void file_pool::dispatch(std::unique_lock<std::mutex>& lock)
 
 bool file_pool::start(job_pointer job)
 {
+    job->niceness = getpriority(PRIO_PROCESS, 0);
     std::unique_lock lock(mutex_);
+    lowest_niceness_ = std::min(lowest_niceness_.load(), job->niceness);
     const bool may_run = holding_back(job->device).empty();
     queue_.push_back(std::move(job));
     if (may_run)
@@ -209,6 +222,7 @@ file_pool::progress file_pool::look_at(file_job& job)
         return {};
     if (job.running) {
         progress own = observe(*job.running);
+        own.is_on_task = is_task(job.device);
         for (file_job* other : running_on(job.device))
             if (own.is_blocked && other != &job)
                 own.stalled_for = std::max(own.stalled_for, observe(*other->running).stalled_for);

@@ -38,6 +38,7 @@ public:
     /// for.
     struct progress {
         bool is_blocked = false; ///< it sleeps in the kernel, as opposed to running or waiting for a CPU
+        bool is_on_task = false; ///< it runs, and its device is a task
         i64 stalled_for = 0;     ///< how long it has been blocked, or another job of its device if longer
         i64 cpu_time = 0;
     };
@@ -57,6 +58,8 @@ private:
     std::deque<job_pointer> queue_;
     std::vector<file_job*> running_;
     size_t threads_ = 0;
+    /// The lowest of all jobs so far. Idle threads have it, so that they wake as quickly as any caller would.
+    std::atomic<int> lowest_niceness_{std::numeric_limits<int>::max()};
 };
 
 } // namespace op

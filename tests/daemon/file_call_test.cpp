@@ -6,6 +6,7 @@
 #include <future>
 
 #include <gtest/gtest.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 namespace op {
@@ -38,6 +39,23 @@ TEST(file_call, runs_on_the_calling_thread_unless_that_has_a_patience)
     EXPECT_EQ(try_file_call(101, is_in_file_pool), false);
     const file_patience patience(for_ever);
     EXPECT_EQ(try_file_call(101, is_in_file_pool), true);
+}
+
+TEST(file_call, runs_as_nicely_as_its_caller)
+{
+    const auto niceness = [] { return getpriority(PRIO_PROCESS, 0); };
+    const auto call_as_the_nicest = [&] {
+        setpriority(PRIO_PROCESS, 0, 19);
+        const file_patience patience(for_ever);
+        return try_file_call(110, niceness);
+    };
+    const file_patience patience(for_ever);
+    EXPECT_EQ(try_file_call(110, niceness), niceness());
+    EXPECT_EQ(std::async(std::launch::async, call_as_the_nicest).get(), 19);
+    const bool may_raise_priority = geteuid() == 0;
+    if (may_raise_priority) {
+        EXPECT_EQ(try_file_call(110, niceness), niceness());
+    }
 }
 
 TEST(file_call, hands_an_exception_to_the_caller)
