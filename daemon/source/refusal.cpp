@@ -27,7 +27,8 @@ std::string explain_denial(int refusal, const perf_event_attr& attr, const event
     const std::optional<u64> level = parse_number(level_text);
     if (geteuid() == 0 && perf_is_for_admins_only(system))
         return strf("{}, as kernel.perf_event_paranoid is {}; start the collector again, with CAP_SYS_ADMIN, "
-                    "and in a container let seccomp pass perf_event_open", cause, level_text);
+                    "and in a container let seccomp pass perf_event_open",
+                    cause, level_text);
     if (geteuid() == 0)
         return strf(
             "{}; in a container, grant CAP_PERFMON or CAP_SYS_ADMIN and let seccomp pass perf_event_open",
@@ -72,7 +73,8 @@ std::optional<std::string> explain_refusal_by_pmu(int refusal, const perf_event_
 bool perf_is_for_admins_only(const system_view& system)
 {
     constexpr u64 highest_mainline_level = 2;
-    return parse_number(system.text("/proc/sys/kernel/perf_event_paranoid")).value_or(0) > highest_mainline_level;
+    return parse_number(system.text("/proc/sys/kernel/perf_event_paranoid")).value_or(0) >
+           highest_mainline_level;
 }
 
 std::string explain_refusal(int refusal, const perf_event_attr& attr, const event_target& target,

@@ -41,7 +41,8 @@ struct image {
     i32 tgid = 0;      ///< anonymous memory: its process, and the bounds of its sampled mappings
     runtime_address low, high;
     std::string problem; ///< what kept the collector from naming or keeping this image, and the cure
-    /// JIT code whose perf map or jitdump not everybody may read. Its names and code are stored for the session's owner alone.
+    /// JIT code whose perf map or jitdump not everybody may read. Its names and code are stored for the
+    /// session's owner alone.
     bool is_private = false;
 
     bool operator==(const image&) const = default;

@@ -1,6 +1,6 @@
 /* jit_flood lines: a small jitdump whose line tables name a long file 16,384 times each. Runs them all.
- * jit_flood maps PROCESSES FUNCTIONS: each process announces "hot", and then that many other functions, in its
- * perf map. All run "hot", and live until the last has. */
+ * jit_flood maps PROCESSES FUNCTIONS: each process announces "hot", and then that many other functions, in
+ * its perf map. All run "hot", and live until the last has. */
 #include "burn.h"
 
 #include <stdint.h>
