@@ -34,7 +34,7 @@ def test_a_program_on_a_file_system_that_answers_has_its_names():
 def test_a_hang_costs_only_the_names_of_its_programs(calls):
     with mounted() as fs:
         fs.hang(*calls)
-        profile("--buffer-size=64", "sh", "-c", "mnt/remote; ./local")
+        profile("sh", "-c", "mnt/remote; ./local")
         assert fs.unanswered() > 0
     assert counts()["on_local_disk"] > most_of(0.3) and lost_samples() == 0
     assert samples_in("mnt/remote") > most_of(0.3)
