@@ -1,5 +1,6 @@
 #include "daemon/control/actions.h"
 #include "daemon/control/check.h"
+#include "daemon/control/find_collector.h"
 #include "daemon/events/encoding.h"
 #include "libop/config/collection_options.h"
 #include "utils/resolve_probe.h"
@@ -129,7 +130,7 @@ int run(int argc, const char** argv)
         {"kernel-range", 0, "LO,HI", "the bounds of kernel text in hex, where kallsyms is hidden",
          to("KERNEL_RANGE", "--kernel-range")},
         {"session-dir", 0, "DIR", "where samples go",
-         [&](auto& value) { command.session_dir = absolute_path(value); }},
+         [&](auto& value) { command.session_dir = session_dir_meant_by(value); }},
         {"cpu-buffer-size", 0, "N", "samples that each CPU's ring buffer holds",
          to("CPU_BUF_SIZE", "--cpu-buffer-size")},
         {"buffer-watershed", 0, "N", "accepted; the daemon chooses when to wake",

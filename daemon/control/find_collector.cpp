@@ -32,6 +32,19 @@ std::optional<pid_t> find_collector(const std::string& session_dir)
     return daemon ? daemon : lock_holder(session_dir);
 }
 
+std::string session_dir_meant_by(const std::string& typed)
+{
+    const std::string resolved = absolute_path(typed);
+    std::string_view rest = typed;
+    std::string literal = typed.starts_with('/') ? "" : absolute_path(".");
+    while (!rest.empty())
+        if (const std::string_view name = take_until(rest, '/'); !name.empty() && name != ".")
+            literal.append("/").append(name);
+    const bool was_replaced =
+        literal != resolved && !daemon_listening_for(resolved) && daemon_listening_for(literal);
+    return was_replaced ? literal : resolved;
+}
+
 void refuse_second_collector(const std::string& session_dir)
 {
     if (!daemon_listening_for(session_dir))

@@ -140,6 +140,8 @@ def test_a_link_in_place_of_the_folder_is_not_followed(daemon, work):
     run(app)
     os.kill(pid, signal.SIGUSR1)
     assert "symbolic link" in run("opcontrol", "--dump", status=1).stderr
+    for typed in (work / "oprofile_data", "./oprofile_data/"):
+        assert run("opcontrol", f"--session-dir={typed}", "--status").stdout.startswith(f"Daemon running: pid {pid}\n")
     assert os.listdir("victim") == []
     os.remove("oprofile_data")
     run("opcontrol", "--dump")
