@@ -230,7 +230,14 @@ std::string ask_daemon(const std::string& session_dir, pid_t daemon, const contr
              "or stuck; wait for it or end it",
              session_dir, daemon);
     send_packet(connection, encode_request(request));
-    if (receive_packet(connection) != receipt_packet)
+    errno = 0;
+    const bool is_received = receive_packet(connection) == receipt_packet;
+    const bool is_ending = !is_received && errno != EAGAIN; // it has closed its socket, which is no timeout
+    if (is_ending && request.kind == request_kind::shutdown)
+        return {};
+    if (is_ending)
+        fail("the daemon (pid {}) has ended; start one with opcontrol --start", daemon);
+    if (!is_received)
         fail("the daemon (pid {}) does not answer; if it is stopped or stuck, end it with kill -9 and start "
              "again",
              daemon);

@@ -115,6 +115,8 @@ bool gives_up_writing(recorder& recording, const signal_pipe& signals, const con
     if (const std::optional<control_call> call = server.next()) {
         if (call->request.kind == request_kind::status)
             call->reply_success(describe_daemon_state(recording));
+        else if (call->request.kind == request_kind::shutdown) // opcontrol then waits for the lock
+            call->reply_success();
         else
             call->reply_failure("the daemon is writing its last samples, and will then end; wait for that");
     }

@@ -168,3 +168,16 @@ def test_operf_does_not_write_into_the_folder_of_a_newcomer(live):
         assert Path("oprofile_data/lock").exists()
     finally:
         first.kill()
+
+
+def test_two_shutdowns_at_once_both_succeed(daemon):
+    run(*START)
+    pid, socket_name = daemon(), Path("oprofile_data/control").read_text()
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        calls = [start("opcontrol", "--shutdown") for _ in range(2)]
+        listener_and_both_calls = 3
+        wait_until(lambda: Path("/proc/net/unix").read_text().count(socket_name) == listener_and_both_calls)
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    assert [call.wait(PATIENCE) for call in calls] == [0, 0]
