@@ -59,9 +59,16 @@ jit_event jit_cursor::step_in_map(const jit_file& map)
         skip_hole(map);
     if (std::exchange(is_in_long_line_, is_long))
         return {jit_event::kind::long_line};
-    const std::optional<perf_map_line> line = parse_perf_map_line(ahead.substr(0, length));
-    if (!line)
-        return {is_long ? jit_event::kind::long_line : jit_event::kind::nothing};
+    const std::string_view text = ahead.substr(0, length);
+    const std::optional<perf_map_line> line = parse_perf_map_line(text);
+    if (!line && is_long)
+        return {jit_event::kind::long_line};
+    if (!line) {
+        std::string_view words = text;
+        const bool starts_with_address = parse_number(take_word(words), 16).has_value();
+        const bool is_foreign = !starts_with_address && !trim(text).empty();
+        return {is_foreign && start.offset() == 0 ? jit_event::kind::no_map : jit_event::kind::nothing};
+    }
     return {.type = jit_event::kind::function,
             .function = {line->start, line->size, hash_bytes(line->name), start, start},
             .written_at = map.fork_time ? 0 : map.written_at};

@@ -11,6 +11,7 @@ struct jit_event {
         function,  ///< in `function`
         move,      ///< `function` has only the new start, the size and the move's own position
         long_line, ///< the rest of a line that is too long was skipped
+        no_map,    ///< a map's first line does not even start with an address
         lost,      ///< a file cannot be read on, so any function may have been replaced; see `problem`
         later,     ///< the next record is for after the time asked for
         end,

@@ -41,6 +41,8 @@ std::string why_jit_file_is_unread(std::string_view name, int cause)
         reason = out_of_descriptors_problem;
     else if (cause == ETIMEDOUT)
         reason = hung_file_system_problem;
+    else if (cause == ELOOP)
+        reason = "it is a symbolic link, where a regular file belongs";
     else if (cause == EPERM)
         reason = "it is on another user's FUSE mount";
     return strf("{} was not read: {}", name, reason);

@@ -97,6 +97,8 @@ void jit_reader::note_problem(const jit_event& event, jit_effort& effort)
 {
     if (event.type == jit_event::kind::long_line)
         effort.troubles.insert(jit_trouble::long_line);
+    if (event.type == jit_event::kind::no_map)
+        effort.troubles.insert(jit_trouble::no_map);
     if (event.type == jit_event::kind::lost) {
         effort.problem = event.problem;
         index_.lose_all();

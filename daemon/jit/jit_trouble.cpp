@@ -28,6 +28,8 @@ const char* text_of_jit_trouble(jit_trouble trouble)
                "names earlier";
     case jit_trouble::long_line:
         return "a line of its perf map is past the limit of 64 KB";
+    case jit_trouble::no_map:
+        return "its perf map does not begin like one; each line must be START SIZE NAME, with numbers in hex";
     case jit_trouble::changed_file:
         return "its perf map or jitdump was written anew, without some functions that were sampled";
     }

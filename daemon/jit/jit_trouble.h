@@ -16,6 +16,7 @@ enum class jit_trouble {
     too_many_generations,
     too_many_unnamed,
     long_line,
+    no_map,
     changed_file,
 };
 

@@ -77,7 +77,8 @@ def test_a_maps_last_line_needs_no_newline(then):
     assert counts()["count_down"] > most_of(0.3)
 
 
-@pytest.mark.parametrize("plant, reason", [("mkfifo $m", "regular"), ("ln -s /etc/passwd $m", "regular"), ("touch $m; chown 1 $m", "owner"), ("truncate -s 1G $m", "limit")])
+@pytest.mark.parametrize("plant, reason", [("mkfifo $m", "regular"), ("ln -s /etc/passwd $m", "symbolic link"), ("touch $m; chown 1 $m", "owner"),
+                                           ("truncate -s 1G $m", "limit"), ("cp /etc/passwd $m", "START SIZE NAME")])
 def test_maps_that_are_not_to_be_trusted(plant, reason):
     build("jit.c")
     profile(*in_container(f"m=/tmp/perf-$$.map; {plant}; exec ./app nothing anonymous"))
