@@ -150,7 +150,8 @@ private:
         described.problem =
             is_denied
                 ? "its perf map or jitdump was private, so only the user who recorded the session may read "
-                  "its names; report as that user, or let the program write files that all can read"
+                  "its names; report as that user (root, after sudo), or let the program write files that "
+                  "all can read"
                 : "its perf map or jitdump was private, and this copy of the session lacks its names; copy "
                   "the session as the user who recorded it";
         symbols_destination_->image_number(described);
