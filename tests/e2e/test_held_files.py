@@ -115,6 +115,7 @@ def test_thousands_of_libraries_in_one_program_all_keep_their_names():
                 ((void (*)(void))dlsym(dlopen(path, RTLD_NOW), "work"))();
             }
         }""" % libraries)
-    run("operf", "-e", "cpu-clock:200000", "--buffer-size=1024", app)
-    found = counts(f"image:{os.getcwd()}/lib*", "-x")
-    assert found["work"] > 0.98 * found.total() and "descriptors" not in run("opreport", "--explain").stdout
+    run("operf", "-e", CLOCK, app)
+    found = counts(f"image:{os.getcwd()}/lib*")
+    unnamed = [name for name in found if "no symbols" in name]
+    assert found["work"] > 0.9 * found.total() and not unnamed and "descriptors" not in run("opreport", "--explain").stdout

@@ -1,7 +1,6 @@
 """The session folder's lock, what may be deleted in it, and its removal under a running collector."""
 import fcntl
 import os
-import shutil
 import signal
 import subprocess
 from pathlib import Path
@@ -24,6 +23,15 @@ CLOSE_LOCK = """#include <fcntl.h>
 #include <unistd.h>
 int fdatasync(int fd) { close(open(getenv("LOCK_FILE"), O_RDONLY)); return fsync(fd); }
 """
+
+
+def remove_all_of(path, daemon_pid):
+    """The daemon is stopped meanwhile, since it may be adding files."""
+    os.kill(daemon_pid, signal.SIGSTOP)
+    try:
+        sh(shell_wait(f"rm -r {path}"))
+    finally:
+        os.kill(daemon_pid, signal.SIGCONT)
 
 
 def test_the_lock_outlasts_other_descriptors_of_its_file(daemon, work):
@@ -85,7 +93,7 @@ def test_the_daemon_makes_a_removed_part_again(daemon, name):
     pid = daemon()
     run(app)
     run("opcontrol", "--dump")
-    sh(f"rm -r oprofile_data/{name}")
+    remove_all_of(f"oprofile_data/{name}", pid)
     run(app)
     run("opcontrol", "--dump")
     assert daemon() == pid and Path("oprofile_data/control").read_text()
@@ -97,10 +105,10 @@ def test_the_daemon_makes_a_removed_part_again(daemon, name):
 
 def test_every_command_finds_the_daemon_right_after_a_removal(daemon):
     def remove_folder():
-        run("opcontrol", "--dump")  # after which the daemon has nothing to write
-        shutil.rmtree("oprofile_data")
+        run("opcontrol", "--dump")
+        remove_all_of("oprofile_data", pid)
 
-    run(*START)
+    run(*START, "--image=/nothing")
     pid = daemon()
     remove_folder()
     assert run("opcontrol", "--status").stdout.startswith(f"Daemon running: pid {pid}\n")
@@ -134,7 +142,7 @@ def test_a_link_in_place_of_the_folder_is_not_followed(daemon, work):
     pid = daemon()
     os.kill(pid, signal.SIGSTOP)
     try:
-        sh("rm -r oprofile_data; mkdir victim; ln -s victim oprofile_data")
+        sh(f"{shell_wait('rm -r oprofile_data')}; mkdir victim; ln -s victim oprofile_data")
     finally:
         os.kill(pid, signal.SIGCONT)
     run(app)
