@@ -10,6 +10,8 @@ namespace {
 
 /// How long a file that does not answer may hold up a pass, even if the rings have room.
 constexpr i64 longest_hold_up = 250 * millisecond;
+/// opcontrol waits 8 s for its turn. On a slow board, a pass that reads a few new files can take a second.
+constexpr i64 longest_pass = 4 * second;
 
 void check_vmlinux(const std::string& path, const system_view& system)
 {
@@ -156,10 +158,10 @@ void collector::count_losses(bool ask_kernel)
     lost_samples_ += lost.samples;
 }
 
-/// Whether waiting any longer for a file could cost samples, or the files of short-lived programs.
+/// Whether waiting any longer for a file could cost samples, or keep opcontrol waiting too long.
 bool collector::is_in_a_hurry() const
 {
-    const bool is_long_pass = pass_start_ && monotonic_now() - *pass_start_ > longest_hold_up;
+    const bool is_long_pass = pass_start_ && monotonic_now() - *pass_start_ > longest_pass;
     return is_long_pass || (sampler_ && sampler_->highest_fill() > 0.5);
 }
 
