@@ -111,6 +111,7 @@ void collector::describe_recording(const collection_request& request, const samp
     info_.separate_cgroup = chosen.separate_cgroup;
     info_.callgraph_depth = chosen.callgraph_depth;
     info_.labels = chosen.labels;
+    info_.is_system_wide = chosen.pids.empty();
     info_.notes = sampler_->gaps();
     for (const encoded_event& opened : sampler_->events()) {
         info_.events.push_back(opened.described);

@@ -12,7 +12,7 @@ void fold_labels(label_set& labels, std::initializer_list<std::string_view> keys
 
 context with_names_folded(context wanted)
 {
-    fold_labels(wanted.labels, {label_key::thread, label_key::process, label_key::command});
+    fold_labels(wanted.labels, {label_key::thread, label_key::process, label_key::command, label_key::waker});
     return wanted;
 }
 

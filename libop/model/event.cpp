@@ -51,7 +51,7 @@ value_unit unit_by_name(std::string_view event_name)
     // An import may have a suffix on the name, as in "cpu-clock#2".
     const std::string name = folded_event_name(event_name);
     const bool is_time = name.starts_with("cpu-clock") || name.starts_with("task-clock") || name == "timer" ||
-                         name == "offcpu-time";
+                         name == "offcpu-time" || name == off_cpu_event_name || name == irq_time_event_name;
     return is_time ? value_unit::nanoseconds : value_unit::events;
 }
 

@@ -11,6 +11,12 @@ constexpr size_t most_events = 24;
 /// clock, and always meets it in one phase. This one spreads its samples evenly over loops of 0.1 to 20 ms.
 constexpr u64 default_clock_period = 1'019'835;
 
+/// The time that threads spend off the CPU. A sample is one wait, or the part of one that lies in an
+/// interval.
+inline constexpr std::string_view off_cpu_event_name = "off-cpu";
+/// The time in interrupt handlers and softirqs. A sample is one run of a handler.
+inline constexpr std::string_view irq_time_event_name = "irq-time";
+
 /// What a sample's value measures. The values are stored in sessions.
 enum class value_unit : u8 { events = 0, nanoseconds = 1, bytes = 2 };
 
@@ -35,7 +41,7 @@ struct event {
     tally tally_of(u64 samples) const { return {samples, samples * std::max<u64>(count, 1)}; }
 };
 
-/// Nanoseconds for the kernel's clocks and perf's off-CPU time, otherwise events.
+/// Nanoseconds for the kernel's clocks, waiting time and interrupt time, otherwise events.
 value_unit unit_by_name(std::string_view event_name);
 
 /// Parses NAME:COUNT[:UNITMASK[:KERNEL[:USER]]], without COUNT if `with_count` is false.

@@ -23,6 +23,8 @@ constexpr image_kind last_image_kind = image_kind::interpreted;
 
 inline constexpr const char* kallsyms_image_name = "/proc/kallsyms";
 inline constexpr const char* no_vmlinux_image_name = "no-vmlinux";
+/// Images of the kind `unknown` with this name hold the waits whose stack was not recorded.
+inline constexpr const char* no_stack_image_name = "(no stack)";
 
 /// What samples are counted against.
 struct image {

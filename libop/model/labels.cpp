@@ -5,21 +5,11 @@
 namespace op {
 namespace {
 
-/// `host` is not among them, since a device's host name often says nothing. `state` and `waker` are kept for
-/// waiting time.
-constexpr std::string_view reserved_label_keys[] = {label_key::thread,
-                                                    label_key::process,
-                                                    label_key::executable,
-                                                    label_key::command,
-                                                    label_key::user,
-                                                    label_key::cgroup,
-                                                    label_key::container,
-                                                    label_key::cpu,
-                                                    label_key::tgid,
-                                                    label_key::tid,
-                                                    label_key::idle,
-                                                    "state",
-                                                    "waker"};
+/// `host` is not among them, since a device's host name often says nothing.
+constexpr std::string_view reserved_label_keys[] = {
+    label_key::thread, label_key::process,   label_key::executable, label_key::command, label_key::user,
+    label_key::cgroup, label_key::container, label_key::cpu,        label_key::tgid,    label_key::tid,
+    label_key::idle,   label_key::state,     label_key::waker};
 
 label take_label(std::string_view& text)
 {

@@ -11,7 +11,13 @@ namespace label_key {
 inline constexpr std::string_view thread = "thread", process = "process", executable = "executable",
                                   command = "command", user = "user", cgroup = "cgroup",
                                   container = "container", host = "host", cpu = "cpu", tgid = "tgid",
-                                  tid = "tid", idle = "idle";
+                                  tid = "tid", idle = "idle", state = "state", waker = "waker";
+}
+
+/// The values of the label `state`, which only the event off-cpu has.
+namespace wait_state {
+inline constexpr std::string_view sleeping = "sleeping", uninterruptible = "uninterruptible",
+                                  runnable = "runnable";
 }
 
 /// Stands for values that an interval had no room to keep apart; see context_limiter.

@@ -31,7 +31,8 @@ struct recording_info {
     /// It was made in format 1 or by OProfile, which recorded no users, and threads and cgroups only on
     /// request.
     bool predates_labels = false;
-    label_set labels; ///< from --label; all of its samples have them
+    label_set labels;            ///< from --label; all of its samples have them
+    bool is_system_wide = false; ///< no process or command was chosen
 
     auto operator<=>(const recording_info&) const = default;
 };

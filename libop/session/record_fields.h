@@ -73,6 +73,7 @@ void fields(auto& field, maybe_const<recording_info> auto& info)
     field(13, info.separate_cgroup);
     field(14, info.labels);
     field(15, info.predates_labels);
+    field(16, info.is_system_wide);
 }
 
 void fields(auto& field, maybe_const<segment_entry> auto& entry)
