@@ -86,6 +86,33 @@ std::optional<symbol> kernel_space::function_at(runtime_address address)
     return moved_up(place.image->name_at(place.where.as_offset()), image_base);
 }
 
+std::optional<runtime_address> kernel_space::address_of(std::string_view function) const
+{
+    const std::vector<u64> starts = symbols_ ? symbols_->starts_of(function) : std::vector<u64>();
+    if (starts.size() != 1)
+        return std::nullopt;
+    return runtime_address(starts.front() + shift_);
+}
+
+std::optional<runtime_address> kernel_space::address_of(std::string_view function, u64 size,
+                                                        std::string_view module)
+{
+    if (!module.empty())
+        return modules_ ? modules_->address_of(function, size, module) : std::nullopt;
+    if (!symbols_)
+        return std::nullopt;
+    if (!names_)
+        names_.emplace(symbols_);
+    const std::optional<u64> start = names_->start_of(function, size);
+    return start ? std::optional(runtime_address(*start + shift_)) : std::nullopt;
+}
+
+code_place kernel_space::unplaced() const
+{
+    // Without offsets, all of the kernel is one place, whose image says why.
+    return {has_offsets_ ? unplaced_code_.get() : kernel_.image.get(), {}};
+}
+
 bool kernel_space::is_idle(runtime_address address)
 {
     if (!symbols_ || idle_text_.contains(address))

@@ -38,6 +38,14 @@ public:
     code_place locate(runtime_address address);
     /// The function's start is a run-time address.
     std::optional<symbol> function_at(runtime_address address);
+    /// The start of the kernel proper's function of that name; nothing if there is none, or more than one.
+    /// It reads all symbols, which takes milliseconds.
+    std::optional<runtime_address> address_of(std::string_view function) const;
+    /// The same for a function as /proc/TASK/stack names it, where `module` is empty for the kernel proper.
+    /// The size chooses among functions of one name. The first call builds an index, and later ones are fast.
+    std::optional<runtime_address> address_of(std::string_view function, u64 size, std::string_view module);
+    /// Stands for kernel code whose address is not known.
+    code_place unplaced() const;
 
     /// Entry code is where system calls, interrupts and new threads begin.
     bool is_entry_code(runtime_address address) const { return entry_text_.contains(address); }
@@ -63,8 +71,9 @@ private:
     text_range kernel_text_;   ///< if this is not known, the kernel proper is wherever nothing else is
     text_range idle_text_, entry_text_;
     std::shared_ptr<const kallsyms_table> symbols_;
-    u64 shift_ = 0;                  ///< run-time addresses minus those in `symbols_`
-    range_map<bool> idle_functions_; ///< the answers of is_idle()
+    std::optional<kallsyms_names> names_; ///< made when it is first needed
+    u64 shift_ = 0;                       ///< run-time addresses minus those in `symbols_`
+    range_map<bool> idle_functions_;      ///< the answers of is_idle()
 
     /// BPF programs, trampolines, and a recording's modules. A region has no image where an early BPF program
     /// was unloaded.
@@ -72,6 +81,7 @@ private:
     early_bpf_programs early_bpf_;
     std::optional<module_tracker> modules_; ///< only for the running kernel, and if it shows its addresses
     image_pointer other_code_;              ///< for addresses that are in none of these
+    image_pointer unplaced_code_;
 };
 
 } // namespace op

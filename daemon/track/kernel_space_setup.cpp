@@ -57,7 +57,10 @@ kernel_space::kernel_space(std::string image_name, std::string problem)
     : kernel_{nameless_kernel_image(std::move(image_name), std::move(problem))},
       other_code_(unknown_image(
           "(other kernel code)",
-          "it lies outside the kernel's text and all modules, as trampolines, firmware and hypervisors do"))
+          "it lies outside the kernel's text and all modules, as trampolines, firmware and hypervisors do")),
+      unplaced_code_(
+          unknown_image("(unknown kernel function)",
+                        "a sleeping thread's stack in /proc gives only its name, which does not identify it"))
 {
 }
 
@@ -123,6 +126,7 @@ void kernel_space::set_kernel(image described, kallsyms& all, u64 shift, bool wi
     entry_text_ = range_called("__entry_text");
 
     shift_ = shift;
+    names_.reset();
     symbols_ = std::make_shared<kallsyms_table>(std::move(all.kernel));
     kernel_namer names = with_names ? names_from_anchor(symbols_, anchor) : nullptr;
     kernel_ = {std::make_shared<live_image>(std::move(described), std::move(names)), anchor + shift};

@@ -4,6 +4,7 @@
 #include "daemon/track/module_sections.h"
 #include "daemon/track/module_stubs.h"
 #include "daemon/track/module_symbol_reader.h"
+#include "libutil++/symbols/kallsyms_names.h"
 
 namespace op {
 
@@ -25,6 +26,9 @@ public:
     void wait_for_symbols();
     /// No image if the address is in no module. The image lives at least until the next begin_pass().
     code_place locate(runtime_address address);
+    /// Where a loaded module's function starts; see kallsyms_names::start_of().
+    std::optional<runtime_address> address_of(std::string_view function, u64 size,
+                                              std::string_view module_name);
 
 private:
     using table_pointer = std::shared_ptr<const kallsyms_table>;
@@ -38,6 +42,8 @@ private:
         std::shared_ptr<table_pointer> symbols = std::make_shared<table_pointer>();
         int readings_left = 0;                       ///< tries at its symbols, once it has been sampled
         std::map<std::string, image_pointer> images; ///< by section name
+        bool was_asked_for_address = false;
+        std::optional<kallsyms_names> names; ///< made when it is first needed
     };
     using module_pointer = std::shared_ptr<loaded_module>;
 
@@ -63,6 +69,7 @@ private:
                              const std::vector<module_pointer>& modules);
     void finish_reading();
     void load_wanted_symbols();
+    void ask_for_symbols(loaded_module& module);
     std::optional<symbol> function_starting_at(runtime_address address) const;
     module_stubs stubs_of(const module_code& code) const;
     image_pointer make_image(const module_code& code);

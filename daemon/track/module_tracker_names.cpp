@@ -68,6 +68,33 @@ void module_tracker::load_wanted_symbols()
     }
 }
 
+void module_tracker::ask_for_symbols(loaded_module& module)
+{
+    constexpr int most_readings = 4; // for when modules keep changing
+    if (*module.symbols || !module.is_present)
+        return;
+    module.readings_left = most_readings;
+    load_wanted_symbols();
+}
+
+std::optional<runtime_address> module_tracker::address_of(std::string_view function, u64 size,
+                                                          std::string_view module_name)
+{
+    const auto found = std::ranges::find_if(
+        modules_, [&](const module_pointer& module) { return module->entry.name == module_name; });
+    if (found == modules_.end())
+        return std::nullopt;
+    loaded_module& module = **found;
+    if (!std::exchange(module.was_asked_for_address, true))
+        ask_for_symbols(module);
+    if (!*module.symbols)
+        return std::nullopt;
+    if (!module.names)
+        module.names.emplace(*module.symbols);
+    const std::optional<u64> start = module.names->start_of(function, size);
+    return start ? std::optional(runtime_address(*start)) : std::nullopt;
+}
+
 void module_tracker::wait_for_symbols()
 {
     const file_patience for_a_slow_board(60 * second);
@@ -101,13 +128,9 @@ module_stubs module_tracker::stubs_of(const module_code& code) const
 
 image_pointer module_tracker::make_image(const module_code& code)
 {
-    constexpr int most_readings = 4; // for when modules keep changing
     loaded_module& module = *code.module;
     const code_section& section = code.section;
-    if (!*module.symbols && module.is_present) {
-        module.readings_left = most_readings;
-        load_wanted_symbols();
-    }
+    ask_for_symbols(module);
 
     image described{image_kind::module, module.entry.name, section.name, {module.build_id}};
     kernel_namer names;

@@ -54,11 +54,9 @@ public:
         return true;
     }
     u64 address() const { return address_; }
-    std::string name() const
-    {
-        const u64 prefix_number = shared_and_prefix_ % (1U << prefix_number_bits);
-        return std::string(name_prefixes[prefix_number]).append(stem_);
-    }
+    std::string_view prefix() const { return name_prefixes[shared_and_prefix_ % (1U << prefix_number_bits)]; }
+    std::string_view stem() const { return stem_; }
+    std::string name() const { return std::string(prefix()).append(stem_); }
 
 private:
     byte_reader in_;
@@ -211,6 +209,33 @@ std::optional<symbol> kallsyms_table::find(u64 address, u64 floor, u64 limit) co
                   .size = end - start,
                   .name = names.front(),
                   .aliases = {names.begin() + 1, names.end()}};
+}
+
+void kallsyms_table::for_each_function_in(size_t block_number,
+                                          const std::function<void(u64, std::string_view)>& visit) const
+{
+    kallsyms_block_reader symbols(blocks_[block_number].bytes, blocks_[block_number].first);
+    while (symbols.next_symbol()) {
+        const bool is_function = symbols.prefix().empty() && !symbols.stem().empty();
+        if (is_function)
+            visit(symbols.address(), symbols.stem());
+    }
+}
+
+void kallsyms_table::add_starts_in(size_t block_number, std::string_view name, std::vector<u64>& starts) const
+{
+    for_each_function_in(block_number, [&](u64 start, std::string_view found) {
+        if (found == name && (starts.empty() || starts.back() != start))
+            starts.push_back(start);
+    });
+}
+
+std::vector<u64> kallsyms_table::starts_of(std::string_view name) const
+{
+    std::vector<u64> starts;
+    for (size_t number = 0; number < blocks_.size(); ++number)
+        add_starts_in(number, name, starts);
+    return starts;
 }
 
 } // namespace op

@@ -3,6 +3,8 @@
 #include "libutil++/base/bytes.h"
 #include "libutil++/symbols/symbol.h"
 
+#include <functional>
+
 namespace op {
 
 /// One line of /proc/kallsyms. Its strings point into the text.
@@ -32,6 +34,17 @@ public:
     /// These are 0 if the table is empty.
     u64 lowest() const { return blocks_.empty() ? 0 : blocks_.front().first; }
     u64 highest() const { return last_address_; }
+
+    /// Where the functions of this name start. It decodes the whole table; kallsyms_names is for many names.
+    std::vector<u64> starts_of(std::string_view name) const;
+
+    // For kallsyms_names.
+
+    size_t block_count() const { return blocks_.size(); }
+    void for_each_function_in(size_t block_number,
+                              const std::function<void(u64 start, std::string_view name)>& visit) const;
+    /// Appends what starts_of() finds in one block.
+    void add_starts_in(size_t block_number, std::string_view name, std::vector<u64>& starts) const;
 
 private:
     /// The symbols that share an address are always in one block.
