@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/unwind/code_reader.h"
+#include "daemon/unwind/frame_extent.h"
 #include "daemon/unwind/rule.h"
 
 /// The part of unwinding that differs between architectures: the rules for code that call-frame information
@@ -54,6 +55,13 @@ struct architecture_rules {
 
     /// The program header of an unwind table in the architecture's own format.
     std::optional<u32> index_segment_type;
+
+    // For a thread that was asleep already, most of whose registers are not known.
+
+    /// The registers that hold a system call's arguments, if a rule may need one of them.
+    std::span<const u8> system_call_arguments;
+    /// Null if a function's code is not read to find its fp.
+    frame_decoder decode_for_frame = nullptr;
 };
 
 extern const architecture_rules arm_rules, arm64_rules, x86_rules, x86_64_rules;

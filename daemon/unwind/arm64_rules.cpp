@@ -45,6 +45,7 @@ const architecture_rules arm64_rules{
     .by_frame_pointer = frame_record_rule(arm64_architecture),
     .follows_call = arm64::follows_call,
     .overriding_rule = arm64::signal_return_rule,
+    .decode_for_frame = decode_arm64_for_frame,
 };
 
 } // namespace op

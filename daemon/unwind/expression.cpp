@@ -154,6 +154,18 @@ expression decode_expression(std::string_view bytes)
     return program;
 }
 
+u64 registers_read_by(const expression& program)
+{
+    u64 read = 0;
+    for (const operation& step : program) {
+        if (step.code >= DW_OP_breg0 && step.code <= DW_OP_breg31)
+            read |= u64{1} << (step.code - DW_OP_breg0);
+        else if (step.code == DW_OP_bregx && step.first < pc_column)
+            read |= u64{1} << step.first;
+    }
+    return read;
+}
+
 std::optional<u64> evaluate(const expression& program, const registers& state, u64 cfa,
                             const stack_memory& memory)
 {

@@ -41,6 +41,9 @@ private:
 /// Empty if it is damaged or long, or has an operation that CFI does not use in practice.
 expression decode_expression(std::string_view bytes);
 
+/// A bit for each register that it reads.
+u64 registers_read_by(const expression& program);
+
 /// Runs a DWARF expression. Gives nothing if it has an operation that CFI does not use in practice, or reads
 /// memory outside the copy.
 std::optional<u64> evaluate(const expression& program, const registers& state, u64 cfa,

@@ -143,6 +143,27 @@ std::optional<bool> rule_finder::is_call_site(file_offset offset, bool may_read_
     return current_.lacks_bytes ? std::nullopt : std::optional(is_call);
 }
 
+std::optional<std::optional<u64>> rule_finder::distance_to_fp(file_offset offset)
+{
+    constexpr u64 longest_function = 128 << 10;
+    begin_look_up(true);
+    const std::optional<link_address> address = to_link_address(layout_->segments, offset);
+    std::optional<u64> distance;
+    if (!address || !layout_->architecture->decode_for_frame)
+        return std::make_optional(distance);
+    std::optional<frame_description> fde = find_in_eh_frame(*address);
+    if (!fde || !fde->covers(*address))
+        fde = find_in_debug_frame(*address);
+    if (fde && fde->covers(*address) && fde->size <= longest_function) {
+        const std::string function = read_image(fde->start, static_cast<size_t>(fde->size));
+        distance =
+            distance_from_sp_to_fp(function, *address - fde->start, layout_->architecture->decode_for_frame);
+    }
+    if (current_.lacks_bytes || current_.lacks_debug_frame)
+        return std::nullopt;
+    return std::make_optional(distance);
+}
+
 void rule_finder::drop_blocks()
 {
     blocks_.clear();

@@ -30,6 +30,9 @@ public:
     /// These need the layout. The rule is `not_ready`, and the answer nothing, if the file could not be read.
     finding find(file_offset offset, bool interrupted);
     std::optional<bool> is_call_site(file_offset offset, bool may_read_file);
+    /// fp - sp at the offset, from the code of a function that has an FDE. The inner value is missing if the
+    /// code does not show it.
+    std::optional<std::optional<u64>> distance_to_fp(file_offset offset);
     /// The work of the last of those, roughly in bytes read.
     u64 work() const { return work_; }
 

@@ -67,11 +67,33 @@ std::optional<bool> unwind_table::is_call_site(file_offset offset, bool only_cac
     return answer;
 }
 
+std::optional<u64> unwind_table::distance_to_fp(file_offset offset)
+{
+    if (const auto known = distances_to_fp_.find(offset.value); known != distances_to_fp_.end())
+        return known->second;
+    if (!prepare_look_up(true))
+        return std::nullopt;
+    const std::optional<std::optional<u64>> answer = finder_.distance_to_fp(offset);
+    budget_->count_work(finder_.work());
+    if (answer)
+        distances_to_fp_.emplace(offset.value, *answer);
+    count_memory();
+    return answer.value_or(std::nullopt);
+}
+
+const architecture* unwind_table::cpu()
+{
+    const image_layout* layout = finder_.layout(true);
+    count_memory();
+    return layout && layout->architecture ? &layout->architecture->cpu : nullptr;
+}
+
 void unwind_table::count_memory()
 {
-    constexpr u64 bytes_per_bucket = 24;
-    const u64 bytes =
-        finder_.memory_of_blocks() + rules_.memory() + bytes_per_bucket * call_sites_.bucket_count();
+    constexpr u64 bytes_per_bucket = 24, bytes_per_node = 64;
+    const u64 bytes = finder_.memory_of_blocks() + rules_.memory() +
+                      bytes_per_bucket * call_sites_.bucket_count() +
+                      bytes_per_node * distances_to_fp_.size();
     budget_->recount(std::exchange(counted_bytes_, bytes), bytes);
 }
 
@@ -85,6 +107,7 @@ void unwind_table::drop_rules()
 {
     rules_ = {};
     call_sites_ = decltype(call_sites_)();
+    distances_to_fp_.clear();
     has_provisional_rules_ = false;
     count_memory();
 }

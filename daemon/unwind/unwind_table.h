@@ -34,6 +34,11 @@ public:
     /// Whether a call instruction has its last byte at this offset. Nothing if the code cannot be read now,
     /// or is not in memory and `only_cached`.
     std::optional<bool> is_call_site(file_offset offset, bool only_cached);
+    /// fp - sp for a frame at this offset. Nothing if its function's code does not show it, or cannot be read
+    /// now.
+    std::optional<u64> distance_to_fp(file_offset offset);
+    /// Null if the image cannot be unwound, or cannot be read now.
+    const architecture* cpu();
 
     // For the budget.
 
@@ -58,6 +63,7 @@ private:
     std::shared_ptr<unwind_budget> budget_;
     u64 counted_bytes_ = 0;
     tsl::robin_map<u64, bool, seeded_number_hash> call_sites_; ///< the answers of is_call_site()
+    std::map<u64, std::optional<u64>> distances_to_fp_;
     rule_finder finder_;
 };
 

@@ -19,6 +19,9 @@ constexpr u64 shortest_indirect_call = 2, longest_indirect_call = 7;
 /// The first 8 bytes of: mov $15, %rax (rt_sigreturn); syscall.
 constexpr u64 start_of_rt_sigreturn = 0x0f0000000fc0c748;
 
+/// rdi, rsi, rdx, r10, r8 and r9. vfork() keeps its return address in the first.
+constexpr u8 argument_registers[] = {5, 4, 1, 10, 8, 9};
+
 /// Instructions cannot be decoded backwards, so any length that a call may have is tried.
 bool follows_call(link_address return_address, const code_reader& code)
 {
@@ -51,6 +54,8 @@ const architecture_rules x86_64_rules{
     .by_frame_pointer = frame_record_rule(x86_64_architecture),
     .follows_call = x86::follows_call,
     .pushed_by_plt_stub = x86::pushed_by_plt_stub<sizeof(u64)>,
+    .system_call_arguments = x86::argument_registers,
+    .decode_for_frame = decode_x86_64_for_frame,
 };
 
 const architecture_rules x86_rules{

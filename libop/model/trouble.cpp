@@ -143,6 +143,9 @@ std::string describe(stack_end reason, const recording_info& recording)
     case stack_end::table_not_read:
         return "the file with an unwind table could not be read in time; check that its file system answers, "
                "and ulimit -n";
+    case stack_end::unknown_registers:
+        return "the thread was asleep already, and /proc shows too little of it to find more callers; start "
+               "recording before it falls asleep";
     case stack_end::bad_frame:
         return "a frame leads to no known code";
     case stack_end::too_deep:
