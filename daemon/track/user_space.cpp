@@ -1,6 +1,7 @@
 #include "daemon/track/user_space.h"
 
 #include "daemon/track/copied_text.h"
+#include "daemon/unwind/sleeper_unwinder.h"
 #include "daemon/unwind/unwind_table.h"
 
 namespace op {
@@ -47,8 +48,14 @@ code_place user_space::locate(const process& owner, runtime_address address)
     return {jit.image.get(), jit_address{address}};
 }
 
+inline unwind_table* user_space::table_of(const code_place& place) const
+{
+    image_file* file = place.image ? place.image->file.get() : nullptr;
+    return file ? file->table(place.image->described.name, unwind_budget_) : nullptr;
+}
+
 /// Gives the unwinder the rules for one sample's frames, and collects their places.
-class user_space::process_code final : public code_map {
+class user_space::process_code final : public sleeper_code_map {
 public:
     process_code(user_space& space, const process& owner, const architecture& cpu, bool overloaded,
                  std::vector<code_place>& frames)
@@ -61,9 +68,7 @@ public:
         const code_place place = locate(frame.address);
         if (!place.image)
             return nullptr;
-        image_file* file = place.image->file.get();
-        unwind_table* table =
-            file ? file->table(place.image->described.name, space_.unwind_budget_) : nullptr;
+        unwind_table* table = space_.table_of(place);
         if (!table)
             return enter_without_table(frame, place);
 
@@ -86,6 +91,12 @@ public:
         // A JIT compiler's built-in code lies in its executable, keeps frame pointers, and has no tables.
         const bool is_jit_builtin = rule->what == unwind_rule::kind::unknown && process_.jit;
         return is_jit_builtin ? &frame_pointer_rule(cpu_) : rule;
+    }
+
+    std::optional<u64> distance_to_fp() override
+    {
+        unwind_table* table = space_.table_of(frames_.back());
+        return table ? table->distance_to_fp(frames_.back().where.as_offset()) : std::nullopt;
     }
 
 private:
@@ -125,6 +136,23 @@ stack_end user_space::unwind_into(const process& owner, const registers& state, 
 {
     process_code code(*this, owner, *state.cpu, overloaded, frames);
     return unwind(state, sample.stack, sample.stack_is_full, code, most_frames);
+}
+
+stack_end user_space::unwind_sleeper_into(const process& owner, const architecture& usual_cpu,
+                                          const sleeper_copy& copy, size_t most_frames,
+                                          std::vector<code_place>& frames)
+{
+    unwind_table* table = table_of(locate(owner, runtime_address(copy.call.pc)));
+    const architecture* image_cpu = table ? table->cpu() : nullptr;
+    const architecture& cpu = image_cpu ? *image_cpu : usual_cpu;
+
+    const size_t frames_before = frames.size();
+    process_code code(*this, owner, cpu, false, frames);
+    const sleeper_walk walk =
+        unwind_sleeper(cpu, copy.call, copy.user_stack, copy.is_full, code, most_frames);
+    if (walk.sound_frames)
+        frames.resize(frames_before + *walk.sound_frames);
+    return walk.end;
 }
 
 } // namespace op

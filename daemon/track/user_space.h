@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/system/sleeper_copier.h"
 #include "daemon/track/process_table.h"
 #include "daemon/unwind/unwind_budget.h"
 #include "daemon/unwind/unwinder.h"
@@ -25,9 +26,16 @@ public:
     /// rule is worked out.
     stack_end unwind_into(const process& owner, const registers& state, const sample_record& sample,
                           size_t most_frames, bool overloaded, std::vector<code_place>& frames);
+    /// The same for a thread that gave no sample. `usual_cpu` is taken for the process's architecture if the
+    /// image in which it sleeps does not tell.
+    stack_end unwind_sleeper_into(const process& owner, const architecture& usual_cpu,
+                                  const sleeper_copy& copy, size_t most_frames,
+                                  std::vector<code_place>& frames);
 
 private:
     class process_code;
+    /// Null if the place is in no file that was ever opened.
+    unwind_table* table_of(const code_place& place) const;
     code_place locate_in_vector_page(runtime_address address);
 
     system_view system_;
