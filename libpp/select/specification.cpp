@@ -1,5 +1,6 @@
 #include "libpp/select/specification.h"
 
+#include "libpp/select/wall.h"
 #include "libutil++/proc/modules.h"
 
 namespace op {
@@ -22,6 +23,11 @@ bool names_event(const std::string& pattern, const event& counted)
     const std::string wanted = folded_event_name(pattern);
     const std::string own = folded_event_name(counted.name);
     return glob_matches(wanted, own) || wanted == strf("{}:{}", own, sides_of(counted));
+}
+
+bool allows_event(const strings& patterns, const event& counted)
+{
+    return list_allows(patterns, [&](const std::string& pattern) { return names_event(pattern, counted); });
 }
 
 bool names_unit_mask(const std::string& mask, const event& counted)
@@ -68,10 +74,11 @@ bool names_image(const std::string& pattern, const std::string& path, image_kind
     return glob_matches(module_name_of(pattern), module_name_of(path)) || pattern == strf("[{}]", path);
 }
 
-bool specification::selects_context(const loaded_context& origin, const event& counted) const
+bool specification::selects_context(const loaded_context& origin, const event& counted,
+                                    bool is_part_of_wall) const
 {
     const bool selects_event =
-        list_allows(events, [&](const std::string& name) { return names_event(name, counted); }) &&
+        (allows_event(events, counted) || (is_part_of_wall && names_wall())) &&
         list_allows(counts, [&](u64 count) { return count == counted.count; }) &&
         list_allows(unit_masks, [&](const std::string& mask) { return names_unit_mask(mask, counted); });
     const bool selects_task = numbers_allow(tgids, origin.tgid()) && numbers_allow(tids, origin.tid());
@@ -79,6 +86,26 @@ bool specification::selects_context(const loaded_context& origin, const event& c
         return names_cgroup(pattern, std::string(origin.labels[label_key::cgroup]));
     });
     return selects_event && selects_task && selects_cgroup && numbers_allow(cpus, origin.cpu());
+}
+
+bool specification::names_wall() const
+{
+    return std::ranges::any_of(events,
+                               [](const std::string& name) { return lower(name) == wall_event_name; });
+}
+
+bool specification::selects_all_of_wall() const
+{
+    const bool allows_both = allows_event(events, {.name = std::string(wall_clock_name)}) &&
+                             allows_event(events, {.name = std::string(off_cpu_event_name)});
+    return (allows_both || names_wall()) && counts.empty();
+}
+
+bool specification::names_a_subject() const
+{
+    const bool names_code = !images.empty() || !apps.empty() || !libraries.empty();
+    const bool names_tasks = !tgids.empty() || !tids.empty() || !cgroups.empty();
+    return names_code || names_tasks || !labels.empty();
 }
 
 bool specification::selects_labels(const label_set& present) const

@@ -34,8 +34,15 @@ struct specification {
     /// A sample is also selected if one of its callers lies in a named image.
     bool selects_by_callers = false;
 
-    /// By the terms for events, CPUs, threads and cgroups.
-    bool selects_context(const loaded_context& origin, const event& counted) const;
+    /// By the terms for events, CPUs, threads and cgroups. event:wall selects only the parts of wall.
+    bool selects_context(const loaded_context& origin, const event& counted,
+                         bool is_part_of_wall = false) const;
+    /// Whether it has the term event:wall.
+    bool names_wall() const;
+    /// Whether the terms for events leave both running and waiting time.
+    bool selects_all_of_wall() const;
+    /// Whether a term asks for certain programs, libraries, threads, cgroups or labels.
+    bool names_a_subject() const;
     /// By the label: terms.
     bool selects_labels(const label_set& present) const;
     /// For samples of the application at the path `app`, whose code lies in `holder`.
