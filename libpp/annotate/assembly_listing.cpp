@@ -1,6 +1,7 @@
 #include "libpp/annotate/function_assembly.h"
 #include "libpp/annotate/listing_text.h"
 #include "libpp/output/row_order.h"
+#include "libpp/profile/amounts.h"
 #include "libpp/profile/warnings.h"
 #include "libpp/resolve/why_missing.h"
 #include "libpp/sources/source_doubts.h"
@@ -69,8 +70,8 @@ public:
     {
         for (const auto& [binary_and_reason, samples] : left_out_) {
             const auto& [binary_number, reason] = binary_and_reason;
-            warn(strf("{}: {} samples have no assembly: {}", profile_.binaries[binary_number].name, samples,
-                      reason));
+            warn(strf("{}: {} have no assembly: {}", profile_.binaries[binary_number].name,
+                      describe_amount(profile_, samples).text, reason));
         }
         if (options_.source && !is_empty_)
             warn_about_lines(profile_);
@@ -81,6 +82,8 @@ public:
 private:
     std::optional<std::string> text_of(const sampled_function& samples)
     {
+        if (profile_.binary_of(samples.number).stands_for_no_stack) // warn_about() tells of these
+            return std::nullopt;
         if (!profile_.functions[samples.number].found) {
             leave_out(samples, profile_.binary_of(samples.number).opened->why_unnamed);
             return std::nullopt;
@@ -98,14 +101,14 @@ private:
         const function& failed = profile_.functions[samples.number];
         const std::string reason =
             why_no_code(failed, profile_.binaries[failed.binary]).value_or(general_reason);
-        left_out_[{failed.binary, reason}] += sum_of(samples.total).count;
+        add_to(left_out_[{failed.binary, reason}], samples.total);
     }
 
     const profile& profile_;
     const listing_options& options_;
     const assembly_style style_;
     source_finder sources_;
-    std::map<std::pair<u32, std::string>, u64> left_out_; ///< sample counts, by binary and reason
+    std::map<std::pair<u32, std::string>, tallies> left_out_; ///< by binary and reason
     bool is_empty_ = true;
 };
 

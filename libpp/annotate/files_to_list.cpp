@@ -88,7 +88,7 @@ files_to_list find_files_to_list(const profile& sampled, const listing_options& 
             continue;
         const source_file* file = finder.find(source).file;
         if (!file) {
-            result.samples_not_found += sum_of(sources[number].total).count;
+            add_to(result.samples_not_found, sources[number].total);
             continue;
         }
         const auto entry = by_found_path.try_emplace(file->path, file_to_list{source.shown, file}).first;

@@ -27,7 +27,7 @@ struct file_to_list {
 
 struct files_to_list {
     std::vector<file_to_list> found; ///< hottest first
-    u64 samples_not_found = 0;       ///< in files that pass the filters, but were not found
+    tallies samples_not_found;       ///< in files that pass the filters, but were not found
     bool profile_has_lines = false;  ///< whether any sample has a source file, whatever the filters say
 };
 

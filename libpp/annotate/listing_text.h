@@ -5,7 +5,7 @@
 /// The pieces of text that both listings are made of.
 namespace op {
 
-/// The count and the percentage for each sample class, as in "  1234 12.3456".
+/// The count or the value, and the percentage, for each sample class, as in "  1234 12.3456".
 std::string format_counts(const profile& sampled, const tallies& counts);
 
 /// The left margin of a line: its counts and a colon. Empty `counts` give blanks of the same width.

@@ -94,7 +94,7 @@ bool can_disassemble_any(const profile& sampled)
 [[noreturn]] void fail_for_empty_listing(const profile& sampled, const files_to_list& files,
                                          const source_finder& finder)
 {
-    if (files.samples_not_found != 0)
+    if (!files.samples_not_found.empty())
         fail("{}", describe_missing_sources(finder, files.samples_not_found));
     if (!files.profile_has_lines)
         fail("no sampled code has source lines, for the reasons above{}",
@@ -125,7 +125,7 @@ void write_annotated_source(const profile& sampled, const listing_options& optio
     };
     out.write_then_warn(write_files, [&] {
         warn_about_gaps();
-        if (files.samples_not_found != 0)
+        if (!files.samples_not_found.empty())
             warn(describe_missing_sources(finder, files.samples_not_found));
     });
 }

@@ -2,6 +2,7 @@
 
 #include "libpp/profile/events.h"
 #include "libpp/profile/gaps.h"
+#include "libpp/select/wall.h"
 #include "libutil++/base/error.h"
 
 namespace op {
@@ -27,6 +28,15 @@ std::string not_kept_apart_by(const profile& sampled, const char* axis)
                                 .perf = "import again with --separate-",
                                 .unknown = "record again with --separate="};
     return strf("not kept apart by {}; {}{}", axis, cure.for_latest_in(sampled), axis);
+}
+
+std::optional<std::string> why_no_waits(const profile& sampled)
+{
+    if (std::ranges::any_of(sampled.data.recordings, records_waits))
+        return std::nullopt;
+    const bool is_from_daemon = recording_for_advice(sampled).recorded_by == recording_tool::oprofiled;
+    return strf("no waiting time was recorded; record {} --wall",
+                is_from_daemon ? "after opcontrol" : "with operf");
 }
 
 void warn_if_stackless(const profile& sampled)

@@ -19,6 +19,9 @@ struct cure_by_tool {
 /// "not kept apart by cpu; record again with operf --separate-cpu". `axis` is cpu, thread or cgroup.
 std::string not_kept_apart_by(const profile& sampled, const char* axis);
 
+/// "no waiting time was recorded; record with operf --wall". Nothing if some recording has it.
+std::optional<std::string> why_no_waits(const profile& sampled);
+
 /// Tells stderr if the profile has no call stacks.
 void warn_if_stackless(const profile& sampled);
 /// Tells stderr if much of the profile is kernel code that a timer sampled.

@@ -31,6 +31,7 @@ void ask_for_what_listing_needs(const listing_options& listing, profile_options&
     options.merge_lib = false;
     options.filter_takes_parts = true;
     options.groups_are_columns = true;
+    options.wall = wall_use::if_split;
 }
 
 } // namespace

@@ -32,7 +32,7 @@ u32 choose_binary(const profile& sampled, const strings& names)
 {
     std::vector<u32> chosen;
     for (u32 number = 0; number < sampled.binaries.size(); ++number)
-        if (sampled.binaries[number].samples != 0 &&
+        if (!sampled.binaries[number].samples.empty() &&
             (names.empty() || is_named_binary(sampled, number, names)))
             chosen.push_back(number);
     if (chosen.empty())
@@ -103,6 +103,7 @@ int run_opgprof(report_request request, const std::string& output_file)
     options.addresses = true;
     options.stacks = true;
     options.code = true;
+    options.wall = wall_use::alone;
 
     report_source source(request, single_specification(request.terms));
     const profile sampled = source.read_some();

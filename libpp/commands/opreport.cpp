@@ -123,8 +123,10 @@ int run_opreport(opreport_request request)
     const bool shows_stacks =
         request.how.call_graph || request.how.inclusive || request.format().needs.stacks;
     spec.main.selects_by_callers = shows_stacks;
-    if (spec.baseline)
+    if (spec.baseline) {
         spec.baseline->selects_by_callers = shows_stacks;
+        request.report.options.wall = wall_use::always; // one side may have only run, or only waited
+    }
     report_source source(request.report, spec.main);
     request.search.roots = source.opener().finder().named_roots();
 

@@ -100,6 +100,7 @@ void derive_needs(opreport_request& request)
     options.inlines = how.inlines || needs.inlines;
     options.stacks = shows_callers || request.explain || needs.stacks;
     options.all_labels = needs.all_labels;
+    options.wall = needs.wall;
     options.filter_keeps_stacks = shows_callers;
 }
 

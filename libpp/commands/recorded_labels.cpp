@@ -46,6 +46,9 @@ std::string cause_of_missing_label(const profile& sampled, const std::string& ke
                "processes that run for over 40 ms";
     if (key == label_key::container && is_label_recorded(sampled, label_key::cgroup))
         return "no sampled process ran in a container; --by=cgroup shows where they ran";
+    if (key == label_key::state || key == label_key::waker)
+        return why_no_waits(sampled).value_or("no wait was seen to have it; the kernel tells states and "
+                                              "wakers only to root, so record as root");
     if (key == "pid")
         return "a process's id is the label tgid, which --separate=thread records";
     if (!is_new_in_format_2(key))

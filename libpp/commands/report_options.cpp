@@ -57,7 +57,8 @@ option_table common_report_options(report_request& request)
         {"since", 0, "TIME", "leave out what is older: 10m, 03:10, today, or a date",
          set_text(request.since)},
         {"until", 0, "TIME", "leave out what is newer", set_text(request.until)},
-        {"include-idle", 0, nullptr, "count idle time as rows", set_flag(request.options.include_idle)},
+        {"include-idle", 0, nullptr, "count idle CPUs and idle threads as rows",
+         set_flag(request.options.include_idle)},
         {"verbose", 'V', "LIST", "tell which sessions and files are read", set_flag(request.verbose)},
     };
 }

@@ -6,6 +6,7 @@
 #include "libpp/commands/label_advice.h"
 #include "libpp/commands/recorded_labels.h"
 #include "libpp/select/sessions.h"
+#include "libpp/select/wall.h"
 
 namespace op {
 namespace {
@@ -82,6 +83,9 @@ std::string why_none_match(const profile& sampled, const specification& spec, co
         return strf("no samples in {} are in an application's own image; leave out --exclude-dependent",
                     place);
     const std::string no_match = strf("no samples in {} match '{}'", place, join(terms, " "));
+    const bool asks_for_waits = spec.names_wall() || std::ranges::count(spec.events, off_cpu_event_name) != 0;
+    if (const std::optional<std::string> cause = why_no_waits(sampled); cause && asks_for_waits)
+        return strf("{}: {}", no_match, *cause);
     if (const std::optional<std::string> cause = why_no_label_matches(sampled, spec))
         return strf("{}: {}", no_match, *cause);
     if (const char* axis = unseparated_axis(sampled, spec))

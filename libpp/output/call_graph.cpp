@@ -16,6 +16,7 @@ public:
         for (const symbol_row& row : sampled_.rows) {
             const u32 number = row_of({row.group, row.app, row.function});
             graph_.rows[number].counts = row.counts;
+            graph_.entries[number].self = row.counts;
         }
         add_arcs();
         add_stacks();
@@ -31,7 +32,7 @@ private:
         if (is_new) {
             const tallies none(sampled_.classes.size());
             graph_.rows.push_back({key.group, key.app, key.subject, none});
-            graph_.entries.push_back({.inclusive = none});
+            graph_.entries.push_back({.inclusive = none, .self = none});
             last_stack_of_row_.push_back(0);
         }
         return known->second;
@@ -67,6 +68,29 @@ private:
             const auto [context_number, klass, leaf] = key;
             add_stack(stacks.tree, leaf, context_number, klass, amount);
         }
+        for (const stack_row& row : sampled_.stack_rows)
+            if (const u32 innermost = sampled_.stacks[row.node].label; innermost != row.site)
+                move_self_samples(row, innermost);
+    }
+
+    void move_self_samples(const stack_row& row, u32 innermost_site)
+    {
+        const auto function_at = [&](u32 site_number) {
+            return sampled_.sites[site_number].frames[0].function;
+        };
+        const u32 group = sampled_.context_groups[row.context];
+        const u32 from = row_of({group, row.app, function_at(row.site)});
+        const u32 to = row_in_stack(row.context, function_at(innermost_site));
+        tally& left = graph_.entries[from].self[row.klass];
+        left.count -= std::min(left.count, row.amount.count);
+        left.value -= std::min(left.value, row.amount.value);
+        graph_.entries[to].self[row.klass] += row.amount;
+    }
+
+    u32 row_in_stack(u32 context_number, u32 function_number)
+    {
+        const u32 app = sampled_.app_for(context_number, sampled_.functions[function_number].binary);
+        return row_of({sampled_.context_groups[context_number], app, function_number});
     }
 
     void add_stack(const prefix_tree& functions, u32 leaf, u32 context_number, u32 klass, const tally& amount)
@@ -74,9 +98,7 @@ private:
         ++stacks_added_;
         u32 callee = no_index;
         for (u32 node = leaf; node != 0; node = functions[node].parent) {
-            const u32 function_number = functions[node].label;
-            const u32 app = sampled_.app_for(context_number, sampled_.functions[function_number].binary);
-            const u32 row = row_of({sampled_.context_groups[context_number], app, function_number});
+            const u32 row = row_in_stack(context_number, functions[node].label);
             const bool is_recursion = last_stack_of_row_[row] == stacks_added_;
             if (!is_recursion)
                 graph_.entries[row].inclusive[klass] += amount;

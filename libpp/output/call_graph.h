@@ -13,6 +13,9 @@ struct call_graph {
         calls callers;
         calls callees;
         tallies inclusive; ///< samples with the function anywhere in their stack; recursion counts once
+        /// What no callee accounts for. These are the row's own samples, but for waits: each is the row's
+        /// that asked to wait, and goes on through its callees to the scheduler.
+        tallies self;
     };
 
     std::vector<symbol_row> rows; ///< with their own samples; also for functions that only call others

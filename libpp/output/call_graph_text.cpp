@@ -52,7 +52,7 @@ private:
         std::vector<call_line> callers = lines_of(entry.callers);
         sort_by_samples(sampled_, callers, /*reverse=*/true);
         std::vector<call_line> callees = lines_of(entry.callees);
-        callees.insert(callees.begin(), {&row, row.counts, " [self]"});
+        callees.insert(callees.begin(), {&row, entry.self, " [self]"});
         sort_by_samples(sampled_, callees, /*reverse=*/false);
 
         write_calls(callers);

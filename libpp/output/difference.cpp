@@ -4,6 +4,7 @@
 #include "libpp/output/row_order.h"
 #include "libpp/output/significance.h"
 #include "libpp/profile/events.h"
+#include "libpp/select/wall.h"
 #include "libutil++/base/error.h"
 
 namespace op {
@@ -31,6 +32,10 @@ void check_comparable(const profile& before, const profile& after)
     if (old_events == new_events)
         fail("the two profiles are split into different CPUs, threads or cgroups; add "
              "--merge=cpu,tgid,cgroup");
+    if (before.events[0].is_wall != after.events[0].is_wall)
+        fail("only one of the two profiles has waiting time; record both with --wall, or compare their "
+             "running time with event:{}",
+             wall_clock_name);
     const bool share_an_event = std::ranges::find_first_of(old_events, new_events) != old_events.end();
     if (!share_an_event)
         fail("the two profiles have no event in common ({} against {}); record both with the same event",
@@ -111,14 +116,27 @@ private:
     std::map<pairing_key, size_t> symbol_numbers_;
 };
 
+/// Measured time is exact, however few the waits that make it up. So it is taken to be no noisier than if a
+/// clock had sampled it: the one that it is added to, or else the default one.
+double clock_period_for(const profile& side, const report_event& counted)
+{
+    u64 period = 0;
+    for (const u32 number : counted.periods)
+        period = std::max(period, side.data.samples.events[number].count);
+    return static_cast<double>(period != 0 ? period : default_clock_period);
+}
+
 /// For the Bonferroni correction. Rows that are too small ever to be significant do not count.
-size_t count_tests(const std::vector<difference_row>& rows)
+size_t count_tests(const std::vector<difference_row>& rows, const profile& after)
 {
     constexpr u64 fewest_samples = 5;
     size_t tests = 0;
-    for (const difference_row& row : rows)
-        if (sum_of(row.old_counts).count + sum_of(row.new_counts).count >= fewest_samples)
+    for (const difference_row& row : rows) {
+        const u64 samples = sum_of(row.old_counts).count + sum_of(row.new_counts).count;
+        const u64 time = total_time(after, row.old_counts) + total_time(after, row.new_counts);
+        if (samples >= fewest_samples || time >= fewest_samples * default_clock_period)
             tests += row.new_counts.size();
+    }
     return std::max<size_t>(tests, 1);
 }
 
@@ -135,6 +153,8 @@ proportion proportion_of(const tally& part, const profile& side, size_t klass)
     double sample_value = side.squared_values[klass] / whole_value;
     if (part.count != 0)
         sample_value = std::max(sample_value, part_value / static_cast<double>(part.count));
+    if (const report_event& counted = side.report_event_of(klass); counted.shows_time())
+        sample_value = std::min(sample_value, clock_period_for(side, counted));
     return {part_value / sample_value, whole_value / sample_value};
 }
 
@@ -158,7 +178,7 @@ comparison compare_profiles(const profile& before, const profile& after, const l
     check_comparable(before, after);
     row_pairer paired(before, after, how);
     std::vector<difference_row> rows = how.symbols ? std::move(paired.symbols) : paired.groups;
-    const size_t tests = count_tests(rows);
+    const size_t tests = count_tests(rows, after);
     std::erase_if(rows, [&](const difference_row& row) {
         return !passes_threshold(row.old_counts, before.totals, how.threshold) &&
                !passes_threshold(row.new_counts, after.totals, how.threshold);

@@ -16,6 +16,7 @@ struct format_needs {
     bool all_labels = false;      ///< it shows every label, so the user is told of any that was folded
     bool timeline = false;        ///< `report::timeline`
     bool code_of_details = false; ///< with --details, each function's machine code
+    wall_use wall = wall_use::never;
 };
 
 /// The flags that a format can be combined with. opreport refuses the others.

@@ -30,8 +30,7 @@ json page_data(const report& wanted)
     json page = {{"header", header_lines(sampled)},
                  {"host", printable(distinct_cpus(sampled).at(0)->host)},
                  {"slots", json::array()}};
-    const event& first_event = sampled.events[0].summary;
-    page["unit"] = first_event.weighted ? name_of(first_event.unit) : "samples";
+    page["unit"] = page_unit_of(sampled.events[0]);
     for (const time_span& slot : wanted.timeline)
         page["slots"].push_back(
             {format_time(slot.start), format_time(slot.end), slot.length() / millisecond});
@@ -40,8 +39,15 @@ json page_data(const report& wanted)
     const std::vector<u32> frames = stacks.add_frames(sampled);
     page["samples"] = stacks.add_samples(sampled, frames);
     page["sources"] = html_source_excerpts(sampled, frames, wanted.origin.search);
-    if (baseline)
-        page["baseline"] = stacks.add_samples(*baseline, stacks.add_frames(*baseline));
+    const bool has_waits = sampled.waits.total != 0 || (baseline && baseline->waits.total != 0);
+    if (has_waits)
+        page["own"] = stacks.add_own_samples(sampled, frames);
+    if (baseline) {
+        const std::vector<u32> baseline_frames = stacks.add_frames(*baseline);
+        page["baseline"] = stacks.add_samples(*baseline, baseline_frames);
+        if (has_waits)
+            page["baselineOwn"] = stacks.add_own_samples(*baseline, baseline_frames);
+    }
     stacks.describe(page);
     return page;
 }

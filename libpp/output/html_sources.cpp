@@ -1,6 +1,7 @@
 #include "libpp/output/html_sources.h"
 
 #include "libpp/output/row_order.h"
+#include "libpp/profile/events.h"
 #include "libpp/sources/source_doubts.h"
 
 namespace op {
@@ -47,6 +48,12 @@ nlohmann::json excerpt_lines(const samples_by_line& sampled_lines, const strings
     return lines;
 }
 
+/// All samples, or the value in the first event's unit if that event shows its value.
+u64 excerpt_figure(const profile& sampled, const tallies& counts)
+{
+    return sampled.events[0].shows_value ? value_of_first_event(sampled, counts) : sum_of(counts).count;
+}
+
 std::map<u32, samples_by_file> lines_of_hot_frames(const profile& sampled, const std::vector<u32>& frames,
                                                    source_finder& finder)
 {
@@ -63,7 +70,7 @@ std::map<u32, samples_by_file> lines_of_hot_frames(const profile& sampled, const
             const sampled_source& source = sampled.source_files[place.source];
             const source_match& match = finder.find(source);
             samples_by_line& lines = by_frame[frame_number][{excerpt_title(source, match), match.file}];
-            lines[place.where.line] += sum_of(address.counts).count;
+            lines[place.where.line] += excerpt_figure(sampled, address.counts);
         }
     }
     return by_frame;

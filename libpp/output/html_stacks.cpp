@@ -78,7 +78,27 @@ private:
     std::vector<u32> uncopied_;                    ///< innermost first
 };
 
+constexpr unsigned page_slot_bits = 16;
+
+nlohmann::json as_runs_of_four(const count_table& sums)
+{
+    constexpr u64 slot_mask = (u64{1} << page_slot_bits) - 1;
+    nlohmann::json samples = nlohmann::json::array();
+    for (const count_table::entry& sum : sums.entries()) {
+        samples.push_back(sum.place >> page_slot_bits);
+        samples.push_back(sum.context);
+        samples.push_back(sum.place & slot_mask);
+        samples.push_back(sum.amount.value);
+    }
+    return samples;
+}
+
 } // namespace
+
+const char* page_unit_of(const report_event& counted)
+{
+    return counted.summary.weighted || counted.shows_value ? name_of(counted.summary.unit) : "samples";
+}
 
 html_stacks::html_stacks(const profile& sampled, const profile* baseline)
 {
@@ -114,29 +134,42 @@ u32 html_stacks::root_of(const profile& side, const stack_row& row)
     return tree_.child(parent, frames_.add({name, "", "process"}));
 }
 
+void html_stacks::add_row(count_table& sums, const profile& side, const strings& event_names,
+                          const stack_row& row, u32 subject)
+{
+    // The page adds wall up itself, so that it can tell the two parts by their colours.
+    const report_event& counted = side.report_event_of(row.klass);
+    const char* part_of_wall = side.is_waiting(row.context) ? "waiting" : "running";
+    const u32 event_number =
+        events_.add(counted.is_wall ? part_of_wall : event_names[side.classes[row.klass].event]);
+    if (event_number == units_.size()) {
+        units_.emplace_back(page_unit_of(counted));
+        shows_values_ = shows_values_ || counted.shows_value;
+        if (counted.is_wall)
+            wall_parts_[part_of_wall] = event_number;
+    }
+    const u32 slot = side.data.samples.contexts[row.context].slot;
+    sums.add(event_number, u64{subject} << page_slot_bits | slot,
+             {row.amount.count, weight_of(counted, row.amount)});
+}
+
 nlohmann::json html_stacks::add_samples(const profile& side, const std::vector<u32>& frames)
 {
-    constexpr unsigned slot_bits = 16;
-    constexpr u64 slot_mask = (u64{1} << slot_bits) - 1;
     const strings event_names = page_event_names(side);
     stack_copier copier(side, frames, tree_);
-    count_table sums; // by event, and by node and time slot
-    for (const stack_row& row : side.stack_rows) {
-        const u32 leaf = copier.copy_below(root_of(side, row), row.node);
-        const sample_class& column = side.classes[row.klass];
-        const u32 event_number = events_.add(event_names[column.event]);
-        const u32 slot = side.data.samples.contexts[row.context].slot;
-        sums.add(event_number, u64{leaf} << slot_bits | slot,
-                 {row.amount.count, weight_of(side.event_of(column), row.amount)});
-    }
-    nlohmann::json samples = nlohmann::json::array();
-    for (const count_table::entry& sum : sums.entries()) {
-        samples.push_back(sum.place >> slot_bits);
-        samples.push_back(sum.context);
-        samples.push_back(sum.place & slot_mask);
-        samples.push_back(sum.amount.value);
-    }
-    return samples;
+    count_table sums;
+    for (const stack_row& row : side.stack_rows)
+        add_row(sums, side, event_names, row, copier.copy_below(root_of(side, row), row.node));
+    return as_runs_of_four(sums);
+}
+
+nlohmann::json html_stacks::add_own_samples(const profile& side, const std::vector<u32>& frames)
+{
+    const strings event_names = page_event_names(side);
+    count_table sums;
+    for (const stack_row& row : side.stack_rows)
+        add_row(sums, side, event_names, row, frames[side.sites[row.site].frames[0].function]);
+    return as_runs_of_four(sums);
 }
 
 void html_stacks::describe(nlohmann::json& page) const
@@ -149,6 +182,10 @@ void html_stacks::describe(nlohmann::json& page) const
         page["labels"].push_back(tree_[node].label);
     }
     page["events"] = events_.values();
+    if (shows_values_)
+        page["units"] = units_;
+    if (!wall_parts_.empty())
+        page["wall"] = wall_parts_;
 }
 
 } // namespace op

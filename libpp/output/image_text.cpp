@@ -1,3 +1,4 @@
+#include "libpp/output/figures.h"
 #include "libpp/output/header.h"
 #include "libpp/output/row_order.h"
 #include "libpp/output/text.h"
@@ -31,7 +32,7 @@ std::vector<image_line> application_lines(const profile& sampled, const layout& 
 class image_table_writer {
 public:
     image_table_writer(const profile& sampled, const layout& how, output& out)
-        : sampled_(sampled), how_(how), out_(out), class_titles_(class_labels(sampled))
+        : sampled_(sampled), how_(how), out_(out), class_titles_(class_labels(sampled)), style_(sampled)
     {
     }
 
@@ -49,7 +50,7 @@ public:
                 continue;
             out_.write(indent);
             for (size_t klass = 0; klass < whole.size(); ++klass)
-                out_.print("{:>9} {} ", line.counts[klass].count,
+                out_.print("{:>{}} {} ", style_.text(klass, line.counts[klass]), figure_width(klass),
                            format_percent(percent_of(line.counts[klass], whole[klass])));
             out_.print("{}\n", line.name);
             if (!line.parts.empty())
@@ -58,9 +59,13 @@ public:
     }
 
 private:
-    static constexpr size_t class_width = 17;
+    size_t figure_width(size_t klass) const
+    {
+        constexpr size_t least_width = 9;
+        return std::max(least_width, style_.value_width(klass));
+    }
 
-    static std::string fitted(const std::string& title)
+    static std::string fitted(const std::string& title, size_t class_width)
     {
         constexpr std::string_view ellipsis = "...";
         if (title.size() <= class_width)
@@ -73,9 +78,10 @@ private:
     {
         std::string classes;
         std::string columns;
-        for (const std::string& title : class_titles_) {
-            classes += strf("{:>{}}|", fitted(title), class_width);
-            columns += "  samples|      %|";
+        for (size_t klass = 0; klass < class_titles_.size(); ++klass) {
+            const std::string both = strf("{:>{}}|      %", style_.unit(klass), figure_width(klass));
+            classes += strf("{:>{}}|", fitted(class_titles_[klass], both.size()), both.size());
+            columns += both + "|";
         }
         out_.print("{0}{1}\n{0}{2}\n{0}{3}\n", indent, classes, columns, std::string(columns.size(), '-'));
     }
@@ -84,6 +90,7 @@ private:
     const layout& how_;
     output& out_;
     const strings class_titles_;
+    const figure_style style_;
 };
 
 } // namespace

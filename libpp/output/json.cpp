@@ -1,5 +1,6 @@
 #include "libpp/output/header.h"
 #include "libpp/output/table.h"
+#include "libpp/profile/gaps.h"
 #include "libutil++/os/process.h"
 
 #include <nlohmann/json.hpp>
@@ -23,6 +24,11 @@ json json_summary(const profile& sampled)
     if (!sampled.data.covered.empty()) {
         summary["start"] = static_cast<double>(sampled.data.covered.start) / second;
         summary["end"] = static_cast<double>(sampled.data.covered.end) / second;
+    }
+    if (sampled.waits.total != 0 || sampled.waits.of_idle_threads != 0) {
+        summary["waiting_ns"] = sampled.waits.total;
+        summary["no_stack_ns"] = all_stackless_waits(sampled).time;
+        summary["idle_threads_ns"] = sampled.waits.of_idle_threads;
     }
     return summary;
 }

@@ -2,6 +2,7 @@
 #include "libpp/output/pprof_code.h"
 #include "libpp/output/pprof_fields.h"
 #include "libpp/output/report.h"
+#include "libpp/profile/events.h"
 #include "libutil++/base/error.h"
 
 #include <zlib.h>
@@ -87,7 +88,8 @@ private:
         value_type.add_int64(pprof_field::value_type::unit, texts_.add(unit));
     }
 
-    /// A sample's first value is its count. Each event has one more value, in its own unit.
+    /// A sample's first value is its count. Each event has one more value, in its own unit. With wall, its
+    /// two parts come last.
     void add_value_types()
     {
         namespace field = pprof_field::profile;
@@ -95,7 +97,9 @@ private:
         for (size_t number = 0; number < sampled_.events.size(); ++number) {
             const event& counted = sampled_.events[number].summary;
             // Tools that read pprof know a CPU profile by the type "cpu".
-            const bool is_cpu_profile = number == 0 && counted.unit == value_unit::nanoseconds;
+            const bool is_other_time = sampled_.events[number].shows_value && !is_timer(counted);
+            const bool is_cpu_profile =
+                number == 0 && counted.unit == value_unit::nanoseconds && !is_other_time;
             const std::string type = is_cpu_profile ? "cpu" : printable(counted.name);
             add_value_type(field::sample_type, type, pprof_unit_name(counted.unit));
             if (number == 0) {
@@ -103,6 +107,28 @@ private:
                 message_.add_int64(field::period, counted.weighted ? 1 : static_cast<i64>(counted.count));
             }
         }
+        if (has_wall()) {
+            const char* unit = pprof_unit_name(value_unit::nanoseconds);
+            add_value_type(field::sample_type, "cpu", unit);
+            add_value_type(field::sample_type, std::string(off_cpu_event_name), unit);
+            message_.add_int64(field::default_sample_type, texts_.add(sampled_.events[0].summary.name));
+        }
+    }
+
+    bool has_wall() const { return sampled_.events[0].is_wall; }
+
+    std::vector<u64> values_of(const stack_row& row) const
+    {
+        std::vector<u64> values(1 + sampled_.events.size());
+        values[0] = row.amount.count;
+        values[1 + sampled_.classes[row.klass].event] = row.amount.value;
+        if (has_wall()) {
+            const u64 wall_time = values[1];
+            const u64 waited = sampled_.is_waiting(row.context) ? wall_time : 0;
+            values.push_back(wall_time - waited);
+            values.push_back(waited);
+        }
+        return values;
     }
 
     void add_sample(const stack_row& row)
@@ -112,9 +138,7 @@ private:
         for (u32 node = row.node; node != 0; node = sampled_.stacks[node].parent)
             locations.push_back(pprof_id(sampled_.stacks[node].label));
         locations.insert(locations.end(), shared.root_locations.begin(), shared.root_locations.end());
-        std::vector<u64> values(1 + sampled_.events.size());
-        values[0] = row.amount.count;
-        values[1 + sampled_.classes[row.klass].event] = row.amount.value;
+        const std::vector<u64> values = values_of(row);
 
         pbf_writer sample(message_, pprof_field::profile::sample);
         sample.add_packed_uint64(pprof_field::sample::location_id, locations.begin(), locations.end());
@@ -144,10 +168,13 @@ private:
     /// The recorded labels, and two more. A user's key that one of those has becomes "label:KEY".
     std::map<std::string, std::string> labels_of(const stack_row& row) const
     {
+        const loaded_context& origin = sampled_.data.samples.contexts[row.context];
+        const report_event& counted = sampled_.report_event_of(row.klass);
         std::map<std::string, std::string> labels{
             {"application", sampled_.process_name(row)},
-            {"event", sampled_.event_of(sampled_.classes[row.klass]).name}};
-        for (const label& recorded : sampled_.data.samples.contexts[row.context].labels.list()) {
+            {"event",
+             counted.is_wall ? sampled_.data.samples.events[origin.event].name : counted.summary.name}};
+        for (const label& recorded : origin.labels.list()) {
             const std::string key(recorded.key);
             if (!is_merged_label(key, options_))
                 labels[labels.contains(key) ? "label:" + key : key] = recorded.value;

@@ -32,7 +32,7 @@ std::vector<sampled_extent> sampled_extents(const profile& sampled)
     const auto rank = [&](const sampled_extent& extent) {
         const binary& one = sampled.binaries[extent.binary];
         const bool is_executable = one.kind == image_kind::file && one.name.find(".so") == std::string::npos;
-        return std::pair(is_executable, one.samples);
+        return std::pair(is_executable, sum_of(one.samples).count);
     };
     std::stable_sort(extents.begin(), extents.end(),
                      [&](const auto& left, const auto& right) { return rank(left) > rank(right); });

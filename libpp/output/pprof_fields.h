@@ -19,6 +19,7 @@ constexpr number time_nanos = 9;
 constexpr number duration_nanos = 10;
 constexpr number period_type = 11;
 constexpr number period = 12;
+constexpr number default_sample_type = 14;
 } // namespace profile
 
 namespace value_type {

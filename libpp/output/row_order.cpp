@@ -53,11 +53,17 @@ std::vector<u32> app_ranks_by_name(const profile& sampled)
     return ranks_of(names);
 }
 
+/// What decides a row's rank before all else.
+u64 leading_figure(const profile& sampled, const tallies& counts)
+{
+    return ranks_by_time(sampled) ? total_time(sampled, counts) : counts[0].value;
+}
+
 /// A row, with the figures that decide most comparisons worked out once.
 struct sortable_row {
     const symbol_row* row;
     const function* subject;
-    u64 in_first_class;
+    u64 leading;
     u64 in_all_classes;
     u32 image_rank;
     u32 app_rank;
@@ -67,8 +73,7 @@ std::strong_ordering compare_rows(const sortable_row& left, const sortable_row& 
 {
     switch (key) {
     case sort_key::sample: // largest first
-        return std::tie(right.in_first_class, right.in_all_classes) <=>
-               std::tie(left.in_first_class, left.in_all_classes);
+        return std::tie(right.leading, right.in_all_classes) <=> std::tie(left.leading, left.in_all_classes);
     case sort_key::image:
         return left.image_rank <=> right.image_rank;
     case sort_key::app_name:
@@ -104,16 +109,6 @@ struct sortable_group {
     std::pair<u64, u64> size; ///< the first event's value, and then the weight of all
 };
 
-/// Summed over CPUs and threads.
-u64 value_of_first_event(const profile& sampled, const tallies& counts)
-{
-    u64 value = 0;
-    for (size_t klass = 0; klass < counts.size(); ++klass)
-        if (sampled.classes[klass].event == 0)
-            value += counts[klass].value;
-    return value;
-}
-
 } // namespace
 
 std::vector<sort_key> parse_sort_keys(const std::string& list)
@@ -134,8 +129,10 @@ bool passes_threshold(const tallies& counts, const tallies& totals, double thres
 
 bool has_more_samples(const profile& sampled, const tallies& left, const tallies& right)
 {
-    if (left[0].value != right[0].value)
-        return left[0].value > right[0].value;
+    const u64 left_figure = leading_figure(sampled, left);
+    const u64 right_figure = leading_figure(sampled, right);
+    if (left_figure != right_figure)
+        return left_figure > right_figure;
     return total_weight(sampled, left) > total_weight(sampled, right);
 }
 
@@ -148,8 +145,9 @@ std::vector<const symbol_row*> arrange_rows(const profile& sampled, const std::v
     for (const symbol_row& row : rows) {
         const function& subject = sampled.functions[row.function];
         if (subject.selected && passes_threshold(row.counts, sampled.totals, how.threshold))
-            chosen.push_back({&row, &subject, row.counts[0].value, total_weight(sampled, row.counts),
-                              image_ranks[subject.binary], app_ranks[row.app]});
+            chosen.push_back({&row, &subject, leading_figure(sampled, row.counts),
+                              total_weight(sampled, row.counts), image_ranks[subject.binary],
+                              app_ranks[row.app]});
     }
     sort_symbol_rows(chosen, how);
 

@@ -10,7 +10,7 @@ std::vector<sort_key> parse_sort_keys(const std::string& list);
 
 /// Whether the share in at least one class reaches `threshold` percent.
 bool passes_threshold(const tallies& counts, const tallies& totals, double threshold);
-/// By the value in the first class, and then by the weight in all.
+/// By the total time or else the value in the first class, and then by the weight in all.
 bool has_more_samples(const profile& sampled, const tallies& left, const tallies& right);
 
 /// Sorts rows that have `counts`, largest first unless `reverse`. Equal rows keep their order.

@@ -26,9 +26,13 @@ void add_cell(std::string& line, std::string_view text, size_t width)
 } // namespace
 
 symbol_columns::symbol_columns(const profile& sampled, const layout& how, const std::vector<symbol_row>& rows)
-    : sampled_(sampled), how_(how), indent_(sampled.is_grouped() ? "  " : "")
+    : sampled_(sampled), how_(how), style_(sampled), indent_(sampled.is_grouped() ? "  " : "")
 {
     class_labels(sampled); // throws if the classes differ in more than one way
+    for (size_t klass = 0; klass < sampled.classes.size(); ++klass) {
+        const size_t longest = std::max(style_.title(klass).size(), style_.value_width(klass));
+        figure_widths_.push_back(std::max(count_width, longest + label_gap));
+    }
     for (const std::string& key : sampled.group_keys)
         label_widths_.push_back(key.size() + label_gap);
     add_name_columns_for(sampled, rows);
@@ -89,16 +93,16 @@ void symbol_columns::add_label_cells(std::string& line, const strings& texts) co
 void symbol_columns::add_figure_titles(std::string& line) const
 {
     for (size_t klass = 0; klass < sampled_.classes.size(); ++klass) {
-        add_cell(line, "samples", count_width);
+        add_cell(line, style_.title(klass), figure_widths_[klass]);
         if (how_.accumulated)
-            add_cell(line, "cum. samples", running_count_width);
+            add_cell(line, strf("cum. {}", style_.unit(klass)), running_count_width);
         add_cell(line, "%", percent_width);
         if (how_.accumulated)
             add_cell(line, "cum. %", running_percent_width);
         if (with_difference_)
             add_cell(line, "diff %", difference_width);
         if (how_.inclusive) {
-            add_cell(line, "total", count_width);
+            add_cell(line, "total", figure_widths_[klass]);
             add_cell(line, "total %", percent_width);
         }
     }
@@ -112,9 +116,9 @@ void symbol_columns::add_figures(std::string& line, const figures& numbers) cons
         };
         const tally& own = numbers.counts[klass];
         const tally& running = numbers.running ? (*numbers.running)[klass] : own;
-        add_cell(line, std::to_string(own.count), count_width);
+        add_cell(line, style_.text(klass, own), figure_widths_[klass]);
         if (how_.accumulated)
-            add_cell(line, std::to_string(running.count), running_count_width);
+            add_cell(line, style_.text(klass, running), running_count_width);
         add_cell(line, share_of(own), percent_width);
         if (how_.accumulated)
             add_cell(line, share_of(running), running_percent_width);
@@ -122,10 +126,10 @@ void symbol_columns::add_figures(std::string& line, const figures& numbers) cons
             add_cell(line, numbers.differences[klass], difference_width);
         if (how_.inclusive && numbers.inclusive) {
             const tally& total = (*numbers.inclusive)[klass];
-            add_cell(line, std::to_string(total.count), count_width);
+            add_cell(line, style_.text(klass, total), figure_widths_[klass]);
             add_cell(line, share_of(total), percent_width);
         } else if (how_.inclusive) {
-            add_cell(line, "", count_width + percent_width);
+            add_cell(line, "", figure_widths_[klass] + percent_width);
         }
     }
 }

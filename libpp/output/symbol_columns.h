@@ -1,5 +1,6 @@
 #pragma once
 
+#include "libpp/output/figures.h"
 #include "libpp/output/layout.h"
 #include "libutil++/os/output.h"
 
@@ -40,8 +41,10 @@ private:
 
     const profile& sampled_;
     const layout& how_;
-    const std::string indent_;         ///< of symbols, below their group
-    std::vector<size_t> label_widths_; ///< for each key of --by
+    const figure_style style_;
+    std::vector<size_t> figure_widths_; ///< for each class
+    const std::string indent_;          ///< of symbols, below their group
+    std::vector<size_t> label_widths_;  ///< for each key of --by
     bool with_image_ = false;
     bool with_app_ = false;
     bool with_difference_ = false;

@@ -23,6 +23,8 @@ void xml_classes::declare(xml_node root) const
         add_attribute(node, "eventname", printable(counted.name));
         add_attribute(node, "unitmask", counted.unit_mask);
         add_attribute(node, "setupcount", counted.count);
+        if (sampled_.events[id].shows_value)
+            add_attribute(node, "unit", name_of(counted.unit));
     }
     if (classes_.size() <= 1)
         return;
@@ -45,7 +47,8 @@ void xml_classes::add_count(xml_node parent, size_t klass, const tally& amount) 
     xml_node node = parent.append_child("count");
     if (classes_.size() > 1)
         add_attribute(node, "class", strf("c{}", class_ids_[klass]));
-    if (sampled_.events[sampled_.classes[klass].event].periods.size() > 1)
+    const report_event& counted = sampled_.report_event_of(klass);
+    if (counted.periods.size() > 1 || counted.shows_value)
         add_attribute(node, "value", amount.value);
     node.text() = strf("\n{}", amount.count).c_str();
 }

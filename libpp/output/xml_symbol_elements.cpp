@@ -39,7 +39,7 @@ void xml_symbol_elements::add_symbol(xml_node parent, const symbol_row& row, con
         add_calls(callees, row, entry.callees, wanted);
         const xml_node self = add_reference(callees, row.function);
         add_attribute(self, "self", "true");
-        classes_.add_counts(self, row.counts, wanted);
+        classes_.add_counts(self, entry.self, wanted);
     }
     classes_.add_counts(node, row.counts, wanted);
 }

@@ -1,6 +1,7 @@
 #include "libpp/profile/binary_resolver.h"
 
 #include "libpp/resolve/image_recordings.h"
+#include "libpp/select/wall.h"
 
 namespace op {
 namespace {
@@ -33,6 +34,8 @@ binary_resolver::binary_resolver(profile& result, const profile_options& options
 
 binary_resolver::identity binary_resolver::identity_of(const image& described)
 {
+    if (stands_for_no_stack(described)) // one row, whatever the causes
+        return {.content = 0, .name = described.name};
     // A module's stubs differ from one load to the next, so only its build-id tells that they belong to it.
     const std::string& build_id = described.content.build_id;
     const bool is_known_by_build_id = described.kind == image_kind::module && !build_id.empty();
@@ -56,7 +59,8 @@ u32 binary_resolver::binary_of(u32 image_number)
                                      .name = std::string(base_name(path)),
                                      .image = image_number,
                                      .kind = described.kind,
-                                     .recording = recordings_[image_number]});
+                                     .recording = recordings_[image_number],
+                                     .stands_for_no_stack = stands_for_no_stack(described)});
     }
     number = entry->second;
     return number;

@@ -1,5 +1,6 @@
 #include "libpp/profile/classes.h"
 
+#include "libpp/profile/idle_threads.h"
 #include "libpp/profile/report_events.h"
 #include "libutil++/base/error.h"
 
@@ -48,19 +49,33 @@ std::vector<Key> number_distinct(const std::vector<Key>& keys, const std::vector
     return distinct;
 }
 
+/// Whether the classes differ in more than their events.
+bool is_split_beyond_events(const std::vector<sample_class>& classes)
+{
+    return std::ranges::any_of(classes, [&](sample_class one) {
+        one.event = classes[0].event;
+        return one != classes[0];
+    });
+}
+
 class class_arranger {
 public:
     class_arranger(profile& sampled, const sample_selection& selection, const profile_options& options)
         : sampled_(sampled), contexts_(sampled.data.samples.contexts), selection_(selection),
-          options_(options)
+          spec_(selection.spec()), options_(options)
     {
     }
 
     std::vector<u32> arrange()
     {
         find_counted_contexts();
+        leave_out_idle_threads();
+        if (options_.wall == wall_use::alone && spec_.events.empty() && spec_.selects_all_of_wall())
+            leave_out_all_but_wall();
         find_groups();
-        std::vector<u32> context_classes = find_classes();
+        std::vector<u32> context_classes = find_classes(wants_wall());
+        if (wants_wall_to_save_columns())
+            context_classes = find_classes(/*adds_up_wall=*/true);
         sampled_.totals.resize(sampled_.classes.size());
         sampled_.squared_values.resize(sampled_.classes.size());
         for (label_group& group : sampled_.groups)
@@ -74,7 +89,9 @@ public:
 private:
     void find_counted_contexts()
     {
-        sampled_.context_samples = selection_.samples_by_context();
+        selected_ = selection_.samples_by_context();
+        for (const tally& amount : selected_)
+            sampled_.context_samples.push_back(amount.count);
         is_eligible_.resize(contexts_.size());
         for (u32 number = 0; number < contexts_.size(); ++number) {
             if (!selection_.selects_labels_of(number))
@@ -90,6 +107,53 @@ private:
             else
                 counted_contexts_.push_back(number);
         }
+    }
+
+    /// Leaves out the marked contexts, unless no other has samples. Returns the samples that it left out.
+    tally leave_out_unless_all(const std::vector<bool>& is_unwanted)
+    {
+        const auto is_left_out = [&](u32 number) { return is_unwanted[number]; };
+        tally left_out;
+        if (std::ranges::all_of(counted_contexts_, is_left_out))
+            return left_out;
+        for (const u32 number : counted_contexts_) {
+            if (is_left_out(number)) {
+                left_out += selected_[number];
+                is_eligible_[number] = false;
+            }
+        }
+        std::erase_if(counted_contexts_, is_left_out);
+        return left_out;
+    }
+
+    void leave_out_idle_threads()
+    {
+        const bool names_what_it_wants =
+            spec_.names_a_subject() || !options_.group_keys.empty() || !options_.include_symbols.empty();
+        if (options_.include_idle || names_what_it_wants)
+            return;
+        const std::vector<bool> is_idle_sleep = find_idle_sleep(sampled_.data, selection_.wall_contexts());
+        sampled_.waits.of_idle_threads = leave_out_unless_all(is_idle_sleep).value;
+    }
+
+    void leave_out_all_but_wall()
+    {
+        std::vector<bool> is_other = selection_.wall_contexts();
+        is_other.flip();
+        sampled_.samples_beside_wall = leave_out_unless_all(is_other).count;
+    }
+
+    bool wants_wall() const
+    {
+        const bool suits_output = options_.wall == wall_use::always || options_.wall == wall_use::alone;
+        return spec_.names_wall() || (suits_output && spec_.selects_all_of_wall());
+    }
+
+    bool wants_wall_to_save_columns() const
+    {
+        return options_.wall == wall_use::if_split && sampled_.events.size() > 1 &&
+               spec_.selects_all_of_wall() &&
+               (sampled_.groups_are_columns || is_split_beyond_events(sampled_.classes));
     }
 
     void find_groups()
@@ -108,17 +172,18 @@ private:
                  join(options_.group_keys, ","), sampled_.groups.size(), most_columns);
     }
 
-    std::vector<u32> find_classes()
+    std::vector<u32> find_classes(bool adds_up_wall)
     {
-        report_events found =
-            find_report_events(sampled_.data.samples, counted_contexts_, options_.merge_unit_mask);
+        report_events found = find_report_events(
+            sampled_.data, counted_contexts_, adds_up_wall ? selection_.wall_contexts() : std::vector<bool>(),
+            options_.merge_unit_mask);
         sampled_.events = std::move(found.events);
         const class_fields kept(options_);
         std::vector<sample_class> wanted;
         for (u32 number = 0; number < contexts_.size(); ++number) {
             const loaded_context& origin = contexts_[number];
             const bool by_cgroup = kept.cgroup && sampled_.data.recordings[origin.recording].separate_cgroup;
-            wanted.push_back({.event = found.numbers[origin.event],
+            wanted.push_back({.event = found.context_events[number],
                               .tgid = kept.tgid ? origin.tgid() : -1,
                               .tid = kept.tid ? origin.tid() : -1,
                               .cpu = kept.cpu ? origin.cpu() : -1,
@@ -133,7 +198,9 @@ private:
     profile& sampled_;
     const interner<loaded_context>& contexts_;
     const sample_selection& selection_;
+    const specification& spec_;
     const profile_options& options_;
+    std::vector<tally> selected_; ///< by context
     /// By context: neither label: terms nor idleness leave it out. It may still have no selected samples, and
     /// only arcs.
     std::vector<bool> is_eligible_;

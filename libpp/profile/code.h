@@ -1,5 +1,6 @@
 #pragma once
 
+#include "libpp/profile/tallies.h"
 #include "libpp/resolve/image_opener.h"
 
 /// The code that samples fell in, once it is resolved: binaries hold functions, and functions hold sites.
@@ -19,16 +20,17 @@ struct binary {
     image_kind kind = image_kind::file;
     std::shared_ptr<opened_image> opened; ///< null unless symbols were wanted
     u32 recording = 0;                    ///< one of those that it was sampled in
+    bool stands_for_no_stack = false;     ///< it is no code, so it lacks neither names nor lines
 
-    // Numbers of selected samples.
-    u64 samples = 0;
-    u64 unnamed = 0;      ///< those outside any symbol
-    u64 undescribed = 0;  ///< those of which no debug data says anything
-    u64 in_stubs = 0;     ///< those in PLT stubs, which have no source
-    u64 on_line_zero = 0; ///< those in code to which the compiler gave a file but no line
+    // The selected samples. Each list ends with the last class that has some, so it is empty if none has.
+    tallies samples;
+    tallies unnamed;      ///< those outside any symbol
+    tallies undescribed;  ///< those of which no debug data says anything
+    tallies in_stubs;     ///< those in PLT stubs, which have no source
+    tallies on_line_zero; ///< those in code to which the compiler gave a file but no line
 
-    /// Counts samples under the reason that they have no line, if they have none.
-    void count_without_line(const function& holder, const source_line& where, u64 count);
+    /// Counts samples that have no name, and those that have no line under the reason for that.
+    void count_gaps(const function& holder, const source_line& where, u32 klass, const tally& amount);
 };
 
 /// A source file of one binary. Two of them may turn out to be one file.

@@ -60,17 +60,42 @@ bool weighs_unequally(const event& counted)
     return counted.weighted && !is_timer_at_a_frequency;
 }
 
-u64 weight_of(const event& counted, const tally& amount)
+u64 weight_of(const report_event& counted, const tally& amount)
 {
-    return counted.weighted ? amount.value : amount.count;
+    return counted.summary.weighted || counted.shows_value ? amount.value : amount.count;
 }
 
 u64 total_weight(const profile& sampled, const tallies& counts)
 {
     u64 total = 0;
     for (size_t klass = 0; klass < counts.size(); ++klass)
-        total += weight_of(sampled.event_of(sampled.classes[klass]), counts[klass]);
+        total += weight_of(sampled.report_event_of(klass), counts[klass]);
     return total;
+}
+
+bool ranks_by_time(const profile& sampled)
+{
+    return !sampled.events.empty() && sampled.events[0].shows_time();
+}
+
+u64 total_time(const profile& sampled, const tallies& counts)
+{
+    u64 total = 0;
+    for (size_t klass = 0; klass < counts.size(); ++klass)
+        if (sampled.report_event_of(klass).shows_time())
+            total += counts[klass].value;
+    return total;
+}
+
+u64 value_of_first_event(const profile& sampled, const tallies& counts)
+{
+    if (ranks_by_time(sampled))
+        return total_time(sampled, counts);
+    u64 value = 0;
+    for (size_t klass = 0; klass < counts.size(); ++klass)
+        if (sampled.classes[klass].event == 0)
+            value += counts[klass].value;
+    return value;
 }
 
 bool has_several_events(const profile& sampled)

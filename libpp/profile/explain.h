@@ -6,7 +6,7 @@
 namespace op {
 
 /// opreport --explain. For each image: where its symbols and lines came from, or what was searched and what
-/// to do. Then why stacks were truncated. The profile must have lines and stacks.
+/// to do. Then why stacks were truncated or missing. The profile must have lines and stacks.
 void write_explanation(const profile& sampled, output& out);
 
 } // namespace op

@@ -38,14 +38,15 @@ const function& real_function_around(const profile& sampled, u32 function_number
 
 } // namespace
 
-std::vector<const binary*> binaries_by(const profile& sampled, u64 binary::*count)
+std::vector<const binary*> binaries_by(const profile& sampled, tallies binary::*kind)
 {
-    std::vector<const binary*> found;
+    std::multimap<double, const binary*, std::greater<>> by_share;
     for (const binary& candidate : sampled.binaries)
-        if (candidate.*count != 0 && candidate.opened)
-            found.push_back(&candidate);
-    std::stable_sort(found.begin(), found.end(),
-                     [&](const binary* left, const binary* right) { return left->*count > right->*count; });
+        if (!(candidate.*kind).empty() && candidate.opened)
+            by_share.emplace(describe_amount(sampled, candidate.*kind).percent, &candidate);
+    std::vector<const binary*> found;
+    for (const auto& [share, holder] : by_share)
+        found.push_back(holder);
     return found;
 }
 
@@ -53,16 +54,40 @@ std::vector<truncated_stacks> truncations_of(const profile& sampled)
 {
     // A truncated stack has a marker as its outermost frame, whose location is the reason.
     const std::vector<u32> outermost = outermost_nodes(sampled.stacks);
-    std::map<stack_end, u64> counts;
+    std::map<stack_end, tallies> counts;
     for (const stack_row& row : sampled.stack_rows) {
         const site& top = sampled.sites[sampled.stacks[outermost[row.node]].label];
         if (sampled.is_marker(top.frames[0].function))
-            counts[top.where.as_stack_end()] += row.amount.count;
+            add_in_class(counts[top.where.as_stack_end()], row.klass, row.amount);
     }
     std::vector<truncated_stacks> truncations;
-    for (const auto& [reason, count] : counts)
-        truncations.push_back({count, describe(reason, recording_for_advice(sampled))});
+    const bool shows_values = std::ranges::any_of(sampled.events, &report_event::shows_value);
+    for (const auto& [reason, samples] : counts) {
+        amount_in_words amount = describe_amount(sampled, samples);
+        amount.text =
+            shows_values ? "the stacks of " + amount.text : strf("{} stacks", sum_of(samples).count);
+        truncations.push_back({amount, describe(reason, recording_for_advice(sampled))});
+    }
     return truncations;
+}
+
+std::vector<stackless_waits> stackless_waits_of(const profile& sampled)
+{
+    std::vector<stackless_waits> found;
+    for (const auto& [why, time] : sampled.waits.without_stack)
+        found.push_back({time, percent_of({.value = time}, {.value = sampled.waits.total}), why});
+    std::ranges::stable_sort(found, std::greater<>(), &stackless_waits::time);
+    return found;
+}
+
+stackless_waits all_stackless_waits(const profile& sampled)
+{
+    stackless_waits all{};
+    for (const stackless_waits& some : stackless_waits_of(sampled)) {
+        all.time += some.time;
+        all.percent += some.percent;
+    }
+    return all;
 }
 
 std::map<const binary*, std::vector<missing_debug_file>> missing_debug_files_of(const profile& sampled)
@@ -81,16 +106,18 @@ std::map<const binary*, std::vector<missing_debug_file>> missing_debug_files_of(
 
 std::vector<folded_code> folded_code_of(const profile& sampled)
 {
-    std::map<const function*, u64> samples;
+    std::map<const function*, tallies> samples;
     for (const symbol_row& row : sampled.rows) {
         const function& real = real_function_around(sampled, row.function);
         if (!real.twins.empty())
-            samples[&real] += sum_of(row.counts).count;
+            add_to(samples[&real], row.counts);
     }
     std::vector<folded_code> folded;
     for (const auto& [shared, count] : samples)
         folded.push_back({count, shared});
-    std::sort(folded.begin(), folded.end(), std::greater<>());
+    std::ranges::sort(folded, std::greater<>(), [&](const folded_code& code) {
+        return std::pair(describe_amount(sampled, code.samples).percent, code.shared);
+    });
     return folded;
 }
 

@@ -1,5 +1,7 @@
 #include "libpp/profile/profile.h"
 
+#include "libpp/select/wall.h"
+
 namespace op {
 namespace {
 
@@ -12,6 +14,11 @@ bool stands_under_app(const recording_info& recording, const image& holder)
 }
 
 } // namespace
+
+bool profile::is_waiting(u32 context_number) const
+{
+    return is_wait(data.samples.events[data.samples.contexts[context_number].event]);
+}
 
 std::string_view profile::separating_app(const loaded_context& origin, const image& holder) const
 {
@@ -38,8 +45,9 @@ std::string profile::frame_name(u32 function_number) const
 {
     if (functions[function_number].found)
         return functions[function_number].name;
-    const std::string& image_name = binary_of(function_number).name;
-    return image_name.starts_with('[') ? image_name : strf("[{}]", image_name);
+    const binary& holder = binary_of(function_number);
+    const bool has_brackets = holder.name.starts_with('[') || holder.stands_for_no_stack;
+    return has_brackets ? holder.name : strf("[{}]", holder.name);
 }
 
 std::string profile::process_name(const stack_row& row) const

@@ -7,6 +7,13 @@
 
 namespace op {
 
+/// What a profile knows about its samples of off-cpu. Times are in nanoseconds.
+struct waiting_time {
+    u64 total = 0;
+    std::map<std::string, u64> without_stack; ///< a part of the total, by cause and cure
+    u64 of_idle_threads = 0;                  ///< sleep that is left out, and so not in the total
+};
+
 /// The selected samples, resolved and added up. build_profile() makes it, and every output reads it. Its
 /// names, paths and label values are safe to print; those in `data` and in source lines are not.
 struct profile {
@@ -18,7 +25,9 @@ struct profile {
     tallies totals;
     /// For each class, the sum of its samples' squared values, from which sampling noise follows.
     std::vector<double> squared_values;
-    u64 idle_samples = 0; ///< they are in no class
+    u64 idle_samples = 0;        ///< they are in no class
+    u64 samples_beside_wall = 0; ///< left out, since the output holds one event
+    waiting_time waits;
 
     // The groups. Without --by there are no keys, and one group has all samples.
     strings group_keys;
@@ -51,6 +60,9 @@ struct profile {
     bool merges_apps = false;
 
     const event& event_of(const sample_class& column) const { return events[column.event].summary; }
+    const report_event& report_event_of(size_t klass) const { return events[classes[klass].event]; }
+    /// Whether a context's samples are waits.
+    bool is_waiting(u32 context_number) const;
     const binary& binary_of(u32 function_number) const { return binaries[functions[function_number].binary]; }
     const image& image_of(u32 binary_number) const
     {

@@ -5,6 +5,14 @@
 
 namespace op {
 
+/// When running and waiting time are added up as the event `wall`, although no term event:wall asks for it.
+enum class wall_use : u8 {
+    never,
+    if_split, ///< if threads, CPUs, cgroups or groups make columns too, which text could not show
+    always,
+    alone, ///< always, and other events are then left out
+};
+
 /// What a profile keeps apart, which samples it leaves out, and how far it is resolved.
 struct profile_options {
     // --merge
@@ -17,9 +25,10 @@ struct profile_options {
 
     strings group_keys;              ///< --by: samples are grouped by the values of these labels
     bool groups_are_columns = false; ///< each group also has classes of its own
+    wall_use wall = wall_use::never;
 
     bool exclude_dependent = false;
-    bool include_idle = false;
+    bool include_idle = false; ///< idle CPUs, and the sleep of idle threads
     strings include_symbols;
     strings exclude_symbols;
     demangling demangle = demangling::normal;

@@ -1,5 +1,7 @@
 #include "libpp/profile/row_builder.h"
 
+#include "libpp/select/wall.h"
+
 namespace op {
 
 row_builder::row_builder(profile& sampled, const profile_options& options, const sample_selection& selection,
@@ -36,13 +38,11 @@ std::optional<row_destination> row_builder::destination_of(u32 context_number, u
 
 std::optional<row_destination> row_builder::add_if_caller_selects(const count_table::entry& stack)
 {
-    const auto node = static_cast<u32>(stack.place);
-    if (context_classes_[stack.context] == no_index ||
-        !selection_.selects_only_by_caller(stack.context, node))
+    if (context_classes_[stack.context] == no_index || !selection_.selects_only_by_caller(stack))
         return std::nullopt;
-    const frame leaf = samples_.frames[samples_.stacks[node].label];
-    const row_destination to = new_destination(stack.context, leaf.image);
-    add(leaf, stack.context, stack.amount, to);
+    const frame place = counted_place_of(stack);
+    const row_destination to = new_destination(stack.context, place.image);
+    add(place, stack.context, stack.amount, to);
     return to;
 }
 
@@ -82,13 +82,22 @@ void row_builder::add(frame place, u32 context_number, const tally& amount, cons
     }
     const u32 binary_number = resolver_.binary_of(place.image);
     row_in(sampled_.image_rows, image_rows_, {to.group, to.app, binary_number}).counts[to.klass] += amount;
-    sampled_.binaries[binary_number].samples += amount.count;
+    add_in_class(sampled_.binaries[binary_number].samples, to.klass, amount);
     sampled_.groups[to.group].counts[to.klass] += amount;
     sampled_.totals[to.klass] += amount;
+    if (sampled_.is_waiting(context_number))
+        add_wait(samples_.images[place.image].image, amount.value);
 
     // Only their sum is stored, so the samples of one entry are taken to be equal.
     const auto value = static_cast<double>(amount.value);
     sampled_.squared_values[to.klass] += value * value / static_cast<double>(std::max<u64>(amount.count, 1));
+}
+
+void row_builder::add_wait(const image& holder, u64 time)
+{
+    sampled_.waits.total += time;
+    if (stands_for_no_stack(holder))
+        sampled_.waits.without_stack[holder.problem] += time;
 }
 
 /// False if -i or -e leaves the samples out.
@@ -109,16 +118,15 @@ bool row_builder::add_to_symbol(frame place, u32 context_number, const tally& am
         add_to_address(row, site_number, amount, to);
 
     binary& holding_binary = sampled_.binaries[holder.binary];
-    if (!holder.found)
-        holding_binary.unnamed += amount.count;
-    holding_binary.count_without_line(holder, innermost.where, amount.count);
+    if (!holding_binary.stands_for_no_stack)
+        holding_binary.count_gaps(holder, innermost.where, to.klass, amount);
 
     const u32 recording = samples_.contexts[context_number].recording;
     const bool needs_stack_of_one_frame =
         options_.stacks && sampled_.data.recordings[recording].callgraph_depth == 0;
     if (needs_stack_of_one_frame)
         sampled_.stack_rows.push_back(
-            {sampled_.stacks.child(0, site_number), to.app, to.klass, context_number, amount});
+            {sampled_.stacks.child(0, site_number), site_number, to.app, to.klass, context_number, amount});
     return true;
 }
 

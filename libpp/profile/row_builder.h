@@ -24,13 +24,17 @@ public:
     row_builder(profile& sampled, const profile_options& options, const sample_selection& selection,
                 std::vector<u32> context_classes, site_resolver& resolver);
 
-    /// Adds the selected samples whose innermost frame lies in this image.
+    /// Adds the selected samples that are counted in this image.
     void add_image(u32 image_number);
     /// Nothing if the context's samples in this image are not selected.
     std::optional<row_destination> destination_of(u32 context_number, u32 image_number);
     /// For an entry of the loaded stack counts that add_image() left out: adds it if a caller selects it, and
     /// returns where it went.
     std::optional<row_destination> add_if_caller_selects(const count_table::entry& stack);
+    frame counted_place_of(const count_table::entry& stack) const
+    {
+        return selection_.counted_place_of(stack);
+    }
     /// Sorts each symbol's addresses.
     void finish();
 
@@ -39,6 +43,7 @@ private:
 
     row_destination new_destination(u32 context_number, u32 image_number);
     void add(frame place, u32 context_number, const tally& amount, const row_destination& to);
+    void add_wait(const image& holder, u64 time);
     bool add_to_symbol(frame place, u32 context_number, const tally& amount, const row_destination& to);
     void add_to_address(symbol_row& row, u32 site_number, const tally& amount, const row_destination& to);
     template <typename Row>

@@ -15,6 +15,13 @@ struct report_event {
     event summary;
     /// For each period, the event's number in the loaded samples.
     std::vector<u32> periods;
+    /// Reports show its values, in time, bytes or events, where for other events they show numbers of
+    /// samples.
+    bool shows_value = false;
+    /// It is `wall`, and `periods` has the clocks and the waits that it adds up.
+    bool is_wall = false;
+
+    bool shows_time() const { return shows_value && summary.unit == value_unit::nanoseconds; }
 };
 
 /// A column of figures: an event, and whatever --separate kept apart and --merge does not sum. A number is
@@ -59,7 +66,8 @@ struct symbol_row {
 /// Samples with one stack and one context. A recording without stacks gives stacks of one frame.
 struct stack_row {
     u32 node; ///< in `profile::stacks`
-    u32 app;  ///< of the innermost frame, as the other rows have it
+    u32 site; ///< where the other rows count it: the innermost frame, except for a wait
+    u32 app;  ///< of that site
     u32 klass;
     u32 context; ///< in the loaded samples
     tally amount;

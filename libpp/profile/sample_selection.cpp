@@ -1,13 +1,21 @@
 #include "libpp/profile/sample_selection.h"
 
+#include "libpp/select/wall.h"
+
 namespace op {
 
 sample_selection::sample_selection(const profile& sampled, const specification& spec,
                                    const profile_options& options)
-    : sampled_(sampled), samples_(sampled.data.samples), spec_(spec), options_(options)
+    : sampled_(sampled), samples_(sampled.data.samples), spec_(spec), options_(options),
+      wall_contexts_(wall_contexts_of(sampled.data)), counted_places_(samples_)
 {
-    for (const loaded_context& origin : samples_.contexts)
-        is_context_selected_.push_back(spec.selects_context(origin, samples_.events[origin.event]));
+    for (u32 number = 0; number < samples_.contexts.size(); ++number) {
+        const loaded_context& origin = samples_.contexts[number];
+        is_context_selected_.push_back(
+            spec.selects_context(origin, samples_.events[origin.event], wall_contexts_[number]));
+    }
+    if (options.stacks)
+        counted_places_.find_waits();
     const bool names_images = !spec.images.empty() || !spec.libraries.empty();
     if (spec.selects_by_callers && names_images)
         find_named_callers();
@@ -32,20 +40,22 @@ bool sample_selection::selects(u32 context_number, u32 image_number) const
     return spec_.selects_image(app, holder) && passes_exclude_dependent(origin, holder);
 }
 
-bool sample_selection::selects_only_by_caller(u32 context_number, u32 node) const
+bool sample_selection::selects_only_by_caller(const count_table::entry& stack) const
 {
+    const u32 context_number = stack.context;
+    const auto node = static_cast<u32>(stack.place);
     if (named_callers_.empty() || named_callers_[node] == no_index)
         return false;
-    const u32 leaf_image = samples_.frames[samples_.stacks[node].label].image;
-    if (selects(context_number, leaf_image) || !selects(context_number, named_callers_[node]))
+    const u32 own_image = counted_place_of(stack).image;
+    if (selects(context_number, own_image) || !selects(context_number, named_callers_[node]))
         return false;
-    const image& holder = samples_.images[leaf_image].image;
+    const image& holder = samples_.images[own_image].image;
     return !spec_.excludes(holder) && passes_exclude_dependent(samples_.contexts[context_number], holder);
 }
 
-std::vector<u64> sample_selection::samples_by_context() const
+std::vector<tally> sample_selection::samples_by_context() const
 {
-    std::vector<u64> selected(samples_.contexts.size());
+    std::vector<tally> selected(samples_.contexts.size());
     for (u32 image_number = 0; image_number < samples_.images.size(); ++image_number) {
         u32 current_context = no_index; // the entries are sorted by context, so each is judged once
         bool is_selected = false;
@@ -55,13 +65,13 @@ std::vector<u64> sample_selection::samples_by_context() const
                 is_selected = selects(current_context, image_number);
             }
             if (is_selected)
-                selected[entry.context] += entry.amount.count;
+                selected[entry.context] += entry.amount;
         }
     }
     if (!named_callers_.empty())
         for (const count_table::entry& entry : samples_.stack_counts.entries())
-            if (selects_only_by_caller(entry.context, static_cast<u32>(entry.place)))
-                selected[entry.context] += entry.amount.count;
+            if (selects_only_by_caller(entry))
+                selected[entry.context] += entry.amount;
     return selected;
 }
 

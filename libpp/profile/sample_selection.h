@@ -1,5 +1,6 @@
 #pragma once
 
+#include "libpp/profile/counted_places.h"
 #include "libpp/profile/profile.h"
 #include "libpp/select/specification.h"
 
@@ -16,11 +17,17 @@ public:
     bool selects_labels_of(u32 context_number) const;
     /// For one context's samples in one image.
     bool selects(u32 context_number, u32 image_number) const;
-    /// For one context's samples at a node of the loaded stacks: whether their own image is not selected, but
-    /// a caller's is.
-    bool selects_only_by_caller(u32 context_number, u32 node) const;
-    /// For each context, how many samples the last two select.
-    std::vector<u64> samples_by_context() const;
+    /// For an entry of the loaded stack counts: whether the image that it is counted in is not selected, but
+    /// another of its frames' is.
+    bool selects_only_by_caller(const count_table::entry& stack) const;
+    /// For each context, the samples that the last two select.
+    std::vector<tally> samples_by_context() const;
+
+    /// Where an entry of the loaded stack counts is counted. Only if the options ask for stacks.
+    frame counted_place_of(const count_table::entry& stack) const { return counted_places_.of(stack); }
+    /// For each context, whether it is a part of the event `wall`.
+    const std::vector<bool>& wall_contexts() const { return wall_contexts_; }
+    const specification& spec() const { return spec_; }
 
 private:
     std::string_view app_path(const loaded_context& origin, const image& holder) const;
@@ -31,7 +38,9 @@ private:
     const loaded_samples& samples_;
     const specification& spec_;
     const profile_options& options_;
+    const std::vector<bool> wall_contexts_;
     std::vector<bool> is_context_selected_;
+    counted_places counted_places_;
     /// By node of the stacks: the image of its innermost frame in a named image, or no_index. Empty unless
     /// callers select.
     std::vector<u32> named_callers_;

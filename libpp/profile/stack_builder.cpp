@@ -70,15 +70,19 @@ private:
 
     void add_stack(const count_table::entry& stack)
     {
-        std::optional<row_destination> to = rows_.destination_of(stack.context, leaf_of(stack).image);
+        const frame counted_at = rows_.counted_place_of(stack);
+        std::optional<row_destination> to = rows_.destination_of(stack.context, counted_at.image);
         if (!to)
             to = rows_.add_if_caller_selects(stack);
         if (!to)
             return;
         const u32 node = resolved_node(static_cast<u32>(stack.place));
-        const bool filters_leaves = options_.filters_symbols() && !options_.filter_keeps_stacks;
-        if (!filters_leaves || function_at(sampled_.stacks[node].label).selected)
-            sampled_.stack_rows.push_back({node, to->app, to->klass, stack.context, stack.amount});
+        const u32 site_number =
+            counted_at == leaf_of(stack) ? sampled_.stacks[node].label : resolver_.site_of(counted_at);
+        const bool filters_stacks = options_.filters_symbols() && !options_.filter_keeps_stacks;
+        if (!filters_stacks || function_at(site_number).selected)
+            sampled_.stack_rows.push_back(
+                {node, site_number, to->app, to->klass, stack.context, stack.amount});
     }
 
     /// The profile's node for a loaded one. It is added, below its callers, if it is new.

@@ -1,5 +1,7 @@
 #include "libpp/profile/tallies.h"
 
+#include <algorithm>
+
 namespace op {
 
 tally sum_of(const tallies& counts)
@@ -12,9 +14,16 @@ tally sum_of(const tallies& counts)
 
 void add_to(tallies& sum, const tallies& more)
 {
-    sum.resize(more.size());
+    sum.resize(std::max(sum.size(), more.size()));
     for (size_t klass = 0; klass < more.size(); ++klass)
         sum[klass] += more[klass];
+}
+
+void add_in_class(tallies& sum, size_t klass, const tally& amount)
+{
+    if (sum.size() <= klass)
+        sum.resize(klass + 1);
+    sum[klass] += amount;
 }
 
 double percent_of(const tally& part, const tally& whole)

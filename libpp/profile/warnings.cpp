@@ -1,6 +1,7 @@
 #include "libpp/profile/warnings.h"
 
 #include "libpp/profile/gaps.h"
+#include "libpp/profile/idle_threads.h"
 #include "libpp/resolve/why_missing.h"
 #include "libutil++/base/error.h"
 
@@ -10,39 +11,33 @@ namespace {
 /// Nearly every profile has smaller gaps, and only --explain lists them.
 constexpr double percent_worth_a_warning = 1;
 
-double percent_of_all_samples(const profile& sampled, u64 samples)
-{
-    const u64 all = std::max<u64>(1, sum_of(sampled.totals).count);
-    return 100.0 * static_cast<double>(samples) / static_cast<double>(all);
-}
-
 void warn_about_unnamed_code(const profile& sampled)
 {
     const std::vector<const binary*> binaries = binaries_by(sampled, &binary::unnamed);
-    u64 samples = 0;
+    tallies samples;
     for (const binary* holder : binaries)
-        samples += holder->unnamed;
-    const double percent = percent_of_all_samples(sampled, samples);
-    if (percent <= percent_worth_a_warning)
+        add_to(samples, holder->unnamed);
+    const amount_in_words amount = describe_amount(sampled, samples);
+    if (amount.percent <= percent_worth_a_warning)
         return;
     const binary& worst = *binaries.front();
-    warn(strf("{} samples ({:.1f}%) are unnamed, {} in {}: {} (see --explain)", samples, percent,
+    warn(strf("{} ({:.1f}%) are unnamed, {} in {}: {} (see --explain)", amount.text, amount.percent,
               binaries.size() == 1 ? "all" : "most", worst.name, worst.opened->why_unnamed));
 }
 
 void warn_about_folding(const profile& sampled)
 {
     const std::vector<folded_code> folded = folded_code_of(sampled);
-    u64 samples = 0;
+    tallies samples;
     for (const folded_code& code : folded)
-        samples += code.samples;
-    const double percent = percent_of_all_samples(sampled, samples);
-    if (percent <= percent_worth_a_warning)
+        add_to(samples, code.samples);
+    const amount_in_words amount = describe_amount(sampled, samples);
+    if (amount.percent <= percent_worth_a_warning)
         return;
     warn(
-        strf("{} samples ({:.1f}%) are in code that identical functions share, such as {}, so any of them "
+        strf("{} ({:.1f}%) are in code that identical functions share, such as {}, so any of them "
              "may have run; to tell them apart, build without the linker's --icf and with gcc's -fno-ipa-icf",
-             samples, percent, folded.front().shared->name));
+             amount.text, amount.percent, folded.front().shared->name));
 }
 
 void warn_about_debug_files(const profile& sampled)
@@ -57,11 +52,36 @@ void warn_about_debug_files(const profile& sampled)
 
 void warn_about_truncations(const profile& sampled)
 {
-    for (const truncated_stacks& stacks : truncations_of(sampled)) {
-        const double percent = percent_of_all_samples(sampled, stacks.count);
-        if (percent > percent_worth_a_warning)
-            warn(strf("{} stacks ({:.1f}%) are truncated: {}", stacks.count, percent, stacks.why));
+    for (const auto& [amount, why] : truncations_of(sampled))
+        if (amount.percent > percent_worth_a_warning)
+            warn(strf("{} ({:.1f}%) are truncated: {}", amount.text, amount.percent, why));
+}
+
+void warn_about_stackless_waits(const profile& sampled)
+{
+    if (all_stackless_waits(sampled).percent <= percent_worth_a_warning)
+        return;
+    bool is_largest = true;
+    for (const stackless_waits& waits : stackless_waits_of(sampled)) {
+        if (is_largest || waits.percent > percent_worth_a_warning)
+            warn(strf("{:.1f}% of the waiting time ({}) has no stack: {}", waits.percent,
+                      time_text(waits.time), waits.why));
+        is_largest = false;
     }
+}
+
+void warn_about_what_is_left_out(const profile& sampled)
+{
+    if (sampled.waits.of_idle_threads != 0)
+        warn(strf(
+            "{} of sleep are left out, in threads that slept for over {}% of their time; to see them, add "
+            "--include-idle, or name what you want, as in label:process=NAME",
+            time_text(sampled.waits.of_idle_threads), idle_thread_percent));
+    if (sampled.samples_beside_wall != 0)
+        warn(strf(
+            "this format holds one event, so it shows wall and leaves out {} other samples; choose those "
+            "with event:NAME",
+            sampled.samples_beside_wall));
 }
 
 } // namespace
@@ -82,6 +102,8 @@ void warn_about(const profile& sampled)
     warn_about_folding(sampled);
     warn_about_debug_files(sampled);
     warn_about_truncations(sampled);
+    warn_about_stackless_waits(sampled);
+    warn_about_what_is_left_out(sampled);
     if (sampled.arcs_left_out != 0)
         warn(strf("{} calls to or from binaries that were not found are left out; add their folders with "
                   "--image-path",
@@ -92,24 +114,28 @@ void warn_about_lines(const profile& sampled)
 {
     constexpr size_t most_listed = 5;
     const std::vector<const binary*> binaries = binaries_by(sampled, &binary::undescribed);
-    u64 in_unlisted = 0;
+    tallies in_unlisted;
     for (size_t rank = 0; rank < binaries.size(); ++rank) {
         const binary& holder = *binaries[rank];
         if (rank < most_listed)
-            warn(strf("{}: {} samples have no source lines: {}", holder.name, holder.undescribed,
-                      holder.opened->why_no_lines));
+            warn(strf("{}: {} have no source lines: {}", holder.name,
+                      describe_amount(sampled, holder.undescribed).text, holder.opened->why_no_lines));
         else
-            in_unlisted += holder.undescribed;
+            add_to(in_unlisted, holder.undescribed);
     }
-    if (in_unlisted != 0)
-        warn(strf("{} more samples in {} images have no source lines; see opreport --explain", in_unlisted,
+    if (!in_unlisted.empty()) {
+        std::string more = describe_amount(sampled, in_unlisted).text;
+        more.insert(more.find(' '), " more"); // between the number and its unit
+        warn(strf("{} in {} images have no source lines; see opreport --explain", more,
                   binaries.size() - most_listed));
+    }
 
-    u64 in_stubs = 0;
+    tallies in_stubs;
     for (const binary& holder : sampled.binaries)
-        in_stubs += holder.in_stubs;
-    if (in_stubs != 0)
-        warn(strf("{} samples have no source lines: {}", in_stubs, why_no_lines_in_plt));
+        add_to(in_stubs, holder.in_stubs);
+    if (!in_stubs.empty())
+        warn(strf("{} have no source lines: {}", describe_amount(sampled, in_stubs).text,
+                  why_no_lines_in_plt));
 }
 
 } // namespace op

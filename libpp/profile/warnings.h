@@ -8,8 +8,9 @@ namespace op {
 /// Damaged session files, and samples that were lost.
 void warn_about_losses(const profile& sampled);
 
-/// All that a reader of any report must know: those losses, missing debug files, and, where they are more
-/// than 1% of the samples, unnamed code, folded functions and truncated stacks.
+/// All that a reader of any report must know: those losses, missing debug files, what was left out unasked,
+/// and, where they are more than 1%, unnamed code, folded functions, truncated stacks and waits without a
+/// stack.
 void warn_about(const profile& sampled);
 
 /// Which images' samples have no source lines.

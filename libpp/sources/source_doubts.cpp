@@ -1,5 +1,6 @@
 #include "libpp/sources/source_doubts.h"
 
+#include "libpp/profile/amounts.h"
 #include "libutil++/base/error.h"
 
 #include <set>
@@ -54,14 +55,14 @@ std::set<std::string> paths_not_found(const source_finder& finder)
     return paths;
 }
 
-std::map<sampled_source, u64> sample_counts_by_source(const profile& sampled)
+std::map<sampled_source, tallies> samples_by_sampled_source(const profile& sampled)
 {
-    std::map<sampled_source, u64> samples;
+    std::map<sampled_source, tallies> samples;
     for (const symbol_row& row : sampled.rows) {
         for (const address_row& address : row.addresses) {
             const u32 source = sampled.sites[address.site].frames[0].source;
             if (source != no_index)
-                samples[sampled.source_files[source]] += sum_of(address.counts).count;
+                add_to(samples[sampled.source_files[source]], address.counts);
         }
     }
     return samples;
@@ -81,14 +82,15 @@ std::string describe_missing_source(const binary& program, const sampled_source&
 std::string describe_hottest_missing_source(const source_finder& finder)
 {
     const profile& sampled = finder.searched_profile();
-    std::map<sampled_source, u64> samples = sample_counts_by_source(sampled);
-    std::optional<u64> most_samples;
+    std::map<sampled_source, tallies> samples = samples_by_sampled_source(sampled);
+    std::optional<double> largest_share;
     std::string hottest;
     for (const auto& [source, match] : finder.matches()) {
-        const bool is_hotter = !most_samples || samples[source] > *most_samples;
+        const double share = describe_amount(sampled, samples[source]).percent;
+        const bool is_hotter = !largest_share || share > *largest_share;
         if (match.file || !is_hotter)
             continue;
-        most_samples = samples[source];
+        largest_share = share;
         hottest = describe_missing_source(sampled.binaries[source.binary], source, match);
     }
     return hottest;
@@ -122,12 +124,13 @@ void warn_about_doubts(const source_finder& finder, bool has_base_dirs)
         warn(strf("{} source files were guessed; {}", found_by_tail.size(), found_by_tail.front()));
 }
 
-std::string describe_missing_sources(const source_finder& finder, std::optional<u64> samples)
+std::string describe_missing_sources(const source_finder& finder, const tallies& samples)
 {
     const size_t count = paths_not_found(finder).size();
     std::string subject = strf("{} source {}", count, count == 1 ? "file" : "files");
-    if (samples)
-        subject = strf("{} samples are in {} that", *samples, subject);
+    if (!samples.empty())
+        subject =
+            strf("{} are in {} that", describe_amount(finder.searched_profile(), samples).text, subject);
     return strf("{} {} not found, such as {}; add the folder that such a path starts from with --search-dirs",
                 subject, count == 1 ? "was" : "were", describe_hottest_missing_source(finder));
 }

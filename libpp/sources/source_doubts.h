@@ -11,7 +11,7 @@ void warn_about_doubts(const source_finder& finder, bool has_base_dirs);
 
 /// How many sources were not found, the one with the most samples as an example, and the cure. With
 /// `samples`, the sentence also says that so many samples are in them.
-std::string describe_missing_sources(const source_finder& finder, std::optional<u64> samples = std::nullopt);
+std::string describe_missing_sources(const source_finder& finder, const tallies& samples = {});
 
 /// Writes that sentence to stderr, if any source was not found.
 void warn_about_missing_sources(const source_finder& finder);

@@ -77,8 +77,8 @@ TEST(module_stubs, keep_their_saved_names_when_the_file_is_given)
     EXPECT_THAT(sampled.functions, testing::ElementsAre(testing::Field(&function::name, "memcpy@plt"),
                                                         testing::Field(&function::name, "ftrace_caller@plt"),
                                                         testing::Field(&function::name, "work")));
-    EXPECT_EQ(sampled.binaries.at(0).in_stubs, 2U);
-    EXPECT_EQ(sampled.binaries.at(0).undescribed, 0U);
+    EXPECT_EQ(sum_of(sampled.binaries.at(0).in_stubs).count, 2U);
+    EXPECT_EQ(sum_of(sampled.binaries.at(0).undescribed).count, 0U);
 
     testing::internal::CaptureStderr();
     EXPECT_THAT(listing_of(sampled, {.assembly = true}), testing::HasSubstr("<work>"));

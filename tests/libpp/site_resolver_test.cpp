@@ -77,7 +77,7 @@ TEST(saved_symbols, a_modules_sections_are_one_binary_but_its_builds_are_two)
     EXPECT_EQ(counts_by_function_name(sampled),
               (counts_by_name{{"m work", 3}, {"m set_up", 2}, {"m renamed", 1}}));
     ASSERT_EQ(sampled.binaries.size(), 2U);
-    EXPECT_EQ(sampled.binaries[0].samples, 5U);
+    EXPECT_EQ(sum_of(sampled.binaries[0].samples).count, 5U);
 }
 
 TEST(saved_symbols, a_reused_jit_address_has_the_name_of_each_samples_generation)

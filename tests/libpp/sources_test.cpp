@@ -32,7 +32,7 @@ protected:
         const sampled_source source{
             .shown = recorded,
             .record = {.path = recorded, .build_folder = path("build"), .md5 = md5_, .unit = 0}};
-        profile_ = {};
+        profile_ = {.events = {report_event()}, .classes = {sample_class()}, .totals = {tally{7, 7}}};
         profile_.data.samples.image_number({.name = "/usr/bin/app", .mtime = binary_mtime_});
         profile_.binaries.push_back(
             {.path = "/usr/bin/app", .name = "app", .opened = std::make_shared<opened_image>()});
@@ -89,7 +89,7 @@ TEST_F(finding_sources, an_unrelated_file_with_another_md5_is_refused_and_named)
     const std::string unrelated = put("other/w.c", unrelated_text);
     EXPECT_EQ(find({.search_dirs = {path("other")}}).file, nullptr);
     EXPECT_THAT(
-        describe_missing_sources(*finder_, 7),
+        describe_missing_sources(*finder_, {tally{7, 7}}),
         testing::StartsWith(strf("7 samples are in 1 source file that was not found, such as {} of app "
                                  "({} has another checksum);",
                                  path("build/src/w.c"), unrelated)));
