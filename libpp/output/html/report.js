@@ -19,12 +19,17 @@
  * @property {string[]} header
  * @property {string} unit What the counts count.
  * @property {string[]} events
+ * @property {string[]} [units] For each event, if some are measured in time or bytes. `unit` is then the sources'.
+ * @property {{running?: number, waiting?: number}} [wall] The events that add up to wall time.
  * @property {Slot[]} slots
  * @property {Frame[]} frames
  * @property {number[]} labels For each node, its index in `frames`.
  * @property {number[]} parents For each node, the distance back to its parent.
  * @property {number[]} samples Runs of four numbers: node, event, slot and count.
  * @property {number[]} [baseline] The same for the older profile, in a differential report.
+ * @property {number[]} [own] If there are waits: the samples again, with the frame that the table counts them at in
+ *   place of the node. For a wait that is the function that asked to wait, and not the innermost one.
+ * @property {number[]} [baselineOwn]
  * @property {Record<number, Excerpt[] | undefined>} sources By frame, for the hottest functions.
  */
 
@@ -67,10 +72,16 @@ const imageOf = (frame) => data.frames[frame][1];
 /** @param {number} frame */
 const kindOf = (frame) => data.frames[frame][2];
 
+/** @typedef {{name: string, events: number[], unit: string, isWall?: boolean}} Choice An entry of the menu of events. */
+
+/** @type {Choice[]} */
+const choices = data.events.map((name, event) => ({name, events: [event], unit: data.units?.[event] ?? data.unit}));
+if (data.wall) choices.unshift({name: "wall", events: Object.values(data.wall), unit: "ns", isWall: true});
+
 // ---- What the reader has chosen, and what follows from it
 
 const view = {
-  event: 0,
+  choice: choices[0],
   firstSlot: 0,
   lastSlot: Infinity,
   /** @type {boolean[] | null} For each frame, whether it matches the search; null without a search. */
@@ -84,6 +95,8 @@ const view = {
 let counts;
 /** @type {NodeCounts} All zero, unless the report is differential. */
 let baselineCounts;
+/** @type {NodeCounts} The part of `counts` that is waiting time, while wall is chosen. */
+let waitingCounts;
 /** @type {TableRow[]} */
 let functions = [];
 /** @type {TableRow[]} */
@@ -106,6 +119,23 @@ function appendElement(parent, tag, text = "", className = "") {
   child.textContent = text;
   child.className = className;
   return parent.appendChild(child);
+}
+
+/**
+ * A bare number, unless it is a measured time.
+ * @param {number} count
+ */
+function figure(count, unit = view.choice.unit) {
+  if (!data.units || unit !== "ns" || count === 0) return String(count);
+  const milliseconds = count / 1e6;
+  if (milliseconds >= 10000) return `${(milliseconds / 1000).toFixed(2)} s`;
+  return `${milliseconds.toFixed(milliseconds >= 10 ? 1 : 3)} ms`;
+}
+
+/** @param {number} count */
+function figureWithUnit(count) {
+  const text = figure(count);
+  return text === String(count) ? `${text} ${view.choice.unit}` : text;
 }
 
 /** @param {number} count */
@@ -146,18 +176,18 @@ function startDrawing(canvas) {
  */
 
 /**
- * Visits the samples of the chosen event.
+ * Visits the samples of some events.
  * @param {number[]} samples
  * @param {(node: number, slot: number, count: number) => void} visit
  */
-function forEachSample(samples, visit) {
+function forEachSample(samples, visit, events = view.choice.events) {
   const numbersPerSample = 4;
   for (let start = 0; start < samples.length; start += numbersPerSample) {
     const node = samples[start];
     const event = samples[start + 1];
     const slot = samples[start + 2];
     const count = samples[start + 3];
-    if (event === view.event) visit(node, slot, count);
+    if (events.includes(event)) visit(node, slot, count);
   }
 }
 
@@ -168,11 +198,11 @@ const isChosenSlot = (slot) => slot >= view.firstSlot && slot <= view.lastSlot;
  * @param {number[]} samples
  * @returns {NodeCounts}
  */
-function countByNode(samples) {
+function countByNode(samples, events = view.choice.events) {
   const self = new Float64Array(nodeCount);
   forEachSample(samples, (node, slot, count) => {
     if (isChosenSlot(slot)) self[node] += count;
-  });
+  }, events);
   const total = self.slice();
   for (let node = nodeCount - 1; node > ROOT_NODE; node--) total[parents[node]] += total[node];
   return {self, total};
@@ -225,12 +255,20 @@ function summarise(keyOf) {
   });
   walkCallTree((node) => {
     const row = rowOfFrame[data.labels[node]];
-    row.self += counts.self[node];
-    row.baselineSelf += baselineCounts.self[node];
+    if (!data.own) {
+      row.self += counts.self[node];
+      row.baselineSelf += baselineCounts.self[node];
+    }
     if (row.timesOnStack === 0) row.total += counts.total[node];
     row.timesOnStack++;
   }, (node) => {
     rowOfFrame[data.labels[node]].timesOnStack--;
+  });
+  forEachSample(data.own ?? [], (frame, slot, count) => {
+    if (isChosenSlot(slot)) rowOfFrame[frame].self += count;
+  });
+  forEachSample(data.baselineOwn ?? [], (frame, slot, count) => {
+    if (isChosenSlot(slot)) rowOfFrame[frame].baselineSelf += count;
   });
   return [...rowByKey.values()].filter((row) => {
     const isSampled = row.total > 0 || row.baselineSelf > 0;
@@ -256,6 +294,7 @@ function changeInPoints(count, baselineCount) {
  * @property {number} label Its frame; NO_FRAME for the root.
  * @property {number} count
  * @property {number} baselineCount
+ * @property {number} waiting The part of the count that is waiting time.
  * @property {Box | null} parent
  * @property {number} [node] In the plain graph, its node of the call tree.
  * @property {number[]} [walks] In the inverted graph, two nodes for each stack through it: the next caller, and the leaf.
@@ -275,11 +314,16 @@ const CHARACTER_WIDTH = 6.6;
 const FEWEST_CHARACTERS = 3;
 /** A change of this many percentage points gets the full colour. */
 const FULL_COLOUR_POINTS = 20;
-const COLOUR_NAMES = ["user", "kernel", "module", "jit", "other", "process", "match", "more", "less", "text"];
+const COLOUR_NAMES = ["user", "kernel", "module", "jit", "other", "process", "match", "more", "less", "running", "waiting", "text"];
+
+/** @param {number} node */
+function totalsOf(node) {
+  return {count: counts.total[node], baselineCount: baselineCounts.total[node], waiting: waitingCounts.total[node]};
+}
 
 /** @returns {Box} */
 function makeRootBox() {
-  const box = {label: NO_FRAME, count: counts.total[ROOT_NODE], baselineCount: baselineCounts.total[ROOT_NODE], parent: null};
+  const box = {label: NO_FRAME, ...totalsOf(ROOT_NODE), parent: null};
   if (!$("inverted").checked) return {...box, node: ROOT_NODE};
   const walks = [];
   for (let node = ROOT_NODE; node < nodeCount; node++) {
@@ -297,7 +341,7 @@ function calleeBoxes(parent, parentNode) {
   /** @type {Box[]} */
   const callees = [];
   for (let node = firstChild[parentNode]; node !== ROOT_NODE; node = nextSibling[node])
-    callees.push({label: data.labels[node], count: counts.total[node], baselineCount: baselineCounts.total[node], parent, node});
+    callees.push({label: data.labels[node], ...totalsOf(node), parent, node});
   return callees;
 }
 
@@ -316,11 +360,12 @@ function callerBoxes(parent, walks) {
     const label = data.labels[node];
     let caller = callerByFrame.get(label);
     if (!caller) {
-      caller = {label, count: 0, baselineCount: 0, parent, walks: []};
+      caller = {label, count: 0, baselineCount: 0, waiting: 0, parent, walks: []};
       callerByFrame.set(label, caller);
     }
     caller.count += counts.self[leaf];
     caller.baselineCount += baselineCounts.self[leaf];
+    caller.waiting += waitingCounts.self[leaf];
     caller.walks.push(parents[node], leaf);
   }
   return [...callerByFrame.values()];
@@ -377,7 +422,7 @@ const frameOf = (box) => box === root ? ["all", "", "process"] : data.frames[box
 function coatsOf(box) {
   if (view.matches?.[box.label]) return [["match", 1]];
   const [, , kind] = frameOf(box);
-  if (!isDifferential) return [[kind, 1]];
+  if (!isDifferential) return view.choice.isWall ? [["running", 1], ["waiting", box.waiting / box.count]] : [[kind, 1]];
   const points = changeInPoints(box.count, box.baselineCount);
   const opacity = Math.min(1, Math.sqrt(Math.abs(points) / FULL_COLOUR_POINTS));
   return [["process", 1], [points > 0 ? "more" : "less", opacity]];
@@ -424,7 +469,8 @@ function describe(box) {
   const [name, image] = frameOf(box);
   const before = isDifferential ? `, was ${percent(box.baselineCount, baselineCounts.total[ROOT_NODE])}` : "";
   const place = image ? ` in ${image}` : "";
-  return `${box.count} ${data.unit}, ${shareOfAll(box.count)}${before}: ${name}${place}`;
+  const waiting = view.choice.isWall ? ` (${percent(box.waiting, box.count)} of it waiting)` : "";
+  return `${figureWithUnit(box.count)}${waiting}, ${shareOfAll(box.count)}${before}: ${name}${place}`;
 }
 
 // ---- The table
@@ -465,7 +511,7 @@ const withSign = (value) => (value > 0 ? "+" : "") + value.toFixed(2);
 
 function tableColumns() {
   const columns = [
-    numberColumn("Self", (row) => row.self, String),
+    numberColumn("Self", (row) => row.self, figure),
     numberColumn("Self %", (row) => row.self, shareOfAll),
     numberColumn("Total %", (row) => row.total, shareOfAll),
   ];
@@ -541,6 +587,7 @@ function drawTable() {
 function appendExcerpt(pane, excerpt) {
   let title = excerpt.path;
   if (!excerpt.found) title += " was not found; give --search-dirs";
+  if (data.wall) title += " (running and waiting)";
   if (hasTimeline) title += " (samples of all of the time)";
   appendElement(pane, "p", title, "dim");
 
@@ -550,7 +597,7 @@ function appendExcerpt(pane, excerpt) {
     const line = appendElement(table, "tr");
     line.classList.toggle("hot", count > 0);
     line.classList.toggle("gap", previousNumber !== null && number !== previousNumber + 1);
-    appendElement(line, "td", count > 0 ? String(count) : "", "number");
+    appendElement(line, "td", count > 0 ? figure(count, data.unit) : "", "number");
     appendElement(line, "td", String(number), "number dim");
     appendElement(line, "td", text);
     previousNumber = number;
@@ -671,14 +718,29 @@ function startChoosingRange(press) {
 function recount() {
   counts = countByNode(data.samples);
   baselineCounts = countByNode(data.baseline ?? []);
+  const waitingEvent = view.choice.isWall ? data.wall?.waiting : undefined;
+  waitingCounts = countByNode(data.samples, waitingEvent === undefined ? [] : [waitingEvent]);
   functions = summarise((frame) => frame);
   images = summarise(imageOf);
   root = makeRootBox();
   zoomed = root;
   $("status").textContent = `${describe(root)}. Click a box to zoom.`;
+  writeLegend();
   drawTimeline();
   layOutFlame();
   search();
+}
+
+function meaningsOfColours() {
+  if (isDifferential) return {more: "larger share", less: "smaller share"};
+  if (view.choice.isWall) return {running: "running", waiting: "waiting"};
+  return {user: "user", kernel: "kernel", module: "module", jit: "JIT and BPF"};
+}
+
+function writeLegend() {
+  $("legend").replaceChildren();
+  for (const [colourName, meaning] of Object.entries(meaningsOfColours()))
+    appendElement($("legend"), "span", meaning).style.background = `var(--${colourName})`;
 }
 
 function writeHeadings() {
@@ -686,19 +748,13 @@ function writeHeadings() {
   $("title").textContent = data.host ? `${title} of ${data.host}` : title;
   $("header").textContent = data.header.join("\n");
 
-  const legend = isDifferential
-    ? {more: "larger share", less: "smaller share"}
-    : {user: "user", kernel: "kernel", module: "module", jit: "JIT and BPF"};
-  for (const [colourName, meaning] of Object.entries(legend))
-    appendElement($("legend"), "span", meaning).style.background = `var(--${colourName})`;
-
-  for (const name of data.events) appendElement($("event"), "option", name);
-  $("event").hidden = data.events.length < 2;
+  for (const {name} of choices) appendElement($("event"), "option", name);
+  $("event").hidden = choices.length < 2;
 }
 
 function connectControls() {
   $("event").onchange = () => {
-    view.event = $("event").selectedIndex;
+    view.choice = choices[$("event").selectedIndex];
     recount();
   };
   $("timeline").onpointerdown = startChoosingRange;
