@@ -18,6 +18,10 @@ tells of each file that has changed or is only a guess. Samples in code to which
 line 0 stand at the end of their function's file. *-i* and *-e* also name a function's cold parts
 and clones.
 
+For a recording with *--wall* the margin has times, in the unit that the opening comment gives: a
+column each for running and waiting, or their sum with event:wall or *--by*. A wait stands at the
+call that waited, in the innermost function outside the kernel and the C and C++ libraries.
+
 # OPTIONS
 
 *-s*, *--source*; *-a*, *--assembly*

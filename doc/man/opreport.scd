@@ -32,6 +32,32 @@ archive with one session needs no session: term. With --callgraph, --inclusive, 
 folded, pprof and html, an image's name selects every stack that passes through the image, and
 percentages are shares of those.
 
+# WAITING TIME
+
+A recording with *--wall* has the events cpu-clock and off-cpu. event:wall selects both, added up
+as one event. Without an event: term, tables keep the two apart and rank rows by their sum. Wall
+takes their place in folded stacks, pprof, HTML and comparisons, and in text whose columns are
+threads, CPUs or cgroups.
+
+Text shows these events as time, in the unit that the heading gives: ms, or s from a total of 1000
+seconds. It does so for irq-time too, and shows the summed weight of a tracepoint or probe that has
+one. CSV, JSON and XML have the number of waits or hits beside the value.
+
+A wait is listed under the innermost function outside the kernel and the C and C++ libraries, and
+*-i*, *-e* and *-x* judge it there. Its stack goes on to the scheduler. So with *--callgraph* the
+wait is among that function's callees, and not in its line [self]. In pprof, use -cum, or -show
+with the program's name; -sample\_index takes wall, cpu or off-cpu. Waits whose stack was not
+recorded are the row (no stack). The header gives their share, and standard error or *--explain*
+the cause.
+
+*--by*=state tells sleeping, uninterruptible and runnable apart, and *--by*=waker names what ended
+each wait. Running time has neither label.
+
+A system-wide report leaves out the sleep of idle threads, and says how much that is. Threads of
+one name in one program are idle if together they slept for over 99% of their time. Nothing is left
+out with *--include-idle*, *--by* or *-i*, with a term for an image, label, thread or cgroup, or if
+nothing else would remain.
+
 # OPTIONS
 
 *-l*, *--symbols*; *-d*, *--details*; *-c*, *--callgraph*
@@ -58,7 +84,7 @@ percentages are shares of those.
 *--format*=FORMAT; *-X*, *--xml*
 	text, xml, csv, json, folded, pprof or html. Each CSV and JSON row has a value and its unit: ns,
 	events or bytes. Folded stacks hold counts, or values where samples
-	weigh unequally. A name that flame graph tools would misread is changed: "rule 7" becomes "rule\_7".
+	weigh unequally, as waits do. A name that flame graph tools would misread is changed: "rule 7" becomes "rule\_7".
 
 *--search-dirs*=LIST, *--base-dirs*=LIST
 	Where the HTML report's sources are sought, as for opannotate.
@@ -67,7 +93,8 @@ percentages are shares of those.
 	Tell, for each image, where its symbols and lines came from, or what was searched and what to do.
 
 *--significant*
-	In a comparison, keep only changes larger than sampling noise.
+	In a comparison, keep only changes larger than sampling noise. Measured time counts as if the
+	clock had sampled it, so a single long wait can be significant.
 
 *--fail-above*=POINTS
 	Exit with 1 if a symbol's share rose significantly, and by more than this many percentage points.
