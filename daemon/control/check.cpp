@@ -114,7 +114,7 @@ void check_special_pages(const system_view& system)
 
 void check_uprobes(const pmu_map& pmus)
 {
-    if (pmus.uprobe_pmu())
+    if (pmus.pmu_named("uprobe"))
         print_present("probes", "root can count calls with --probe");
     else
         print_lacking("probes", "there is no uprobe PMU; that needs Linux 4.17 with CONFIG_UPROBE_EVENTS");

@@ -29,6 +29,16 @@ u64 encoded_event::least_count() const
     return needs_pmu() ? for_other_hardware_events : 1;
 }
 
+event encoded_event::stored() const
+{
+    event result = described;
+    if (weight.is_set() || is_measured_time(described.name)) {
+        result.weighted = true;
+        result.count = 0;
+    }
+    return result;
+}
+
 perf_event_attr encoded_event::attr(const event_code& code) const
 {
     const bool is_sampled = described.count != 0; // otherwise it is only counted
@@ -36,10 +46,11 @@ perf_event_attr encoded_event::attr(const event_code& code) const
     result.size = sizeof result;
     result.type = code.type;
     result.config = code.config;
-    // The uprobe PMU takes the address of the file's path in config1.
-    result.config1 = is_probe() ? reinterpret_cast<uintptr_t>(probe_path.c_str()) : code.config1;
+    // The PMUs of probes take the address of the target's name in config1.
+    result.config1 = is_probe() ? reinterpret_cast<uintptr_t>(probe_target.c_str()) : code.config1;
     result.config2 = code.config2;
     result.sample_period = described.count;
+    result.freq = has_frequency();
     result.exclude_kernel = !described.kernel;
     result.exclude_user = !described.user;
     result.precise_ip = is_sampled ? least_precision : 0;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/events/tracepoint.h"
 #include "libop/model/event.h"
 
 #include <linux/perf_event.h>
@@ -14,13 +15,39 @@ struct event_code {
     bool operator==(const event_code&) const = default;
 };
 
+/// What a hit of a tracepoint or a probe adds to the value, where that is not 1.
+struct hit_weight {
+    std::optional<trace_field> field;
+    std::optional<u8> argument_register; ///< by perf's number
+    bool is_32_bit = false;              ///< that register is
+    u64 hits_per_sample = 1;
+
+    bool is_set() const { return field || argument_register; }
+};
+
+/// What the records of an event are for.
+enum class stream_role : u8 {
+    samples,
+    wait_stacks, ///< of off-cpu: the stack of each thread that leaves a CPU
+    none,        ///< it has no records of its own
+    // These two serve other events, and are not among those of a recording.
+    kernel_trace, ///< the tracepoints of kernel_trace.h, on whole CPUs
+    switches,     ///< SWITCH records, which a plain user may have too
+};
+
 /// An event together with what perf_event_open needs to know of it. See encoding.h for how to get one.
 struct encoded_event {
     event described;
-    /// One, or one for each type of core that has the event. pmu_map chooses the code for a CPU.
+    /// One, or one for each type of core that has the event. pmu_map chooses the code for a CPU. In the role
+    /// `kernel_trace` all are opened, and share a perf ring.
     std::vector<event_code> codes;
-    /// The file that a uprobe is set in; `config2` is then its offset in that file. Empty for other events.
-    std::string probe_path;
+    stream_role role = stream_role::samples;
+    /// The file that a uprobe is set in, at the offset `config2`, or the function that a kprobe is set on.
+    /// Empty for other events.
+    std::string probe_target;
+    bool is_kernel_probe = false;
+    tracepoint traced; ///< empty for other events
+    hit_weight weight;
     /// If the kernel denies samples of kernel code, those of user code are still worth having.
     bool kernel_is_optional = true;
     /// It did deny them, and `described.kernel` has been cleared.
@@ -34,13 +61,22 @@ struct encoded_event {
     /// Whether it counts nanoseconds of CPU time.
     bool is_clock() const;
     bool is_cycles() const;
-    bool is_probe() const { return !probe_path.empty(); }
+    bool is_probe() const { return !probe_target.empty(); }
+    bool is_tracepoint() const { return codes.front().type == PERF_TYPE_TRACEPOINT; }
+    /// Whether the kernel varies the period, to take `described.count` samples a second.
+    bool has_frequency() const { return described.weighted && described.count != 0; }
+    bool serves_other_events() const
+    {
+        return role == stream_role::kernel_trace || role == stream_role::switches;
+    }
+    /// The event as a session stores it.
+    event stored() const;
     /// Whether it needs a hardware counter.
     bool needs_pmu() const;
     /// The shortest sampling period that does not drown the machine in interrupts.
     u64 least_count() const;
 
-    /// A disabled event with one of this event's codes. For a uprobe the result points into this object.
+    /// A disabled event with one of this event's codes. For a probe the result points into this object.
     perf_event_attr attr(const event_code& code) const;
     perf_event_attr attr() const { return attr(codes.front()); }
 };

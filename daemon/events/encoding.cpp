@@ -40,6 +40,31 @@ void use_sysfs_codes(encoded_event& result, std::vector<event_code> codes)
     result.described.description = "a PMU event from sysfs";
 }
 
+void use_tracepoint(encoded_event& result, tracepoint found)
+{
+    result.codes = {{PERF_TYPE_TRACEPOINT, found.id}};
+    result.described.name = found.name;
+    result.described.mask_name.clear();
+    result.described.description = "a tracepoint";
+    result.kernel_is_optional = false; // nearly all are hit in the kernel, and would count nothing
+    result.traced = std::move(found);
+}
+
+void look_up_tracepoint(encoded_event& result, const system_view& system)
+{
+    const std::string name = result.described.name;
+    std::string_view after_subsystem = name;
+    const std::string_view subsystem = take_until(after_subsystem, ':');
+    if (find_generic_event(subsystem))
+        fail_usage("the count of event '{}' is not valid; give a number", name);
+    std::optional<tracepoint> found = find_tracepoint(system, name);
+    if (!found)
+        throw error(explain_unknown_tracepoint(system, name));
+    if (result.described.unit_mask != 0 || !result.described.mask_name.empty())
+        fail_usage("the tracepoint {} has no unit mask; write {}[:COUNT]", name, name);
+    use_tracepoint(result, std::move(*found));
+}
+
 /// Fills in the codes and the description for `result.described`.
 void look_up_event(encoded_event& result, const pmu_map& pmus)
 {
@@ -49,6 +74,18 @@ void look_up_event(encoded_event& result, const pmu_map& pmus)
     const generic_event* generic = find_generic_event(wanted.name);
     if (generic && !has_mask)
         return use_generic_event(result, *generic);
+    if (is_tracepoint_name(wanted.name))
+        return look_up_tracepoint(result, pmus.system());
+    if (is_measured_time(wanted.name))
+        fail("{} is measured by operf and the daemon alone; give it to one of those", wanted.name);
+
+    // An event that is only counted has no count, so SUBSYSTEM:NAME has been parsed as a name and a mask.
+    const std::string as_tracepoint = strf("{}:{}", wanted.name, wanted.mask_name);
+    const bool may_be_tracepoint = !generic && wanted.count == 0 && is_tracepoint_name(as_tracepoint);
+    if (may_be_tracepoint) {
+        if (std::optional<tracepoint> found = find_tracepoint(pmus.system(), as_tracepoint))
+            return use_tracepoint(result, std::move(*found));
+    }
 
     const std::optional<u64> raw_code = parse_raw_code(folded_event_name(wanted.name));
     if (raw_code && wanted.mask_name.empty())
@@ -65,6 +102,8 @@ void look_up_event(encoded_event& result, const pmu_map& pmus)
     else
         use_sysfs_codes(result, encode_sysfs_name(pmus.system(), pmus.all(), wanted.name));
     const bool is_known = generic || raw_code || !result.codes.empty();
+    if (!is_known && may_be_tracepoint)
+        throw error(explain_unknown_tracepoint(pmus.system(), as_tracepoint));
     if (!is_known)
         fail("unknown event {}; ophelp lists the events of this machine", wanted.name);
     if (has_mask) // only libpfm4's events have listed masks
@@ -87,7 +126,7 @@ encoded_event encode_event(const event& wanted, const pmu_map& pmus)
     if (must_be_precise && !result.needs_pmu())
         fail("only hardware events can be precise, and {} is none; leave out :{}", wanted.name,
              wanted.mask_name);
-    if (wanted.count != 0 && wanted.count < result.least_count())
+    if (wanted.count != 0 && !result.has_frequency() && wanted.count < result.least_count())
         fail("the count {} is too small for {}; give at least {}", wanted.count, wanted.name,
              result.least_count());
     return result;
@@ -110,14 +149,16 @@ encoded_event encode_generic_event(std::string_view name, u64 count)
 
 encoded_event encode_probe(const probe& wanted, const pmu_map& pmus)
 {
-    const pmu* uprobes = pmus.uprobe_pmu();
-    if (!uprobes)
-        fail(
-            "cannot probe {}: this kernel has no uprobe PMU; that needs Linux 4.17 with CONFIG_UPROBE_EVENTS",
-            wanted.label);
+    const bool in_kernel = !wanted.kernel_function.empty();
+    const char* kind = in_kernel ? "kprobe" : "uprobe";
+    const pmu* source = pmus.pmu_named(kind);
+    if (!source)
+        fail("cannot probe {}: this kernel has no {} PMU; that needs Linux 4.17 with {}", wanted.label, kind,
+             in_kernel ? "CONFIG_KPROBE_EVENTS" : "CONFIG_UPROBE_EVENTS");
     return {.described = {.name = wanted.label, .description = "calls", .count = 1},
-            .codes = {{.type = uprobes->type, .config2 = wanted.offset.value}},
-            .probe_path = wanted.path,
+            .codes = {{.type = source->type, .config2 = wanted.offset.value}},
+            .probe_target = in_kernel ? wanted.kernel_function : wanted.path,
+            .is_kernel_probe = in_kernel,
             .kernel_is_optional = false};
 }
 

@@ -66,9 +66,9 @@ const pmu* pmu_map::core_of(i32 cpu) const
     return find_pmu(cores_, [&](const pmu& core) { return core.serves(cpu); });
 }
 
-const pmu* pmu_map::uprobe_pmu() const
+const pmu* pmu_map::pmu_named(std::string_view name) const
 {
-    return find_pmu(pmus_, [](const pmu& source) { return source.name == "uprobe"; });
+    return find_pmu(pmus_, [&](const pmu& source) { return source.name == name; });
 }
 
 const pmu* pmu_map::pmu_of(const event_code& code) const

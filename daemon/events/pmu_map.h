@@ -19,7 +19,7 @@ public:
     /// One of cores(); null if none serves that CPU.
     const pmu* core_of(i32 cpu) const;
     /// Null if the kernel has none.
-    const pmu* uprobe_pmu() const;
+    const pmu* pmu_named(std::string_view name) const;
     /// Whether the event's PMU belongs to a socket or a bus, and so cannot follow a task.
     bool is_uncore(const encoded_event& wanted) const;
 

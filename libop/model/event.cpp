@@ -21,11 +21,40 @@ std::string take_event_name(std::string_view& text)
     return name.append(trim(take_until(text, ':')));
 }
 
+/// A count with a typo, such as 100k or 1_000, is not taken for a tracepoint. Some of 9p's start with a
+/// digit.
+bool looks_like_identifier(std::string_view word)
+{
+    const auto is_letter = [](char c) { return std::isalpha(static_cast<u8>(c)) != 0; };
+    const auto is_allowed = [](char c) { return std::isalnum(static_cast<u8>(c)) || c == '_' || c == '-'; };
+    if (!std::ranges::all_of(word, is_allowed) || !std::ranges::any_of(word, is_letter))
+        return false;
+    return is_letter(word.front()) || word.find('_') != std::string_view::npos;
+}
+
+/// Moves the second half of SUBSYSTEM:NAME from `rest` to `name`, if that is what follows.
+void take_tracepoint_name(std::string& name, std::string_view& rest)
+{
+    std::string_view after_it = rest;
+    std::string whole = strf("{}:{}", name, trim(take_until(after_it, ':')));
+    if (!is_tracepoint_name(whole))
+        return;
+    name = std::move(whole);
+    rest = after_it;
+}
+
 u64 parse_event_count(const std::string& what, const std::string& name, std::string_view count)
 {
     const bool is_default_timer = folded_event_name(name) == "timer" && (count.empty() || count == "0");
     if (is_default_timer)
         return default_clock_period;
+    if (is_measured_time(name)) {
+        if (!count.empty() && count != "0")
+            fail_usage("{} takes no count, since its time is measured and not sampled; write {}", what, name);
+        return 0;
+    }
+    if (count.empty() && is_tracepoint_name(name))
+        return 1;
     if (count.empty())
         fail_usage("{} has no count; write NAME:COUNT, such as cpu-clock:{}", what, default_clock_period);
     return parse_in_range("the count of " + what, count, 1, u64{1} << 62);
@@ -51,7 +80,7 @@ value_unit unit_by_name(std::string_view event_name)
     // An import may have a suffix on the name, as in "cpu-clock#2".
     const std::string name = folded_event_name(event_name);
     const bool is_time = name.starts_with("cpu-clock") || name.starts_with("task-clock") || name == "timer" ||
-                         name == "offcpu-time" || name == off_cpu_event_name || name == irq_time_event_name;
+                         name == "offcpu-time" || is_measured_time(name);
     return is_time ? value_unit::nanoseconds : value_unit::events;
 }
 
@@ -68,8 +97,10 @@ event parse_event(std::string_view text, bool with_count)
         fail_usage("{} is not valid; for {} code alone, write {}{}:0:{}", what,
                    rest == "u" ? "user" : "kernel", result.name, count_field, rest == "u" ? "0:1" : "1:0");
     result.unit = unit_by_name(result.name);
-    if (with_count)
+    if (with_count) { // otherwise the second field may as well be a unit mask
+        take_tracepoint_name(result.name, rest);
         result.count = parse_event_count(what, result.name, trim(take_until(rest, ':')));
+    }
 
     const std::string_view mask = trim(take_until(rest, ':'));
     if (const auto number = parse_number(mask))
@@ -105,6 +136,27 @@ std::string five_fields(const event& e)
 {
     return strf("{}:{}:{}:{:d}:{:d}", e.name, e.count,
                 e.mask_name.empty() ? std::to_string(e.unit_mask) : e.mask_name, e.kernel, e.user);
+}
+
+bool is_tracepoint_name(std::string_view name)
+{
+    const std::string_view subsystem = take_until(name, ':');
+    const bool has_pmu_terms = subsystem.find('/') != std::string_view::npos;
+    return !subsystem.empty() && !has_pmu_terms && looks_like_identifier(name);
+}
+
+bool is_measured_time(std::string_view name)
+{
+    const std::string folded = folded_event_name(name);
+    return folded == off_cpu_event_name || folded == irq_time_event_name;
+}
+
+std::optional<probe> parse_kernel_probe(const std::string& text)
+{
+    std::string_view function = text;
+    if (lower(trim(take_until(function, ':'))) != "kernel" || trim(function).empty())
+        return std::nullopt;
+    return probe{.label = strf("kernel:{}", trim(function)), .kernel_function = std::string(trim(function))};
 }
 
 std::string folded_event_name(std::string_view name)

@@ -45,21 +45,30 @@ struct event {
 value_unit unit_by_name(std::string_view event_name);
 
 /// Parses NAME:COUNT[:UNITMASK[:KERNEL[:USER]]], without COUNT if `with_count` is false.
-/// The name is not looked up here.
+/// A tracepoint's NAME has a colon of its own, and its COUNT is 1 by default. The name is not looked up here.
 event parse_event(std::string_view text, bool with_count = true);
 /// Adds the events of a list. The commas in PMU/FIELD=1,FIELD=2/ do not separate events.
 void append_events(strings& specs, std::string_view list);
 /// The form that parse_event() reads, with all its fields.
 std::string five_fields(const event& e);
 
+/// Whether it has the form SUBSYSTEM:NAME.
+bool is_tracepoint_name(std::string_view name);
+/// Whether it is off-cpu or irq-time, which are measured from start to end and so have no count.
+bool is_measured_time(std::string_view name);
+
 /// Event names ignore case, and '-' equals '_'.
 std::string folded_event_name(std::string_view name);
 
-/// A function whose calls are counted through a uprobe, as a front end resolved it.
+/// A function whose calls are counted through a uprobe or a kprobe, as a front end resolved it.
 struct probe {
     std::string label; ///< as the user typed it
     std::string path;
     file_offset offset;
+    std::string kernel_function; ///< for a kprobe, which has no path and no offset
 };
+
+/// Nothing unless the text is kernel:SYMBOL.
+std::optional<probe> parse_kernel_probe(const std::string& text);
 
 } // namespace op
