@@ -2,6 +2,7 @@
 
 #include "libutil++/arch/stubs.h"
 
+#include <optional>
 #include <span>
 
 namespace op {
@@ -23,6 +24,7 @@ struct perf_registers {
     u64 link_register_mask = 0; ///< 0 if there is no link register
     u8 pc = 0;
     std::span<const u8> by_dwarf_number; ///< empty if perf numbers the registers as DWARF does
+    std::span<const u8> arguments;       ///< those that hold a function's first integer arguments, in order
     u64 added_to_call_chains = 0;        ///< the user registers that `perf record -g` samples by itself
     /// Whether a recording with this mask of user registers is taken to come from this architecture.
     bool (*is_typical_mask)(u64 mask) = nullptr;
@@ -84,6 +86,9 @@ struct architecture {
     /// Whether the kernel's entry code sets return addresses to labels, which follow no call.
     bool kernel_returns_to_entry_labels = false;
     bool can_be_probed_by_64_bit_kernel = true;
+    /// The offset of a function's first argument in the kernel's struct pt_regs, which a kprobe gives to
+    /// eBPF.
+    std::optional<u8> first_argument_in_pt_regs;
     const vector_page_layout* vector_page = nullptr;
 
     /// Null if the stubs are not understood, and so stay without names.

@@ -8,6 +8,8 @@
 namespace op::arm {
 namespace {
 
+constexpr u8 argument_registers[] = {0, 1, 2, 3};
+
 constexpr instruction_encoding add_ip_pc_immediate{0xfffff000, 0xe28fc000}; // add ip, pc, #n
 constexpr instruction_encoding add_ip_ip_immediate{0xfffff000, 0xe28cc000}; // add ip, ip, #n
 constexpr instruction_encoding ldr_pc_from_ip{0xfffff000, 0xe5bcf000};      // ldr pc, [ip, #n]!
@@ -92,12 +94,14 @@ constinit const architecture arm_architecture{
     .perf = {.unwind_mask = arm::mask_of_r0_to_pc,
              .link_register_mask = u64{1} << arm::lr,
              .pc = arm::pc,
+             .arguments = arm::argument_registers,
              .is_typical_mask = arm::is_typical_mask},
     .has_thumb_bit = true,
     // The kernel expects APCS frames, which compilers no longer make, and so gives false callers.
     .kernel_walks_user_stacks_soundly = false,
     .kernel_returns_to_entry_labels = true, // such as ret_fast_syscall
     .can_be_probed_by_64_bit_kernel = false,
+    .first_argument_in_pt_regs = 0,
     .vector_page = &arm::high_vectors,
     .decode_plt = arm::decode_plt,
     .disassembly = {.name_for_32_bit = "arm",

@@ -9,6 +9,8 @@
 namespace op::arm64 {
 namespace {
 
+constexpr u8 argument_registers[] = {0, 1, 2, 3, 4, 5, 6, 7};
+
 constexpr instruction_encoding adrp_x16{0x9f00001f, 0x90000010};         // adrp x16, page
 constexpr instruction_encoding ldr_x17_from_x16{0xffc003ff, 0xf9400211}; // ldr x17, [x16, #imm12 * 8]
 constexpr instruction_encoding add_to_x16{0xffc003ff, 0x91000210};       // add x16, x16, #imm12
@@ -91,10 +93,12 @@ constinit const architecture arm64_architecture{
     .perf = {.unwind_mask = arm64::mask_of_x0_to_pc,
              .link_register_mask = u64{1} << arm64::lr,
              .pc = arm64::pc,
+             .arguments = arm64::argument_registers,
              .added_to_call_chains = u64{1} << arm64::lr,
              .is_typical_mask = arm64::is_typical_mask},
     .return_address_mask = ~arm64::authentication_bits,
     .frame_record_gives_sp = false, // the record may lie anywhere in its frame
+    .first_argument_in_pt_regs = 0,
     .decode_plt = arm64::decode_plt,
     .module_stubs = {.size = 3 * arm64::instruction_size, .target_of = arm64::target_of_module_stub},
     .disassembly = {.name_for_32_bit = "aarch64",

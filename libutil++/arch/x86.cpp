@@ -12,6 +12,7 @@ enum perf_register : u8 { ax, bx, cx, dx, si, di, bp, sp, ip, r8 = 16, r9, r10, 
 
 constexpr u8 in_dwarf_order_64[] = {ax, dx, cx, bx, si, di, bp, sp, r8, r9, r10, r11, r12, r13, r14, r15};
 constexpr u8 in_dwarf_order_32[] = {ax, cx, dx, bx, sp, bp, si, di};
+constexpr u8 argument_registers_64[] = {di, si, dx, cx, r8, r9};
 constexpr u64 mask_of_ax_to_ip = 0x1ff;
 constexpr u64 mask_of_r8_to_r15 = u64{0xff} << r8;
 
@@ -112,7 +113,9 @@ constinit const architecture x86_64_architecture{
     .registers = {.sp = 7, .fp = 6, .return_column = 16, .count = 17},
     .perf = {.unwind_mask = x86::mask_of_ax_to_ip | x86::mask_of_r8_to_r15,
              .pc = x86::ip,
-             .by_dwarf_number = x86::in_dwarf_order_64},
+             .by_dwarf_number = x86::in_dwarf_order_64,
+             .arguments = x86::argument_registers_64},
+    .first_argument_in_pt_regs = 14 * sizeof(u64), // di
     .decode_plt = x86::decode_plt<x86::slot_addressing::rip_relative>,
     .disassembly = {.name_for_32_bit = "i386:x64-32",
                     .name_for_64_bit = "i386:x86-64",
