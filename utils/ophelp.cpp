@@ -1,6 +1,7 @@
 #include "daemon/events/encoding.h"
 #include "daemon/events/pfm.h"
 #include "daemon/events/sysfs_events.h"
+#include "daemon/events/tracefs.h"
 #include "daemon/run/collector.h"
 #include "daemon/source/negotiate.h"
 #include "daemon/source/pmu_trial.h"
@@ -92,6 +93,40 @@ void add_libpfm_events(const std::string& cpu_type, std::vector<event_help>& lis
     }
 }
 
+void add_tracepoints(const std::string& pattern, std::vector<event_help>& list)
+{
+    for (const std::string& name : list_tracepoints(own_pmus().system()))
+        if (glob_matches(lower(pattern), lower(name)))
+            list.push_back({name, "a tracepoint", 0, 1});
+}
+
+/// With their fields, since those are what --weight takes.
+std::vector<event_help> describe_tracepoints(const std::string& pattern)
+{
+    const system_view& system = own_pmus().system();
+    if (!find_tracefs(system))
+        fail("cannot list tracepoints: {}", why_no_tracefs(system));
+    std::vector<event_help> list;
+    add_tracepoints(pattern, list);
+    if (list.empty())
+        fail("no tracepoint matches {}; ophelp '*:*' lists them all", pattern);
+    for (event_help& help : list) {
+        const strings fields = find_tracepoint(system, help.name).value_or(tracepoint()).numeric_fields();
+        if (!fields.empty())
+            help.description += " with the fields " + join(fields, ", ");
+    }
+    return list;
+}
+
+/// There are thousands, which on a terminal would push the other events out of sight.
+void add_or_mention_tracepoints(std::vector<event_help>& list)
+{
+    if (isatty(STDOUT_FILENO))
+        warn("tracepoints are events too; ophelp 'sched:*' lists some, and ophelp '*:*' all");
+    else
+        add_tracepoints("*", list);
+}
+
 /// Those that can be sampled here, or all that libpfm4 knows of another type of CPU.
 std::vector<event_help> available_events(const std::string& cpu_type)
 {
@@ -159,10 +194,12 @@ int run(int argc, const char** argv)
 {
     help_request request;
     const std::optional<strings> operands =
-        parse_options({"ophelp", "[OPTION...] [EVENT...]"}, ophelp_options(request), argc, argv);
+        parse_options({"ophelp", "[OPTION...] [EVENT... | PATTERN]"}, ophelp_options(request), argc, argv);
     if (!operands)
         return 0;
-    request.events = *operands;
+    const bool has_pattern = operands->size() == 1 && operands->front().find('*') != std::string::npos;
+    const std::optional<std::string> pattern = has_pattern ? std::optional(operands->front()) : std::nullopt;
+    request.events = has_pattern ? strings() : *operands;
     check_number_of_events(request);
 
     strings answers;
@@ -181,7 +218,11 @@ int run(int argc, const char** argv)
     } else {
         // OProfile's CPU types have the architecture in front, as in i386/nehalem.
         const std::string pmu_name(base_name(request.cpu_type));
-        write_event_help(cpu_name, available_events(pmu_name), request.as_xml, out);
+        std::vector<event_help> events =
+            pattern ? describe_tracepoints(*pattern) : available_events(pmu_name);
+        if (!pattern && pmu_name.empty())
+            add_or_mention_tracepoints(events);
+        write_event_help(cpu_name, events, request.as_xml, out);
     }
     return 0;
 }
