@@ -3,8 +3,6 @@
 #include "daemon/source/chain_limit.h"
 #include "daemon/track/kernel_callers.h"
 
-#include <bit>
-
 namespace op {
 namespace {
 
@@ -32,16 +30,6 @@ void split_call_chain(const sample_record& sample, bool in_kernel, std::vector<u
     }
 }
 
-/// 0 if the sample does not carry it.
-u64 link_register_of(const sample_record& sample, const record_layout& layout, u64 link_mask)
-{
-    if ((layout.interrupt_registers & link_mask) == 0 || sample.interrupt_registers.empty())
-        return 0;
-    const auto registers_before =
-        static_cast<u64>(std::popcount(layout.interrupt_registers & (link_mask - 1)));
-    return native_reader(sample.interrupt_registers).skip(8 * registers_before).get<u64>();
-}
-
 /// A record has at most 64 KB, and the sample's other fields take some of that.
 bool is_largest_copy(size_t size)
 {
@@ -67,8 +55,8 @@ bool caller_finder::add_kernel_part(const sampled_task& task, std::vector<code_p
     const bool starts_at_sample = kernel_chain_[0] == task.sample.ip.value;
     if (!task.in_kernel && !starts_at_sample)
         frames.push_back(kernel_.locate(runtime_address(kernel_chain_[0])));
-    const u64 link_register = starts_at_sample ? link_register_of(task.sample, task.from.layout,
-                                                                  kernel_cpu_.perf.link_register_mask)
+    const u64 link_register = starts_at_sample ? interrupt_register(task.sample, task.from.layout,
+                                                                    kernel_cpu_.perf.link_register_mask)
                                                : 0;
     const bool is_whole = correct_kernel_chain(kernel_cpu_, link_register, kernel_, kernel_chain_);
     for (size_t i = 1; i < kernel_chain_.size(); ++i) {

@@ -1,6 +1,8 @@
 // What records of all types have: a header, a time and an event id.
 #include "daemon/source/records.h"
 
+#include <array>
+
 namespace op {
 namespace {
 
@@ -71,6 +73,23 @@ u64 time_of(const record& r, const record_layout& layout)
     if (!layout.sample_id_all)
         return 0;
     return word_of_trailer(r, fields & trailer_fields_after_time);
+}
+
+sample_record parse_trailer(const record& r, const record_layout& layout)
+{
+    // The first of a word's two 32-bit numbers is the one at the lower address.
+    const auto halves_before = [&](u64 fields_after) {
+        return std::bit_cast<std::array<i32, 2>>(word_of_trailer(r, layout.sample_type & fields_after));
+    };
+    sample_record trailer{.time = time_of(r, layout)};
+    if ((layout.sample_type & PERF_SAMPLE_TID) != 0) {
+        const auto [pid, tid] = halves_before(PERF_SAMPLE_TIME | trailer_fields_after_time);
+        trailer.pid = pid;
+        trailer.tid = tid;
+    }
+    if ((layout.sample_type & PERF_SAMPLE_CPU) != 0)
+        trailer.cpu = halves_before(PERF_SAMPLE_IDENTIFIER)[0];
+    return trailer;
 }
 
 std::optional<u64> event_id_of(const record& r, const record_layout& layout)

@@ -66,6 +66,11 @@ struct sample_record {
 };
 sample_record parse_sample(const record& r, const record_layout& layout);
 
+/// The task, time and CPU at the end of a side-band record, for a layout with `sample_id_all`.
+sample_record parse_trailer(const record& r, const record_layout& layout);
+/// One of `interrupt_registers`, by its bit in perf's mask; 0 if the sample does not carry it.
+u64 interrupt_register(const sample_record& sample, const record_layout& layout, u64 register_bit);
+
 /// A counter's running total at the moment of a sample.
 struct counter_reading {
     u64 id = 0; ///< 0 if the event was opened without PERF_FORMAT_ID

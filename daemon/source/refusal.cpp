@@ -42,6 +42,11 @@ std::string explain_denial(int refusal, const perf_event_attr& attr, const event
                 needed);
 }
 
+bool is_above_highest_rate(u64 rate, const system_view& system)
+{
+    return rate > parse_number(system.text("/proc/sys/kernel/perf_event_max_sample_rate")).value_or(rate);
+}
+
 /// Nothing if the refusal is not one that a PMU's driver gives.
 std::optional<std::string> explain_refusal_by_pmu(int refusal, const perf_event_attr& attr)
 {
@@ -92,6 +97,12 @@ std::string explain_refusal(int refusal, const perf_event_attr& attr, const even
     // negotiate() has removed this field unless the user demanded it.
     if (refusal == EINVAL && (attr.sample_type & PERF_SAMPLE_CGROUP) != 0)
         return strf("{}; --separate=cgroup needs Linux 5.7 with CONFIG_CGROUP_PERF", cause);
+    if (attr.context_switch && refusal == EINVAL)
+        return "waiting time needs Linux 4.3";
+    if (attr.freq && refusal == EINVAL && is_above_highest_rate(attr.sample_freq, system))
+        return "the rate is above the sysctl kernel.perf_event_max_sample_rate; give a lower -F";
+    if (attr.type == PERF_TYPE_TRACEPOINT)
+        return strf("{}; the kernel does not let perf events use this tracepoint", cause);
     if (attr.type != PERF_TYPE_SOFTWARE) {
         if (const std::optional<std::string> explanation = explain_refusal_by_pmu(refusal, attr))
             return *explanation;

@@ -32,11 +32,13 @@ u64 longest_sample_bytes(const sampling_plan& plan)
 /// A generous guess, for one busy CPU.
 u64 expected_samples_per_second(const encoded_event& sampled)
 {
-    constexpr u64 uprobe_hits_per_second = 400'000;
+    constexpr u64 probe_hits_per_second = 400'000;
     constexpr u64 cycles_per_second = 3'000'000'000; // other events are taken to be no more frequent
     constexpr u64 shortest_period_to_plan_for = 10'000;
     if (sampled.is_probe())
-        return uprobe_hits_per_second;
+        return probe_hits_per_second;
+    if (sampled.has_frequency())
+        return sampled.described.count;
     const u64 events_per_second = sampled.is_clock() ? u64{second} : cycles_per_second;
     return events_per_second / std::max(sampled.described.count, shortest_period_to_plan_for) + 1;
 }
@@ -84,6 +86,11 @@ u32 ring_size::wakeup_watermark() const
 
 ring_size sample_ring_size(const sampling_plan& plan, const encoded_event& sampled, unsigned halvings)
 {
+    if (sampled.serves_other_events()) { // room for a quarter of a second at 100,000 switches a second
+        constexpr u64 longest_record = 512;
+        const u64 wanted = sampled.role == stream_role::kernel_trace ? 4 << 20 : 2 << 20;
+        return {mappable_ring_bytes(plan.small_machine ? wanted / 4 : wanted, halvings, longest_record)};
+    }
     const u64 two_samples = 2 * usual_sample_bytes(plan);
     const size_t bytes = mappable_ring_bytes(wanted_sample_ring_bytes(plan, sampled), halvings, two_samples);
     return {bytes, drain_timer_for(plan, sampled, bytes)};

@@ -107,6 +107,14 @@ sample_record parse_sample(const record& r, const record_layout& layout)
     return sample;
 }
 
+u64 interrupt_register(const sample_record& sample, const record_layout& layout, u64 register_bit)
+{
+    if ((layout.interrupt_registers & register_bit) == 0 || sample.interrupt_registers.empty())
+        return 0;
+    const u64 registers_before = layout.interrupt_registers & (register_bit - 1);
+    return native_reader(sample.interrupt_registers).skip(bytes_for_mask(registers_before)).get<u64>();
+}
+
 std::vector<counter_reading> parse_readings(const sample_record& sample, const record_layout& layout)
 {
     if (sample.readings.empty())

@@ -5,6 +5,22 @@
 #include <algorithm>
 
 namespace op {
+namespace {
+
+/// At this rate the copies take a few percent of a CPU from the job. All are unwound by one thread, so the
+/// rate stops growing with the CPUs.
+i64 most_wait_stacks_per_second(const system_view& system)
+{
+    constexpr i64 for_each_cpu = 8000, most_cpus = 4;
+    return for_each_cpu * std::min(static_cast<i64>(online_cpus(system).size()), most_cpus);
+}
+
+} // namespace
+
+sampler::sampler(sampling_plan plan, pmu_map pmus)
+    : streams_(std::move(plan), std::move(pmus)), wait_stacks_(most_wait_stacks_per_second(streams_.system()))
+{
+}
 
 bool sampler::copies_stacks() const
 {
@@ -94,6 +110,12 @@ void sampler::end_gap(event_stream& stream, const gap_receiver& on_gap)
         on_gap(static_cast<u64>(monotonic_now() + clock_offset_.value_or(0)));
 }
 
+bool sampler::is_duplicate(const record& r, const event_stream& stream)
+{
+    return streams_.may_have_duplicates() &&
+           duplicates_.is_duplicate(r, stream.records().layout(), stream.event, stream.cpu);
+}
+
 void sampler::drain(const record_receiver& receive, const gap_receiver& on_gap)
 {
     if (!has_monotonic_clock())
@@ -105,10 +127,18 @@ void sampler::drain(const record_receiver& receive, const gap_receiver& on_gap)
     const auto pass_on = [&](size_t index, const record& r) {
         event_stream& stream = streams[index];
         const ring& records = stream.records();
-        if (r.type == PERF_RECORD_LOST)
+        const bool is_loss = r.type == PERF_RECORD_LOST;
+        if (is_loss)
             stream.seen.lost_announced += parse_lost_count(r);
-        else
-            receive(r, {records.layout(), stream.event, reports_fill ? records.fill() : 0});
+        if (stream.role == stream_role::wait_stacks)
+            wait_stacks_.spend_one();
+
+        const bool has_transitions =
+            stream.role == stream_role::kernel_trace || stream.role == stream_role::switches;
+        if (has_transitions)
+            receive(r, {records.layout(), stream.event, 0, stream.role});
+        else if (!is_loss && !is_duplicate(r, stream))
+            receive(r, {records.layout(), stream.event, reports_fill ? records.fill() : 0, stream.role});
 
         const std::optional<u64>& full_since = stream.seen.full_since;
         const bool is_last_before_gap = full_since && time_of(r, records.layout()) >= *full_since;
@@ -122,6 +152,7 @@ void sampler::drain(const record_receiver& receive, const gap_receiver& on_gap)
     for (size_t index = 0; index < side_band_starts.size(); ++index)
         if (streams[index].records().may_have_overflowed(side_band_starts[index]))
             end_gap(streams[index], on_gap);
+    streams_.copy_wait_stacks(wait_stacks_.allows(monotonic_now()));
 }
 
 sampler::losses sampler::take_losses(bool ask_kernel)
@@ -136,7 +167,9 @@ sampler::losses sampler::take_losses(bool ask_kernel)
         stream.seen.lost_taken = total;
         if (stream.is_side_band())
             found.records += newly_lost;
-        else
+        else if (stream.role == stream_role::kernel_trace)
+            found.trace_records += newly_lost;
+        else if (stream.role == stream_role::samples) // a wait is counted even if its stack is lost
             found.samples += newly_lost;
     }
     return found;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "daemon/source/duplicate_filter.h"
+#include "daemon/source/stack_allowance.h"
 #include "daemon/source/stream_set.h"
 #include "libop/model/trouble.h"
 
@@ -10,6 +12,7 @@ struct record_origin {
     const record_layout& layout;
     u32 event;   ///< its index among the recording's events; meaningless unless the record is a sample
     double fill; ///< how full its perf ring is, from 0 to 1; always 0 without stack copies
+    stream_role role = stream_role::samples;
 };
 
 /// The source of live records. It passes on the records of all perf rings in order of time, and accounts for
@@ -19,7 +22,7 @@ struct record_origin {
 class sampler {
 public:
     /// Side-band records are collected from now on, and samples after enable(). Throws if the kernel refuses.
-    sampler(sampling_plan plan, pmu_map pmus) : streams_(std::move(plan), std::move(pmus)) {}
+    sampler(sampling_plan plan, pmu_map pmus);
 
     /// As the kernel accepted them: a plain user's events may have lost kernel code.
     const std::vector<encoded_event>& events() const { return streams_.plan().events; }
@@ -47,7 +50,8 @@ public:
     using record_receiver = std::function<void(const record&, const record_origin&)>;
     /// Gets the time, on the records' clock, at which a gap in the side band has ended.
     using gap_receiver = std::function<void(u64)>;
-    /// Passes on the records that have arrived, except LOST records. `on_gap` is called at the point among
+    /// Passes on the records that have arrived, except LOST records of samples and of the side band.
+    /// `on_gap` is called at the point among
     /// them from which side-band records are missing.
     void drain(const record_receiver& receive, const gap_receiver& on_gap);
 
@@ -58,7 +62,8 @@ public:
 
     struct losses {
         u64 samples = 0;
-        u64 records = 0; ///< of the side band
+        u64 records = 0;       ///< of the side band
+        u64 trace_records = 0; ///< of the role `kernel_trace`
     };
     /// Since the last call. With `ask_kernel`, which costs a system call for each perf event, it also finds
     /// the losses that no LOST record has announced yet.
@@ -74,9 +79,12 @@ private:
     void estimate_clock_offset();
     std::vector<u64> note_full_side_band_rings();
     bool may_have_lost_more(event_stream& stream) const;
+    bool is_duplicate(const record& r, const event_stream& stream);
     void end_gap(event_stream& stream, const gap_receiver& on_gap);
 
     stream_set streams_;
+    duplicate_filter duplicates_;
+    stack_allowance wait_stacks_;
     std::optional<i64> clock_offset_; ///< the records' clock minus CLOCK_MONOTONIC, where the two differ
 };
 

@@ -5,13 +5,18 @@
 
 namespace op {
 
+class handler_reporter;
+
 /// What a sampler is to ask of the kernel. plan_collection() makes one from the user's settings.
 struct sampling_plan {
     /// An event's number, wherever one is passed, is its index here.
     std::vector<encoded_event> events;
+    /// If set, it writes to the last code of the event whose role is `kernel_trace`.
+    std::shared_ptr<const handler_reporter> handler_reports;
 
     // What is sampled.
     std::vector<i32> pids;       ///< with their threads and later children; none means every task
+    bool with_children = false;  ///< also those that `pids` have already
     bool starts_at_exec = false; ///< `pids` is a command, which is sampled from its exec on
     cpu_list cpus;               ///< none means all
     std::string cgroup_path;     ///< the folder of the only cgroup to sample; empty for all

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/events/encoded_event.h"
 #include "daemon/source/mapped_ring.h"
 #include "daemon/system/perf_kernel.h"
 
@@ -12,7 +13,9 @@ constexpr u32 side_band = UINT32_MAX;
 struct event_stream {
     u32 event = 0; ///< its index in the sampling plan, or `side_band`
     i32 cpu = 0;
-    /// One perf event for the whole CPU, or one for each thread that is followed. All write to one ring.
+    stream_role role = stream_role::samples; ///< its event's
+    /// One perf event for the whole CPU, or one for each followed thread or tracepoint. All write to one
+    /// ring.
     std::vector<unique_fd> descriptors;
     std::unique_ptr<mapped_ring> mapping; ///< of the first descriptor's ring
 

@@ -28,11 +28,41 @@ void ask_for_stack_copy(perf_event_attr& attr, const sampling_plan& plan, const 
     attr.exclude_callchain_user = 1; // the user frames come from unwinding the copy
 }
 
+/// The fields from which a sample's value follows, where the period does not give it.
+void ask_for_value(perf_event_attr& attr, const encoded_event& sampled)
+{
+    // Some tracepoints count an amount at each hit. Without the period field they give a sample for each
+    // unit.
+    const bool samples_every_hit = sampled.is_tracepoint() && sampled.described.count == 1;
+    if (sampled.has_frequency() || samples_every_hit)
+        attr.sample_type |= PERF_SAMPLE_PERIOD;
+    if (sampled.weight.field)
+        attr.sample_type |= PERF_SAMPLE_RAW;
+    if (sampled.weight.argument_register) {
+        attr.sample_type |= PERF_SAMPLE_REGS_INTR;
+        attr.sample_regs_intr |= u64{1} << *sampled.weight.argument_register;
+    }
+}
+
+perf_event_attr serving_attr(const encoded_event& serving, const ring_size& size)
+{
+    perf_event_attr attr = serving.attr();
+    attr.sample_type = PERF_SAMPLE_CPU;
+    if (serving.role == stream_role::kernel_trace)
+        attr.sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CGROUP;
+    else
+        attr.context_switch = 1;
+    ask_for_common_fields(attr, size);
+    return attr;
+}
+
 } // namespace
 
 perf_event_attr sample_attr(const sampling_plan& plan, const encoded_event& sampled, const event_code& code,
                             const ring_size& size, const system_view& system)
 {
+    if (sampled.serves_other_events())
+        return serving_attr(sampled, size);
     perf_event_attr attr = sampled.attr(code);
     // Chosen processes may be sampled on whole CPUs, and the idle task is never one of them.
     attr.exclude_idle = !plan.pids.empty() && sampled.is_clock();
@@ -49,6 +79,7 @@ perf_event_attr sample_attr(const sampling_plan& plan, const encoded_event& samp
         attr.sample_type |= PERF_SAMPLE_REGS_INTR;
         attr.sample_regs_intr = plan.interrupt_registers;
     }
+    ask_for_value(attr, sampled);
     ask_for_common_fields(attr, size);
     return attr;
 }

@@ -1,4 +1,6 @@
 // How a stream_set opens one event on one CPU.
+#include "daemon/events/kernel_probe.h"
+#include "daemon/source/handler_reporter.h"
 #include "daemon/source/negotiate.h"
 #include "daemon/source/refusal.h"
 #include "daemon/source/stream_attr.h"
@@ -15,6 +17,8 @@ std::optional<stream_set::stream_request> stream_set::request_for(u32 event, i32
         request.attr = side_band_attr(request.size);
     } else {
         const encoded_event& sampled = plan_.events[event];
+        if (sampled.role == stream_role::none)
+            return std::nullopt;
         const std::optional<event_code> code = pmus_.code_on(sampled, cpu);
         if (!code) {
             refusals_.try_emplace(event, strf("on CPU {}, {}", cpu, pmus_.explain_gap(sampled)));
@@ -26,6 +30,8 @@ std::optional<stream_set::stream_request> stream_set::request_for(u32 event, i32
     if (follows_tasks(event)) {
         request.attr.inherit = 1;
         request.attr.enable_on_exec = plan_.starts_at_exec;
+        if (!plan_.starts_at_exec && event != side_band) // for the duplicate_filter
+            request.attr.sample_type |= PERF_SAMPLE_ID;
     }
     return request;
 }
@@ -39,7 +45,7 @@ std::vector<event_target> stream_set::targets_of(u32 event, i32 cpu, const std::
         return targets;
     }
     // The side band is not confined to the cgroup, since a task may map its code before it moves there.
-    if (cgroup_folder_ && event != side_band)
+    if (cgroup_folder_ && event != side_band && !plan_.events[event].serves_other_events())
         return {{.pid = cgroup_folder_.get(), .cpu = cpu, .is_cgroup = true}};
     return {{event_target::every_task, cpu}};
 }
@@ -55,6 +61,9 @@ void stream_set::handle_refusal(const stream_request& request, const event_targe
     if (request.event == side_band)
         fail("cannot follow processes: {}", explanation);
     const encoded_event& sampled = plan_.events[request.event];
+    if (sampled.is_kernel_probe && !is_denial(refusal))
+        fail("cannot probe {}: {}", sampled.described.name,
+             explain_refused_kernel_probe(system(), sampled.probe_target));
     const bool pmu_lacks_it = refusal == ENOENT && sampled.needs_pmu();
     if (!pmu_lacks_it)
         fail("cannot sample {}: {}", sampled.described.name, explanation);
@@ -101,6 +110,38 @@ void stream_set::start_watching(const stream_request& request, int descriptor)
         system().perf().enable(descriptor, true);
 }
 
+/// Opens one more perf event for the stream. False if it is the first, and its ring cannot be mapped.
+bool stream_set::add_to_stream(event_stream& stream, stream_request& request, const event_target& target)
+{
+    unique_fd descriptor = open_event(request, target);
+    if (!descriptor)
+        return true;
+    if (stream.descriptors.empty()) {
+        // The first perf event settles the attr for the others, and owns the ring.
+        reduce_skid(request, target, descriptor);
+        stream.mapping =
+            mapped_ring::map(descriptor.get(), request.size.data_bytes, record_layout::of(request.attr));
+        if (!stream.mapping)
+            return false;
+    } else if (!system().perf().share_ring(descriptor.get(), stream.descriptors.front().get())) {
+        fail_errno("cannot share a ring buffer between events");
+    }
+    start_watching(request, descriptor.get());
+    stream.descriptors.push_back(std::move(descriptor));
+    return true;
+}
+
+void stream_set::add_further_tracepoints(event_stream& stream, stream_request request)
+{
+    for (const event_code& code : std::span(plan_.events[stream.event].codes).subspan(1)) {
+        request.attr.type = code.type;
+        request.attr.config = code.config;
+        add_to_stream(stream, request, {event_target::every_task, stream.cpu});
+    }
+    if (plan_.handler_reports)
+        plan_.handler_reports->send_to(stream.cpu, stream.descriptors.back().get());
+}
+
 /// Adds the stream, unless there is nothing to open. False if its ring cannot be mapped.
 bool stream_set::open_stream(u32 event, i32 cpu, const std::vector<i32>& threads)
 {
@@ -109,26 +150,31 @@ bool stream_set::open_stream(u32 event, i32 cpu, const std::vector<i32>& threads
         return true;
 
     event_stream stream{event, cpu};
-    for (const event_target& target : targets_of(event, cpu, threads)) {
-        unique_fd descriptor = open_event(*request, target);
-        if (!descriptor)
-            continue;
-        if (stream.descriptors.empty()) {
-            // The first perf event settles the attr for the others, and owns the ring.
-            reduce_skid(*request, target, descriptor);
-            stream.mapping = mapped_ring::map(descriptor.get(), request->size.data_bytes,
-                                              record_layout::of(request->attr));
-            if (!stream.mapping)
-                return false;
-        } else if (!system().perf().share_ring(descriptor.get(), stream.descriptors.front().get())) {
-            fail_errno("cannot share a ring buffer between threads");
-        }
-        start_watching(*request, descriptor.get());
-        stream.descriptors.push_back(std::move(descriptor));
-    }
-    if (!stream.descriptors.empty())
-        streams_.push_back(std::move(stream));
+    stream.role = event == side_band ? stream_role::samples : plan_.events[event].role;
+    for (const event_target& target : targets_of(event, cpu, threads))
+        if (!add_to_stream(stream, *request, target))
+            return false;
+    if (stream.descriptors.empty())
+        return true;
+    if (stream.role == stream_role::kernel_trace)
+        add_further_tracepoints(stream, *request);
+    if (follows_tasks(event))
+        accepted_requests_.push_back(*request);
+    streams_.push_back(std::move(stream));
     return true;
+}
+
+/// For all streams that follow tasks.
+void stream_set::add_threads(const std::vector<i32>& threads)
+{
+    auto request = accepted_requests_.begin();
+    for (event_stream& stream : streams_) {
+        if (!follows_tasks(stream.event))
+            continue;
+        for (const i32 thread : threads)
+            add_to_stream(stream, *request, {thread, stream.cpu});
+        ++request;
+    }
 }
 
 } // namespace op

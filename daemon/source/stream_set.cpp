@@ -19,6 +19,12 @@ stream_set::stream_set(sampling_plan plan, pmu_map pmus) : plan_(std::move(plan)
     }
     check_targets();
     sees_all_tasks_ = plan_.pids.empty() || may_sample_whole_cpus();
+    constexpr size_t most_events_to_pause = 1024;
+    const auto copies_at_switches = [](const encoded_event& one) {
+        return one.role == stream_role::wait_stacks;
+    };
+    if (std::ranges::any_of(plan_.events, copies_at_switches))
+        has_few_threads_ = followed_threads().size() * present_cpus(system()).size() <= most_events_to_pause;
 
     constexpr unsigned most_halvings = 12;
     while (!open_all()) {
@@ -57,11 +63,18 @@ bool stream_set::follows_tasks(u32 event) const
     if (event == side_band)
         return !sees_all_tasks_;
     const encoded_event& sampled = plan_.events[event];
-    if (sampled.is_probe()) // an inherited uprobe makes its target's fork() fail
+    if (sampled.is_probe()) // an inherited probe makes its target's fork() fail
         return false;
+    if (sampled.role == stream_role::kernel_trace || sampled.role == stream_role::none)
+        return false;
+    if (sampled.role == stream_role::switches)
+        return !sees_all_tasks_;
+    // On whole CPUs, other processes would pay for copies of their stacks too.
+    if (sampled.role == stream_role::wait_stacks)
+        return !sees_all_tasks_ || has_few_threads_;
     // With a sample for each occurrence, a new thread has no unfinished period to lose, while the samples of
     // all other tasks would flood the rings.
-    const bool samples_every_occurrence = sampled.described.count == 1;
+    const bool samples_every_occurrence = sampled.described.count == 1 && !sampled.has_frequency();
     return !sees_all_tasks_ || samples_every_occurrence;
 }
 
@@ -73,29 +86,35 @@ bool stream_set::any_event_follows_tasks() const
     return follows_tasks(side_band);
 }
 
+std::vector<i32> stream_set::followed_threads() const
+{
+    return list_threads(plan_.with_children ? with_descendants(plan_.pids, system()) : plan_.pids, system());
+}
+
 /// Closes all streams, and opens them anew. False if the rings do not fit in the limit on locked memory.
 bool stream_set::open_all()
 {
-    constexpr int most_tries = 8;
+    streams_.clear();
+    accepted_requests_.clear();
+    poller_.forget_events();
     const bool follows_any = any_event_follows_tasks();
-    const std::vector<i32> followed_pids = follows_any ? plan_.pids : std::vector<i32>();
-    for (int tries = 0; tries < most_tries; ++tries) {
-        streams_.clear();
-        poller_.forget_events();
-        const std::vector<i32> threads = list_threads(followed_pids, system());
-        // A task's event may be opened on an offline CPU, and then works when that CPU comes online.
-        const cpu_list cpus = follows_any ? present_cpus(system()) : online_cpus(system());
-        for (const i32 cpu : cpus)
-            if (!open_cpu(cpu, threads))
-                return false;
+    std::vector<i32> threads = follows_any ? followed_threads() : std::vector<i32>();
+    // A task's event may be opened on an offline CPU, and then works when that CPU comes online.
+    for (const i32 cpu : follows_any ? present_cpus(system()) : online_cpus(system()))
+        if (!open_cpu(cpu, threads))
+            return false;
 
-        // A thread that started meanwhile may or may not have inherited the events. Adding it could count it
-        // twice, so the only cure is to start again.
-        const std::vector<i32> threads_now = list_threads(followed_pids, system());
-        const bool has_all_threads =
-            std::includes(threads.begin(), threads.end(), threads_now.begin(), threads_now.end());
-        if (has_all_threads)
+    // A thread that started meanwhile has inherited only the events that its parent had by then. Each round
+    // is far shorter than the one before, so soon there is no new thread whose parent lacked any.
+    constexpr int most_rounds = 8;
+    for (int round = 0; follows_any && round < most_rounds; ++round) {
+        std::vector<i32> threads_now = followed_threads(), late;
+        std::ranges::set_difference(threads_now, threads, std::back_inserter(late));
+        if (late.empty())
             break;
+        add_threads(late);
+        may_have_duplicates_ = true;
+        threads = std::move(threads_now);
     }
     return true;
 }
@@ -116,7 +135,8 @@ void stream_set::check_that_every_event_is_open() const
 {
     for (u32 event = 0; event < plan_.events.size(); ++event) {
         const auto is_its_stream = [&](const event_stream& stream) { return stream.event == event; };
-        if (std::any_of(streams_.begin(), streams_.end(), is_its_stream))
+        const bool needs_none = plan_.events[event].role == stream_role::none;
+        if (needs_none || std::any_of(streams_.begin(), streams_.end(), is_its_stream))
             continue;
         if (refusals_.contains(event))
             fail("cannot sample {}: {}", plan_.events[event].described.name, refusals_.at(event));
@@ -164,6 +184,7 @@ strings stream_set::gaps() const
 void stream_set::enable(bool on)
 {
     enabled_ = on;
+    copies_wait_stacks_ = true;
     for (const event_stream& stream : streams_) {
         const bool is_enabled_by_exec = on && plan_.starts_at_exec && follows_tasks(stream.event);
         if (stream.is_side_band() || is_enabled_by_exec)
@@ -171,6 +192,16 @@ void stream_set::enable(bool on)
         for (const unique_fd& descriptor : stream.descriptors)
             system().perf().enable(descriptor.get(), on);
     }
+}
+
+void stream_set::copy_wait_stacks(bool on)
+{
+    if (!enabled_ || std::exchange(copies_wait_stacks_, on) == on)
+        return;
+    for (const event_stream& stream : streams_)
+        if (stream.role == stream_role::wait_stacks)
+            for (const unique_fd& descriptor : stream.descriptors)
+                system().perf().enable(descriptor.get(), on);
 }
 
 } // namespace op

@@ -41,7 +41,12 @@ public:
     /// A sentence for each hardware event that some of the sampled CPUs lack.
     strings gaps() const;
 
+    /// Whether some threads may have an event twice; see duplicate_filter.
+    bool may_have_duplicates() const { return may_have_duplicates_; }
+
     void enable(bool on);
+    /// Pauses or resumes the streams whose role is `wait_stacks`, while sampling is on.
+    void copy_wait_stacks(bool on);
     /// Reopens the events of CPUs that have come online. Warns of a CPU where that fails.
     void follow_hotplug();
 
@@ -50,6 +55,7 @@ private:
     void check_targets() const;
     bool may_sample_whole_cpus() const;
     bool any_event_follows_tasks() const;
+    std::vector<i32> followed_threads() const;
     bool open_all();
     bool open_cpu(i32 cpu, const std::vector<i32>& threads);
     void check_that_every_event_is_open() const;
@@ -68,6 +74,9 @@ private:
     std::optional<stream_request> request_for(u32 event, i32 cpu);
     std::vector<event_target> targets_of(u32 event, i32 cpu, const std::vector<i32>& threads) const;
     bool open_stream(u32 event, i32 cpu, const std::vector<i32>& threads);
+    bool add_to_stream(event_stream& stream, stream_request& request, const event_target& target);
+    void add_further_tracepoints(event_stream& stream, stream_request request);
+    void add_threads(const std::vector<i32>& threads);
     unique_fd open_event(stream_request& request, const event_target& target);
     void handle_refusal(const stream_request& request, const event_target& target, int refusal);
     void reduce_skid(stream_request& request, const event_target& target, unique_fd& descriptor) const;
@@ -78,9 +87,13 @@ private:
     ring_poller poller_;
     unique_fd cgroup_folder_; ///< if the plan names a cgroup
     bool sees_all_tasks_ = true;
+    bool has_few_threads_ = true; ///< the chosen processes had, at the start
+    bool may_have_duplicates_ = false;
     bool enabled_ = false;
+    bool copies_wait_stacks_ = true;
     unsigned ring_halvings_ = 0; ///< as many as the limit on locked memory has forced
     std::vector<event_stream> streams_;
+    std::vector<stream_request> accepted_requests_; ///< of those that follow tasks, as they were opened
     std::vector<ring*> rings_;
     std::map<u32, std::string> refusals_; ///< by event: why some CPU does not have it
     std::string hotplug_state_;           ///< what sysfs showed at the last look
