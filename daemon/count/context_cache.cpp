@@ -1,6 +1,24 @@
 #include "daemon/count/context_cache.h"
 
 namespace op {
+namespace {
+
+u64 hash_of_texts(const sample_origin& origin)
+{
+    if (origin.state.empty() && origin.waker.empty() && origin.interrupt.empty())
+        return 0;
+    return hash_bytes(origin.state, hash_bytes(origin.waker, hash_bytes(origin.interrupt)));
+}
+
+/// Reports show an interrupt where they show a sample's program, which is by the last part of its path.
+std::string interrupt_as_program(std::string_view name)
+{
+    std::string shown = strf("[{}]", name);
+    std::replace(shown.begin(), shown.end(), '/', '-');
+    return shown;
+}
+
+} // namespace
 
 context_cache::context_cache(const settings& chosen, const system_view& system)
     : separates_threads_(chosen.separate_thread), separates_cpus_(chosen.separate_cpu),
@@ -21,7 +39,11 @@ label_set context_cache::labels_of(const sample_origin& origin, label_set from_p
             labels.set(label_key::process, owner->name);
     } else if (sample.pid == 0) {
         labels.set(label_key::thread, "swapper");
+    } else if (!origin.interrupt.empty()) {
+        labels.set(label_key::thread, origin.interrupt);
+        labels.set(label_key::executable, interrupt_as_program(origin.interrupt));
     }
+    labels.set(label_key::state, origin.state).set(label_key::waker, origin.waker);
     if (origin.is_idle)
         labels.set(label_key::idle, "yes");
     if (separates_threads_)
@@ -58,12 +80,14 @@ u32 context_cache::number_of(const sample_origin& origin, interner<context>& con
     const sample_record& sample = origin.sample;
     const key wanted{origin.owner ? origin.owner->names_version : 0,
                      sample.cgroup,
+                     hash_of_texts(origin),
                      sample.tid,
                      separates_cpus_ ? sample.cpu : -1,
                      origin.event,
                      origin.is_idle};
     const u64 variant = u64{static_cast<u32>(wanted.cpu)} << 32 | wanted.event << 1 | u32{wanted.is_idle};
-    cached_context& slot = cached_[hash_pair(static_cast<u32>(wanted.tid), variant) % cache_slots];
+    cached_context& slot =
+        cached_[hash_pair(static_cast<u32>(wanted.tid), variant ^ wanted.texts) % cache_slots];
     if (slot.made_for != wanted || sample.time >= slot.good_until)
         renew(slot, wanted, origin, contexts);
     return slot.number;

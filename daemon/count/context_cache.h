@@ -15,6 +15,8 @@ struct sample_origin {
     const process* owner; ///< null for the idle task, and for a task outside our pid namespace
     u32 event;
     bool is_idle;
+    std::string_view state, waker; ///< of a wait
+    std::string_view interrupt;    ///< its name, for time that belongs to no thread
 };
 
 /// Gives a sample its labels, and so the number of its context in the open interval. The labels are put
@@ -34,6 +36,7 @@ private:
     struct key {
         u64 names_version; ///< of the process; 0 without one
         u64 cgroup;
+        u64 texts; ///< a hash of the state, the waker and the interrupt
         i32 tid, cpu;
         u32 event;
         bool is_idle;

@@ -53,9 +53,10 @@ void interval_builder::note_hit(sampled_image& sampled)
     announce_hit(*sampled.image, {sampled.hits, busy_samples_}, listener_);
 }
 
-void interval_builder::add(u32 context, tally amount, std::span<const frame> stack)
+void interval_builder::add(u32 context, tally amount, std::span<const frame> stack, u32 counted_frame)
 {
-    samples_.images[stack[0].image].counts.add(context, stack[0].where.bits(), amount);
+    const frame& counted = stack[counted_frame];
+    samples_.images[counted.image].counts.add(context, counted.where.bits(), amount);
     if (with_stacks_)
         stacks_.add(samples_, context, amount, stack);
 }
@@ -82,9 +83,10 @@ void interval_builder::count(const placed_sample& sample, const std::shared_ptr<
     if (sample.end != stack_end::whole)
         frames_.push_back({number_of(*truncated_), sample.end});
     if (jit_image)
-        jit_samples_.add(jit, {sample.context, sample.amount, sample.time, frames_, *jit_image});
+        jit_samples_.add(
+            jit, {sample.context, sample.amount, sample.time, frames_, *jit_image, sample.counted_frame});
     else
-        add(sample.context, sample.amount, frames_);
+        add(sample.context, sample.amount, frames_, sample.counted_frame);
 }
 
 void interval_builder::keep_names(const jit_code& jit, std::vector<saved_symbol> symbols)

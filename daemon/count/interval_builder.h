@@ -22,6 +22,7 @@ struct placed_sample {
     bool is_idle;
     std::span<const code_place> stack; ///< innermost first
     stack_end end;
+    u32 counted_frame = 0; ///< the one whose row gets the sample
 };
 
 /// Counts the samples of the open interval. Only the thread that drains the rings uses it.
@@ -49,7 +50,7 @@ private:
     };
     u32 number_of(const live_image& image);
     void note_hit(sampled_image& sampled);
-    void add(u32 context, tally amount, std::span<const frame> stack) override;
+    void add(u32 context, tally amount, std::span<const frame> stack, u32 counted_frame) override;
     void keep_names(const jit_code& jit, std::vector<saved_symbol> symbols) override;
     void keep_kernel_names();
 

@@ -16,9 +16,9 @@ struct image_samples {
     std::map<u64, saved_symbol> symbols; ///< by start
 };
 
-/// Where samples fell. Each is counted at its innermost frame in `images`, and also in `stack_counts` if
-/// stacks were recorded. Contexts are only numbers here; sample_set and loaded_samples say what they stand
-/// for.
+/// Where samples fell. Each is counted in `images`, at its innermost frame unless it is a wait, and also in
+/// `stack_counts` if stacks were recorded. Contexts are only numbers here; sample_set and loaded_samples say
+/// what they stand for.
 class sample_counts {
 public:
     std::vector<image_samples> images;
