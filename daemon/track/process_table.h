@@ -21,6 +21,11 @@ public:
 
     const process* find(i32 pid) { return find_tracked(pid); }
     size_t size() const { return processes_.size(); }
+    void for_each(const std::function<void(const process&)>& visit) const
+    {
+        for (const auto& [pid, known] : processes_)
+            visit(known);
+    }
     u64 pass() const { return pass_; }
     /// The process of a sample, which is read from /proc if it is unknown or its mappings are in doubt.
     const process& for_sample(i32 pid, u64 time);
