@@ -1,5 +1,7 @@
 #include "daemon/count/converter.h"
 
+#include "daemon/count/hit_value.h"
+
 namespace op {
 namespace {
 
@@ -36,6 +38,9 @@ converter::converter(conversion how, const system_view& system, binary_source& b
       builder_(how_.chosen.callgraph_depth != 0, how_.on_file_sampled),
       guest_(unknown_image("(guest)", "it ran in a virtual machine or a hypervisor; profile from inside"))
 {
+    if (how_.tracing.measures_anything())
+        trace_.emplace(how_.tracing, counting_stages{how_.chosen, how_.machine, system_, processes_, kernel_,
+                                                     user_, filter_, contexts_, builder_});
 }
 
 void converter::begin_pass()
@@ -67,6 +72,12 @@ void converter::on_gap(u64 end)
 
 void converter::receive(const record& next, const record_origin& from)
 {
+    if (from.role == stream_role::kernel_trace || from.role == stream_role::switches)
+        return trace_->receive(next, from);
+    if (from.role == stream_role::wait_stacks && next.type == PERF_RECORD_SAMPLE)
+        return keep_wait_stack(parse_sample(next, from.layout), from);
+    if (trace_ && next.type == PERF_RECORD_COMM)
+        trace_->on_name(parse_name(next));
     if (job_ && !job_->admits(next))
         return;
     switch (next.type) {
@@ -82,9 +93,13 @@ void converter::receive(const record& next, const record_origin& from)
         break;
     case PERF_RECORD_FORK:
         processes_.on_fork(parse_fork(next), time_of(next, from.layout));
+        if (waits())
+            waits()->on_fork(parse_task(next), time_of(next, from.layout));
         break;
     case PERF_RECORD_EXIT:
         processes_.on_exit(parse_task(next));
+        if (waits())
+            waits()->on_exit(parse_task(next));
         break;
     case PERF_RECORD_KSYMBOL: {
         const ksymbol_record code = parse_ksymbol(next);
@@ -124,10 +139,31 @@ code_place converter::place_of(const sample_record& sample, u16 cpu_mode, const 
     return place.image ? place : user_.unmapped();
 }
 
+tally converter::amount_of(const sample_record& sample, const record_origin& from) const
+{
+    if (from.event < how_.weights.size() && how_.weights[from.event].is_set())
+        return {1, value_of_hit(how_.weights[from.event], sample, from.layout)};
+    const event& sampled = how_.events[from.event];
+    return sampled.weighted ? tally{1, sample.period} : sampled.tally_of(1);
+}
+
+void converter::keep_wait_stack(const sample_record& sample, const record_origin& from)
+{
+    const bool is_member = sample.pid > 0 && (!job_ || job_->is_member(sample.pid));
+    if (!is_member || from.fill > ring_fill_that_sheds)
+        return;
+    const process& owner = processes_.for_sample(sample.pid, sample.time);
+    frames_.assign(1, kernel_.locate(sample.ip));
+    const stack_end end = callers_.add_callers({sample, from, &owner, /*in_kernel=*/true}, frames_);
+    waits()->on_stack(sample, owner, frames_, end);
+}
+
 void converter::count_sample(const sample_record& sample, u16 cpu_mode, const record_origin& from)
 {
     if (job_ && !job_->is_member(sample.pid))
         return;
+    if (from.event == how_.tracing.cpu_time_event && waits())
+        waits()->on_cpu_sample(sample, how_.events[from.event].count);
     if (from.fill > ring_fill_that_sheds) {
         ++trouble()[counter::shed_samples];
         return;
@@ -148,8 +184,7 @@ void converter::count_sample(const sample_record& sample, u16 cpu_mode, const re
     const bool is_idle = is_idle_task && !how_.chosen.include_idle && kernel_.is_idle(sample.ip);
     const u32 context =
         contexts_.number_of({sample, owner, from.event, is_idle}, builder_.samples().contexts);
-    const event& sampled = how_.events[from.event];
-    const tally amount = sampled.weighted ? tally{1, sample.period} : sampled.tally_of(1);
+    const tally amount = amount_of(sample, from);
     static const std::shared_ptr<jit_code> no_jit;
     builder_.count({context, amount, sample.time, is_idle, frames_, end}, owner ? owner->jit : no_jit);
 }

@@ -4,6 +4,7 @@
 #include "daemon/count/context_cache.h"
 #include "daemon/count/image_filter.h"
 #include "daemon/count/interval_builder.h"
+#include "daemon/count/trace_reader.h"
 #include "daemon/track/job_filter.h"
 
 namespace op {
@@ -17,6 +18,8 @@ struct conversion {
     size_t most_open_files = 512;
     u64 unwind_cache_bytes = 24 << 20;
     file_listener on_file_sampled;
+    std::vector<hit_weight> weights; ///< by event; empty if none has one
+    trace_plan tracing;
 };
 
 /// Turns ordered records into counts. Live and recorded input differ only in the objects that it is given:
@@ -28,6 +31,10 @@ public:
 
     process_table& processes() { return processes_; }
     kernel_space& kernel() { return kernel_; }
+    /// Null unless off-cpu or irq-time is measured.
+    trace_reader* trace() { return trace_ ? &*trace_ : nullptr; }
+    /// Null unless off-cpu is.
+    wait_counter* waits() { return trace_ ? trace_->waits() : nullptr; }
     counters& trouble() { return builder_.samples().trouble; }
     /// A measure of the open interval's memory, in table entries.
     size_t rough_size() { return builder_.samples().rough_size_with_contexts(); }
@@ -49,6 +56,8 @@ public:
 
 private:
     code_place place_of(const sample_record& sample, u16 cpu_mode, const process* owner);
+    tally amount_of(const sample_record& sample, const record_origin& from) const;
+    void keep_wait_stack(const sample_record& sample, const record_origin& from);
 
     conversion how_;
     system_view system_;
@@ -61,6 +70,7 @@ private:
     image_filter filter_;
     context_cache contexts_;
     interval_builder builder_;
+    std::optional<trace_reader> trace_;
     image_pointer guest_;
     std::vector<code_place> frames_; ///< of the sample at hand
 };
