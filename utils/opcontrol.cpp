@@ -23,7 +23,7 @@ void apply_events(const strings& events, settings& chosen)
 {
     const auto is_default = [](const std::string& spec) { return lower(spec) == "default"; };
     for (const std::string& spec : events)
-        if (!is_default(spec))
+        if (!is_default(spec) && !is_measured_time(parse_event(spec).name))
             encode_event(parse_event(spec));
     if (events.size() > most_events)
         fail_usage("{} events are too many; give at most {}", events.size(), most_events);
@@ -37,8 +37,9 @@ void apply_probes(const strings& probes, settings& chosen)
     for (const std::string& text : probes) {
         if (lower(text) == "none")
             continue;
-        resolve_probe(text); // throws if there is no such function
-        chosen.probes.push_back(text.starts_with('/') ? text : absolute_path(".") + "/" + text);
+        const probe resolved = resolve_probe(text); // throws if a file has no such function
+        const bool is_relative = resolved.kernel_function.empty() && !text.starts_with('/');
+        chosen.probes.push_back(is_relative ? absolute_path(".") + "/" + text : text);
     }
 }
 

@@ -9,6 +9,17 @@ namespace {
 
 using namespace op;
 
+/// The kernel's timers have no shorter period than 10 microseconds.
+constexpr u64 highest_frequency = 100'000;
+
+i64 parse_recording_duration(const std::string& text)
+{
+    const i64 length = parse_duration(text).value_or(0);
+    if (length <= 0)
+        fail_usage("--duration: '{}' is not valid; give seconds, such as 10 or 0.5", text);
+    return length;
+}
+
 int run(int argc, const char** argv)
 {
     operf_request request;
@@ -20,8 +31,14 @@ int run(int argc, const char** argv)
         {"system-wide", 's', nullptr, "sample every process", set_flag(system_wide)},
         {"pid", 'p', "PID", "sample a running process and its later children",
          [&](auto& value) { chosen.pids = parse_number_list("--pid", value); }},
-        {"events", 'e', "LIST", "NAME:COUNT[:UNITMASK[:KERNEL[:USER]]],...",
+        {"events", 'e', "LIST", "NAME:COUNT[:UNITMASK[:KERNEL[:USER]]], SUBSYSTEM:NAME[:COUNT], irq-time",
          [&](auto& value) { append_events(chosen.events, value); }},
+        {"frequency", 'F', "HZ", "samples a second on each CPU, for events without a count",
+         [&](auto& value) {
+             request.collection.frequency = parse_in_range("-F", value, 1, highest_frequency);
+         }},
+        {"duration", 0, "SECONDS", "stop recording after this time",
+         [&](auto& value) { request.duration = parse_recording_duration(value); }},
         {"probe", 0, "IMAGE:SYMBOL", "count the calls of a function; may be repeated",
          [&](auto& value) { request.collection.probes.push_back(resolve_probe(value)); }},
         {"callgraph", 'g', nullptr, "record whole stacks",
@@ -53,6 +70,8 @@ int run(int argc, const char** argv)
     const bool has_one_target = system_wide ? !has_pids : has_command != has_pids;
     if (!has_one_target)
         fail_usage("give one of a command, --pid and --system-wide; see operf --help");
+    if (chosen.children && !has_pids)
+        fail_usage("--children needs --pid; a command's children are always sampled");
     request.command = *command;
     request.collection.tool = recording_tool::operf;
     request.collection.starts_at_exec = has_command && !system_wide;

@@ -56,6 +56,13 @@ int run(int argc, const char** argv)
         {"separate-cgroup", 0, "0|1", "keep cgroups apart", to("SEPARATE_CGROUP", "--separate-cgroup")},
         {"callgraph", 0, "N", "record stacks up to this depth", to("CALLGRAPH", "--callgraph")},
         {"pid", 0, "LIST", "sample only these processes and their children", to("PIDS", "--pid")},
+        {"probe", 0, "kernel:SYMBOL", "count the calls of a function of the kernel; may be repeated",
+         [&](auto& value) {
+             const std::optional<probe> in_kernel = parse_kernel_probe(value);
+             if (!in_kernel)
+                 fail_usage("--probe takes kernel:SYMBOL here; for a program, use opcontrol or --probe-at");
+             probes.push_back(*in_kernel);
+         }},
         {"probe-at", 0, "OFFSET:FILE", "count the executions of this instruction",
          [&](auto& value) {
              std::string_view rest = value;

@@ -30,13 +30,15 @@ capability_set capabilities_to_keep(const capability_set& permitted, const capab
     // These two were split off CAP_SYS_ADMIN in Linux 5.8 and 5.9. A container may also grant only that one.
     const bool has_narrow_ones =
         permitted.contains(CAP_PERFMON) && permitted.contains(CAP_CHECKPOINT_RESTORE);
-    const bool wants_admin = !has_narrow_ones || needs.perf_is_for_admins_only || needs.duties.sets_probes;
+    const collector_duties& duties = needs.duties;
+    const bool has_admins_duty = duties.sets_probes || duties.times_waits || duties.times_interrupts;
+    const bool wants_admin = !has_narrow_ones || needs.perf_is_for_admins_only || has_admins_duty;
     const bool is_admin = wants_admin && permitted.contains(CAP_SYS_ADMIN);
     const bool overrides_modes = permitted.contains(CAP_DAC_OVERRIDE);
 
     const capability_use uses[] = {
-        {CAP_SYS_ADMIN, is_admin},               // uprobes, and all that the next two allow
-        {CAP_PERFMON, !is_admin},                // perf events, also on a CPU that comes online later
+        {CAP_SYS_ADMIN, is_admin}, // uprobes, /proc/PID/stack, eBPF, and all that the next two allow
+        {CAP_PERFMON, !is_admin},  // perf events, also on a CPU that comes online later
         {CAP_CHECKPOINT_RESTORE, !is_admin},     // /proc/PID/map_files
         {CAP_SYS_PTRACE, true},                  // /proc/PID/maps, root, exe and fd
         {CAP_DAC_OVERRIDE, true},                // a session below a user's folder, hard links, and reading

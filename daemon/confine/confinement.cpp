@@ -2,6 +2,8 @@
 
 #include "daemon/confine/call_filter.h"
 #include "daemon/confine/capabilities.h"
+#include "daemon/events/tracefs.h"
+#include "daemon/run/collection_request.h"
 #include "daemon/source/refusal.h"
 #include "libutil++/arch/architecture.h"
 
@@ -29,8 +31,22 @@ bool module_stubs_can_be_decoded()
 
 } // namespace
 
+collector_duties duties_for(const collection_request& request)
+{
+    collector_duties duties{.sets_probes = !request.probes.empty()};
+    for (const event& wanted : requested_events(request)) {
+        const std::string name = folded_event_name(wanted.name);
+        duties.times_waits |= name == off_cpu_event_name;
+        duties.times_interrupts |= name == irq_time_event_name;
+        duties.uses_tracepoints |= is_tracepoint_name(name) || is_measured_time(name);
+    }
+    return duties;
+}
+
 void confine_collector(const collector_duties& duties)
 {
+    if (duties.uses_tracepoints) // while it can still be mounted
+        find_tracefs(system_view());
     const capability_needs needs{.duties = duties,
                                  .perf_is_for_admins_only = perf_is_for_admins_only(system_view()),
                                  .reads_kernel_memory = module_stubs_can_be_decoded()};

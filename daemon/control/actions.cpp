@@ -138,6 +138,10 @@ int launch_daemon(const control_command& command, const settings& wanted)
     strings arguments = daemon_arguments(wanted);
     for (const std::string& text : wanted.probes) {
         const probe resolved = command.resolve_probe(text);
+        if (!resolved.kernel_function.empty()) {
+            arguments.push_back("--probe=" + resolved.label);
+            continue;
+        }
         arguments.push_back(strf("--probe-at={}:{}", resolved.offset.value, resolved.path));
         arguments.push_back("--probe-name=" + resolved.label);
     }

@@ -33,7 +33,7 @@ std::optional<i32> unit_of_calls(const count_request& request, const label_set& 
 call_counter::call_counter(const count_request& request, const std::vector<i32>& pids)
     : request_(request), collector_(request_to_sample_calls(request, pids))
 {
-    collector_.source().enable(true);
+    collector_.enable(true);
 }
 
 std::vector<count_row> call_counter::take()

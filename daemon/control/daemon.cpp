@@ -129,7 +129,7 @@ bool gives_up_writing(recorder& recording, const signal_pipe& signals, const con
 int run_daemon_here(const daemon_request& request, readiness_pipe* readiness)
 {
     const settings& chosen = request.collection.chosen;
-    confine_collector({.sets_probes = !request.collection.probes.empty()});
+    confine_collector(duties_for(request.collection));
     // Before the recorder starts its thread, which must inherit the blocked signals.
     const signal_pipe signals({SIGTERM, SIGINT, SIGHUP, SIGUSR1});
     // A write that fails is to be an error, and not the end of the daemon.

@@ -12,11 +12,11 @@ namespace op {
 namespace {
 
 /// With `is_attached`, it also ends when the chosen processes and all that they started have ended.
-void record_until_over(recorder& recording, run_target& target, bool is_attached)
+void record_until_over(recorder& recording, run_target& target, bool is_attached, i64 deadline)
 {
     const int signals[] = {target.fd()};
     bool may_have_signal = true;
-    while (!target.is_over(may_have_signal)) {
+    while (!target.is_over(may_have_signal) && monotonic_now() < deadline) {
         if (is_attached && recording.source().targets_ended())
             return;
         may_have_signal = recording.step(signals);
@@ -67,6 +67,7 @@ void record_target(operf_request& request, run_target& target)
         session.check_that_it_can_rotate();
     recorder recording(request.collection);
     recording.start();
+    const i64 deadline = request.duration ? monotonic_now() + *request.duration : INT64_MAX;
     target.release();
     // Only now, with the events open and the command running, is it certain that new samples will take the
     // place of the stored ones.
@@ -77,7 +78,7 @@ void record_target(operf_request& request, run_target& target)
     else
         warn(strf("Profiler started; press Ctrl-C or run 'kill -INT {}' to stop", getpid()));
 
-    record_until_over(recording, target, /*is_attached=*/!has_command && !is_system_wide);
+    record_until_over(recording, target, /*is_attached=*/!has_command && !is_system_wide, deadline);
     write_last_samples(recording, target, log);
     report_operf_totals(recording, session);
     warn(strf("Profiling done: {} samples in {}", recording.samples_taken(), chosen.session_dir));
@@ -90,8 +91,9 @@ int run_operf(operf_request request)
     refuse_second_collector(request.collection.chosen.session_dir);
     run_target target(request.command, request.collection.chosen.pids);
     // The command is forked by now, and keeps the caller's privileges.
-    confine_collector(
-        {.sets_probes = !request.collection.probes.empty(), .minds_command = !request.command.empty()});
+    collector_duties duties = duties_for(request.collection);
+    duties.minds_command = !request.command.empty();
+    confine_collector(duties);
     record_target(request, target);
     // The command may outlive the recording. By now the session folder is free for another run.
     return target.wait();

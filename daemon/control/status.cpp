@@ -43,12 +43,17 @@ std::string status_of_further_settings(const settings& chosen)
         {"PROBES", "Probes"},     {"FLUSH_INTERVAL", "Flush interval"},
         {"MAX_SIZE", "Max size"}, {"PIDS", "Pids"},
         {"CPUS", "CPUs"},         {"CGROUP", "Cgroup"},
-        {"GROUP", "Group"},       {"LABELS", "Labels"}};
+        {"GROUP", "Group"},       {"LABELS", "Labels"},
+        {"WEIGHTS", "Weights"}};
     const bool uses_kallsyms = chosen.use_kallsyms != yes_no::no && !chosen.has_vmlinux();
     std::string text = strf("Use kallsyms: {}\n", uses_kallsyms ? "yes" : "no");
     for (const auto& [key, value] : list_settings(chosen))
         if (captions.contains(key) && !value.empty())
             text += strf("{}: {}\n", captions.at(key), value);
+    if (chosen.wall)
+        text += "Wall-clock time: yes\n";
+    if (chosen.children)
+        text += "Existing children: yes\n";
     if (chosen.record_command)
         text += "Record command lines: yes\n";
     return text;

@@ -2,6 +2,8 @@
 
 #include "daemon/events/encoding.h"
 #include "daemon/events/pfm.h"
+#include "daemon/events/weights.h"
+#include "daemon/run/measured_times.h"
 #include "daemon/source/pmu_trial.h"
 #include "daemon/track/cgroups.h"
 #include "libutil++/arch/architecture.h"
@@ -30,14 +32,14 @@ using named_events = std::vector<std::optional<encoded_event>>;
 
 named_events encode_named_events(const collection_request& request, const pmu_map& pmus)
 {
-    if (request.chosen.events.empty() && request.probes.empty())
-        return {std::nullopt};
     named_events events;
-    for (const std::string& spec : request.chosen.events) {
-        if (lower(spec) == "default")
+    for (const event& wanted : requested_events(request)) {
+        if (wanted.name == default_event_name)
             events.emplace_back();
+        else if (is_measured_time(wanted.name))
+            events.emplace_back(encode_measured_time(wanted.name));
         else
-            events.emplace_back(encode_event(parse_event(spec), pmus));
+            events.emplace_back(encode_event(wanted, pmus));
     }
     return events;
 }
@@ -54,12 +56,13 @@ void check_event_list(const std::vector<encoded_event>& events)
         fail_usage("{} events are too many; give at most {}", events.size(), most_events);
 }
 
-std::string describe_fallback(const pmu_verdict& verdict)
+std::string describe_fallback(const pmu_verdict& verdict, u64 frequency)
 {
     const bool has_pmu = verdict.outcome != pmu_verdict::kind::refused;
-    return strf("no usable PMU{}: sampling on cpu-clock, about every millisecond; it cannot see code that "
+    return strf("no usable PMU{}: sampling on cpu-clock, {}; it cannot see code that "
                 "masks interrupts",
-                has_pmu ? " (opcontrol --check tells why)" : "");
+                has_pmu ? " (opcontrol --check tells why)" : "",
+                frequency == 0 ? "about every millisecond" : strf("{} times a second", frequency));
 }
 
 struct event_choice {
@@ -78,9 +81,11 @@ event_choice choose_events(const collection_request& request, const pmu_map& pmu
 
     event_choice choice{.may_be_precise = needs_trial && !verdict.precise_is_silent};
     for (const std::optional<encoded_event>& one : named) {
-        const encoded_event sampled = one ? *one : default_event(verdict);
+        encoded_event sampled = one ? *one : default_event(verdict);
+        if (!one && request.frequency != 0)
+            set_frequency(sampled.described, request.frequency);
         if (!one && !verdict.works())
-            choice.fallback_warning = describe_fallback(verdict);
+            choice.fallback_warning = describe_fallback(verdict, request.frequency);
         // A PMU without its interrupt accepts the event, and would give an empty profile.
         if (sampled.needs_pmu() && verdict.outcome == pmu_verdict::kind::silent)
             fail("cannot sample {}: {}", sampled.described.name, verdict.problem);
@@ -92,6 +97,13 @@ event_choice choose_events(const collection_request& request, const pmu_map& pmu
     return choice;
 }
 
+bool is_frequent(const encoded_event& sampled)
+{
+    constexpr u64 shortest_usual_period = 500'000;
+    const u64 count = sampled.described.count;
+    return (sampled.has_frequency() ? second / count : count) < shortest_usual_period;
+}
+
 /// Each copy of the stack takes its full size in the perf ring, however little of it is filled. So small
 /// machines and fast sampling get smaller ones.
 u32 default_stack_size(const std::vector<encoded_event>& events, u64 memory_megabytes)
@@ -100,10 +112,9 @@ u32 default_stack_size(const std::vector<encoded_event>& events, u64 memory_mega
         return 8 << 10;
     if (memory_megabytes < small_machine_megabytes)
         return 16 << 10;
-    constexpr u64 shortest_usual_period = 500'000;
     constexpr u32 room_for_other_fields = 512; // so that a whole sample stays within 32 KB
     for (const encoded_event& sampled : events)
-        if (sampled.described.count < shortest_usual_period)
+        if (is_frequent(sampled))
             return (32 << 10) - room_for_other_fields;
     return 48 << 10;
 }
@@ -139,9 +150,11 @@ collection_plan plan_collection(const collection_request& request, const std::st
     pmu_map pmus(system);
     event_choice choice = choose_events(request, pmus);
     unload_pfm();
+    apply_weights(chosen.weights, kernel_architecture(machine), choice.events);
     const u64 memory_megabytes = memory_in_megabytes(system);
     sampling_plan plan{.events = std::move(choice.events),
                        .pids = chosen.pids,
+                       .with_children = chosen.children,
                        .starts_at_exec = request.starts_at_exec,
                        .cpus = chosen.cpus,
                        .with_cpu = chosen.separate_cpu,
@@ -153,12 +166,15 @@ collection_plan plan_collection(const collection_request& request, const std::st
             fail_usage("--cgroup cannot be combined with a pid or a command; choose one of them");
         plan.cgroup_path = cgroup_folder(system, chosen.cgroup);
     }
-    if (chosen.callgraph_depth != 0)
+    if (depth_of_stacks(request) != 0)
         plan_stacks(chosen, machine, memory_megabytes, plan);
     // A precise sample's registers are older than its stack copy, and the unwinder needs the two to agree.
     const bool wants_unwinding = plan.with_call_chain && !chosen.frame_pointers;
     plan.avoids_skid = choice.may_be_precise && !wants_unwinding;
-    return {std::move(plan), std::move(pmus), std::move(choice.fallback_warning)};
+    strings limits;
+    trace_plan tracing = plan_measured_times(plan, pmus, machine, limits);
+    return {std::move(plan), std::move(pmus), std::move(tracing), std::move(limits),
+            std::move(choice.fallback_warning)};
 }
 
 } // namespace op

@@ -1,24 +1,18 @@
 #pragma once
 
+#include "daemon/count/trace_plan.h"
 #include "daemon/events/pmu_map.h"
+#include "daemon/run/collection_request.h"
 #include "daemon/source/sampling_plan.h"
-#include "libop/config/settings.h"
-#include "libop/model/recording_info.h"
 
 namespace op {
-
-/// What a command asks the collector for.
-struct collection_request {
-    settings chosen;
-    std::vector<probe> probes;   ///< resolved to files and offsets, since the collector reads no symbols
-    bool starts_at_exec = false; ///< `chosen.pids` is a command that has not run yet
-    recording_tool tool = recording_tool::oprofiled;
-};
 
 /// All that it takes to make a sampler.
 struct collection_plan {
     sampling_plan sampling;
     pmu_map pmus;
+    trace_plan tracing;
+    strings limits; ///< what this user or kernel cannot have of what was asked for
     /// What to tell the user if the default event could not be cycles.
     std::optional<std::string> fallback_warning;
 };

@@ -1,5 +1,6 @@
 #include "daemon/run/collector.h"
 
+#include "daemon/system/threads.h"
 #include "libutil++/os/process.h"
 #include "libutil++/proc/maps.h"
 
@@ -45,11 +46,19 @@ kernel_space kernel_space_for(const std::vector<encoded_event>& events, const sy
                               const settings& chosen)
 {
     const auto samples_kernel = [](const encoded_event& one) {
-        return one.described.kernel && !one.is_probe();
+        return one.described.kernel && (one.is_kernel_probe || !one.is_probe());
     };
     if (std::any_of(events.begin(), events.end(), samples_kernel))
         return kernel_space(system, chosen);
     return kernel_space(no_vmlinux_image_name, "the timer fired on the way into the kernel");
+}
+
+std::vector<hit_weight> weights_of(const std::vector<encoded_event>& events)
+{
+    std::vector<hit_weight> weights;
+    for (const encoded_event& one : events)
+        weights.push_back(one.weight);
+    return weights;
 }
 
 } // namespace
@@ -74,18 +83,22 @@ collector::collector(const collection_request& request, file_listener on_file_sa
     : patience_(longest_hold_up, [this] { return is_in_a_hurry(); })
 {
     const system_view system;
-    const settings& chosen = request.chosen;
+    settings chosen = request.chosen;
+    chosen.callgraph_depth = depth_of_stacks(request);
     raise_descriptor_limit();
     if (chosen.has_vmlinux())
         check_vmlinux(chosen.vmlinux, system);
     info_ = describe_machine(system);
-    const auto [plan, pmus, fallback_warning] = plan_collection(request, info_.architecture, system);
+    const auto [plan, pmus, tracing, limits, fallback_warning] =
+        plan_collection(request, info_.architecture, system);
     sampler_.emplace(plan, pmus);
     file_budget_ = descriptors_for_binaries();
     limits_ = sampler_->gaps();
+    limits_.insert(limits_.end(), limits.begin(), limits.end());
+    describe_recording(request, plan);
     if (fallback_warning)
         limits_.push_back(*fallback_warning);
-    describe_recording(request, plan);
+    times_interrupts_ = tracing.irq_time_event.has_value();
 
     const u64 unwind_cache_bytes = plan.small_machine ? 6 << 20 : 24 << 20;
     binaries_.emplace(system, chosen.session_dir, sampler_->has_monotonic_clock());
@@ -95,7 +108,9 @@ collector::collector(const collection_request& request, file_listener on_file_sa
                                   .has_monotonic_clock = sampler_->has_monotonic_clock(),
                                   .most_open_files = file_budget_,
                                   .unwind_cache_bytes = unwind_cache_bytes,
-                                  .on_file_sampled = std::move(on_file_sampled)},
+                                  .on_file_sampled = std::move(on_file_sampled),
+                                  .weights = weights_of(plan.events),
+                                  .tracing = tracing},
                        system, *binaries_, kernel_space_for(sampler_->events(), system, chosen));
     find_targets(request, system);
     converter_->end_pass();
@@ -109,19 +124,23 @@ void collector::describe_recording(const collection_request& request, const samp
     info_.separate_lib = chosen.separate_lib;
     info_.separate_kernel = chosen.separate_kernel;
     info_.separate_cgroup = chosen.separate_cgroup;
-    info_.callgraph_depth = chosen.callgraph_depth;
+    info_.callgraph_depth = depth_of_stacks(request);
     info_.labels = chosen.labels;
     info_.is_system_wide = chosen.pids.empty();
-    info_.notes = sampler_->gaps();
+    info_.notes = limits_;
+    bool has_samples = false;
     for (const encoded_event& opened : sampler_->events()) {
-        info_.events.push_back(opened.described);
+        if (opened.serves_other_events())
+            continue;
+        has_samples = has_samples || opened.role != stream_role::none;
+        info_.events.push_back(opened.stored());
         const char* why = opened.was_denied_kernel
                               ? "; that needs root, or kernel.perf_event_paranoid at 1 or less"
                               : ", as asked";
         if (!opened.described.kernel)
             info_.notes.push_back(strf("Kernel time was not sampled for {}{}", opened.described.name, why));
     }
-    if (plan.stack_size != 0 && !sampler_->copies_stacks())
+    if (has_samples && plan.stack_size != 0 && !sampler_->copies_stacks())
         info_.notes.emplace_back("This kernel cannot copy stacks, so they were walked by frame pointers");
 }
 
@@ -131,9 +150,10 @@ void collector::find_targets(const collection_request& request, const system_vie
     const settings& chosen = request.chosen;
     if (chosen.pids.empty())
         return converter_->processes().scan_all();
+    const std::vector<i32> pids = chosen.children ? with_descendants(chosen.pids, system) : chosen.pids;
     if (sampler_->sees_all_tasks())
-        return converter_->confine_to(chosen.pids, request.starts_at_exec);
-    const std::vector<i32> running = request.starts_at_exec ? std::vector<i32>() : chosen.pids;
+        return converter_->confine_to(pids, request.starts_at_exec);
+    const std::vector<i32> running = request.starts_at_exec ? std::vector<i32>() : pids;
     for (const i32 pid : running)
         converter_->processes().scan(pid);
     if (chosen.cpus.empty()) // otherwise time on the other CPUs is missing on purpose
@@ -146,6 +166,34 @@ void collector::tell_of_limits() const
         warn(text);
 }
 
+void collector::seek_wait_stacks(i64 longest)
+{
+    const i64 deadline = monotonic_now() + longest;
+    converter_->waits()->seek_missing_stacks([&] { return monotonic_now() > deadline || is_in_a_hurry(); });
+}
+
+void collector::enable(bool on)
+{
+    if (std::exchange(is_enabled_, on) == on)
+        return;
+    wait_counter* const waits = converter_->waits();
+    if (waits)
+        drain();      // so that the process table is up to date
+    if (waits && !on) // afterwards no record would show that a thread has run
+        seek_wait_stacks(2 * second);
+    const auto before = static_cast<u64>(monotonic_now());
+    sampler_->enable(on);
+    if (waits && on) {
+        enabled_at_ = monotonic_now();
+        waits->start(static_cast<u64>(enabled_at_));
+    } else if (converter_->trace() && !on) {
+        drain();
+        converter_->trace()->forget_cpus();
+        if (waits)
+            waits->cut(before, /*stops=*/true);
+    }
+}
+
 bool collector::targets_ended()
 {
     return sampler_->sees_all_tasks() ? converter_->processes().size() == 0 : sampler_->targets_ended();
@@ -156,6 +204,8 @@ void collector::count_losses(bool ask_kernel)
     const sampler::losses lost = sampler_->take_losses(ask_kernel);
     converter_->trouble()[counter::lost_samples] += lost.samples;
     converter_->trouble()[counter::lost_records] += lost.records;
+    if (times_interrupts_) // a run of a handler takes two records
+        converter_->trouble()[counter::lost_samples] += (lost.trace_records + 1) / 2;
     lost_samples_ += lost.samples;
 }
 
@@ -192,6 +242,12 @@ bool collector::step(std::span<const int> others)
     constexpr int longest_wait_in_ms = 40;
     const bool is_wanted = sampler_->wait(others, longest_wait_in_ms);
     drain();
+    if (converter_->waits() && monotonic_now() >= next_seek_) {
+        // At first all threads lack their stacks. Later this may take a twentieth of the time.
+        const bool has_just_begun = monotonic_now() - enabled_at_ < 3 * second;
+        seek_wait_stacks(has_just_begun ? 40 * millisecond : millisecond);
+        next_seek_ = monotonic_now() + 20 * millisecond;
+    }
     if (const i64 now = monotonic_now(); now >= next_slow_check_) {
         next_slow_check_ = now + 500 * millisecond;
         sampler_->follow_hotplug();
@@ -203,7 +259,10 @@ bool collector::step(std::span<const int> others)
 
 finished_samples collector::take(bool is_last)
 {
+    const auto drained_until = static_cast<u64>(monotonic_now());
     drain();
+    if (converter_->waits())
+        converter_->waits()->cut(drained_until, /*stops=*/false);
     count_losses(true);
     for (const counter_time& time : sampler_->take_counter_times())
         converter_->trouble().add(time);

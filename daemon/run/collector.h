@@ -20,7 +20,8 @@ public:
     void tell_of_limits() const;
     /// How many descriptors it may spend on binaries.
     size_t file_budget() const { return file_budget_; }
-    sampler& source() { return *sampler_; }
+    /// Starts or pauses sampling.
+    void enable(bool on);
     /// Waits for at most 40 ms, or until one of `others` is readable, and counts what has arrived.
     /// False if none of them needs a look.
     bool step(std::span<const int> others);
@@ -35,6 +36,7 @@ public:
 
 private:
     void describe_recording(const collection_request& request, const sampling_plan& plan);
+    void seek_wait_stacks(i64 longest);
     void find_targets(const collection_request& request, const system_view& system);
     bool is_in_a_hurry() const;
     void drain();
@@ -50,6 +52,9 @@ private:
     size_t file_budget_ = 0;
     u64 lost_samples_ = 0;
     i64 next_slow_check_ = 0;
+    i64 enabled_at_ = 0, next_seek_ = 0;
+    bool is_enabled_ = false;
+    bool times_interrupts_ = false;
     strings limits_; ///< for tell_of_limits()
 };
 

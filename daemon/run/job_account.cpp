@@ -42,7 +42,7 @@ i64 uncertainty_of_split(const cpu_usage& used)
 u32 choose_time_event(const std::vector<encoded_event>& events)
 {
     for (u32 index = 0; index < events.size(); ++index)
-        if (events[index].is_clock() || events[index].is_cycles())
+        if (events[index].is_clock() || (events[index].is_cycles() && !events[index].has_frequency()))
             return index;
     return 0;
 }
@@ -155,7 +155,7 @@ i64 job_account::sampled_time(const balance& state, i64 expected) const
         attached_share = share_of_whole(static_cast<double>(state.totals.running),
                                         static_cast<double>(state.used.user + state.used.kernel));
     double sampled_share = 1;
-    if (time_event().is_cycles())
+    if (time_event().is_cycles() && !time_event().has_frequency())
         sampled_share =
             share_of_whole(static_cast<double>(sampled_count), static_cast<double>(state.totals.count));
     return static_cast<i64>(static_cast<double>(expected) * attached_share * sampled_share);

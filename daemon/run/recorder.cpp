@@ -86,12 +86,12 @@ void recorder::start()
         return;
     sampling_ = true;
     interval_start_ = monotonic_now();
-    collector_.source().enable(true);
+    collector_.enable(true);
 }
 
 void recorder::stop()
 {
-    collector_.source().enable(false);
+    collector_.enable(false);
     if (sampling_ && has_too_many_commits())
         count_as_unstored(collector_.take());
     else if (sampling_)
@@ -250,7 +250,7 @@ void recorder::restore(completion done)
 recorder::outcome recorder::finish(std::optional<cpu_usage> usage, const std::function<bool()>& gives_up)
 {
     constexpr std::chrono::milliseconds time_between_questions(50);
-    collector_.source().enable(false);
+    collector_.enable(false);
     const auto result = std::make_shared<std::promise<outcome>>();
     std::future<outcome> written = result->get_future();
     commit(collector_.take_last(usage),

@@ -83,11 +83,13 @@ bool session_store::is_idle(const interval& one) const
     constexpr u64 assumed_period = 10 * millisecond; // for an event whose count is not a time
     double most_samples = 0;
     for (const event& sampled : info_.events) {
-        const bool each_occurrence_matters = sampled.count == 1;
+        const bool each_occurrence_matters = sampled.count == (sampled.weighted ? 0 : 1);
         if (each_occurrence_matters)
             return one.samples.busy_total() == 0;
         const bool is_clock = sampled.unit == value_unit::nanoseconds;
-        const u64 period = is_clock ? sampled.count : std::max(sampled.count, assumed_period);
+        u64 period = is_clock ? sampled.count : std::max(sampled.count, assumed_period);
+        if (sampled.weighted) // its count is a frequency
+            period = std::max<u64>(1, second / sampled.count);
         most_samples += idle_share * static_cast<double>(one.span.length()) / static_cast<double>(period);
     }
     return static_cast<double>(one.samples.busy_total()) <= most_samples && !one.samples.trouble.has_losses();

@@ -43,7 +43,18 @@ option_table collection_options(const setting_receiver& set)
         parse_group_number("--group", value); // so that a wrong one is not stored
         set("GROUP", value, "--group");
     };
+    const auto weights = std::make_shared<strings>();
+    const auto add_weight = [set, weights](const std::string& value) {
+        append_list(*weights, value);
+        set("WEIGHTS", join_list(*weights), "--weight");
+    };
     return {
+        {"wall", 0, "[y|n]", "record waiting time beside CPU time, with stacks",
+         to_yes_or_no("WALL", "--wall")},
+        {"weight", 0, "argN|FIELD", "what a hit of a probe or a tracepoint adds to the value, or none",
+         add_weight},
+        {"children", 0, "[y|n]", "with --pid, also the children that exist already",
+         to_yes_or_no("CHILDREN", "--children")},
         {"stack-size", 0, "BYTES", "how much of each user stack to copy for unwinding",
          to("STACK_SIZE", "--stack-size")},
         {"unwind", 0, "auto|fp", "unwind by tables, or cheaply by frame pointers", to("UNWIND", "--unwind")},

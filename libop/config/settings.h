@@ -14,6 +14,8 @@ enum class yes_no { unset, yes, no };
 struct settings {
     strings events; ///< as typed; none means the default
     strings probes;
+    strings weights;   ///< argN, or fields of tracepoints
+    bool wall = false; ///< CPU time and waiting time, with stacks
     bool separate_lib = false, separate_kernel = false, separate_thread = false, separate_cpu = false,
          separate_cgroup = false;
     u32 callgraph_depth = 0;
@@ -28,6 +30,7 @@ struct settings {
     i64 flush_interval = 10'000'000'000;                            ///< in nanoseconds
     u64 max_size = default_max_size;
     std::vector<i32> pids, cpus;
+    bool children = false; ///< `pids` stand also for their descendants that exist already
     std::string cgroup;
     std::string group;
     bool include_idle = false;

@@ -1,0 +1,78 @@
+#include "daemon/run/collection_request.h"
+
+#include "libutil++/base/error.h"
+#include "libutil++/os/process.h"
+
+namespace op {
+namespace {
+
+bool has_event_named(const std::vector<event>& events, std::string_view name)
+{
+    return std::ranges::any_of(events, [&](const event& one) { return folded_event_name(one.name) == name; });
+}
+
+bool takes_frequency(const std::string& spec)
+{
+    return spec.find(':') == std::string::npos && !is_measured_time(trim(spec));
+}
+
+/// With --wall, CPU time is sampled by the clock, since it is added to waiting time.
+strings with_events_of_wall(const strings& given)
+{
+    const auto is_named = [](const std::string& spec, std::string_view name) {
+        return folded_event_name(trim(spec.substr(0, spec.find(':')))) == name;
+    };
+    strings specs = given;
+    std::erase_if(specs, [&](const std::string& spec) { return is_named(spec, default_event_name); });
+    for (const std::string_view name : {std::string_view("cpu-clock"), off_cpu_event_name})
+        if (std::ranges::none_of(given, [&](const std::string& spec) { return is_named(spec, name); }))
+            specs.emplace_back(name);
+    return specs;
+}
+
+event parse_requested_event(const std::string& spec, const collection_request& request)
+{
+    if (lower(spec) == default_event_name)
+        return {std::string(default_event_name)};
+    const bool is_clock_of_wall = request.chosen.wall && folded_event_name(spec) == "cpu-clock";
+    const bool gets_frequency = request.frequency != 0 && takes_frequency(spec);
+    if (!is_clock_of_wall && !gets_frequency)
+        return parse_event(spec);
+    event parsed = parse_event(spec, /*with_count=*/false);
+    parsed.count = default_clock_period;
+    if (gets_frequency)
+        set_frequency(parsed, request.frequency);
+    return parsed;
+}
+
+} // namespace
+
+std::vector<event> requested_events(const collection_request& request)
+{
+    const settings& chosen = request.chosen;
+    strings specs = chosen.wall ? with_events_of_wall(chosen.events) : chosen.events;
+    if (specs.empty() && request.probes.empty())
+        specs.emplace_back(default_event_name);
+    if (request.frequency != 0 && std::ranges::none_of(specs, takes_frequency))
+        fail_usage("-F applies to none of the events; leave it out, or give an event without a count");
+    std::vector<event> events;
+    for (const std::string& spec : specs)
+        events.push_back(parse_requested_event(spec, request));
+    return events;
+}
+
+u32 depth_of_stacks(const collection_request& request)
+{
+    const u32 given = request.chosen.callgraph_depth;
+    return given == 0 && has_event_named(requested_events(request), off_cpu_event_name) ? deepest_stack
+                                                                                        : given;
+}
+
+void set_frequency(event& sampled, u64 frequency)
+{
+    const bool is_clock = sampled.unit == value_unit::nanoseconds;
+    sampled.count = is_clock ? second / frequency : frequency;
+    sampled.weighted = !is_clock;
+}
+
+} // namespace op
