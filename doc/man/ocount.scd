@@ -24,10 +24,12 @@ scaled up where events had to share counters.
 	Count in these processes and their children, or in these threads.
 
 *-e*, *--events*=LIST
-	Each is NAME[:UNITMASK[:KERNEL[:USER]]]. The default is cycles, or cpu-clock without a PMU.
+	Each is NAME[:UNITMASK[:KERNEL[:USER]]], or a tracepoint as SUBSYSTEM:NAME.
+	The default is cycles, or cpu-clock without a PMU.
 
 *--probe*=IMAGE:SYMBOL
-	Count every call of a function; may be repeated. It needs root. With a probe and no event, only the
+	Count every call of a function; IMAGE may be the word kernel. It may be repeated.
+	It needs root. With a probe and no event, only the
 	calls are counted.
 
 *-c*, *--separate-cpu*; *-t*, *--separate-thread*

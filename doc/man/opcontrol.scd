@@ -59,10 +59,12 @@ on cpu-clock.
 	An optional mark before settings.
 
 *-e*, *--event*=SPEC
-	An event, or default; may be repeated, up to 24 times, and replaces the stored list.
+	An event, a tracepoint as SUBSYSTEM:NAME[:COUNT], irq-time, or default. It may be repeated,
+	up to 24 times, and replaces the stored list.
 
 *--probe*=IMAGE:SYMBOL
-	Count every call of a function; may be repeated. It needs root. With a probe and no event, only the
+	Count every call of a function; IMAGE may be the word kernel. It may be repeated.
+	It needs root. With a probe and no event, only the
 	calls are counted. The value none clears the stored list.
 
 *-p*, *--separate*=LIST

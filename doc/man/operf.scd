@@ -19,7 +19,8 @@ told how much time is missing.
 
 An event is NAME:COUNT[:UNITMASK[:KERNEL[:USER]]], with COUNT events between samples; cpu-clock
 counts nanoseconds. The default is about 1 kHz, on cycles where the PMU delivers samples, otherwise
-on cpu-clock.
+on cpu-clock. SUBSYSTEM:NAME[:COUNT] is a tracepoint. irq-time is the time in each interrupt handler
+and softirq, and off-cpu the time that threads wait; these two have no count.
 
 # OPTIONS
 
@@ -32,8 +33,15 @@ on cpu-clock.
 *-e*, *--events*=LIST
 	The events to sample.
 
+*-F*, *--frequency*=HZ
+	Samples a second on each busy CPU, up to 100000, for the default event and those given without a count.
+
+*--duration*=SECONDS
+	Stop recording after this time. A command is not ended, and operf still waits for it.
+
 *--probe*=IMAGE:SYMBOL
-	Count every call of a function; may be repeated. It needs root. With a probe and no event, only the
+	Count every call of a function; IMAGE may be the word kernel. It may be repeated.
+	It needs root. With a probe and no event, only the
 	calls are counted.
 
 *-g*, *--callgraph*

@@ -6,7 +6,7 @@ ophelp - list the events that can be sampled
 
 # SYNOPSIS
 
-*ophelp* [OPTION...] [EVENT...]
+*ophelp* [OPTION...] [EVENT... | PATTERN]
 
 # DESCRIPTION
 
@@ -15,6 +15,9 @@ from sysfs and libpfm4. With a name, it prints that event's code. Names ignore c
 underscore. CPU\_CLK\_UNHALTED, CPU\_CYCLES, INST\_RETIRED, TIMER and raw codes such as r01c2 are
 understood too, as are PMU/NAME/ and PMU/FIELD=NUMBER,.../ for any PMU under
 /sys/bus/event\_source/devices. In the place of a unit mask, p, pp or ppp demands precise samples.
+
+Tracepoints follow in the list, where this user may read them, except on a terminal. A PATTERN such as
+'sched:\*' lists those that match it, with the fields that --weight can take.
 
 # OPTIONS
 

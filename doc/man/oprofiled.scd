@@ -29,6 +29,9 @@ is removed or renamed, the daemon makes it again.
 *--separate-lib*, *--separate-kernel*, *--separate-thread*, *--separate-cpu*, *--separate-cgroup*
 	What to keep apart; each takes 0 or 1.
 
+*--probe*=kernel:SYMBOL
+	Count every call of a function of the kernel; may be repeated.
+
 *--probe-at*=OFFSET:FILE, *--probe-name*=NAME
 	Count the executions of the instruction at this file offset, and name that count.
 
