@@ -1,4 +1,5 @@
 // A libFuzzer target for each of our parsers. FUZZ_TARGET names the one to run.
+#include "daemon/events/tracepoint.h"
 #include "daemon/import/import.h"
 #include "daemon/unwind/arm_walk.h"
 #include "daemon/unwind/expression.h"
@@ -116,6 +117,12 @@ void fuzz_text(std::string_view bytes)
     attempt([&] { read_kallsyms(temporary_file(text).get(), "").kernel.find(kernel_address); });
     attempt([&] { parse_daemonrc(text, ""); });
     attempt([&] { parse_event(text); });
+    attempt([&] {
+        for (const trace_field& field : parse_tracepoint_format("", text).fields) {
+            field.number_in(text);
+            field.text_in(text);
+        }
+    });
     attempt([&] { parse_specification(split_list(text, ' ')); });
     attempt([&] { parse_time_range(text, "", 0); });
     attempt([&] { parse_size("", text); });
