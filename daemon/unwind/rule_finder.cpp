@@ -123,7 +123,9 @@ rule_finder::finding rule_finder::find(file_offset offset, bool interrupted)
     const bool is_over_work_limit = work_ > most_work_of_look_up;
     work_ += blocks_.memory() - current_.memory_before;
 
-    if (current_.lacks_bytes || (!rule && current_.lacks_debug_frame))
+    // A rule that was guessed from the code would stay in the cache after the real one has arrived.
+    const bool awaits_debug_frame = current_.lacks_debug_frame && (!rule || debug_frame_.is_loading());
+    if (current_.lacks_bytes || awaits_debug_frame)
         return {.rule = {not_ready}};
     if (is_over_work_limit)
         return {.rule = {refused}};
