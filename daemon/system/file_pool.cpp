@@ -2,6 +2,7 @@
 
 #include "libutil++/base/format.h"
 #include "libutil++/os/process.h"
+#include "libutil++/proc/task_stat.h"
 
 #include <algorithm>
 #include <thread>
@@ -25,9 +26,8 @@ thread_local file_job* job_of_this_thread = nullptr;
 /// Whether one of our threads runs, or waits only for a CPU.
 bool is_runnable(pid_t thread)
 {
-    const std::string line = read_setting(strf("/proc/self/task/{}/stat", thread));
-    const size_t end_of_name = line.rfind(')');
-    return end_of_name != std::string::npos && line.compare(end_of_name, 3, ") R") == 0;
+    const auto now = parse_task_stat(read_setting(strf("/proc/self/task/{}/stat", thread)));
+    return now && now->state == 'R';
 }
 
 /// For the calling thread, which must be one of the pool's. On Linux each thread has its own.

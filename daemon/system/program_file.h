@@ -43,9 +43,4 @@ std::optional<struct stat> current_status(const shared_file& file);
 /// read_at() in a file call. Nothing if its file system does not answer.
 std::optional<std::string> read_program_file(const shared_file& file, u64 offset, size_t size);
 
-inline bool is_same_inode(const struct stat& one, const struct stat& other)
-{
-    return one.st_dev == other.st_dev && one.st_ino == other.st_ino;
-}
-
 } // namespace op

@@ -75,9 +75,7 @@ settings parse_daemonrc(std::string_view text, std::string_view name)
     settings result;
     std::map<u64, std::string> events;
     u64 event_count = most_events; // OProfile leaves the lines of earlier events in the file
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-    if (text.starts_with(byte_order_mark))
-        text.remove_prefix(byte_order_mark.size());
+    text = without_byte_order_mark(text);
     for (int number = 1; !text.empty(); ++number) {
         std::string_view line = trim(take_line(text));
         if (line.empty() || line[0] == '#')

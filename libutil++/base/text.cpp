@@ -28,6 +28,12 @@ std::string_view trim(std::string_view text)
     return text;
 }
 
+std::string_view without_byte_order_mark(std::string_view text)
+{
+    constexpr std::string_view mark = "\xef\xbb\xbf";
+    return text.substr(text.starts_with(mark) ? mark.size() : 0);
+}
+
 std::string lower(std::string_view text)
 {
     std::string result(text);

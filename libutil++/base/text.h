@@ -17,6 +17,8 @@ namespace op {
 using strings = std::vector<std::string>;
 
 std::string_view trim(std::string_view text);
+/// Some editors start a UTF-8 file with one.
+std::string_view without_byte_order_mark(std::string_view text);
 std::string lower(std::string_view text);
 /// Removes and returns the text before the first `separator`.
 std::string_view take_until(std::string_view& text, char separator);

@@ -44,6 +44,10 @@ inline u64 size_of(int fd)
 {
     return static_cast<u64>(status_of(fd).st_size);
 }
+inline bool is_same_inode(const struct stat& one, const struct stat& other)
+{
+    return one.st_dev == other.st_dev && one.st_ino == other.st_ino;
+}
 inline i64 nanoseconds(const timespec& time)
 {
     return i64{time.tv_sec} * 1'000'000'000 + time.tv_nsec;

@@ -26,8 +26,7 @@ bool is_regular_with_one_link(const struct stat& status)
 
 bool is_status_of(const struct stat& status, int open_file)
 {
-    const struct stat own = status_of(open_file);
-    return status.st_dev == own.st_dev && status.st_ino == own.st_ino;
+    return is_same_inode(status, status_of(open_file));
 }
 
 /// The components of a path, with "." and ".." applied. A ".." at the top is dropped.

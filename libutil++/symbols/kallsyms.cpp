@@ -118,7 +118,6 @@ u64 kallsyms::landmark(std::string_view name) const
 kallsyms read_kallsyms(int fd, std::string_view name,
                        const std::function<void(const kallsyms_line&)>& on_tagged_line)
 {
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     kallsyms result;
     u32 line_number = 0;
     read_lines(fd, name, [&](std::string_view text) {
@@ -126,8 +125,8 @@ kallsyms read_kallsyms(int fd, std::string_view name,
         ++line_number;
         if (line_number > most_kallsyms_lines)
             fail("{} has more than the limit of {} lines", name, most_kallsyms_lines);
-        if (line_number == 1 && text.starts_with(byte_order_mark))
-            text.remove_prefix(byte_order_mark.size());
+        if (line_number == 1)
+            text = without_byte_order_mark(text);
         if (trim(text).empty())
             return;
         const auto line = parse_kallsyms_line(text);
