@@ -148,7 +148,8 @@ def test_neither_filter_refuses_a_call_that_the_daemon_makes():
     jit, chain = build("jit.c", "jit"), build("chain.c", "chain")
     flags = ["--callgraph=16", "--stack-size=4K", "--flush-interval=0.1", "--max-size=1M", "--group=65534", "--separate-cgroup=1", "--verbose"]
     with foreground_daemon(*flags, launcher=STRACE, event="cpu-clock:10000000") as pid:
-        sh(f"{jit} map anonymous; {jit} dump memfd; {chain} 0.1; for i in 1 2 3 4 5; do /bin/true; done")
+        sh(f"{jit} map anonymous & wait $!; rm /tmp/perf-$!.map; {jit} dump memfd & wait $!; rm /tmp/jit-$!.dump")
+        sh(f"{chain} 0.1; for i in 1 2 3 4 5; do /bin/true; done")
         run_a_strangers_hidden_program()
         os.kill(pid, signal.SIGHUP)
         for request in ("--status", "--dump", "--stop", "--save=first", "--reset"):

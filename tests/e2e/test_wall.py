@@ -134,7 +134,7 @@ def test_waits_whose_stacks_were_lost_are_counted_and_explained():
 
 
 def test_attaching_shows_both_sides_of_a_deadlock():
-    stuck = start(build("deadlock.c"), stdout=subprocess.DEVNULL)
+    stuck = start(build("deadlock.c"), "600", stdout=subprocess.DEVNULL)
     try:
         wait_until(lambda: [path.read_text().count("futex") > 0 for path in Path(f"/proc/{stuck.pid}/task").glob("*/stack")] == [True] * 3)
         run("operf", "--wall", "-t", "-p", str(stuck.pid), "--duration=0.5")
@@ -145,7 +145,8 @@ def test_attaching_shows_both_sides_of_a_deadlock():
     assert len(by_thread) == 3 and min(by_thread.values()) > 490 * MILLISECOND
     assert set(values(by="state")) == {"sleeping"}
     found = stacks("event:off-cpu", "--merge=all")
-    assert len([stack for stack in found if "pthread_mutex_lock" in stack or "lll_lock_wait" in stack]) == 2
+    for side in ("left_thread;left_wants_right;pthread_mutex_lock", "right_thread;right_wants_left;pthread_mutex_lock"):
+        assert any(side in stack and "futex_wait" in stack for stack in found)
     assert not [stack for stack in found if "[truncated]" in stack or "no stack" in stack]
 
 
