@@ -5,15 +5,24 @@
 #include "libutil++/proc/maps.h"
 
 #include <fcntl.h>
+#include <sys/syscall.h>
 
 namespace op {
 namespace {
+
+/// For a file of one line, which takes just one system call. Empty if it cannot be read.
+std::string short_text_of(const unique_fd& file)
+{
+    char line[256];
+    const ssize_t size = pread(file.get(), line, sizeof line, 0);
+    return size > 0 ? std::string(line, static_cast<size_t>(size)) : std::string();
+}
 
 /// The folder of one thread in /proc. It never comes to stand for another thread that gets the same id.
 class thread_folder {
 public:
     explicit thread_folder(const std::string& path)
-        : folder_(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC))
+        : folder_(open(path.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC)), schedstat_(open_entry("schedstat"))
     {
     }
 
@@ -32,10 +41,16 @@ public:
     /// Fewer bytes if a page cannot be read.
     std::string memory(u64 start, size_t size) const { return read_at(open_entry("mem").get(), start, size); }
 
+    /// Nothing unless it sleeps, and may be looked at.
+    std::optional<task_syscall> system_call() const
+    {
+        return parse_task_syscall(short_text_of(open_entry("syscall")));
+    }
+
     /// How often the thread has got a CPU; 0 if the kernel does not count that.
     u64 arrivals() const
     {
-        const std::string schedstat = text("schedstat");
+        const std::string schedstat = short_text_of(schedstat_);
         std::string_view fields = schedstat;
         take_word(fields); // its time on a CPU
         take_word(fields); // its time waiting for one
@@ -56,7 +71,7 @@ private:
         return unique_fd(openat(folder_.get(), entry, O_RDONLY | O_CLOEXEC));
     }
 
-    unique_fd folder_;
+    unique_fd folder_, schedstat_;
 };
 
 /// Tells whether a thread has run, provided that it was seen asleep after this was made.
@@ -72,7 +87,7 @@ public:
         if (arrivals_ != 0)
             return thread_.arrivals() != arrivals_;
         // A run that has not ended is not among the departures, so this must be asked first.
-        const bool is_asleep = parse_task_syscall(thread_.text("syscall")).has_value();
+        const bool is_asleep = thread_.system_call().has_value();
         return !is_asleep || thread_.departures() != departures_;
     }
 
@@ -129,11 +144,11 @@ struct sleeper_copier::job {
 
     result operator()()
     {
-        if (tid == gettid()) // /proc shows a thread to itself as if it were asleep
+        if (tid == syscall(SYS_gettid)) // /proc shows a thread to itself as if it were asleep
             return {std::nullopt, mappings};
         const thread_folder thread(path);
         const run_detector detector(thread);
-        std::optional<task_syscall> call = parse_task_syscall(thread.text("syscall"));
+        std::optional<task_syscall> call = thread.system_call();
         if (!call)
             return {std::nullopt, mappings};
         sleeper_copy copy{.call = std::move(*call), .kernel_stack = thread.text("stack")};
