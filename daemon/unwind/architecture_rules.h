@@ -62,6 +62,8 @@ struct architecture_rules {
     std::span<const u8> system_call_arguments;
     /// Null if a function's code is not read to find its fp.
     frame_decoder decode_for_frame = nullptr;
+    /// Null if there is no link register whose value would have to be found.
+    flow_decoder decode_flow = nullptr;
 };
 
 extern const architecture_rules arm_rules, arm64_rules, x86_rules, x86_64_rules;

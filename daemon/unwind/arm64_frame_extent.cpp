@@ -69,6 +69,8 @@ std::optional<frame_instruction> effect_of_load_or_store(u32 word)
 std::optional<frame_instruction> effect_of_branch(u32 word)
 {
     constexpr instruction_encoding b{0xfc000000, 0x14000000};
+    constexpr instruction_encoding call{0xfc000000, 0x94000000};
+    constexpr instruction_encoding call_by_register{0xfefff000, 0xd63f0000};
     constexpr instruction_encoding b_conditional{0xff000000, 0x54000000};
     constexpr instruction_encoding cbz_or_cbnz{0x7e000000, 0x34000000};
     constexpr instruction_encoding tbz_or_tbnz{0x7e000000, 0x36000000};
@@ -76,6 +78,10 @@ std::optional<frame_instruction> effect_of_branch(u32 word)
     constexpr instruction_encoding ret{0xfffff000, 0xd65f0000};
     constexpr instruction_encoding brk{0xffe0001f, 0xd4200000};
     constexpr i64 unit = instruction_size;
+    if (call.matches(word))
+        return frame_instruction{effect::call, unit * sign_extended(word, 26)};
+    if (call_by_register.matches(word))
+        return frame_instruction{effect::indirect_call};
     if (b.matches(word))
         return frame_instruction{effect::jump, unit * sign_extended(word, 26)};
     if (b_conditional.matches(word) || cbz_or_cbnz.matches(word))
@@ -103,6 +109,13 @@ std::optional<frame_instruction> decode_arm64_for_frame(std::string_view code)
         if (const std::optional<frame_instruction> decoded = decode(code_word_at(code, 0)))
             return decoded;
     return frame_instruction();
+}
+
+std::optional<frame_instruction> decode_arm64_flow(u64 pointer, const code_reader& code)
+{
+    if (pointer % arm64::instruction_size != 0)
+        return std::nullopt;
+    return decode_arm64_for_frame(code(link_address(pointer), arm64::instruction_size));
 }
 
 } // namespace op

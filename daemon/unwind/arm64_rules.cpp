@@ -46,6 +46,7 @@ const architecture_rules arm64_rules{
     .follows_call = arm64::follows_call,
     .overriding_rule = arm64::signal_return_rule,
     .decode_for_frame = decode_arm64_for_frame,
+    .decode_flow = decode_arm64_flow,
 };
 
 } // namespace op

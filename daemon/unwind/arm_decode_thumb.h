@@ -14,6 +14,8 @@ constexpr i64 pc_offset = 4;
 arm_instruction decode_narrow(u16 half);
 /// For one of 4 bytes. Its first halfword is in the upper half of `word`, as the manual writes it.
 arm_instruction decode_wide(u32 word);
+/// Of a branch or a call of 4 bytes, in halfwords.
+i64 wide_branch_distance(u32 word, bool is_conditional);
 
 inline arm_instruction jump_by_halfwords(i64 halfwords, bool is_conditional)
 {

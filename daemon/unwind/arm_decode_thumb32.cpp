@@ -84,23 +84,6 @@ std::optional<arm_instruction> decode_wide_stack_arithmetic(u32 word)
     return std::nullopt;
 }
 
-/// In halfwords. The fields have the manual's names.
-i64 wide_branch_distance(u32 word, bool is_conditional)
-{
-    const u32 sign = bit_field(word, 26, 26);
-    const u32 j1 = bit_field(word, 13, 13);
-    const u32 j2 = bit_field(word, 11, 11);
-    const u32 imm11 = bit_field(word, 10, 0);
-    if (is_conditional) {
-        const u32 imm6 = bit_field(word, 21, 16);
-        return sign_extended(sign << 19 | j2 << 18 | j1 << 17 | imm6 << 11 | imm11, 20);
-    }
-    const u32 i1 = j1 == sign ? 1 : 0;
-    const u32 i2 = j2 == sign ? 1 : 0;
-    const u32 imm10 = bit_field(word, 25, 16);
-    return sign_extended(sign << 23 | i1 << 22 | i2 << 21 | imm10 << 11 | imm11, 24);
-}
-
 std::optional<arm_instruction> decode_wide_branch(u32 word)
 {
     constexpr instruction_encoding bl_or_blx{0xf800c000, 0xf000c000};
@@ -135,6 +118,23 @@ bool changes_sp_or_pc_otherwise(u32 word)
 }
 
 } // namespace
+
+/// The fields have the manual's names.
+i64 wide_branch_distance(u32 word, bool is_conditional)
+{
+    const u32 sign = bit_field(word, 26, 26);
+    const u32 j1 = bit_field(word, 13, 13);
+    const u32 j2 = bit_field(word, 11, 11);
+    const u32 imm11 = bit_field(word, 10, 0);
+    if (is_conditional) {
+        const u32 imm6 = bit_field(word, 21, 16);
+        return sign_extended(sign << 19 | j2 << 18 | j1 << 17 | imm6 << 11 | imm11, 20);
+    }
+    const u32 i1 = j1 == sign ? 1 : 0;
+    const u32 i2 = j2 == sign ? 1 : 0;
+    const u32 imm10 = bit_field(word, 25, 16);
+    return sign_extended(sign << 23 | i1 << 22 | i2 << 21 | imm10 << 11 | imm11, 24);
+}
 
 arm_instruction decode_wide(u32 word)
 {

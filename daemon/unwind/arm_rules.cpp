@@ -107,6 +107,8 @@ const architecture_rules arm_rules{
     .overriding_rule = arm::rule_before_system_call,
     .rule_without_cfi = arm::rule_without_cfi,
     .index_segment_type = PT_ARM_EXIDX,
+    .decode_for_frame = decode_arm_for_frame,
+    .decode_flow = decode_arm_flow,
 };
 
 } // namespace op

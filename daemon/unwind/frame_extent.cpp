@@ -32,6 +32,8 @@ public:
         switch (instruction.what) {
             using enum frame_instruction::kind;
         case other:
+        case call:
+        case indirect_call:
             break;
         case move_sp:
             if (current_)
