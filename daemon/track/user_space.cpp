@@ -1,7 +1,7 @@
 #include "daemon/track/user_space.h"
 
 #include "daemon/track/copied_text.h"
-#include "daemon/unwind/sleeper_unwinder.h"
+#include "daemon/unwind/expression.h"
 #include "daemon/unwind/unwind_table.h"
 
 namespace op {
@@ -13,6 +13,12 @@ user_space::user_space(system_view system, image_registry& images, process_table
       unmapped_(unknown_image("(unknown)", "no mapping was known at these addresses: the process is outside "
                                            "this pid namespace, ended at once, or its records were lost"))
 {
+}
+
+void user_space::begin_pass()
+{
+    unwind_budget_->begin_pass();
+    known_calls_.reset();
 }
 
 /// The kernel writes no mapping record for that page.
@@ -59,7 +65,8 @@ class user_space::process_code final : public sleeper_code_map {
 public:
     process_code(user_space& space, const process& owner, const architecture& cpu, bool overloaded,
                  std::vector<code_place>& frames)
-        : space_(space), process_(owner), cpu_(cpu), overloaded_(overloaded), frames_(frames)
+        : space_(space), process_(owner), cpu_(cpu), overloaded_(overloaded), frames_(frames),
+          frames_before_(frames.size())
     {
     }
 
@@ -99,6 +106,11 @@ public:
         return table ? table->distance_to_fp(frames_.back().where.as_offset()) : std::nullopt;
     }
 
+    void keep_frames(size_t count) override
+    {
+        frames_.resize(std::min(frames_.size(), frames_before_ + count));
+    }
+
 private:
     /// user_space::locate(), with a short cut for the usual frame, which lies in a file that is open.
     code_place locate(runtime_address address)
@@ -129,6 +141,7 @@ private:
     const architecture& cpu_;
     const bool overloaded_;
     std::vector<code_place>& frames_;
+    const size_t frames_before_;
 };
 
 stack_end user_space::unwind_into(const process& owner, const registers& state, const sample_record& sample,
@@ -136,6 +149,22 @@ stack_end user_space::unwind_into(const process& owner, const registers& state, 
 {
     process_code code(*this, owner, *state.cpu, overloaded, frames);
     return unwind(state, sample.stack, sample.stack_is_full, code, most_frames);
+}
+
+process_text user_space::text_of(const process& owner, const architecture& cpu)
+{
+    const auto read = [this, &owner](link_address at, size_t size) {
+        const auto* range = owner.code.find(runtime_address(at.value));
+        const bool is_in_image = range && range->value.image;
+        const code_place place = is_in_image ? locate(owner, runtime_address(at.value)) : code_place();
+        unwind_table* table = table_of(place);
+        return table ? table->read_bytes(place.where.as_offset(), size) : std::string();
+    };
+    const auto read_pointer = [this, &owner, &cpu](u64 address) {
+        const std::string bytes = system_.memory(owner.live_task(), runtime_address(address), cpu.word_size);
+        return stack_memory{address, bytes, cpu.word_size}.word_at(address);
+    };
+    return {read, read_pointer};
 }
 
 stack_end user_space::unwind_sleeper_into(const process& owner, const architecture& usual_cpu,
@@ -146,13 +175,11 @@ stack_end user_space::unwind_sleeper_into(const process& owner, const architectu
     const architecture* image_cpu = table ? table->cpu() : nullptr;
     const architecture& cpu = image_cpu ? *image_cpu : usual_cpu;
 
-    const size_t frames_before = frames.size();
+    if (!known_calls_ || known_calls_->process_id != owner.id)
+        known_calls_ = known_calls{owner.id};
     process_code code(*this, owner, cpu, false, frames);
-    const sleeper_walk walk =
-        unwind_sleeper(cpu, copy.call, copy.user_stack, copy.is_full, code, most_frames);
-    if (walk.sound_frames)
-        frames.resize(frames_before + *walk.sound_frames);
-    return walk.end;
+    const process_text text = text_of(owner, cpu);
+    return unwind_sleeper({cpu, code, text, known_calls_->found}, copy, most_frames);
 }
 
 } // namespace op

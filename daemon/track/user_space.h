@@ -1,9 +1,8 @@
 #pragma once
 
-#include "daemon/system/sleeper_copier.h"
 #include "daemon/track/process_table.h"
+#include "daemon/unwind/sleeper_unwinder.h"
 #include "daemon/unwind/unwind_budget.h"
-#include "daemon/unwind/unwinder.h"
 
 namespace op {
 
@@ -14,7 +13,7 @@ public:
     user_space(system_view system, image_registry& images, process_table& processes,
                const vector_page_layout* vector_page, u64 unwind_cache_bytes);
 
-    void begin_pass() { unwind_budget_->begin_pass(); }
+    void begin_pass();
 
     /// No image if nothing is mapped there. Anonymous code gets its process's JIT image, and an address whose
     /// generation is still to be found.
@@ -36,6 +35,7 @@ private:
     class process_code;
     /// Null if the place is in no file that was ever opened.
     unwind_table* table_of(const code_place& place) const;
+    process_text text_of(const process& owner, const architecture& cpu);
     code_place locate_in_vector_page(runtime_address address);
 
     system_view system_;
@@ -45,6 +45,13 @@ private:
     std::shared_ptr<unwind_budget> unwind_budget_;
     image_pointer unmapped_;
     image_pointer vectors_;
+
+    /// Of the process whose sleeping thread was unwound last in this pass.
+    struct known_calls {
+        u64 process_id = 0;
+        call_tracer::findings found;
+    };
+    std::optional<known_calls> known_calls_;
 };
 
 } // namespace op

@@ -166,6 +166,13 @@ std::optional<std::optional<u64>> rule_finder::distance_to_fp(file_offset offset
     return std::make_optional(distance);
 }
 
+std::string rule_finder::read_bytes(file_offset offset, size_t size)
+{
+    begin_look_up(true);
+    const std::optional<link_address> address = to_link_address(layout_->segments, offset);
+    return address ? read_image(*address, size) : std::string();
+}
+
 void rule_finder::drop_blocks()
 {
     blocks_.clear();

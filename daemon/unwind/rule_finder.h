@@ -33,6 +33,8 @@ public:
     /// fp - sp at the offset, from the code of a function that has an FDE. The inner value is missing if the
     /// code does not show it.
     std::optional<std::optional<u64>> distance_to_fp(file_offset offset);
+    /// Empty if the file could not be read.
+    std::string read_bytes(file_offset offset, size_t size);
     /// The work of the last of those, roughly in bytes read.
     u64 work() const { return work_; }
 

@@ -1,145 +1,99 @@
 #include "daemon/unwind/sleeper_unwinder.h"
 
-#include "daemon/unwind/architecture_rules.h"
-#include "daemon/unwind/expression.h"
-#include "libutil++/arch/encoding.h"
+#include "daemon/unwind/leaf_caller.h"
+#include "daemon/unwind/register_guard.h"
 
 namespace op {
 namespace {
 
-/// A bit for each column.
-using register_set = u64;
-
-constexpr register_set only_register(u64 reg)
-{
-    return register_set{1} << reg;
-}
-
-bool is_subset(register_set part, register_set whole)
-{
-    return (part & ~whole) == 0;
-}
-
-register_set needed_for_cfa(const unwind_rule& rule)
-{
-    return rule.cfa_is_expression ? registers_read_by(rule.programs[0]) : only_register(rule.base);
-}
-
-/// The callee's registers, apart from the CFA's, from which the caller's value of one is worked out.
-register_set needed_to_restore(const register_rule& saved, const unwind_rule& rule, u8 sp)
-{
-    const auto operand = static_cast<size_t>(saved.offset);
-    switch (saved.how) {
-        using enum register_rule::kind;
-    case at_offset: {
-        // The unwinder takes a slot below sp for one that was popped, and keeps the register's value.
-        const bool is_below_sp =
-            !rule.cfa_is_expression && rule.base == sp &&
-            static_cast<i64>(static_cast<u64>(rule.offset) + static_cast<u64>(saved.offset)) < 0;
-        return is_below_sp ? only_register(saved.reg) : 0;
-    }
-    case is_offset:
-        return 0;
-    case in_register:
-        return only_register(operand);
-    default: // so it does if an expression is not understood
-        return rule.programs[operand].empty() ? only_register(saved.reg)
-                                              : registers_read_by(rule.programs[operand]);
-    }
-}
-
-/// Stands between the unwinder and the code, and hands on only the rules for which enough is known.
-class register_guard final : public code_map {
+/// The walks over one thread's stack.
+class sleeper_walks {
 public:
-    register_guard(const architecture& cpu, register_set known, sleeper_code_map& code)
-        : cpu_(cpu), known_(known), code_(code)
+    struct outcome {
+        stack_end end;
+        bool lacks_link_register;
+        std::vector<u64> resumed; ///< see register_guard
+    };
+
+    sleeper_walks(const sleeper_process& owner, const sleeper_copy& copy)
+        : owner_(owner), copy_(copy), rules_(rules_for(owner.cpu)), state_{&owner.cpu, copy.call.pc}
     {
+        set(owner.cpu.registers.sp, copy.call.sp);
+        const std::span<const u8> holders = rules_ ? rules_->system_call_arguments : std::span<const u8>();
+        for (size_t i = 0; i < std::min(holders.size(), copy.call.arguments.size()); ++i)
+            set(holders[i], copy.call.arguments[i]);
     }
 
-    const unwind_rule* enter(const visit& frame) override
+    stack_end run(size_t most_frames)
     {
-        const unwind_rule* found = code_.enter(frame);
-        if (!found || found->what != unwind_rule::kind::step)
-            return found;
-        ++frames_;
-        rule_ = *found;
-        if (!is_subset(needed_for_cfa(rule_), known_) && !count_from_sp())
-            return give_up();
-        known_ = known_in_caller();
-        return has_bit(known_, rule_.return_column) ? &rule_ : give_up();
-    }
-
-    sleeper_walk judge(stack_end end) const
-    {
-        const bool has_gone_astray = end == stack_end::bad_frame || end == stack_end::no_user_stack;
-        if (frames_up_to_recovery_ && has_gone_astray)
-            return {stack_end::unknown_registers, frames_up_to_recovery_};
-        return {has_given_up_ ? stack_end::unknown_registers : end};
+        const outcome first = walk(most_frames);
+        if (!first.lacks_link_register || !rules_ || !rules_->decode_flow)
+            return first.end;
+        const std::optional<u64> link = find_link_register();
+        if (link && !needs_larger_copy_) {
+            set(owner_.cpu.registers.return_column, *link);
+            return walk(most_frames).end;
+        }
+        owner_.code.keep_frames(1);
+        return needs_larger_copy_ ? stack_end::copy_too_short : stack_end::unknown_registers;
     }
 
 private:
-    const unwind_rule* give_up()
+    void set(u8 reg, u64 value)
     {
-        has_given_up_ = true;
-        rule_ = {};
-        return &rule_;
+        state_.value[reg] = value;
+        known_ |= only_register(reg);
     }
 
-    /// Turns CFA = fp + offset into CFA = sp + distance + offset.
-    bool count_from_sp()
+    /// Its frames replace those of an earlier walk.
+    outcome walk(size_t most_frames)
     {
-        const bool counts_from_fp =
-            needed_for_cfa(rule_) == only_register(cpu_.registers.fp) && !rule_.cfa_is_expression;
-        const std::optional<u64> distance = counts_from_fp ? code_.distance_to_fp() : std::nullopt;
-        if (!distance)
+        owner_.code.keep_frames(0);
+        register_guard guard(owner_.cpu, known_, owner_.code);
+        const stack_end end =
+            guard.judge(unwind(state_, copy_.user_stack, copy_.is_full, guard, most_frames));
+        return {end, guard.lacks_link_register(), guard.resumed()};
+    }
+
+    /// Whether the value leads to the outermost frame, by calls that the code has.
+    bool is_sound_link_register(u64 link, call_tracer& calls)
+    {
+        constexpr size_t most_frames_of_trial = 1024;
+        set(owner_.cpu.registers.return_column, link);
+        const outcome trial = walk(most_frames_of_trial);
+        const bool may_be_whole = trial.end == stack_end::whole || trial.end == stack_end::copy_too_short;
+        if (!may_be_whole || !agrees_with_calls(calls, owner_.cpu, std::span(trial.resumed).subspan(1)))
             return false;
-        rule_.base = cpu_.registers.sp;
-        rule_.offset = static_cast<i64>(static_cast<u64>(rule_.offset) + *distance);
-        rule_.guessed = true;
-        if (!frames_up_to_recovery_)
-            frames_up_to_recovery_ = frames_;
+        needs_larger_copy_ = needs_larger_copy_ || trial.end == stack_end::copy_too_short;
         return true;
     }
 
-    register_set known_in_caller() const
+    /// Nothing unless just one value is sound.
+    std::optional<u64> find_link_register()
     {
-        register_set known = known_;
-        for (const register_rule& saved : rule_.saved) {
-            if (is_subset(needed_to_restore(saved, rule_, cpu_.registers.sp), known_))
-                known |= only_register(saved.reg);
-            else
-                known &= ~only_register(saved.reg);
-        }
-        return known;
+        call_tracer calls(*rules_, owner_.text, owner_.known_calls);
+        const stack_memory stack{copy_.call.sp, copy_.user_stack, owner_.cpu.word_size};
+        std::vector<u64> sound;
+        for (const u64 link : possible_link_registers(calls, owner_.cpu, copy_.call.pc, stack))
+            if (is_sound_link_register(link, calls))
+                sound.push_back(link);
+        const bool has_seen_all = !calls.is_exhausted();
+        return sound.size() == 1 && has_seen_all ? std::optional(sound.front()) : std::nullopt;
     }
 
-    const architecture& cpu_;
-    register_set known_;
-    sleeper_code_map& code_;
-    unwind_rule rule_;
-    size_t frames_ = 0;
-    std::optional<size_t> frames_up_to_recovery_; ///< with the first whose rule was changed
-    bool has_given_up_ = false;
+    const sleeper_process& owner_;
+    const sleeper_copy& copy_;
+    const architecture_rules* rules_;
+    registers state_;
+    register_set known_ = 0;
+    bool needs_larger_copy_ = false;
 };
 
 } // namespace
 
-sleeper_walk unwind_sleeper(const architecture& cpu, const task_syscall& call, std::string_view stack,
-                            bool copy_is_full, sleeper_code_map& code, size_t most_frames)
+stack_end unwind_sleeper(const sleeper_process& owner, const sleeper_copy& copy, size_t most_frames)
 {
-    registers state{&cpu, call.pc};
-    state.value[cpu.registers.sp] = call.sp;
-    register_set known = only_register(cpu.registers.sp);
-
-    const architecture_rules* rules = rules_for(cpu);
-    const std::span<const u8> holders = rules ? rules->system_call_arguments : std::span<const u8>();
-    for (size_t i = 0; i < std::min(holders.size(), call.arguments.size()); ++i) {
-        state.value[holders[i]] = call.arguments[i];
-        known |= only_register(holders[i]);
-    }
-
-    register_guard guard(cpu, known, code);
-    return guard.judge(unwind(state, stack, copy_is_full, guard, most_frames));
+    return sleeper_walks(owner, copy).run(most_frames);
 }
 
 } // namespace op

@@ -81,6 +81,15 @@ std::optional<u64> unwind_table::distance_to_fp(file_offset offset)
     return answer.value_or(std::nullopt);
 }
 
+std::string unwind_table::read_bytes(file_offset offset, size_t size)
+{
+    if (!prepare_look_up(true))
+        return {};
+    std::string bytes = finder_.read_bytes(offset, size);
+    count_memory();
+    return bytes;
+}
+
 const architecture* unwind_table::cpu()
 {
     const image_layout* layout = finder_.layout(true);

@@ -37,6 +37,8 @@ public:
     /// fp - sp for a frame at this offset. Nothing if its function's code does not show it, or cannot be read
     /// now.
     std::optional<u64> distance_to_fp(file_offset offset);
+    /// A few bytes of the image; empty if they cannot be read now.
+    std::string read_bytes(file_offset offset, size_t size);
     /// Null if the image cannot be unwound, or cannot be read now.
     const architecture* cpu();
 
