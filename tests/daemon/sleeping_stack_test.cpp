@@ -35,6 +35,8 @@ public:
     running_workload& operator=(const running_workload&) = delete;
     ~running_workload()
     {
+        if (pid_ <= 0)
+            return;
         kill(pid_, SIGKILL);
         waitpid(pid_, nullptr, 0);
     }

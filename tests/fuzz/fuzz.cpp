@@ -3,6 +3,7 @@
 #include "daemon/import/import.h"
 #include "daemon/unwind/arm_walk.h"
 #include "daemon/unwind/expression.h"
+#include "daemon/unwind/frame_extent.h"
 #include "libop/config/daemonrc.h"
 #include "libop/legacy/odb.h"
 #include "libop/legacy/sample_file_name.h"
@@ -15,6 +16,8 @@
 #include "libutil++/elf/compressed_section.h"
 #include "libutil++/elf/debug_file.h"
 #include "libutil++/proc/maps.h"
+#include "libutil++/proc/sleeping_task.h"
+#include "libutil++/symbols/kallsyms_names.h"
 #include "tests/daemon/jit_fixture.h"
 #include "tests/fixtures.h"
 #include "tests/fuzz/targets.h"
@@ -112,9 +115,16 @@ void fuzz_text(std::string_view bytes)
     const std::string text(bytes);
     parse_maps(text);
     parse_modules(text);
+    parse_task_syscall(text);
+    parse_kernel_stack(text);
     printable(text);
     constexpr u64 kernel_address = 0xc0000100; // near those of the first corpus; see tests/fuzz/run
-    attempt([&] { read_kallsyms(temporary_file(text).get(), "").kernel.find(kernel_address); });
+    attempt([&] {
+        const auto table =
+            std::make_shared<kallsyms_table>(read_kallsyms(temporary_file(text).get(), "").kernel);
+        const symbol function = table->find(kernel_address).value_or(symbol());
+        kallsyms_names(table).start_of(function.name, function.size);
+    });
     attempt([&] { parse_daemonrc(text, ""); });
     attempt([&] { parse_event(text); });
     attempt([&] {
@@ -160,6 +170,8 @@ void fuzz_code(std::string_view bytes)
     constexpr u64 any_address = 100;
     fuzz_arm_unwinding(bytes);
     fuzz_dwarf_expression(bytes);
+    for (const frame_decoder decode : {decode_x86_64_for_frame, decode_arm64_for_frame, decode_arm_for_frame})
+        distance_from_sp_to_fp(bytes, bytes.size() / 2, decode);
     line_program(byte_reader(bytes), false).find(any_address);
 }
 

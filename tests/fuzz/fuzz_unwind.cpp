@@ -1,6 +1,6 @@
 // The target `unwind`: the bytes are an ELF file, and their end is also a stack.
+#include "daemon/unwind/sleeper_unwinder.h"
 #include "daemon/unwind/unwind_table.h"
-#include "daemon/unwind/unwinder.h"
 #include "tests/fuzz/targets.h"
 
 #include <cstdlib>
@@ -9,21 +9,33 @@ namespace op {
 namespace {
 
 /// Takes any return address for one in the image, so that walks go on.
-class fuzzed_image final : public code_map {
+class fuzzed_image final : public sleeper_code_map {
 public:
     fuzzed_image(unwind_table& table, u64 size) : table_(table), size_(size) {}
 
     const unwind_rule* enter(const visit& frame) override
     {
-        const file_offset offset(frame.address.value % size_);
-        if (frame.must_follow_call && table_.is_call_site(offset, false) == false)
+        entered_ = file_offset(frame.address.value % size_);
+        if (frame.must_follow_call && table_.is_call_site(entered_, false) == false)
             return nullptr;
-        return &table_.find(offset, frame.interrupted, false);
+        return &table_.find(entered_, frame.interrupted, false);
+    }
+
+    std::optional<u64> distance_to_fp() override { return table_.distance_to_fp(entered_); }
+    void keep_frames(size_t) override {}
+
+    process_text text()
+    {
+        return {[this](link_address at, size_t size) {
+                    return table_.read_bytes(file_offset(at.value % size_), size);
+                },
+                [](u64 slot) { return std::optional(slot); }};
     }
 
 private:
     unwind_table& table_;
     u64 size_;
+    file_offset entered_;
 };
 
 /// Even offsets, spread over the file's first code section, or else over all of it.
@@ -54,10 +66,15 @@ void fuzz_unwind(std::string_view bytes)
         unwind_table table(adopt_file(temporary_file(bytes)), "/nonexistent/image", budget);
         fuzzed_image image(table, bytes.size());
         const std::string_view stack = bytes.substr(bytes.size() - std::min(bytes.size(), stack_size));
+        const process_text text = image.text();
+        call_tracer::findings known_calls;
         for (const file_offset place : places_to_unwind_from(*elf, bytes.size())) {
             registers state{&cpu, place.value};
             state.value.fill(0x1000); // so any register points at the stack
             unwind(state, stack, true, image, most_frames);
+            const sleeper_copy asleep{.call = {.sp = 0x1000, .pc = place.value},
+                                      .user_stack = std::string(stack)};
+            unwind_sleeper({cpu, image, text, known_calls}, asleep, most_frames);
         }
     }
     const bool all_is_given_back = budget->cached_bytes() == 0 && budget->lent_bytes() == 0;
