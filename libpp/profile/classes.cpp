@@ -1,6 +1,6 @@
 #include "libpp/profile/classes.h"
 
-#include "libpp/profile/idle_threads.h"
+#include "libpp/profile/context_choice.h"
 #include "libpp/profile/report_events.h"
 #include "libutil++/base/error.h"
 
@@ -62,16 +62,12 @@ class class_arranger {
 public:
     class_arranger(profile& sampled, const sample_selection& selection, const profile_options& options)
         : sampled_(sampled), contexts_(sampled.data.samples.contexts), selection_(selection),
-          spec_(selection.spec()), options_(options)
+          spec_(selection.spec()), options_(options), chosen_(choose_contexts(sampled, selection, options))
     {
     }
 
     std::vector<u32> arrange()
     {
-        find_counted_contexts();
-        leave_out_idle_threads();
-        if (options_.wall == wall_use::alone && spec_.events.empty() && spec_.selects_all_of_wall())
-            leave_out_all_but_wall();
         find_groups();
         std::vector<u32> context_classes = find_classes(wants_wall());
         if (wants_wall_to_save_columns())
@@ -81,68 +77,12 @@ public:
         for (label_group& group : sampled_.groups)
             group.counts.resize(sampled_.classes.size());
         for (u32 number = 0; number < contexts_.size(); ++number)
-            if (!is_eligible_[number] || sampled_.context_groups[number] == no_index)
+            if (!chosen_.is_eligible[number] || sampled_.context_groups[number] == no_index)
                 context_classes[number] = no_index;
         return context_classes;
     }
 
 private:
-    void find_counted_contexts()
-    {
-        selected_ = selection_.samples_by_context();
-        for (const tally& amount : selected_)
-            sampled_.context_samples.push_back(amount.count);
-        is_eligible_.resize(contexts_.size());
-        for (u32 number = 0; number < contexts_.size(); ++number) {
-            if (!selection_.selects_labels_of(number))
-                continue;
-            const u64 samples = sampled_.context_samples[number];
-            const bool is_hidden_idle_time = contexts_[number].is_idle() && !options_.include_idle;
-            is_eligible_[number] = !is_hidden_idle_time;
-            if (samples == 0)
-                continue;
-            sampled_.data.selected_recordings.insert(contexts_[number].recording);
-            if (is_hidden_idle_time)
-                sampled_.idle_samples += samples;
-            else
-                counted_contexts_.push_back(number);
-        }
-    }
-
-    /// Leaves out the marked contexts, unless no other has samples. Returns the samples that it left out.
-    tally leave_out_unless_all(const std::vector<bool>& is_unwanted)
-    {
-        const auto is_left_out = [&](u32 number) { return is_unwanted[number]; };
-        tally left_out;
-        if (std::ranges::all_of(counted_contexts_, is_left_out))
-            return left_out;
-        for (const u32 number : counted_contexts_) {
-            if (is_left_out(number)) {
-                left_out += selected_[number];
-                is_eligible_[number] = false;
-            }
-        }
-        std::erase_if(counted_contexts_, is_left_out);
-        return left_out;
-    }
-
-    void leave_out_idle_threads()
-    {
-        const bool names_what_it_wants =
-            spec_.names_a_subject() || !options_.group_keys.empty() || !options_.include_symbols.empty();
-        if (options_.include_idle || names_what_it_wants)
-            return;
-        const std::vector<bool> is_idle_sleep = find_idle_sleep(sampled_.data, selection_.wall_contexts());
-        sampled_.waits.of_idle_threads = leave_out_unless_all(is_idle_sleep).value;
-    }
-
-    void leave_out_all_but_wall()
-    {
-        std::vector<bool> is_other = selection_.wall_contexts();
-        is_other.flip();
-        sampled_.samples_beside_wall = leave_out_unless_all(is_other).count;
-    }
-
     bool wants_wall() const
     {
         const bool suits_output = options_.wall == wall_use::always || options_.wall == wall_use::alone;
@@ -165,7 +105,7 @@ private:
         for (u32 number = 0; number < contexts_.size(); ++number)
             for (const std::string& key : options_.group_keys)
                 context_values[number].push_back(printable(contexts_[number].labels[key]));
-        for (strings& values : number_distinct(context_values, counted_contexts_, sampled_.context_groups))
+        for (strings& values : number_distinct(context_values, chosen_.counted, sampled_.context_groups))
             sampled_.groups.push_back({std::move(values)});
         if (sampled_.groups_are_columns && sampled_.groups.size() > most_columns)
             fail("--by={} has {} values, and the limit for columns is {}; choose some with label:KEY=GLOB",
@@ -175,7 +115,7 @@ private:
     std::vector<u32> find_classes(bool adds_up_wall)
     {
         report_events found = find_report_events(
-            sampled_.data, counted_contexts_, adds_up_wall ? selection_.wall_contexts() : std::vector<bool>(),
+            sampled_.data, chosen_.counted, adds_up_wall ? selection_.wall_contexts() : std::vector<bool>(),
             options_.merge_unit_mask);
         sampled_.events = std::move(found.events);
         const class_fields kept(options_);
@@ -191,7 +131,7 @@ private:
                               .group = sampled_.groups_are_columns ? sampled_.context_groups[number] : 0});
         }
         std::vector<u32> context_classes;
-        sampled_.classes = number_distinct(wanted, counted_contexts_, context_classes);
+        sampled_.classes = number_distinct(wanted, chosen_.counted, context_classes);
         return context_classes;
     }
 
@@ -200,11 +140,7 @@ private:
     const sample_selection& selection_;
     const specification& spec_;
     const profile_options& options_;
-    std::vector<tally> selected_; ///< by context
-    /// By context: neither label: terms nor idleness leave it out. It may still have no selected samples, and
-    /// only arcs.
-    std::vector<bool> is_eligible_;
-    std::vector<u32> counted_contexts_; ///< the eligible ones that have selected samples
+    const context_choice chosen_;
 };
 
 } // namespace
