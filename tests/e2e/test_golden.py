@@ -331,6 +331,30 @@ COMMANDS = {
         opreport -l { label:firmware=2.0 } { label:firmware=2.1 }
         opannotate --assembly label:run=jit -e main
     """,
+    "wall": """
+        opreport
+        opreport -l -g
+        opreport -l -a event:wall
+        opreport -l event:cpu-clock
+        opreport -d event:off-cpu -i long_nap
+        opreport -c event:wall -t 5
+        opreport --inclusive -t 50
+        opreport -l --by=state event:wall
+        opreport --by=waker
+        opreport -l label:state=sleeping --format=csv
+        opreport event:wall --format=json
+        opreport -X -i long_nap
+        opreport --format=folded
+        opreport --format=folded event:off-cpu -i nap
+        opreport --format=pprof -i long_nap,work
+        opreport --format=html -i long_nap,work --search-dirs=src --base-dirs=/golden/src
+        opreport -l session:previous
+        opreport -l --fail-above=5 { session:previous } { }
+        opreport -l { archive:flat } { }
+        opreport archive:flat event:wall
+        opannotate --source -x --search-dirs=src --base-dirs=/golden/src
+        opannotate --assembly --by=state -i long_nap
+    """,
     "upgraded": """
         opreport -l
         opreport --by=firmware,thread --format=csv
