@@ -54,8 +54,8 @@ the cause.
 each wait. Running time has neither label.
 
 A system-wide report leaves out the sleep of idle threads, and says how much that is. Threads of
-one name in one program are idle if together they slept for over 99% of their time. Nothing is left
-out with *--include-idle*, *--by* or *-i*, with a term for an image, label, thread or cgroup, or if
+one name in one program are idle if together they slept for over 99% of their time; waits of
+unknown state do not count, and stay. Nothing is left out with *--include-idle*, *--by* or *-i*, with a term for an image, label, thread or cgroup, or if
 nothing else would remain.
 
 # OPTIONS

@@ -46,6 +46,10 @@ std::vector<bool> find_idle_sleep(const session_contents& data, const std::vecto
     std::map<thread_kind, thread_times> threads;
     for (const u32 number : judged_contexts) {
         const loaded_context& origin = samples.contexts[number];
+        const bool is_state_unknown =
+            is_wait(samples.events[origin.event]) && !origin.labels.has(label_key::state);
+        if (is_state_unknown)
+            continue;
         thread_times& times = threads[thread_kind_of(origin)];
         times.all += context_times[number];
         if (is_sleep(origin))

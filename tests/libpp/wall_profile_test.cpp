@@ -164,6 +164,14 @@ TEST(idle_threads, lose_only_their_sleep_and_that_is_told)
     EXPECT_EQ(warnings_about(samples.build({"event:cpu-clock"})), "");
 }
 
+TEST(idle_threads, are_not_judged_by_waits_of_unknown_state_and_keep_those)
+{
+    wall_samples samples;
+    lay_pool_and_worker(samples, /*is_system_wide=*/true);
+    samples.wait("park", 500, {"thread=pool"});
+    EXPECT_EQ(milliseconds_in(samples.build()), 1510U);
+}
+
 TEST(idle_threads, are_shown_when_asked_for)
 {
     wall_samples samples;
