@@ -55,9 +55,12 @@ bool caller_finder::add_kernel_part(const sampled_task& task, std::vector<code_p
     const bool starts_at_sample = kernel_chain_[0] == task.sample.ip.value;
     if (!task.in_kernel && !starts_at_sample)
         frames.push_back(kernel_.locate(runtime_address(kernel_chain_[0])));
-    const u64 link_register = starts_at_sample ? interrupt_register(task.sample, task.from.layout,
-                                                                    kernel_cpu_.perf.link_register_mask)
-                                               : 0;
+    const record_layout& layout = task.from.layout;
+    const bool has_real_registers = starts_at_sample && !layout.samples_own_caller;
+    const u64 link_register =
+        has_real_registers ? interrupt_register(task.sample, layout, kernel_cpu_.perf.link_register_mask) : 0;
+    if (layout.samples_own_caller)
+        drop_false_start_of_chain(kernel_cpu_, kernel_chain_);
     const bool is_whole = correct_kernel_chain(kernel_cpu_, link_register, kernel_, kernel_chain_);
     for (size_t i = 1; i < kernel_chain_.size(); ++i) {
         const runtime_address call =
@@ -139,6 +142,12 @@ stack_end caller_finder::add_callers(const sampled_task& task, std::vector<code_
     const bool has_user_code = task.owner && !task.owner->app.empty();
     const bool user_chain_is_sound = program_cpu_.kernel_walks_user_stacks_soundly;
     stack_end end = add_call_chain(task, task.owner && !has_copy && user_chain_is_sound, frames);
+    // The user's frames say most about a wait, and cannot be joined to a kernel stack that is cut short.
+    const bool is_wait = task.from.role == stream_role::wait_stacks;
+    if (is_wait && end == stack_end::bad_frame && has_copy && has_user_code) {
+        frames.clear();
+        end = stack_end::whole;
+    }
     if (end == stack_end::whole) {
         if (has_copy && has_user_code)
             end = add_copied_stack(task, frames);

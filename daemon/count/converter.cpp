@@ -155,6 +155,8 @@ void converter::keep_wait_stack(const sample_record& sample, const record_origin
     const process& owner = processes_.for_sample(sample.pid, sample.time);
     frames_.assign(1, kernel_.locate(sample.ip));
     const stack_end end = callers_.add_callers({sample, from, &owner, /*in_kernel=*/true}, frames_);
+    if (frames_.empty())
+        frames_.push_back(kernel_.locate(sample.ip));
     waits()->on_stack(sample, owner, frames_, end);
 }
 

@@ -34,6 +34,9 @@ u64 word_of_trailer(const record& r, u64 fields_after)
 
 record_layout record_layout::of(const perf_event_attr& attr)
 {
+    const bool is_of_scheduler =
+        attr.type == PERF_TYPE_SOFTWARE &&
+        (attr.config == PERF_COUNT_SW_CONTEXT_SWITCHES || attr.config == PERF_COUNT_SW_CPU_MIGRATIONS);
     return {.sample_type = attr.sample_type,
             .read_format = attr.read_format,
             .branch_sample_type = attr.branch_sample_type,
@@ -42,7 +45,8 @@ record_layout record_layout::of(const perf_event_attr& attr)
             .marks_exec = attr.comm_exec != 0,
             .monotonic_clock = attr.use_clockid != 0 && attr.clockid == CLOCK_MONOTONIC,
             .interrupt_registers = attr.sample_regs_intr,
-            .longest_chain = attr.sample_max_stack};
+            .longest_chain = attr.sample_max_stack,
+            .samples_own_caller = is_of_scheduler || attr.type == PERF_TYPE_TRACEPOINT};
 }
 
 record record::from(std::string_view bytes)

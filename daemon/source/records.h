@@ -24,6 +24,8 @@ struct record_layout {
     bool monotonic_clock = false; ///< times are CLOCK_MONOTONIC
     u64 interrupt_registers = 0;  ///< sample_regs_intr
     u16 longest_chain = 0; ///< sample_max_stack; 0 where the sysctl kernel.perf_event_max_stack sets it
+    /// A kernel sample's address is where the code that took it returns to, as at a tracepoint.
+    bool samples_own_caller = false;
 
     static record_layout of(const perf_event_attr& attr);
 };

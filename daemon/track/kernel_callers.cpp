@@ -26,6 +26,21 @@ bool correct_kernel_chain(const architecture& cpu, u64 link, kernel_space& kerne
     return true;
 }
 
+void drop_false_start_of_chain(const architecture& cpu, std::vector<u64>& chain)
+{
+    constexpr size_t longest_false_start = 4;
+    if (!cpu.registers.has_link_register || chain.empty())
+        return;
+    const auto limit =
+        chain.begin() + static_cast<std::ptrdiff_t>(std::min(chain.size(), longest_false_start + 1));
+    const auto real_start = std::find(chain.begin() + 1, limit, chain.front());
+    if (real_start != limit)
+        chain.erase(chain.begin(), real_start);
+    else if (!cpu.kernel_walks_by_frame_records) // it has applied the caller's unwind entry to the callee's
+                                                 // frame
+        chain.resize(1);
+}
+
 runtime_address place_of_kernel_caller(const architecture& cpu, u64 entry, u64 callee,
                                        const kernel_space& kernel)
 {

@@ -11,6 +11,10 @@ namespace op {
 /// register, or 0. False if the walk stopped before the point at which the kernel was entered.
 bool correct_kernel_chain(const architecture& cpu, u64 link, kernel_space& kernel, std::vector<u64>& chain);
 
+/// For a sample whose address is a return address, and whose other registers are the callee's. An ARM kernel
+/// walks from those registers, so the chain is right only from where it reaches that address again.
+void drop_false_start_of_chain(const architecture& cpu, std::vector<u64>& chain);
+
 /// An address inside the instruction at which a frame waits, from its `entry` in a chain and the entry before
 /// it, which is its callee's.
 runtime_address place_of_kernel_caller(const architecture& cpu, u64 entry, u64 callee,

@@ -83,6 +83,8 @@ struct architecture {
 
     /// Whether the user part of the kernel's own call chain can be believed.
     bool kernel_walks_user_stacks_soundly = true;
+    /// Whether the kernel can walk its own stack without knowing which function a frame belongs to.
+    bool kernel_walks_by_frame_records = true;
     /// Whether the kernel's entry code sets return addresses to labels, which follow no call.
     bool kernel_returns_to_entry_labels = false;
     bool can_be_probed_by_64_bit_kernel = true;

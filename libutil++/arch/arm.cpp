@@ -99,6 +99,7 @@ constinit const architecture arm_architecture{
     .has_thumb_bit = true,
     // The kernel expects APCS frames, which compilers no longer make, and so gives false callers.
     .kernel_walks_user_stacks_soundly = false,
+    .kernel_walks_by_frame_records = false,
     .kernel_returns_to_entry_labels = true, // such as ret_fast_syscall
     .can_be_probed_by_64_bit_kernel = false,
     .first_argument_in_pt_regs = 0,

@@ -1,5 +1,6 @@
 #include "daemon/count/running_handlers.h"
 #include "daemon/source/stack_allowance.h"
+#include "daemon/track/kernel_callers.h"
 #include "libop/model/event.h"
 #include "libutil++/base/bytes.h"
 
@@ -49,6 +50,20 @@ TEST(tracepoint, is_told_from_an_event_with_a_mistyped_count)
     EXPECT_EQ(parse_event("skl::INST_RETIRED:5000").name, "skl::INST_RETIRED");
     for (const char* typo : {"cycles:100k", "cycles:1_000", "cycles:1e6"})
         EXPECT_THROW(parse_event(typo), error) << typo;
+}
+
+TEST(tracepoint, has_its_callers_from_where_an_arm_kernels_walk_is_right)
+{
+    const auto corrected = [](std::string_view machine, std::vector<u64> chain) {
+        drop_false_start_of_chain(kernel_architecture(machine), chain);
+        return chain;
+    };
+    using chain = std::vector<u64>;
+    EXPECT_EQ(corrected("armv7l", {1, 9, 1, 2, 3}), (chain{1, 2, 3}));
+    EXPECT_EQ(corrected("armv7l", {1, 9, 8}), (chain{1}));
+    EXPECT_EQ(corrected("aarch64", {1, 1, 2}), (chain{1, 2}));
+    EXPECT_EQ(corrected("aarch64", {1, 2}), (chain{1, 2}));
+    EXPECT_EQ(corrected("x86_64", {1, 1, 2}), (chain{1, 1, 2}));
 }
 
 class handlers_of_a_cpu : public testing::Test {
