@@ -9,14 +9,15 @@ struct handler_row {
     const char* subject;
     const char* name;
     const char* functions;
+    bool is_common_waker = false;
 };
 
 constexpr const char* tasklet_tracepoints = "irq:tasklet";
 constexpr handler_row handler_rows[] = {
-    {handler_kind::level::device, "irq:irq_handler", "name", "", ""},
-    {handler_kind::level::softirq, "irq:softirq", "vec", "", ""},
+    {handler_kind::level::device, "irq:irq_handler", "name", "", "", true},
+    {handler_kind::level::softirq, "irq:softirq", "vec", "", "", true},
     {handler_kind::level::vector, "irq_vectors:local_timer", nullptr, "timer interrupt",
-     "__sysvec_apic_timer_interrupt smp_apic_timer_interrupt"},
+     "__sysvec_apic_timer_interrupt smp_apic_timer_interrupt", true},
     {handler_kind::level::vector, "irq_vectors:call_function", nullptr, "function call interrupt",
      "__sysvec_call_function smp_call_function_interrupt"},
     {handler_kind::level::vector, "irq_vectors:call_function_single", nullptr, "function call interrupt",
@@ -82,13 +83,13 @@ std::vector<u64> kernel_trace::ids() const
     return all;
 }
 
-kernel_trace find_kernel_trace(const system_view& system, bool with_scheduler, bool with_callbacks)
+kernel_trace find_kernel_trace(const system_view& system, bool with_scheduler, bool with_all_handlers)
 {
     kernel_trace found;
     if (with_scheduler)
         found.scheduler = find_scheduler_tracepoints(system);
     for (const handler_row& row : handler_rows) {
-        if (row.runs_as == handler_kind::level::callback && !with_callbacks)
+        if (!row.is_common_waker && !with_all_handlers)
             continue;
         if (const std::optional<handler_kind> kind = find_handler_kind(system, row)) {
             found.handlers.push_back(*kind);

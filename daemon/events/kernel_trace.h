@@ -44,7 +44,8 @@ struct kernel_trace {
     std::vector<u64> ids() const;
 };
 
-/// Leaves out what this kernel lacks. Callbacks cost records, and are needed only to time interrupts.
-kernel_trace find_kernel_trace(const system_view& system, bool with_scheduler, bool with_callbacks);
+/// Leaves out what this kernel lacks. Each tracepoint costs records, and takes some 50 ms to close, so
+/// without `with_all_handlers` there are only those that name the usual wakers.
+kernel_trace find_kernel_trace(const system_view& system, bool with_scheduler, bool with_all_handlers);
 
 } // namespace op
