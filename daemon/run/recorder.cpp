@@ -85,8 +85,8 @@ void recorder::start()
     if (sampling_)
         return;
     sampling_ = true;
-    interval_start_ = monotonic_now();
     collector_.enable(true);
+    interval_start_ = monotonic_now();
 }
 
 void recorder::stop()
@@ -139,7 +139,7 @@ void recorder::note_write_problem(const outcome& problem, bool is_reported_elsew
 
 void recorder::commit(finished_samples taken, commit_job job)
 {
-    const time_span span = end_interval();
+    const time_span span = job.span ? *job.span : end_interval();
     trouble_ += taken.samples.trouble;
     samples_taken_ += taken.samples.busy_total();
     taken.samples.trouble += std::exchange(unsent_trouble_, {});
@@ -251,10 +251,11 @@ recorder::outcome recorder::finish(std::optional<cpu_usage> usage, const std::fu
 {
     constexpr std::chrono::milliseconds time_between_questions(50);
     collector_.enable(false);
+    const time_span span = end_interval(); // now, since closing tracepoints takes a while
     const auto result = std::make_shared<std::promise<outcome>>();
     std::future<outcome> written = result->get_future();
     commit(collector_.take_last(usage),
-           {.done = [result](const outcome& problem) { result->set_value(problem); }});
+           {.done = [result](const outcome& problem) { result->set_value(problem); }, .span = span});
     sampling_ = false;
     while (written.wait_for(time_between_questions) != std::future_status::ready) {
         if (gives_up()) {

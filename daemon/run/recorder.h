@@ -63,6 +63,7 @@ private:
         bool force = true;          ///< even if it is idle
         std::function<void()> then; ///< whether or not it could be stored
         completion done;
+        std::optional<time_span> span; ///< if the interval has been ended already
     };
     void prepare_session(session_dir& place, bool rotate, live_session::furnisher furnish);
     time_span end_interval();
