@@ -46,6 +46,8 @@ def build_programs(arch):
             build("pages.c", f"pages{name}", dynamic, compiler=f"{triple}-gcc")
         if not name:
             build("copies.c", "copies", dynamic, "-fno-builtin", compiler=compiler)
+            build("waits.c", "waits", dynamic, compiler=compiler)
+            build("deadlock.c", "deadlock", dynamic, compiler=compiler)
     build("calls.c", "calls", "-static", *(["-marm"] if arch == "armhf" else []), compiler=compiler)
     build("calls.c", "calls32", "-static", compiler=f"{TRIPLES['armhf']}-gcc")
 
