@@ -3,6 +3,7 @@
 #include "daemon/events/sysfs_events.h"
 #include "daemon/events/tracefs.h"
 #include "daemon/run/collector.h"
+#include "daemon/run/measured_times.h"
 #include "daemon/source/negotiate.h"
 #include "daemon/source/pmu_trial.h"
 #include "daemon/source/refusal.h"
@@ -71,6 +72,22 @@ void add_usable_generic_events(std::vector<event_help>& list)
     }
 }
 
+/// Nothing if this user can have it. A plain user can have off-cpu in part.
+std::optional<std::string> obstacle_to_measuring(std::string_view name)
+{
+    const bool needs_tracepoints = folded_event_name(name) == irq_time_event_name;
+    if (needs_tracepoints && !find_tracepoint(own_pmus().system(), "irq:softirq_entry"))
+        return why_no_tracefs(own_pmus().system());
+    return obstacle_to(encode_generic_event("cpu-clock", default_clock_period));
+}
+
+void add_measured_times(std::vector<event_help>& list)
+{
+    for (const std::string_view name : {off_cpu_event_name, irq_time_event_name})
+        if (!obstacle_to_measuring(name))
+            list.push_back({std::string(name), encode_measured_time(name).described.description, 0, 1});
+}
+
 void add_sysfs_events(std::vector<event_help>& list)
 {
     for (const pmu& core : own_pmus().cores()) {
@@ -133,6 +150,7 @@ std::vector<event_help> available_events(const std::string& cpu_type)
     std::vector<event_help> list;
     if (cpu_type.empty()) {
         add_usable_generic_events(list);
+        add_measured_times(list);
         if (!own_pmu_verdict().delivers_samples())
             return list;
         add_sysfs_events(list);
@@ -149,12 +167,17 @@ u64 answer_for_event(const help_request& request, size_t index)
     const std::string& spec = request.events[index];
     const bool is_bare_name = spec.find(':') == std::string::npos;
     const bool has_count = !request.events_have_no_counts && (request.checks_events || !is_bare_name);
-    const encoded_event encoded = encode_event(parse_event(spec, has_count), own_pmus());
+    const event wanted = parse_event(spec, has_count);
+    const bool is_measured = is_measured_time(wanted.name);
+    const encoded_event encoded =
+        is_measured ? encode_measured_time(wanted.name) : encode_event(wanted, own_pmus());
     if (request.checks_events) {
-        if (const std::optional<std::string> obstacle = obstacle_to(encoded))
+        if (const auto obstacle = is_measured ? obstacle_to_measuring(wanted.name) : obstacle_to(encoded))
             fail("cannot sample {}: {}", encoded.described.name, *obstacle);
         return index; // OProfile printed the hardware counter that each event would get
     }
+    if (is_measured) // it has no code and no masks
+        return 0;
     if (request.prints_unit_mask)
         return encoded.described.unit_mask;
     if (request.prints_extra_mask)

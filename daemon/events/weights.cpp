@@ -83,7 +83,7 @@ void weigh_by_field(encoded_event& traced, const trace_field& field)
         for (const std::string& name : one.traced.numeric_fields())
             fields.push_back(name);
     fail_usage("--weight={} applies to none of the events; give {}", weight,
-               fields.empty() ? "argN with --probe, or a field with -e SUBSYSTEM:NAME"
+               fields.empty() ? "argN with --probe, a field with -e SUBSYSTEM:NAME, or none"
                               : "one of the fields " + join(fields, ", "));
 }
 

@@ -49,7 +49,7 @@ u64 parse_event_count(const std::string& what, const std::string& name, std::str
     if (is_default_timer)
         return default_clock_period;
     if (is_measured_time(name)) {
-        if (!count.empty() && count != "0")
+        if (!count.empty() && count != "0" && count != "1")
             fail_usage("{} takes no count, since its time is measured and not sampled; write {}", what, name);
         return 0;
     }

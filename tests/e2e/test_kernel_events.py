@@ -90,7 +90,8 @@ def test_ophelp_lists_tracepoints_and_their_fields():
     assert "\nsched:sched_switch: " in run("ophelp").stdout
     listed = run("ophelp", "kmem:kmallo*").stdout
     assert "kmem:kmalloc: " in listed and "bytes_alloc" in listed and "sched" not in listed
-    run("ophelp", "-e", "sched:sched_switch")
+    assert "\nirq-time: " in run("ophelp").stdout
+    run("ophelp", "-e", "sched:sched_switch", "irq-time")
     refused("ophelp", "nothing:*", saying=["no tracepoint matches"])
 
 
