@@ -5,7 +5,7 @@
 namespace op {
 namespace {
 
-/// While a ring is fuller than this, its samples are only counted as dropped.
+/// While a ring is fuller than this, its samples are only counted as dropped, unless their number is exact.
 constexpr double ring_fill_that_sheds = 0.92;
 
 file_holder::policy holding_policy_for(const conversion& how)
@@ -166,7 +166,7 @@ void converter::count_sample(const sample_record& sample, u16 cpu_mode, const re
         return;
     if (from.event == how_.tracing.cpu_time_event && waits())
         waits()->on_cpu_sample(sample, how_.events[from.event].count);
-    if (from.fill > ring_fill_that_sheds) {
+    if (from.fill > ring_fill_that_sheds && !how_.events[from.event].has_every_occurrence()) {
         ++trouble()[counter::shed_samples];
         return;
     }

@@ -160,7 +160,8 @@ collection_plan plan_collection(const collection_request& request, const std::st
                        .with_cpu = chosen.separate_cpu,
                        .needs_cgroups = chosen.separate_cgroup,
                        .ring_samples = samples_per_ring(chosen, system),
-                       .small_machine = memory_megabytes < small_machine_megabytes};
+                       .small_machine = memory_megabytes < small_machine_megabytes,
+                       .cpu_count = present_cpus(system).size()};
     if (!chosen.cgroup.empty()) {
         if (!chosen.pids.empty())
             fail_usage("--cgroup cannot be combined with a pid or a command; choose one of them");

@@ -4,6 +4,7 @@
 #include "daemon/events/tracefs.h"
 #include "daemon/source/handler_reporter.h"
 #include "daemon/source/negotiate.h"
+#include "daemon/system/threads.h"
 
 namespace op {
 namespace {
@@ -28,13 +29,6 @@ bool may_trace_whole_cpus(const system_view& system)
     const bool lacks_fields = geteuid() != 0 && system.text("/proc/sys/kernel/perf_event_paranoid") == "0";
     return !lacks_fields &&
            may_sample_kernel_code(system, {event_target::every_task, online_cpus(system).front()});
-}
-
-/// The kernel gives that namespace a fixed inode number. Without namespaces there is no link.
-bool is_in_initial_pid_namespace(const system_view& system)
-{
-    const std::string link = link_target(system.path("/proc/self/ns/pid"));
-    return link.empty() || link == "pid:[4026531836]";
 }
 
 encoded_event kernel_trace_stream(const kernel_trace& trace, bool with_handler_reports)

@@ -43,12 +43,25 @@ u64 expected_samples_per_second(const encoded_event& sampled)
     return events_per_second / std::max(sampled.described.count, shortest_period_to_plan_for) + 1;
 }
 
+u64 largest_default_ring_bytes(const sampling_plan& plan, const encoded_event& sampled)
+{
+    constexpr u64 on_small_machines = 2 << 20, usual = 8 << 20;
+    constexpr u64 for_a_burst = 64 << 20, for_bursts_on_all_cpus = 128 << 20;
+    if (plan.small_machine)
+        return on_small_machines;
+    // A loop can hit a probe a thousand times before the collector has unwound its first stack.
+    const bool comes_in_bursts = sampled.is_probe() || sampled.is_tracepoint();
+    if (!comes_in_bursts || !plan.copies_stacks())
+        return usual;
+    return std::clamp(std::bit_floor(for_bursts_on_all_cpus / plan.cpu_count), usual, for_a_burst);
+}
+
 u64 wanted_sample_ring_bytes(const sampling_plan& plan, const encoded_event& sampled)
 {
     if (plan.ring_samples != 0)
         return std::min(plan.ring_samples * usual_sample_bytes(plan), largest_ring_bytes);
     constexpr u64 least = 128 << 10;
-    const u64 most = plan.small_machine ? 2 << 20 : 8 << 20;
+    const u64 most = largest_default_ring_bytes(plan, sampled);
     const u64 for_half_a_second = expected_samples_per_second(sampled) * usual_sample_bytes(plan) / 2;
     return std::clamp(for_half_a_second, least, most);
 }

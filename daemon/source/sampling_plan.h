@@ -34,6 +34,7 @@ struct sampling_plan {
     // The size of the perf rings.
     u64 ring_samples = 0;       ///< how many samples each ring is to hold; 0 leaves that to the sampler
     bool small_machine = false; ///< memory is scarce
+    u64 cpu_count = 1;
 
     bool copies_stacks() const { return stack_size != 0; }
     bool samples_cpu(i32 cpu) const { return cpus.empty() || has_cpu(cpus, cpu); }

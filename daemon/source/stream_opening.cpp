@@ -5,6 +5,7 @@
 #include "daemon/source/refusal.h"
 #include "daemon/source/stream_attr.h"
 #include "daemon/source/stream_set.h"
+#include "daemon/system/threads.h"
 
 namespace op {
 
@@ -126,6 +127,11 @@ bool stream_set::add_to_stream(event_stream& stream, stream_request& request, co
     } else if (!system().perf().share_ring(descriptor.get(), stream.descriptors.front().get())) {
         fail_errno("cannot share a ring buffer between events");
     }
+    // A probe on whole CPUs would also fill its ring with the calls that we make while draining it.
+    const bool is_probe_of_a_job =
+        !stream.is_side_band() && plan_.events[stream.event].is_probe() && !plan_.pids.empty();
+    if (is_probe_of_a_job && is_in_initial_pid_namespace(system()))
+        system().perf().ignore_thread(descriptor.get(), getpid());
     start_watching(request, descriptor.get());
     stream.descriptors.push_back(std::move(descriptor));
     return true;

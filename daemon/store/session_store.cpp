@@ -83,8 +83,7 @@ bool session_store::is_idle(const interval& one) const
     constexpr u64 assumed_period = 10 * millisecond; // for an event whose count is not a time
     double most_samples = 0;
     for (const event& sampled : info_.events) {
-        const bool each_occurrence_matters = sampled.count == (sampled.weighted ? 0 : 1);
-        if (each_occurrence_matters)
+        if (sampled.has_every_occurrence())
             return one.samples.busy_total() == 0;
         const bool is_clock = sampled.unit == value_unit::nanoseconds;
         u64 period = is_clock ? sampled.count : std::max(sampled.count, assumed_period);

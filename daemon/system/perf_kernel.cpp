@@ -59,6 +59,11 @@ public:
         return ioctl(event, PERF_EVENT_IOC_SET_OUTPUT, owner) == 0;
     }
 
+    void ignore_thread(int event, i32 tid) override
+    {
+        ioctl(event, PERF_EVENT_IOC_SET_FILTER, strf("common_pid != {}", tid).c_str());
+    }
+
     bool work_on(int cpu, i64 cpu_time, const std::function<bool()>& is_done) override
     {
         affinity_mask original{};

@@ -53,6 +53,8 @@ public:
     virtual void enable(int event, bool on) = 0;
     /// Sends an event's records to the perf ring of the event `owner`. On failure errno is set.
     virtual bool share_ring(int event, int owner) = 0;
+    /// Has a probe ignore one thread, by its id in the initial pid namespace. A kernel may refuse.
+    virtual void ignore_thread(int event, i32 tid) = 0;
     /// Keeps the calling thread busy on that CPU, for `cpu_time` nanoseconds or until `is_done` returns true.
     /// False if the thread may not run there.
     virtual bool work_on(int cpu, i64 cpu_time, const std::function<bool()>& is_done) = 0;

@@ -38,4 +38,11 @@ std::vector<i32> with_descendants(const std::vector<i32>& pids, const system_vie
     return {family.begin(), family.end()};
 }
 
+/// The kernel gives that namespace a fixed inode number. Without namespaces there is no link.
+bool is_in_initial_pid_namespace(const system_view& system)
+{
+    const std::string link = link_target(system.path("/proc/self/ns/pid"));
+    return link.empty() || link == "pid:[4026531836]";
+}
+
 } // namespace op

@@ -37,6 +37,8 @@ struct event {
 
     auto operator<=>(const event&) const = default;
 
+    /// Whether no period lies between its samples, so that their number is exact.
+    bool has_every_occurrence() const { return count == (weighted ? 0 : 1); }
     /// So many samples of an event that is not weighted. OProfile's TIMER has no period, and counts ticks.
     tally tally_of(u64 samples) const { return {samples, samples * std::max<u64>(count, 1)}; }
 };

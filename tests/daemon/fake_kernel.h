@@ -45,6 +45,7 @@ public:
     event_reading read(int event) override { return events_.at(event).totals; }
     void enable(int event, bool on) override { events_.at(event).is_enabled = on; }
     bool share_ring(int, int) override { return true; }
+    void ignore_thread(int, i32) override {}
     bool work_on(int cpu, i64 cpu_time, const std::function<bool()>& is_done) override;
 
     static constexpr i32 task = 100;

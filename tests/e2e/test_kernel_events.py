@@ -16,7 +16,7 @@ WRITES = """#include <fcntl.h>
     int main(void) { sink = open("/dev/null", O_WRONLY); write_small(); write_large(); return write(-1, block, 0) != -1; }"""
 ALLOCATIONS = """#include <stdlib.h>
     void* volatile kept;
-    KEEP void allocate_small(void) { for (int i = 0; i < 100; i++) { kept = malloc(24); free(kept); } }
+    KEEP void allocate_small(void) { for (int i = 0; i < 1000; i++) { kept = malloc(24); free(kept); } }
     KEEP void allocate_large(void) { for (int i = 0; i < 10; i++) { kept = malloc(5000); free(kept); } }
     int main(void) { allocate_small(); allocate_large(); kept = malloc(-(size_t)(kept != 0)); return 0; }"""
 
@@ -67,8 +67,8 @@ def test_a_tracepoint_that_counts_an_amount_gives_one_sample_for_each_hit():
 
 def test_an_argument_of_malloc_gives_an_allocation_profile():
     libc = re.search(r"/\S+/libc\.so\.6", sh("ldd /bin/sh"))[0]
-    run("operf", "-g", f"--probe={libc}:malloc", "--weight=arg1", build(ALLOCATIONS))
-    assert (below("allocate_small"), below("allocate_large")) == (2400, 50_000)
+    run("operf", "-g", "--buffer-size=16000", "--stack-size=8K", f"--probe={libc}:malloc", "--weight=arg1", build(ALLOCATIONS))
+    assert (below("allocate_small"), below("allocate_large")) == (24_000, 50_000)
     _, value, units = totals()
     assert units == {"bytes"} and value < 100_000, "the request for SIZE_MAX bytes weighs nothing"
 
