@@ -15,7 +15,7 @@ struct sample_origin {
     const process* owner; ///< null for the idle task, and for a task outside our pid namespace
     u32 event;
     bool is_idle;
-    std::string_view state, waker; ///< of a wait
+    std::string_view state, waker; ///< with waiting time
     std::string_view interrupt;    ///< its name, for time that belongs to no thread
 };
 

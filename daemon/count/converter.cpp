@@ -164,7 +164,8 @@ void converter::count_sample(const sample_record& sample, u16 cpu_mode, const re
 {
     if (job_ && !job_->is_member(sample.pid))
         return;
-    if (from.event == how_.tracing.cpu_time_event && waits())
+    const bool is_cpu_part_of_wall = from.event == how_.tracing.cpu_time_event && waits();
+    if (is_cpu_part_of_wall)
         waits()->on_cpu_sample(sample, how_.events[from.event].count);
     if (from.fill > ring_fill_that_sheds && !how_.events[from.event].has_every_occurrence()) {
         ++trouble()[counter::shed_samples];
@@ -184,8 +185,9 @@ void converter::count_sample(const sample_record& sample, u16 cpu_mode, const re
 
     const bool is_idle_task = in_kernel && sample.pid == 0;
     const bool is_idle = is_idle_task && !how_.chosen.include_idle && kernel_.is_idle(sample.ip);
+    const std::string_view state = is_cpu_part_of_wall ? wait_state::running : "";
     const u32 context =
-        contexts_.number_of({sample, owner, from.event, is_idle}, builder_.samples().contexts);
+        contexts_.number_of({sample, owner, from.event, is_idle, state}, builder_.samples().contexts);
     const tally amount = amount_of(sample, from);
     static const std::shared_ptr<jit_code> no_jit;
     builder_.count({context, amount, sample.time, is_idle, frames_, end}, owner ? owner->jit : no_jit);

@@ -14,10 +14,10 @@ inline constexpr std::string_view thread = "thread", process = "process", execut
                                   tid = "tid", idle = "idle", state = "state", waker = "waker";
 }
 
-/// The values of the label `state`, which only the event off-cpu has.
+/// The values of the label `state`, which only recordings of waiting time have.
 namespace wait_state {
-inline constexpr std::string_view sleeping = "sleeping", uninterruptible = "uninterruptible",
-                                  runnable = "runnable";
+inline constexpr std::string_view running = "running", sleeping = "sleeping",
+                                  uninterruptible = "uninterruptible", runnable = "runnable";
 }
 
 /// Stands for values that an interval had no room to keep apart; see context_limiter.

@@ -111,6 +111,7 @@ def test_a_wait_for_the_disk_is_uninterruptible():
 
 def test_time_on_the_run_queue_agrees_with_schedstat():
     recorded = Recording("busy")
+    assert set(values("event:cpu-clock", by="state")) == {"running"}
     runnable = values("label:state=runnable", by="thread")
     for name, measured in recorded.threads.items():
         assert measured.queued > 300 * MILLISECOND
