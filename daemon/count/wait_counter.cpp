@@ -41,13 +41,13 @@ bool wait_counter::is_in_chosen_cgroup(i32 tid) const
     return (cgroup_mount_ + cgroup_of_task(stages_.system, tid) + "/").starts_with(chosen);
 }
 
-/// Null for a thread outside the job, and for one that has exited. With --cgroup, looking a thread up at each
-/// switch would cost too much, so it is added only if it `is_known_member`.
+/// Null for a thread outside the job, for ours, and for one that has exited. With --cgroup, looking a thread
+/// up at each switch would cost too much, so it is added only if it `is_known_member`.
 wait_counter::timed_thread* wait_counter::find_or_add(i32 pid, i32 tid, u64 time, bool is_known_member)
 {
     if (timed_thread* known = find(tid))
         return known;
-    if (!is_timing_ || !(is_known_member || plan_.cgroup_folder.empty()))
+    if (!is_timing_ || pid == own_pid_ || !(is_known_member || plan_.cgroup_folder.empty()))
         return nullptr;
     const process* owner = stages_.processes.find(pid);
     if (!owner || !owner->threads.contains(tid))

@@ -72,6 +72,7 @@ private:
     sleeping_stack_reader sleeping_stacks_;
     std::string cgroup_mount_;
     std::array<image_pointer, static_cast<size_t>(stack_gap::count)> stackless_images_;
+    i32 own_pid_ = getpid(); ///< our threads wait nearly always, and would lead a system-wide report
     bool is_timing_ = false;
     u64 latest_time_ = 0; ///< of a record
     std::unordered_map<i32, timed_thread> threads_;
