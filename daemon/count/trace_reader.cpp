@@ -72,11 +72,13 @@ void trace_reader::on_switch_record(const record& next, const record_origin& fro
 void trace_reader::on_switch(const sample_record& sample, traced_cpu& cpu)
 {
     const scheduler_tracepoints& fields = *plan_.tracepoints.scheduler;
-    waits_->on_leave(sample, task_in(fields.leaving_task, sample),
-                     kind_of_leaving_state(fields.leaving_state.number_in(sample.raw)));
-    waits_->on_enter(task_in(fields.entering_task, sample), sample.time);
+    const i32 leaving = task_in(fields.leaving_task, sample);
+    cpu.kernel_tid = task_in(fields.entering_task, sample);
+    waits_->on_leave(sample, leaving, kind_of_leaving_state(fields.leaving_state.number_in(sample.raw)));
+    waits_->on_enter(cpu.kernel_tid, sample.time);
     cpu.thread_name = fields.entering_name.text_in(sample.raw);
-    new_names_.erase(sample.tid);
+    // At the last switch of a thread that has exited, only the tracepoint still has its id.
+    new_names_.erase(plan_.has_kernels_thread_ids ? leaving : sample.tid);
 }
 
 std::string_view trace_reader::name_of_waker(const sample_record& sample, traced_cpu& cpu)
@@ -89,7 +91,9 @@ std::string_view trace_reader::name_of_waker(const sample_record& sample, traced
     }
     if (const auto renamed = new_names_.find(sample.tid); renamed != new_names_.end())
         return renamed->second;
-    if (cpu.thread_name.empty()) // this CPU has not switched yet
+    const i32 waker = task_in(plan_.tracepoints.scheduler->waking_task, sample);
+    const bool has_missed_its_entry = std::exchange(cpu.kernel_tid, waker) != waker;
+    if (has_missed_its_entry)
         cpu.thread_name = trim(stages_.system.task_text(sample.tid, "comm"));
     return cpu.thread_name;
 }

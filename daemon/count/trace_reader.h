@@ -25,7 +25,9 @@ public:
 private:
     struct traced_cpu {
         running_handlers handlers;
-        std::string thread_name; ///< as at the last switch
+        // Of the thread that it runs, as at the last switch.
+        i32 kernel_tid = -1;
+        std::string thread_name;
     };
     traced_cpu& state_of(i32 cpu);
     void on_loss(const record& lost, const record_origin& from);

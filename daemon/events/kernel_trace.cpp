@@ -50,6 +50,7 @@ std::optional<scheduler_tracepoints> find_scheduler_tracepoints(const system_vie
                                  .entering_name = switched->field("next_comm"),
                                  .waking_id = waking->id,
                                  .woken_task = waking->field("pid"),
+                                 .waking_task = waking->field("common_pid"),
                                  .waker_flags = waking->field("common_flags")};
 }
 

@@ -9,7 +9,7 @@ struct scheduler_tracepoints {
     u64 switch_id = 0; ///< sched:sched_switch: one task leaves a CPU, and another enters it
     trace_field leaving_task, leaving_state, entering_task, entering_name;
     u64 waking_id = 0; ///< sched:sched_waking, which is hit in the waker's context
-    trace_field woken_task, waker_flags;
+    trace_field woken_task, waking_task, waker_flags;
 };
 
 /// Code that the kernel runs for an interrupt, with the tracepoints at its start and its end.
