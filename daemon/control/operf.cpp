@@ -5,6 +5,7 @@
 #include "daemon/control/find_collector.h"
 #include "daemon/control/run_target.h"
 #include "daemon/run/recorder.h"
+#include "daemon/system/threads.h"
 
 #include <unistd.h>
 
@@ -51,6 +52,14 @@ void report_operf_totals(const recorder& recording, const session_dir& session)
     write_all(session.samples().create_file(log_name).get(), log, session.samples().path_of(log_name));
 }
 
+void mention_unsampled_children(const std::vector<i32>& pids)
+{
+    const size_t children = with_descendants(pids, system_view()).size() - pids.size();
+    if (children != 0)
+        warn(strf("{} running child process{} left out; --children takes them in", children,
+                  children == 1 ? " is" : "es are"));
+}
+
 void record_target(operf_request& request, run_target& target)
 {
     settings& chosen = request.collection.chosen;
@@ -65,6 +74,8 @@ void record_target(operf_request& request, run_target& target)
         session.check_that_it_can_append();
     else
         session.check_that_it_can_rotate();
+    if (!has_command && !is_system_wide && !chosen.children)
+        mention_unsampled_children(chosen.pids);
     recorder recording(request.collection);
     recording.start();
     const i64 deadline = request.duration ? monotonic_now() + *request.duration : INT64_MAX;

@@ -51,7 +51,7 @@ std::string status_of_further_settings(const settings& chosen)
         if (captions.contains(key) && !value.empty())
             text += strf("{}: {}\n", captions.at(key), value);
     if (chosen.wall)
-        text += "Wall-clock time: yes\n";
+        text += "Wall-clock time: yes, with stacks\n";
     if (chosen.children)
         text += "Existing children: yes\n";
     if (chosen.record_command)

@@ -55,8 +55,12 @@ u64 parse_event_count(const std::string& what, const std::string& name, std::str
     }
     if (count.empty() && is_tracepoint_name(name))
         return 1;
+    if (lower(name) == "wall")
+        fail_usage("{} is for reports; to record it, give --wall", what);
     if (count.empty())
-        fail_usage("{} has no count; write NAME:COUNT, such as cpu-clock:{}", what, default_clock_period);
+        fail_usage(
+            "{} has no count; write NAME:COUNT, such as cpu-clock:{}, or a tracepoint's SUBSYSTEM:NAME", what,
+            default_clock_period);
     return parse_in_range("the count of " + what, count, 1, u64{1} << 62);
 }
 

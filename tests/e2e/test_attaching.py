@@ -63,7 +63,8 @@ def test_children_that_exist_already_are_sampled_on_request():
         wait_until(lambda: run("pgrep", "-g", str(server.pid), "worker", status=None).returncode == 0)
         run("operf", "-p", str(server.pid), "--children", "--duration=1")
         assert counts()["work"] > 0
-        assert ": 0 samples" in run("operf", "-p", str(server.pid), "--duration=0.2").stderr
+        said = run("operf", "-p", str(server.pid), "--duration=0.2").stderr
+        assert ": 0 samples" in said and "2 running child processes are left out" in said
         assert server.poll() is None
 
 

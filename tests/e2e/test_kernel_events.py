@@ -107,6 +107,7 @@ def test_a_wrong_name_gets_the_nearest(tool, typed):
     (["--weight=arg1"], "applies to none"),
     (["--probe=./app:main", "--weight=arg0"], "give arg1 to"),
     (["-e", "cpu-clock:fast"], "give a number"),
+    (["-e", "wall"], "give --wall"),
     (["-e", "irq-time:1000"], "takes no count")])
 def test_wrong_usage_is_explained(words, saying):
     build("int main(void) { return 0; }")
