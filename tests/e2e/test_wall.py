@@ -128,7 +128,7 @@ def test_totals_stay_right_when_switches_are_many():
 
 def test_waits_whose_stacks_were_lost_are_counted_and_explained():
     recorded = Recording("--buffer-size=4", "ping-pong", "1")
-    assert values("event:off-cpu", by="thread")["waits"] == pytest.approx(recorded.threads["ping"].life, rel=0.3)
+    assert values("event:off-cpu", by="thread")["app"] == pytest.approx(recorded.threads["ping"].life, rel=0.3)
     assert values("event:off-cpu", "label:thread=ping,pong", by="symbol")["(no stack)"] > 0
     said = run("opreport", "-l", "event:off-cpu", "label:thread=ping,pong").stderr
     assert "no stack" in said and "switched too often" in said
