@@ -181,16 +181,25 @@ strings stream_set::gaps() const
     return sentences;
 }
 
+void stream_set::enable_stream(const event_stream& stream, bool on) const
+{
+    // A thread that is being created copies its parent's state first, and joins the event's children only
+    // after the kernel has gone through those. The next round reaches it, and any that it has passed that on
+    // to.
+    constexpr int rounds_for_inherited_events = 3;
+    for (int left = follows_tasks(stream.event) ? rounds_for_inherited_events : 1; left != 0; --left)
+        for (const unique_fd& descriptor : stream.descriptors)
+            system().perf().enable(descriptor.get(), on);
+}
+
 void stream_set::enable(bool on)
 {
     enabled_ = on;
     copies_wait_stacks_ = true;
     for (const event_stream& stream : streams_) {
         const bool is_enabled_by_exec = on && plan_.starts_at_exec && follows_tasks(stream.event);
-        if (stream.is_side_band() || is_enabled_by_exec)
-            continue;
-        for (const unique_fd& descriptor : stream.descriptors)
-            system().perf().enable(descriptor.get(), on);
+        if (!stream.is_side_band() && !is_enabled_by_exec)
+            enable_stream(stream, on);
     }
 }
 
@@ -200,8 +209,7 @@ void stream_set::copy_wait_stacks(bool on)
         return;
     for (const event_stream& stream : streams_)
         if (stream.role == stream_role::wait_stacks)
-            for (const unique_fd& descriptor : stream.descriptors)
-                system().perf().enable(descriptor.get(), on);
+            enable_stream(stream, on);
 }
 
 } // namespace op

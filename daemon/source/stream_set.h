@@ -60,6 +60,7 @@ private:
     bool open_cpu(i32 cpu, const std::vector<i32>& threads);
     void check_that_every_event_is_open() const;
     void index_rings();
+    void enable_stream(const event_stream& stream, bool on) const;
 
     // stream_hotplug.cpp
     cpu_list cpus_with_live_events() const;
