@@ -67,6 +67,7 @@ public:
     event_reading read(int) override { return {}; }
     void enable(int, bool) override {}
     bool share_ring(int, int) override { return true; }
+    void ignore_thread(int, i32) override {}
     bool work_on(int, i64, const std::function<bool()>&) override { return true; }
 
 private:
