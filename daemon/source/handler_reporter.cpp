@@ -39,7 +39,7 @@ std::vector<bpf_insn> reporting_program(const function_source& source, int outpu
     constexpr int16_t about = report + int16_t{offsetof(handler_report, about)};
     constexpr int16_t function = report + int16_t{offsetof(handler_report, function)};
     constexpr u8 copy = BPF_ALU64 | BPF_MOV | BPF_X, set = BPF_ALU64 | BPF_MOV | BPF_K;
-    constexpr u8 add = BPF_ALU64 | BPF_ADD | BPF_K, call = BPF_JMP | BPF_CALL;
+    constexpr u8 add = BPF_ALU64 | BPF_ADD, call = BPF_JMP | BPF_CALL;
     const u8 load_pointer = BPF_LDX | BPF_MEM | (source.pointer_size == sizeof(u64) ? BPF_DW : BPF_W);
     return {
         {copy, context, r1, 0, 0},

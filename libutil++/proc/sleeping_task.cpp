@@ -21,7 +21,7 @@ kernel_stack_line parse_kernel_return_address(std::string_view text)
 /// Kernels before 5.2 end a stack with an address of all ones.
 bool marks_end_of_kernel_stack(std::string_view text)
 {
-    const std::optional<u64> address = parse_number(text);
+    const u64 address = parse_number(text).value_or(0);
     return address == UINT64_MAX || address == UINT32_MAX;
 }
 
