@@ -64,7 +64,7 @@ wait_piece thread_clock::cut(u64 time)
 
 wait_piece thread_clock::lose_track(u64 time)
 {
-    const wait_piece before = is_running() ? take_estimate(time) : take_piece(time);
+    const wait_piece before = take_estimate(time);
     begin(phase::unknown, time);
     was_woken_while_running_ = false;
     return before;

@@ -31,7 +31,7 @@ public:
     wait_piece enter(u64 time);
     /// At the end of an interval. The wait goes on.
     wait_piece cut(u64 time);
-    /// Records have been lost before this time.
+    /// Records have been lost up to this time, so even a thread that seems to have waited may have run.
     wait_piece lose_track(u64 time);
     /// For a sample of the CPU clock.
     void note_cpu_time(u64 time, u64 period);

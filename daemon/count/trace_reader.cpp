@@ -53,14 +53,15 @@ void trace_reader::on_name(const name_record& renamed)
 void trace_reader::on_loss(const record& lost, const record_origin& from)
 {
     const sample_record trailer = parse_trailer(lost, from.layout);
-    state_of(trailer.cpu) = {};
+    const u64 last_time = std::exchange(state_of(trailer.cpu), {}).last_time;
     if (waits_) // their totals stay right, so the loss shows only as waits without a stack
-        waits_->lose_track(trailer.time);
+        waits_->lose_track(last_time, trailer.time);
 }
 
 void trace_reader::on_switch_record(const record& next, const record_origin& from)
 {
     const sample_record task = parse_trailer(next, from.layout);
+    state_of(task.cpu).last_time = task.time;
     const bool is_leaving = (next.misc & PERF_RECORD_MISC_SWITCH_OUT) != 0;
     const bool is_preempted = (next.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0;
     if (!is_leaving)
@@ -108,6 +109,7 @@ void trace_reader::on_waking(const sample_record& sample, traced_cpu& cpu)
 void trace_reader::on_tracepoint(const sample_record& sample)
 {
     traced_cpu& cpu = state_of(sample.cpu);
+    cpu.last_time = sample.time;
     const u64 id = native_reader(sample.raw).get<u16>();
     if (const std::optional<scheduler_tracepoints>& scheduler = plan_.tracepoints.scheduler) {
         if (id == scheduler->switch_id)

@@ -24,6 +24,7 @@ public:
 
 private:
     struct traced_cpu {
+        u64 last_time = 0; ///< of a record
         running_handlers handlers;
         // Of the thread that it runs, as at the last switch.
         i32 kernel_tid = -1;

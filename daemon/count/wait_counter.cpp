@@ -91,10 +91,12 @@ void wait_counter::cut(u64 time, bool stops)
         forget(tid);
 }
 
-void wait_counter::lose_track(u64 time)
+void wait_counter::lose_track(u64 start, u64 end)
 {
     for (auto& [tid, thread] : threads_) {
-        count(thread, thread.clock.lose_track(time), time);
+        if (thread.clock.since() < start)
+            count(thread, thread.clock.cut(start), start);
+        count(thread, thread.clock.lose_track(end), end);
         thread.stack.clear();
         thread.why_no_stack = stack_gap::overload;
         queue_for_seeking(thread);

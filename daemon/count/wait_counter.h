@@ -18,8 +18,8 @@ public:
     void start(u64 time);
     /// Counts the waits that are still going on up to this time. With `stops`, they are then forgotten.
     void cut(u64 time, bool stops);
-    /// Records of context switches have been lost before this time.
-    void lose_track(u64 time);
+    /// Records of context switches have been lost between these times.
+    void lose_track(u64 start, u64 end);
     /// Reads from /proc the stacks of threads that have been waiting for a while without one. It stops early
     /// when `must_stop` says so.
     void seek_missing_stacks(const std::function<bool()>& must_stop);

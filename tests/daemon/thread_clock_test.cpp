@@ -55,6 +55,16 @@ TEST(thread_clock, counts_no_time_twice_for_a_record_from_before_the_last_cut)
     EXPECT_EQ(clock.enter(95).length, 0U);
 }
 
+TEST(thread_clock, does_not_take_the_time_of_lost_records_for_the_wait_before_it)
+{
+    thread_clock clock(0);
+    clock.leave(0, wait_kind::sleeping);
+    const wait_piece gap = clock.lose_track(500);
+    EXPECT_EQ(gap.length, 500U);
+    EXPECT_EQ(gap.kind, wait_kind::unknown);
+    EXPECT_FALSE(gap.is_one_wait);
+}
+
 /// The thread alternates between running and waiting. Any transition may be lost, and the loss is told before
 /// the next one that is not.
 RC_GTEST_PROP(thread_clock, keeps_the_total_right_whichever_transitions_are_lost, ())
