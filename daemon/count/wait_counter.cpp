@@ -71,6 +71,7 @@ void wait_counter::start(u64 time)
             if (timed_thread* thread = find_or_add(owner.pid, tid, time, is_in_chosen_cgroup(tid)))
                 queue_for_seeking(*thread);
     });
+    seek_first_states();
 }
 
 void wait_counter::cut(u64 time, bool stops)

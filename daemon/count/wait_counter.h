@@ -65,6 +65,8 @@ private:
     void make_stackless_images();
     void count(const timed_thread& thread, const wait_piece& piece, u64 end, std::string_view waker = {});
     void queue_for_seeking(timed_thread& thread);
+    bool seek_state(timed_thread& thread) const;
+    void seek_first_states();
     void seek_stack(timed_thread& thread);
 
     const trace_plan& plan_;

@@ -92,15 +92,31 @@ void wait_counter::queue_for_seeking(timed_thread& thread)
         seek_queue_.push_back(thread.tid);
 }
 
+/// False for a main thread that has exited, which stays listed as long as its process lives.
+bool wait_counter::seek_state(timed_thread& thread) const
+{
+    if (thread.clock.knows_state())
+        return true;
+    const char letter = state_letter_of(stages_.system, thread.pid, thread.tid);
+    if (letter == 'Z')
+        return false;
+    if (letter != '\0')
+        thread.clock.note_state(kind_of_state_letter(letter));
+    return true;
+}
+
+/// States are far quicker to read than stacks, so most can be had before their threads are woken.
+void wait_counter::seek_first_states()
+{
+    const i64 deadline = monotonic_now() + 50 * millisecond;
+    for (auto entry = threads_.begin(); entry != threads_.end() && monotonic_now() < deadline;)
+        entry = seek_state(entry->second) ? std::next(entry) : threads_.erase(entry);
+}
+
 void wait_counter::seek_stack(timed_thread& thread)
 {
-    if (!thread.clock.knows_state()) {
-        const char letter = state_letter_of(stages_.system, thread.pid, thread.tid);
-        if (letter == 'Z') // a main thread that has exited stays listed
-            return forget(thread.tid);
-        if (letter != '\0')
-            thread.clock.note_state(kind_of_state_letter(letter));
-    }
+    if (!seek_state(thread))
+        return forget(thread.tid);
     if (!thread.stack.empty())
         return;
     const process& owner = stages_.processes.for_sample(thread.pid, latest_time_);
