@@ -6,7 +6,8 @@ from collections import Counter, namedtuple
 from pathlib import Path
 
 import pytest
-from support import BIN, NOBODY, build, rows, run, stacks, start, stolen_ms, wait_until
+from support import BIN, NOBODY, build, own_programs, rows, run, stacks, start, stolen_ms, wait_until
+from test_labels import cgroups
 
 pytestmark = pytest.mark.usefixtures("live")
 Measured = namedtuple("Measured", "life waited queued")
@@ -187,6 +188,30 @@ def test_the_daemon_counts_no_waiting_while_it_is_paused(daemon):
     finally:
         sleeper.send_signal(signal.SIGKILL)
         sleeper.wait()
+
+
+def test_only_the_threads_of_a_chosen_cgroup_are_timed():
+    app = build("waits.c")
+    with cgroups("chosen", "chosen-not") as (chosen, other):
+        sleepers = [start("sh", "-c", f"echo $$ > {folder}/cgroup.procs; exec {program}")
+                    for folder, program in [(chosen, "sleep 600"), (other, "tail -f /dev/null")]]
+        try:
+            wait_until(lambda: [Path(f"/proc/{one.pid}/comm").read_text() for one in sleepers] == ["sleep\n", "tail\n"])
+            run("operf", "--wall", f"--cgroup={chosen}", "sh", "-c", f"echo $$ > {chosen}/cgroup.procs; sleep 0.01; exec {app} pipe")
+        finally:
+            for one in sleepers:
+                one.kill()
+                one.wait()
+    found = values("event:off-cpu", by="thread")
+    assert {"sleep", "reader", "writer"} <= {name for name in found if found[name] > 390 * MILLISECOND}
+    assert set(found) <= {"sleep", "reader", "writer", "ending", "app", "sh"}
+
+
+def test_a_system_wide_recording_has_others_waits_and_not_its_own():
+    run("operf", "-s", "--wall", build("waits.c"), "pipe")
+    found = values("event:off-cpu", own_programs(), by="thread")
+    assert found["reader"] > 390 * MILLISECOND
+    assert not [stack for stack in stacks("event:off-cpu", "--include-idle") if "ring_poller" in stack and stack.startswith("operf;")]
 
 
 def test_a_choice_of_cpus_is_refused():
