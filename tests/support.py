@@ -10,6 +10,7 @@ A test gets one run, on a machine that may be busy and whose host may take the C
 - Any instruction that runs, in _start or in the kernel's task_work_run, gets a sample now and then. The kernel's samples
   in the middle of an exec belong to no program, so -x alone does not remove them.
 """
+import contextlib
 import csv
 import io
 import json
@@ -175,6 +176,20 @@ def assert_known_chains(found, depth, most_truncated=0):
     whole = set(ends) - truncated
     assert whole and whole <= known, ends
     assert truncated or whole == known, ends
+
+
+@contextlib.contextmanager
+def cgroups(*paths):
+    """Makes these cgroups under one of the test's own, and gives their folders."""
+    mount = next(line.split()[1] for line in Path("/proc/mounts").read_text().splitlines() if " cgroup2 " in line)
+    top = Path(mount, f"opsuite-test-{os.getpid()}")
+    try:
+        for path in paths:
+            (top / path).mkdir(parents=True)
+        yield [top / path for path in paths]
+    finally:
+        for folder, _, _ in os.walk(top, topdown=False):
+            os.rmdir(folder)
 
 
 def wait_until(condition, seconds=PATIENCE):

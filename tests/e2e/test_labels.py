@@ -8,7 +8,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import NOBODY, ROOM_FOR_STACKS, TOP, build, burned, burner, command, counts, most_of, own_programs, profile, refused, rows, run
+from support import NOBODY, ROOM_FOR_STACKS, TOP, build, burned, burner, cgroups, command, counts, most_of, own_programs, profile, refused, rows, run
 
 pytestmark = pytest.mark.usefixtures("live")
 
@@ -34,20 +34,6 @@ def by(keys, *words):
         values = tuple(row[key] for key in keys.split(","))
         found[values if len(values) > 1 else values[0]] += int(row["samples"])
     return found
-
-
-@contextlib.contextmanager
-def cgroups(*paths):
-    """Makes these cgroups under one of the test's own, and gives their folders."""
-    mount = next(line.split()[1] for line in Path("/proc/mounts").read_text().splitlines() if " cgroup2 " in line)
-    top = Path(mount, f"opsuite-test-{os.getpid()}")
-    try:
-        for path in paths:
-            (top / path).mkdir(parents=True)
-        yield [top / path for path in paths]
-    finally:
-        for folder, _, _ in os.walk(top, topdown=False):
-            os.rmdir(folder)
 
 
 @pytest.mark.parametrize("scope", [[], ["-g", "--unwind=fp"], ["-s"]])

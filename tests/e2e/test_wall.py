@@ -6,8 +6,7 @@ from collections import Counter, namedtuple
 from pathlib import Path
 
 import pytest
-from support import BIN, NOBODY, build, own_programs, rows, run, stacks, start, stolen_ms, wait_until
-from test_labels import cgroups
+from support import BIN, NOBODY, build, cgroups, own_programs, rows, run, stacks, start, stolen_ms, wait_until
 
 pytestmark = pytest.mark.usefixtures("live")
 Measured = namedtuple("Measured", "life waited queued")
