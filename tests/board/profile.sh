@@ -52,8 +52,8 @@ fi
 ocount -b --probe=./calls:counted ./calls 20 > calls.txt
 if [ -e calls32 ]; then ocount --probe=./calls32:counted ./calls32 20 2> thumb-probe.txt || true; fi
 
+sh kernel-events.sh # before the next mounts tracefs
 sh confinement.sh
-sh kernel-events.sh
 
 echo 2 > /proc/sys/kernel/perf_event_paranoid
 su user -c 'operf -d /tmp/plain -e cpu-clock:1000000 /host/split-stripped 0.3'

@@ -31,8 +31,8 @@ def test_known_chains_through_libc(arch):
     for program in ["chain", "chain32"] if arch == "arm64" else ["chain"]:
         found = stacks("--session-dir=sessions/stacks", "--image-path=.", program)
         assert_known_chains(found, 5, most_truncated=overloaded)
-        below_main, sorting = (sum(count for stack, count in found.items() if name in stack) for name in (";main;", ";sorter"))
-        assert sorting + overloaded > 0.25 * below_main
+        sorting = sum(count for stack, count in found.items() if ";main;sorter" in stack)
+        assert sorting + overloaded > 75, "0.6 s should give 150 samples"
 
 
 def test_libcs_assembly_routines_keep_their_callers():

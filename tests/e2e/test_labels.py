@@ -1,5 +1,4 @@
 """What the collectors record as labels and values. test_label_reports.py has what reports make of them."""
-import contextlib
 import json
 import os
 import shutil
