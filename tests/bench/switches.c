@@ -1,7 +1,10 @@
-/* Jobs that switch often. `switches spins SECONDS` prints how many spins take that long.
- * `switches ping-pong|server SPINS` serves a fixed number of requests of so many spins. It prints the seconds
- * that it took (for the server, whose pace is set, its CPU seconds), its context switches a second, and all
- * its CPU seconds. */
+/* Jobs that switch often.
+ *
+ *     switches spins SECONDS                     prints how many spins take that long
+ *     switches ping-pong|server SPINS REQUESTS   serves so many requests, of so many spins each
+ *
+ * A job prints the seconds that it took, its context switches a second, and its CPU seconds. The server's
+ * pace is set by a timer, so the first figure is its CPU time too. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -53,11 +56,11 @@ int main(int argc, char** argv)
         set_work(strtod(argv[2], NULL));
         return printf("%ld\n", spins) < 0;
     }
-    if (argc != 3 || pipe(replies) != 0)
+    if (argc != 4 || pipe(replies) != 0)
         return 2;
     const int is_server = strcmp(argv[1], "server") == 0;
     const int threads = is_server ? workers : 1;
-    const int rounds = is_server ? 3400 : 100000;
+    const long rounds = strtol(argv[3], NULL, 10);
     spins = strtol(argv[2], NULL, 10);
     for (int i = 0; i < threads; ++i) {
         pthread_t thread;
@@ -67,7 +70,7 @@ int main(int argc, char** argv)
 
     const clockid_t clock = is_server ? CLOCK_PROCESS_CPUTIME_ID : CLOCK_MONOTONIC;
     const double start = seconds_on(clock), wall_start = seconds_on(CLOCK_MONOTONIC);
-    for (int round = 0; round < rounds; ++round) {
+    for (long round = 0; round < rounds; ++round) {
         char byte = 1;
         if (write(requests[round % threads][1], &byte, 1) != 1 || read(replies[0], &byte, 1) != 1)
             return 1;
