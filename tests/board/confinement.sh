@@ -65,6 +65,12 @@ start probing --probe=/host/calls:counted
 replug_cpu
 taskset 2 ./calls 20
 finish probing
+
+# Waiting time has events of its own on each CPU.
+start waiting --probe=none --wall --buffer-size=2000
+replug_cpu
+taskset 2 ./waits mutex > confined/mutex.txt
+finish waiting
 cp -r /tmp/confined/samples confined
 
 operf -d /tmp/traced -g -e cpu-clock:10000000 ./chain 0.05

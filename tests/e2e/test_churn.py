@@ -38,3 +38,14 @@ def test_a_system_wide_daemon_under_churn():
     with churning(BIN, "--callgraph=0", "--image=*/churn-*") as daemon:
         daemon.reset()
         look_until(daemon, lambda: daemon.seen >= {"short processes", "a perf map"})
+
+
+def test_a_daemon_that_times_waits_under_churn():
+    """This test's own threads are asleep when it starts, so their stacks are read from /proc, on yet another thread."""
+    with churning(BIN, f"--pid={os.getpid()}", "--wall") as daemon:
+        for _ in range(2):
+            daemon.reset()
+            look_until(daemon, lambda: daemon.seen >= {"unwound stacks", "short processes"})
+            assert counts("event:off-cpu", "label:state=sleeping").total() > 0
+            daemon.control("--stop")
+            daemon.control("--start")
