@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import rows, stacks
+from support import counts, rows, stacks
 
 
 @pytest.fixture(autouse=True)
@@ -45,14 +45,15 @@ def test_both_sides_of_a_deadlock_have_their_stacks(arch):
 
 def test_irq_time_is_what_the_handler_and_each_tasklet_burnt():
     burnt = {name: 1000 * int(us) for name, us in re.findall(r"(\w+)_us:(\d+)", Path("burnt.txt").read_text())}
-    found = {row["symbol"]: row for row in rows(*session("interrupts"), "-l", "event:irq-time", "burnirq")}
+    in_module = (*session("interrupts"), "event:irq-time", "burnirq")
+    runs, found = counts(*in_module), values(*in_module, by="symbol")
     assert set(found) == {"burning_handler", "short_tasklet", "long_tasklet", "last_tasklet"}
     # Emulated tracepoints, and any stall of the host within them, add to each run. A tasklet's own figure includes the
     # interrupts that came during it.
-    assert 1.0 <= int(found["burning_handler"]["value"]) / burnt["handler"] < 1.5
+    assert 1.0 <= found["burning_handler"] / burnt["handler"] < 1.5
     for tasklet in ("short_tasklet", "long_tasklet"):
-        assert int(found[tasklet]["samples"]) == 50
-        assert int(found[tasklet]["value"]) == pytest.approx(burnt[tasklet], rel=0.4)
+        assert runs[tasklet] == 50
+        assert found[tasklet] == pytest.approx(burnt[tasklet], rel=0.4)
     assert set(values(*session("interrupts"), "event:irq-time", "label:thread=burner", by="symbol")) == {"burning_handler"}
     assert any(stack.endswith("tasklet_action;long_tasklet") for stack in stacks(*session("interrupts"), "event:irq-time"))
 
