@@ -8,12 +8,6 @@
 namespace op {
 namespace {
 
-/// The kernel frees these when the module has finished loading, but sysfs goes on listing them.
-bool is_init_section(std::string_view name)
-{
-    return name.starts_with(".init");
-}
-
 bool is_code_section_name(std::string_view name)
 {
     const bool is_whole_module = name.empty();

@@ -149,6 +149,9 @@ image_pointer module_tracker::make_image(const module_code& code)
         described.problem = "its symbols could not be read in time, as when it is unloaded at once or other "
                             "modules keep changing";
     }
+    if (is_init_section(section.name)) // shown only for samples that get no name
+        described.problem = "the kernel freed the module's init code before its names were read; add the "
+                            "folder of its .ko with --image-path";
     // Without a build-id, only a load at the same place in the same boot is taken for the same code.
     if (module.build_id.empty())
         described.instance = hash_bytes(system_.text("/proc/sys/kernel/random/boot_id"),

@@ -141,5 +141,19 @@ TEST_F(attribution, tells_modules_at_one_address_apart_and_guesses_nothing_betwe
                                                         " (changing module) +0 ", " second .text+30 two"));
 }
 
+TEST_F(attribution, says_why_init_code_that_was_freed_too_soon_has_no_name)
+{
+    root.write("proc/kallsyms", "c0000000 T _stext\nc0000200 D _etext\nbf000000 t one\t[first]\n");
+    load_module("first", 1);
+    root.write("proc/modules", "first 4096 0 - Loading 0xbf000000\n");
+    root.write("sys/module/first/sections/.init.text", "0xbf100000");
+    feed({sample_bytes(-1, 0xbf100010, 0, PERF_RECORD_MISC_KERNEL)});
+
+    const sample_set samples = pipeline->take().samples;
+    ASSERT_EQ(samples.images.size(), 1U);
+    EXPECT_TRUE(samples.images[0].symbols.empty());
+    EXPECT_THAT(samples.images[0].image.problem, testing::HasSubstr("freed the module's init code"));
+}
+
 } // namespace
 } // namespace op
