@@ -9,7 +9,10 @@ from support import BIN, TOP, counts, run, shares
 
 # After the dump, the daemon has read the module's symbols.
 BURN = "echo 900 > /sys/module/hotmod/parameters/burn; opcontrol --session-dir=/tmp/profile --dump; rmmod hotmod"
-LOADS = {"first": f"insmod hotmod.ko init_ms=800; {BURN}", "second": f"insmod hotmod.ko; {BURN}"}
+# Init code is freed at once, so it has names only if the daemon is no longer busy with the kernel's own symbols.
+SETTLE = ("opcontrol --session-dir=/tmp/profile --dump; "
+          "while grep -q '^State:.R' /proc/$(cat /tmp/profile/lock)/task/*/status; do sleep 0.1; done")
+LOADS = {"first": f"{SETTLE}; insmod hotmod.ko init_ms=800; {BURN}", "second": f"insmod hotmod.ko; {BURN}"}
 
 # The board has no network. On the workstation, the folder $BOARD stands for its root.
 COPYING = """

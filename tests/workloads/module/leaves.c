@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Writing "MS" to /sys/module/leaves/parameters/burn spends MS milliseconds below each of the via_ functions.
- * Each calls one leaf function. */
+ * Each calls one leaf function. via_stub gets five times as long. */
 #include <linux/jiffies.h>
 #include <linux/mman.h>
 #include <linux/module.h>
@@ -65,7 +65,7 @@ static noinline void via_clear_user(void)
     sink = clear_user(user_buffer, size);
 }
 
-/* The callee is so short that the stub through which it is called takes a good share. */
+/* The callee is so short that the stub through which it is called takes about a twentieth of the time. */
 static noinline void via_stub(void)
 {
     int i;
@@ -97,7 +97,7 @@ static int burn_set(const char* text, const struct kernel_param* parameter)
         return mapped;
     user_buffer = (char __user*)mapped;
     for (i = 0; i < ARRAY_SIZE(works); ++i) {
-        repeat(works[i], ms);
+        repeat(works[i], works[i] == via_stub ? 5 * ms : ms);
         cond_resched();
     }
     return vm_munmap(mapped, SIZE);
