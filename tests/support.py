@@ -18,7 +18,7 @@ import os
 import re
 import subprocess
 import time
-from collections import Counter
+from collections import Counter, namedtuple
 from pathlib import Path
 
 import pytest
@@ -129,6 +129,14 @@ def counts(*words, by="symbol"):
     return found
 
 
+def values(*terms, by="symbol"):
+    """The sum of the column `value` for each symbol, or for each value of a label."""
+    found = Counter()
+    for row in rows("-l" if by == "symbol" else f"--by={by}", *terms):
+        found[row[by]] += int(row["value"])
+    return found
+
+
 def counts_so_far(*words):
     """Like counts(), for a running collector that may not have stored a sample yet."""
     has_samples = run("opreport", *words, status=None).returncode == 0
@@ -148,6 +156,12 @@ def assert_split(found, within=3):
 def stacks(*words):
     lines = run("opreport", "--format=folded", *words).stdout.splitlines()
     return Counter({line.rpartition(" ")[0]: int(line.rpartition(" ")[2]) for line in lines})
+
+
+def thread_times(printed):
+    """What workloads/waits.c has measured of itself, in nanoseconds, by thread name."""
+    times = namedtuple("times", "life waited queued")
+    return {name: times(*map(int, figures)) for name, *figures in map(str.split, printed.splitlines())}
 
 
 def lost_samples(*words):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 from privileges import ALWAYS_USED, assert_confined, assert_protected_segments, capabilities, is_position_independent
-from support import TOP, counts, rows, run, shares
+from support import TOP, counts, rows, run, shares, thread_times
 
 pytestmark = pytest.mark.usefixtures("results")
 
@@ -47,9 +47,9 @@ def test_a_probe_counts_on_a_cpu_that_comes_back():
 
 
 def test_waits_are_timed_on_a_cpu_that_comes_back():
-    waited = {name: int(waited) for name, _, waited, _ in map(str.split, Path("confined/mutex.txt").read_text().splitlines())}
+    waited = thread_times(Path("confined/mutex.txt").read_text())["client"].waited
     ended_by_holder = rows(*session("waiting"), "--by=waker", "label:thread=client", "label:waker=holder")
-    assert int(ended_by_holder[0]["value"]) == pytest.approx(waited["client"], rel=0.2)
+    assert int(ended_by_holder[0]["value"]) == pytest.approx(waited, rel=0.2)
 
 
 @pytest.mark.parametrize("name", ["oprofiled", "opcontrol", "operf", "ocount"])

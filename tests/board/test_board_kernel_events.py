@@ -1,11 +1,10 @@
 """What kernel-events.sh recorded, read on the host."""
 import os
 import re
-from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import counts, rows, stacks
+from support import counts, rows, stacks, thread_times, values
 
 
 @pytest.fixture(autouse=True)
@@ -17,18 +16,11 @@ def session(name):
     return [f"--session-dir={name}", "--image-path=..,../lib,../module"]
 
 
-def values(*terms, by):
-    found = Counter()
-    for row in rows("-l" if by == "symbol" else f"--by={by}", *terms):
-        found[row[by]] += int(row["value"])
-    return found
-
-
 def test_a_wait_for_a_lock_has_its_length_its_stack_and_its_waker():
-    waited = {name: int(waited) for name, _, waited, _ in map(str.split, Path("mutex.txt").read_text().splitlines())}
+    waited = thread_times(Path("mutex.txt").read_text())["client"].waited
     found = stacks(*session("mutex"), "event:off-cpu", "label:thread=client")
     for_lock = {stack: value for stack, value in found.items() if ";want_lock;wait_for_lock;" in stack}
-    assert sum(for_lock.values()) == pytest.approx(waited["client"], rel=0.1)
+    assert sum(for_lock.values()) == pytest.approx(waited, rel=0.1)
     assert not [stack for stack in for_lock if "[truncated]" in stack]
     assert max(for_lock, key=for_lock.get).endswith(";futex_wait;futex_wait_queue;schedule")
     assert values(*session("mutex"), "label:thread=client", "label:state=sleeping", by="waker").most_common(1)[0][0] == "holder"

@@ -2,14 +2,12 @@
 import os
 import signal
 import subprocess
-from collections import Counter, namedtuple
 from pathlib import Path
 
 import pytest
-from support import BIN, NOBODY, build, cgroups, own_programs, rows, run, stacks, start, stolen_ms, wait_until
+from support import BIN, NOBODY, build, cgroups, own_programs, rows, run, stacks, start, stolen_ms, thread_times, values, wait_until
 
 pytestmark = pytest.mark.usefixtures("live")
-Measured = namedtuple("Measured", "life waited queued")
 MILLISECOND = 1e6
 
 
@@ -21,18 +19,11 @@ class Recording:
                    *[word for word in words if not word.startswith("-")])
         self.stolen = (stolen_ms() - stolen_before + 10) * MILLISECOND
         self.said = done.stderr
-        self.threads = {name: Measured(*map(int, figures)) for name, *figures in map(str.split, done.stdout.splitlines())}
+        self.threads = thread_times(done.stdout)
 
     def about(self, nanoseconds):
         """While the host has the CPU, a running thread gets no samples and no switch."""
         return pytest.approx(nanoseconds, abs=0.03 * nanoseconds + 5 * MILLISECOND + self.stolen)
-
-
-def values(*terms, by):
-    found = Counter()
-    for row in rows("-l" if by == "symbol" else f"--by={by}", *terms):
-        found[row[by]] += int(row["value"])
-    return found
 
 
 def waiting_in(function, *terms):

@@ -1,10 +1,9 @@
 """The reports on recordings with --wall. A busy machine lengthens waits, so times have a floor, and are otherwise compared with each other."""
 import json
 import re
-from collections import Counter
 
 import pytest
-from support import build, burner, profile, refused, rows, run, stacks
+from support import build, burner, profile, refused, rows, run, stacks, values
 from test_stacks import in_chromium
 
 pytestmark = pytest.mark.usefixtures("live")
@@ -32,13 +31,6 @@ def record_naps(long_nap_ms=600):
     run("operf", "--wall", build(NAPS), long_nap_ms)
 
 
-def values(*words, by="symbol"):
-    found = Counter()
-    for row in rows(*(["-l"] if by == "symbol" else []), *words):
-        found[row[by]] += int(row["value"])
-    return found
-
-
 def test_tables_show_the_time_at_the_function_that_waits():
     record_naps()
     wall = values("event:wall")
@@ -49,9 +41,9 @@ def test_tables_show_the_time_at_the_function_that_waits():
     assert list(values())[:3] == [name for name, _ in wall.most_common(3)]
     assert re.search(rf"^ *{wall['long_nap'] / MS:.3f} .* long_nap$", run("opreport", "-l", "event:wall").stdout, re.M)
 
-    states = values("--by=state", by="state")
+    states = values(by="state")
     assert states.total() == wall.total() and states["sleeping"] == values("label:state=sleeping").total() > 780 * MS
-    assert values("--by=waker", by="waker").total() == wall.total()
+    assert values(by="waker").total() == wall.total()
     assert json.loads(run("opreport", "--format=json").stdout)["waiting_ns"] == values("event:off-cpu").total()
 
 
