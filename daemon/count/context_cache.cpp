@@ -45,7 +45,7 @@ label_set context_cache::labels_of(const sample_origin& origin, label_set from_p
     }
     labels.set(label_key::state, origin.state).set(label_key::waker, origin.waker);
     if (origin.is_idle)
-        labels.set(label_key::idle, "yes");
+        labels.set(label_key::idle, idle_label_value);
     if (separates_threads_)
         labels.set_number(label_key::tgid, sample.pid).set_number(label_key::tid, sample.tid);
     if (separates_cpus_)

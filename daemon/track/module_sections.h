@@ -15,12 +15,6 @@ struct section_start {
 /// one section without a name, at the module's load address.
 std::vector<section_start> read_section_starts(const system_view& system, const module_entry& module);
 
-/// The kernel frees these when the module has finished loading, but sysfs goes on listing them.
-inline bool is_init_section(std::string_view name)
-{
-    return name.starts_with(".init");
-}
-
 struct code_section {
     std::string name;
     u64 start, end;

@@ -20,6 +20,9 @@ inline constexpr std::string_view running = "running", sleeping = "sleeping",
                                   uninterruptible = "uninterruptible", runnable = "runnable";
 }
 
+/// The value of the label `idle`. Samples of a CPU that has work lack that label.
+inline constexpr std::string_view idle_label_value = "yes";
+
 /// Stands for values that an interval had no room to keep apart; see context_limiter.
 inline constexpr std::string_view folded_label_value = "[other]";
 

@@ -147,7 +147,7 @@ count_group read_group(byte_reader& in)
     const u64 flags = in.varint();
     label_set& labels = group.own_labels.emplace();
     if ((flags & idle_flag) != 0)
-        labels.set(label_key::idle, "yes");
+        labels.set(label_key::idle, idle_label_value);
     for (const std::string_view key : {label_key::tgid, label_key::tid, label_key::cpu})
         labels.set_number(key, static_cast<i32>(in.varint() - 1)); // 0 means that it was not kept apart
     for (const std::string_view key : {label_key::executable, label_key::thread, label_key::cgroup})

@@ -3,6 +3,7 @@
 #include "libpp/resolve/why_missing.h"
 #include "libutil++/base/error.h"
 #include "libutil++/debug/expand.h"
+#include "libutil++/proc/modules.h"
 
 #include <unistd.h>
 
@@ -14,7 +15,7 @@ namespace {
 std::string first_code_section(const elf_file& module)
 {
     for (const elf_section& section : module.sections())
-        if (section.is_code() && section.header.sh_size != 0 && !section.name.starts_with(".init"))
+        if (section.is_code() && section.header.sh_size != 0 && !is_init_section(section.name))
             return std::string(section.name);
     return ".text";
 }

@@ -36,6 +36,11 @@ std::string module_name_of(std::string_view path)
     return name;
 }
 
+bool is_init_section(std::string_view section)
+{
+    return section.starts_with(".init");
+}
+
 bool is_stub_section(std::string_view section)
 {
     return section.ends_with(".plt") || section.ends_with(".ftrace_trampoline");

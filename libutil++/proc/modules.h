@@ -23,5 +23,7 @@ std::string module_name_of(std::string_view path);
 bool is_module_file(std::string_view path);
 /// Whether the kernel fills this section with stubs when it loads the module. In the .ko it is a placeholder.
 bool is_stub_section(std::string_view section);
+/// Whether the kernel frees this section when the module has finished loading. sysfs goes on listing it.
+bool is_init_section(std::string_view section);
 
 } // namespace op
