@@ -149,7 +149,10 @@ image_pointer module_tracker::make_image(const module_code& code)
         described.problem = "its symbols could not be read in time, as when it is unloaded at once or other "
                             "modules keep changing";
     }
-    if (is_init_section(section.name)) // shown only for samples that get no name
+    // kallsyms lists init code only while its module is loading. The cause is shown only for unnamed samples.
+    const bool is_init_code = is_init_section(section.name) && !is_stub_section(section.name);
+    const file_offset last_byte(section.end - section.start - 1);
+    if (is_init_code && !names(last_byte))
         described.problem = "the kernel freed the module's init code before its names were read; add the "
                             "folder of its .ko with --image-path";
     // Without a build-id, only a load at the same place in the same boot is taken for the same code.

@@ -141,18 +141,30 @@ TEST_F(attribution, tells_modules_at_one_address_apart_and_guesses_nothing_betwe
                                                         " (changing module) +0 ", " second .text+30 two"));
 }
 
-TEST_F(attribution, says_why_init_code_that_was_freed_too_soon_has_no_name)
-{
-    root.write("proc/kallsyms", "c0000000 T _stext\nc0000200 D _etext\nbf000000 t one\t[first]\n");
-    load_module("first", 1);
-    root.write("proc/modules", "first 4096 0 - Loading 0xbf000000\n");
-    root.write("sys/module/first/sections/.init.text", "0xbf100000");
-    feed({sample_bytes(-1, 0xbf100010, 0, PERF_RECORD_MISC_KERNEL)});
+class module_init_code : public attribution {
+protected:
+    /// Takes one sample in the init code of a module that is loading, and gives its image.
+    image sampled_image(const std::string& more_symbols)
+    {
+        root.write("proc/kallsyms",
+                   "c0000000 T _stext\nc0000200 D _etext\nbf000000 t one\t[first]\n" + more_symbols);
+        load_module("first", 1);
+        root.write("proc/modules", "first 4096 0 - Loading 0xbf000000\n");
+        root.write("sys/module/first/sections/.init.text", "0xbf100000");
+        feed({sample_bytes(-1, 0xbf100010, 0, PERF_RECORD_MISC_KERNEL)});
+        return pipeline->take().samples.images.at(0).image;
+    }
+};
 
-    const sample_set samples = pipeline->take().samples;
-    ASSERT_EQ(samples.images.size(), 1U);
-    EXPECT_TRUE(samples.images[0].symbols.empty());
-    EXPECT_THAT(samples.images[0].image.problem, testing::HasSubstr("freed the module's init code"));
+TEST_F(module_init_code, is_said_to_be_freed_if_kallsyms_no_longer_lists_it)
+{
+    EXPECT_THAT(sampled_image("").problem, testing::HasSubstr("freed the module's init code"));
+}
+
+TEST_F(module_init_code, is_not_said_to_be_freed_if_its_names_were_read_in_time)
+{
+    // The sample lies before the only symbol, so it has no name for another reason.
+    EXPECT_EQ(sampled_image("bf100020 t first_init\t[first]\n").problem, "");
 }
 
 } // namespace
