@@ -71,9 +71,17 @@ manifest rebuilt_manifest(const folder& segments)
 
 } // namespace
 
+void fail_private_session(const std::string& path)
+{
+    fail("cannot read {}: {}; run as root, or give operf or opcontrol --group when recording", path,
+         errno_text());
+}
+
 std::string read_manifest_bytes(const folder& session)
 {
     const unique_fd file = open_regular_at(session.fd(), "manifest");
+    if (!file && errno == EACCES)
+        fail_private_session(session.path_of("manifest"));
     if (!file && errno != ENOENT)
         fail_errno("cannot read", session.path_of("manifest"));
     return file ? read_all(file.get(), session.path_of("manifest"), largest_manifest) : std::string();

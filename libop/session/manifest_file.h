@@ -5,6 +5,10 @@
 
 namespace op {
 
+/// Throws the error for a part of a session that this user may not read, with its cure. errno holds the
+/// cause.
+[[noreturn]] void fail_private_session(const std::string& path);
+
 /// The manifest's bytes; empty if there is none.
 std::string read_manifest_bytes(const folder& session);
 

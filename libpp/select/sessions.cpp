@@ -1,6 +1,7 @@
 #include "libpp/select/sessions.h"
 
 #include "libop/legacy/oprofile_session.h"
+#include "libop/session/manifest_file.h"
 #include "libop/session/session_dir.h"
 #include "libutil++/base/error.h"
 
@@ -14,8 +15,7 @@ namespace {
 void check_readable(const std::string& path)
 {
     if (access(path.c_str(), R_OK | X_OK) != 0 && errno == EACCES)
-        fail("cannot read {}: {}; run as root, or give operf or opcontrol --group when recording", path,
-             errno_text());
+        fail_private_session(path);
 }
 
 /// Shells end a folder's name with a slash when they complete it.

@@ -78,7 +78,7 @@ def test_command_lines_are_recorded_only_on_request_and_then_kept_private():
     assert "--record-command" in run("opreport", "label:command=*sesame*", status=1).stderr
     profile("--record-command", app, "--password=sesame", "two words")
     assert by("command")["./app --password=sesame two words"] > most_of(0.1)
-    assert "Permission denied" in run(*NOBODY, "opreport", status=1).stderr
+    assert "Permission denied; run as root" in run(*NOBODY, "opreport", status=1).stderr
 
 
 def test_given_labels_tell_runs_apart():

@@ -52,6 +52,12 @@ def test_sudo_leaves_a_session_that_its_caller_can_replace_and_remove(work):
     run(*NOBODY, "rm", "-rf", "oprofile_data")
 
 
+def test_sudos_caller_is_told_how_to_read_a_system_wide_session(work):
+    os.chown(work, 65534, 65534)
+    run(*SUDO, *OPERF, "-s", "--duration=0.1")
+    refused(*NOBODY, "./my-opreport", saying=["Permission denied", "run as root", "--group"])
+
+
 def test_sudo_gives_away_nothing_that_was_roots_or_lies_elsewhere(work):
     run(*SUDO, *OPERF, "-d", "in_roots_folder", "true")
     os.chown(work, 65534, 65534)
