@@ -85,8 +85,9 @@ void symbol_columns::write_header(output& out) const
 
 void symbol_columns::add_label_cells(std::string& line, const strings& texts) const
 {
+    // strf() pads to a width on the screen, and add_cell() to a number of bytes, as OProfile does.
     for (size_t key = 0; key + 1 < texts.size(); ++key)
-        add_cell(line, texts[key], label_widths_[key]);
+        line += strf("{:<{}} ", texts[key], label_widths_[key] - 1);
     line += texts.back();
 }
 

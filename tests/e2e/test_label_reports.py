@@ -184,6 +184,14 @@ def test_thread_names_stay_text_in_every_output(live):
         assert counts(f"label:thread={name}")["touch"] == counts(f"label:thread={shown}")["touch"] == faults[shown]
 
 
+def test_columns_line_up_after_names_outside_ascii(live):
+    run("operf", "-e", "page-faults:1", build(NAMED_THREADS), "größe", "plain")
+    lines = run("opreport", "--by=thread,process", "-i", "touch").stdout.splitlines()
+    title, *table = lines[-3:]
+    assert [line.split()[-2:] for line in table] == [["plain", "app"], ["größe", "app"]]
+    assert {line.rindex("app") for line in table} == {title.index("process")}
+
+
 def test_a_series_has_the_same_columns_when_its_first_period_shows_no_row():
     use_stored("flat")
     table = parse_csv(run("opreport", "--interval=1s", "-l", "-w", "--by=process", "--format=csv").stdout)
