@@ -53,18 +53,22 @@ private:
         i32 task; ///< through which it is sought
         file_call<found_binary> call;
     };
+
+    // Which image a mapping holds: image_registry.cpp.
     image_pointer kernel_page_image(const mapping_record& mapped);
     known_image& known_vdso(const mapping_record& mapped);
     image_pointer vdso_image(const mapping_record& mapped);
     known_image& file_image(const mapping_record& mapped);
     bool still_holds(const live_image& image, const mapping_record& mapped);
+    void forget_unmapped(const std::function<bool(const live_image&)>& is_kept);
+
+    // Opening its file: image_registry_files.cpp.
     bool has_room_for_a_file();
     found_binary find_binary(const live_image& image, const mapping_record& mapped,
                              std::optional<u64> mapped_at);
     void use_binary(const live_image& image, found_binary found);
     void open_file(const live_image& image, const mapping_record& mapped, std::optional<u64> mapped_at);
     void open_vdso(const live_image& image, const mapping_record& mapped);
-    void forget_unmapped(const std::function<bool(const live_image&)>& is_kept);
 
     binary_source& binaries_;
     file_holder holder_;
