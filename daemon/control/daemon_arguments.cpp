@@ -2,6 +2,9 @@
 
 #include "daemon/control/find_collector.h"
 #include "libutil++/base/error.h"
+#include "libutil++/os/file.h"
+
+#include <sys/stat.h>
 
 namespace op {
 namespace {

@@ -1,5 +1,6 @@
 // At which stack a wait_counter counts a wait, and how it finds those that no sample has brought.
 #include "daemon/count/wait_counter.h"
+#include "libutil++/os/process.h"
 #include "libutil++/proc/maps.h"
 
 namespace op {

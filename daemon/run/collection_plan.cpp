@@ -7,6 +7,8 @@
 #include "daemon/source/pmu_trial.h"
 #include "daemon/track/cgroups.h"
 #include "libutil++/arch/architecture.h"
+#include "libutil++/base/error.h"
+#include "libutil++/os/process.h"
 #include "libutil++/proc/maps.h"
 
 #include <set>

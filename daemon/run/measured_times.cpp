@@ -5,6 +5,7 @@
 #include "daemon/source/handler_reporter.h"
 #include "daemon/source/negotiate.h"
 #include "daemon/system/threads.h"
+#include "libutil++/base/error.h"
 
 namespace op {
 namespace {

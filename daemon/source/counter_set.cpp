@@ -3,6 +3,7 @@
 #include "daemon/events/encoding.h"
 #include "daemon/source/refusal.h"
 #include "daemon/system/threads.h"
+#include "libutil++/base/error.h"
 #include "libutil++/proc/maps.h"
 
 namespace op {

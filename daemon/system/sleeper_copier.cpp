@@ -1,6 +1,7 @@
 #include "daemon/system/sleeper_copier.h"
 
 #include "daemon/system/file_call.h"
+#include "libutil++/base/error.h"
 #include "libutil++/os/process.h"
 #include "libutil++/proc/maps.h"
 

@@ -2,6 +2,7 @@
 
 #include "daemon/system/file_call.h"
 #include "daemon/system/system_view.h"
+#include "libutil++/proc/modules.h"
 #include "libutil++/symbols/kallsyms.h"
 
 #include <deque>

@@ -2,6 +2,7 @@
 
 #include "libop/legacy/odb.h"
 #include "libop/legacy/sample_file_name.h"
+#include "libutil++/base/error.h"
 #include "libutil++/os/process.h"
 #include "libutil++/proc/modules.h"
 
