@@ -65,6 +65,7 @@ struct encoded_event {
     bool is_tracepoint() const { return codes.front().type == PERF_TYPE_TRACEPOINT; }
     /// Whether the kernel varies the period, to take `described.count` samples a second.
     bool has_frequency() const { return described.weighted && described.count != 0; }
+    bool samples_every_occurrence() const { return described.count == 1 && !has_frequency(); }
     bool serves_other_events() const
     {
         return role == stream_role::kernel_trace || role == stream_role::switches;

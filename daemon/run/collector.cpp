@@ -70,6 +70,8 @@ void collector::drain()
             try {
                 if (account_)
                     account_->note(r, from.event);
+                if (period_guard_)
+                    period_guard_->note(r);
                 converter_->receive(r, from);
             } catch (const error&) { // nothing that one program does may stop the profile of all
                 const bool is_sample = r.type == PERF_RECORD_SAMPLE;
@@ -122,6 +124,7 @@ finished_samples collector::take_last(std::optional<cpu_usage> usage)
     if (account_)
         account_->settle(usage, lost_samples_, last.samples.trouble);
     account_.reset();
+    period_guard_.reset();
     converter_.reset();
     binaries_.reset();
     sampler_.reset();

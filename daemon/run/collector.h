@@ -3,6 +3,7 @@
 #include "daemon/count/converter.h"
 #include "daemon/run/collection_plan.h"
 #include "daemon/run/job_account.h"
+#include "daemon/run/period_guard.h"
 #include "daemon/system/file_call.h"
 #include "daemon/track/running_binaries.h"
 #include "libop/model/recording_info.h"
@@ -49,6 +50,7 @@ private:
     std::optional<running_binaries> binaries_;
     std::optional<converter> converter_;
     std::optional<job_account> account_;
+    std::optional<period_guard> period_guard_;
     size_t file_budget_ = 0;
     u64 lost_samples_ = 0;
     i64 next_slow_check_ = 0;

@@ -36,7 +36,7 @@ size_t descriptors_for_binaries()
         fail("the limit of {} open files is too low to store samples; raise it to {} or more with ulimit -n",
              limit, needed);
     const u64 spare = limit - used - for_session_and_proc;
-    return static_cast<size_t>(std::clamp(spare * 2 / 3, fewest, most)); // the rest is for JIT files
+    return static_cast<size_t>(std::clamp(spare * 2 / 3, fewest, most)); // the rest: JIT files, period_guard
 }
 
 /// Reading /proc/kallsyms is slow, so it is left out if no event samples the kernel.
@@ -156,6 +156,7 @@ void collector::find_targets(const collection_request& request, const system_vie
         converter_->processes().scan(pid);
     if (chosen.cpus.empty()) // otherwise time on the other CPUs is missing on purpose
         account_.emplace(system, *sampler_, running);
+    period_guard_.emplace(*sampler_, file_budget_ / 8);
 }
 
 void collector::tell_of_limits() const

@@ -7,6 +7,8 @@
 #include "daemon/source/stream_set.h"
 #include "daemon/system/threads.h"
 
+#include <algorithm>
+
 namespace op {
 
 /// Nothing if no PMU has the event on that CPU.
@@ -181,6 +183,25 @@ void stream_set::add_threads(const std::vector<i32>& threads)
             add_to_stream(stream, *request, {thread, stream.cpu});
         ++request;
     }
+}
+
+// One event would not do for all: before Linux 6.2, a task's hardware and software events are separate sets.
+std::vector<unique_fd> stream_set::open_uninherited_events(i32 thread) const
+{
+    std::vector<unique_fd> copies;
+    for (u32 event = 0; event < plan_.events.size(); ++event) {
+        const encoded_event& sampled = plan_.events[event];
+        const bool has_period = sampled.role == stream_role::samples && !sampled.samples_every_occurrence();
+        const auto inherited = std::ranges::find(accepted_requests_, event, &stream_request::event);
+        if (!has_period || inherited == accepted_requests_.end())
+            continue;
+        perf_event_attr attr = inherited->attr;
+        attr.inherit = 0;
+        attr.enable_on_exec = 0;
+        if (unique_fd copy = system().perf().open(attr, {thread, inherited->cpu}))
+            copies.push_back(std::move(copy));
+    }
+    return copies;
 }
 
 } // namespace op

@@ -74,8 +74,7 @@ bool stream_set::follows_tasks(u32 event) const
         return !sees_all_tasks_ || has_few_threads_;
     // With a sample for each occurrence, a new thread has no unfinished period to lose, while the samples of
     // all other tasks would flood the rings.
-    const bool samples_every_occurrence = sampled.described.count == 1 && !sampled.has_frequency();
-    return !sees_all_tasks_ || samples_every_occurrence;
+    return !sees_all_tasks_ || sampled.samples_every_occurrence();
 }
 
 bool stream_set::any_event_follows_tasks() const

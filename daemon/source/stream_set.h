@@ -44,6 +44,10 @@ public:
     /// Whether some threads may have an event twice; see duplicate_filter.
     bool may_have_duplicates() const { return may_have_duplicates_; }
 
+    /// For each event that follows tasks and has a period, a copy on that thread which its children do not
+    /// inherit, and which is never enabled. Those that the kernel refuses are left out.
+    std::vector<unique_fd> open_uninherited_events(i32 thread) const;
+
     void enable(bool on);
     /// Pauses or resumes the streams whose role is `wait_stacks`, while sampling is on.
     void copy_wait_stacks(bool on);

@@ -36,9 +36,8 @@ struct unsampled_time {
 };
 
 constexpr unsampled_time unsampled_table[] = {
-    {counter::time_in_short_tasks,
-     "it was spent in short-lived threads and processes, which get no sample in "
-     "their first period; record as root, or lower the event's count"},
+    {counter::time_in_short_tasks, "it was lost to short-lived threads and processes, which get no sample in "
+                                   "their first period; record as root, or lower the event's count"},
     {counter::time_in_set_id_programs, "the kernel stops sampling a set-user-ID or set-group-ID program, and "
                                        "all that it starts; record as root"},
     {counter::time_in_kernel,

@@ -49,6 +49,7 @@ def build_programs(arch):
             build("waits.c", "waits", dynamic, compiler=compiler)
             build("deadlock.c", "deadlock", dynamic, compiler=compiler)
     build("calls.c", "calls", "-static", *(["-marm"] if arch == "armhf" else []), compiler=compiler)
+    build("short_tasks.c", "short-tasks", "-static", compiler=compiler)
     build("calls.c", "calls32", "-static", compiler=f"{TRIPLES['armhf']}-gcc")
 
 

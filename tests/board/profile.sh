@@ -58,11 +58,12 @@ sh labels.sh
 
 echo 2 > /proc/sys/kernel/perf_event_paranoid
 su user -c 'operf -d /tmp/plain -e cpu-clock:1000000 /host/split-stripped 0.3'
+su user -c 'taskset 1 operf -d /tmp/turns -e cpu-clock:10000000 time /host/short-tasks processes'
 echo 2 > /proc/sys/kernel/kptr_restrict
 operf -d /tmp/hidden -e cpu-clock:1000000 dd if=/dev/urandom of=/dev/null bs=64k count=100
 echo 99 > /proc/sys/kernel/perf_cpu_time_max_percent
 echo 100 > /proc/sys/kernel/perf_event_max_sample_rate
 operf -d /tmp/throttled -e cpu-clock:500000 ./split-stripped 0.3
 mkdir sessions
-cp -r $current /tmp/throttled /tmp/default /tmp/stacks /tmp/plain /tmp/hidden /tmp/copies /tmp/kernel sessions
+cp -r $current /tmp/throttled /tmp/default /tmp/stacks /tmp/plain /tmp/turns /tmp/hidden /tmp/copies /tmp/kernel sessions
 if [ -e /tmp/no-kcore ]; then cp -r /tmp/no-kcore sessions; fi

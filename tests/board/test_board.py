@@ -91,6 +91,10 @@ def test_probes_count_and_refuse_thumb():
     assert "Thumb" in Path("thumb-probe.txt").read_text()
 
 
+def test_a_plain_users_process_keeps_its_samples_among_short_lived_children():
+    assert counts("--session-dir=sessions/turns")["long_work"] > 15, "600 ms are 60 periods, less those before operf has seen the first children end"
+
+
 def test_restricted_views_say_why():
     assert "Kernel time was not sampled" in run("opreport", "--session-dir=sessions/plain").stdout
     done = run("opreport", "-l", "--session-dir=sessions/hidden", "kallsyms", "--merge=lib", "--format=csv")

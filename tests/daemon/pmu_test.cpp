@@ -1,6 +1,7 @@
 // Hardware events on machines that we do not have.
 #include "daemon/events/encoding.h"
 #include "daemon/run/collection_plan.h"
+#include "daemon/run/period_guard.h"
 #include "daemon/source/counter_set.h"
 #include "daemon/source/pmu_trial.h"
 #include "daemon/source/sampler.h"
@@ -63,6 +64,35 @@ TEST(two_types_of_core, both_sample_cycles_by_default)
             EXPECT_THAT(source.gaps(), IsEmpty());
         }
     }
+}
+
+TEST(period_guard, adds_an_idle_event_to_a_thread_only_while_it_lives_and_after_many_children_have_ended)
+{
+    fake_kernel machine(1, {only_cpu_0});
+    machine.allows_whole_cpus = false;
+    sampler source = sample(machine, {"cycles:1000000"});
+    source.enable(true);
+    period_guard guard(source, 8);
+    const auto note = [&](u32 type, i32 thread) {
+        guard.note(record::from(task_bytes(type, fake_kernel::task, thread, fake_kernel::task)));
+    };
+    constexpr i32 first_child = 1000, pool_size = 100;
+    for (i32 worker = 0; worker < pool_size; ++worker)
+        note(PERF_RECORD_FORK, first_child + worker);
+    EXPECT_EQ(machine.hardware_events().size(), 1U);
+
+    for (i32 worker = 0; worker < pool_size; ++worker) {
+        note(PERF_RECORD_EXIT, first_child + worker);
+        note(PERF_RECORD_FORK, first_child + worker);
+    }
+    ASSERT_EQ(machine.hardware_events().size(), 2U);
+    const auto is_idle_copy = [](const fake_kernel::opened_event* e) {
+        return !e->attr.inherit && !e->is_enabled && !e->attr.enable_on_exec;
+    };
+    EXPECT_EQ(std::ranges::count_if(machine.hardware_events(), is_idle_copy), 1);
+
+    note(PERF_RECORD_EXIT, fake_kernel::task);
+    EXPECT_EQ(machine.hardware_events().size(), 1U);
 }
 
 TEST(two_types_of_core, one_without_its_interrupt_is_found)

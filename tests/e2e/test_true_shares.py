@@ -9,30 +9,7 @@ import pytest
 from support import BIN, CLOCK, NOBODY, build, burner, counts, most_of, profile, require, run, shortened_by_overload, stacks, start, stolen_ms
 
 pytestmark = pytest.mark.usefixtures("live")
-# Half of the work is done by the main thread, and half by tasks that each live for a quarter of a period.
-# The two take turns so quickly that steal hits them alike, and at a random pace, so that the sampler cannot fall into step.
-SHORT_TASKS = """#include <pthread.h>
-    #include <stdio.h>
-    #include <stdlib.h>
-    #include <sys/wait.h>
-    #include <unistd.h>
-    #define SPIN(seconds) for (double end = cpu_seconds() + (seconds); cpu_seconds() < end;) for (volatile int i = 0; i < 40000; i = i + 1)
-    static double turn;
-    KEEP void* short_work(void* p) { SPIN(turn); return p; }
-    KEEP void long_work(void) { SPIN(turn); }
-    int main(int n, char** v) {
-        if (n > 2) getchar();
-        for (int i = 0; i < 1200; i++) {
-            pthread_t t;
-            turn = 0.0004 + 0.0002 * drand48();
-    #ifndef ONLY_SHORT_TASKS
-            long_work();
-    #endif
-            if (*v[1] == 't') pthread_create(&t, 0, short_work, 0), pthread_join(t, 0);
-            else if (fork()) wait(0);
-            else short_work(0), _exit(0);
-        }
-    }"""
+SHORT_TASKS = "short_tasks.c"  # each lives for a quarter of SLOW_CLOCK's period
 SLOW_CLOCK = "cpu-clock:2039671"
 
 
@@ -112,6 +89,14 @@ def test_a_plain_user_is_told_how_much_short_lived_tasks_took(plain_user, kind):
         missing, total = unsampled_time(text, "short-lived")
         assert missing > 400 - stolen, "the short tasks take 600 ms, and the main thread's samples in a steal offset that"
         assert 0.8 * total < sum(unsampled_times(text)) + 2.04 * counts().total() < 1.05 * total
+
+
+@pytest.mark.parametrize("kind", ["threads", "processes"])
+@pytest.mark.parametrize("parents", [[], ["timeout", "600"]])
+def test_a_thread_keeps_its_samples_when_it_shares_a_cpu_with_short_lived_ones(plain_user, parents, kind):
+    one_cpu = min(os.sched_getaffinity(0))
+    run("taskset", "-c", one_cpu, *plain_user, "-e", SLOW_CLOCK, *parents, build(SHORT_TASKS), kind)
+    assert counts()["long_work"] > 100, "600 ms are 294 periods, less those before operf has seen the first children end"
 
 
 def test_a_plain_user_is_told_of_children_that_nobody_waits_for(plain_user):
