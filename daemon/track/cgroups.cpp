@@ -10,6 +10,13 @@ bool names_perf_controller(std::string_view controllers)
     return controllers.find("perf_event") != std::string_view::npos;
 }
 
+/// A cgroup's id and its folder's inode number have the same low half, which no other living cgroup has. On a
+/// 32-bit kernel only the id has a high half, a generation.
+u32 key_of(u64 id_or_inode)
+{
+    return static_cast<u32>(id_or_inode);
+}
+
 } // namespace
 
 // The perf_event controller is on the unified hierarchy (cgroup2), unless one of version 1 has taken it.
@@ -63,7 +70,7 @@ void cgroup_names::add(u64 id, std::string_view path)
     constexpr size_t most_remembered = 16384;
     if (paths_.size() >= most_remembered)
         paths_.erase(paths_.begin()); // ids rise, so this is the oldest
-    paths_[id] = path;
+    paths_[key_of(id)] = path;
 }
 
 void cgroup_names::add_all_below(const std::string& mount, const std::string& path, int depth)
@@ -80,7 +87,7 @@ void cgroup_names::add_all_below(const std::string& mount, const std::string& pa
 }
 
 /// The task is most likely still in that cgroup, which spares a walk of the whole hierarchy.
-void cgroup_names::search(u64 id, i32 task)
+void cgroup_names::search(u32 key, i32 task)
 {
     const std::string mount = perf_cgroup_mount(system_);
     if (mount.empty())
@@ -88,19 +95,20 @@ void cgroup_names::search(u64 id, i32 task)
     for (const std::string& likely : {cgroup_of_task(system_, task), std::string("/")}) {
         struct stat status {};
         if (!likely.empty() && stat(system_.path(mount + likely).c_str(), &status) == 0 &&
-            status.st_ino == id)
-            return add(id, likely);
+            key_of(status.st_ino) == key)
+            return add(key, likely);
     }
     add_all_below(system_.path(mount), "", 0);
 }
 
 std::string cgroup_names::path_of(u64 id, i32 task)
 {
-    if (!paths_.contains(id))
-        search(id, task);
-    if (!paths_.contains(id))
-        add(id, ""); // so that it is not sought again
-    return paths_[id];
+    const u32 key = key_of(id);
+    if (!paths_.contains(key))
+        search(key, task);
+    if (!paths_.contains(key))
+        add(key, ""); // so that it is not sought again
+    return paths_[key];
 }
 
 } // namespace op

@@ -14,7 +14,7 @@ std::string cgroup_folder(const system_view& system, const std::string& path);
 /// A task's cgroup in that hierarchy, as /proc shows it now; empty if it does not.
 std::string cgroup_of_task(const system_view& system, i32 task);
 
-/// The paths of cgroups by the ids that samples carry, which are their folders' inode numbers.
+/// The paths of cgroups by the ids that samples carry.
 class cgroup_names {
 public:
     explicit cgroup_names(system_view system) : system_(std::move(system)) {}
@@ -26,11 +26,11 @@ public:
     std::string path_of(u64 id, i32 task);
 
 private:
-    void search(u64 id, i32 task);
+    void search(u32 key, i32 task);
     void add_all_below(const std::string& mount, const std::string& path, int depth);
 
     system_view system_;
-    std::map<u64, std::string> paths_;
+    std::map<u32, std::string> paths_; ///< by the low half of the id
 };
 
 } // namespace op
