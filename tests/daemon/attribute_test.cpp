@@ -152,7 +152,11 @@ protected:
         root.write("proc/modules", "first 4096 0 - Loading 0xbf000000\n");
         root.write("sys/module/first/sections/.init.text", "0xbf100000");
         feed({sample_bytes(-1, 0xbf100010, 0, PERF_RECORD_MISC_KERNEL)});
-        return pipeline->take().samples.images.at(0).image;
+
+        const sample_set samples = pipeline->take().samples;
+        EXPECT_EQ(samples.images.size(), 1U);
+        EXPECT_TRUE(samples.images.at(0).symbols.empty());
+        return samples.images.at(0).image;
     }
 };
 
