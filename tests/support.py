@@ -44,6 +44,13 @@ def shared(path):
     return Path(os.environ["OPSUITE_DATA"], path)
 
 
+def runtime(name):
+    """The command of a runtime that utils/install-runtimes provides, such as python3.13 or go."""
+    path = Path(os.environ.get("OPSUITE_RUNTIMES", TOP / "build/runtimes"), name, "bin", name)
+    require(path.exists(), f"run utils/install-runtimes {name}")
+    return path
+
+
 def command(*words):
     return [str(BIN / word) if isinstance(word, str) and "/" not in word and os.path.isfile(BIN / word) else str(word) for word in words]
 
