@@ -1,5 +1,7 @@
 #include "daemon/jit/jit_symbols.h"
 
+#include "daemon/jit/jit_inlining.h"
+
 namespace op {
 
 void jit_symbols::leave_interval()
@@ -100,6 +102,8 @@ bool jit_symbols::read(const jit_log& log, jit_effort& effort, std::vector<saved
         const auto& [function, generation] = unread_.front();
         effort.spend(work_of_a_symbol);
         std::optional<std::string> name = log.read_name(function);
+        if (name == unloaded_code_name)
+            continue;
         if (!name || !names_share_.try_add(name->size())) {
             effort.troubles.insert(name ? jit_trouble::too_many_names : jit_trouble::changed_file);
             continue;

@@ -7,7 +7,7 @@ namespace {
 size_t rough_size_of(const saved_symbol& saved)
 {
     constexpr size_t entries_per_symbol = 8, bytes_per_entry = 256;
-    size_t bytes = saved.function.name.size() + saved.code.size();
+    size_t bytes = saved.function.name.size() + saved.code.size() + saved.inlining.bytes_in_memory();
     for (const auto& row : saved.lines)
         bytes += sizeof row + row.second.file.size();
     return entries_per_symbol + bytes / bytes_per_entry;

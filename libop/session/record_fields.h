@@ -180,6 +180,20 @@ void fields(auto& field, maybe_const<std::pair<u64, source_line>> auto& row)
     field(3, row.second.line);
 }
 
+void fields(auto& field, maybe_const<saved_inlining::call> auto& call)
+{
+    field(1, call.caller);
+    field(2, call.function);
+    field(3, call.site.file);
+    field(4, call.site.line);
+}
+
+void fields(auto& field, maybe_const<saved_inlining::range> auto& range)
+{
+    field(1, range.distance);
+    field(2, range.call);
+}
+
 void fields(auto& field, maybe_const<saved_symbol> auto& saved)
 {
     field(1, saved.function.start.value);
@@ -188,6 +202,8 @@ void fields(auto& field, maybe_const<saved_symbol> auto& saved)
     field(4, saved.function.aliases);
     field(5, saved.code);
     field(6, saved.lines);
+    field(7, saved.inlining.calls);
+    field(8, saved.inlining.ranges);
 }
 
 void fields(auto& field, maybe_const<count_group> auto& group)

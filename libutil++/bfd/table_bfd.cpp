@@ -16,6 +16,28 @@ std::string describe_jit_address(link_address target, link_address /*from*/)
     return strf("{:x}", target.value & address_bits);
 }
 
+/// The number of the innermost inlined call at that offset in a function.
+u32 saved_call_at(const saved_inlining& inlining, u64 distance)
+{
+    const auto next = std::partition_point(inlining.ranges.begin(), inlining.ranges.end(),
+                                           [&](const auto& range) { return range.distance <= distance; });
+    return next == inlining.ranges.begin() ? 0 : std::prev(next)->call;
+}
+
+/// `frames` has the innermost line, and gets the calls that lead to it.
+void add_saved_calls(std::vector<source_frame>& frames, const saved_inlining& inlining, u64 distance)
+{
+    // A damaged session must not lead in a circle, so the numbers have to fall.
+    size_t highest_number = inlining.calls.size();
+    for (u32 number = saved_call_at(inlining, distance); number != 0 && number <= highest_number;) {
+        const saved_inlining::call& call = inlining.calls[number - 1];
+        frames.back().function = call.function;
+        frames.push_back({.where = call.site});
+        highest_number = number - 1;
+        number = call.caller;
+    }
+}
+
 class table_bfd final : public op_bfd {
 public:
     table_bfd(std::map<u64, saved_symbol> symbols, u16 machine)
@@ -33,7 +55,7 @@ public:
         return entry ? &entry->function : nullptr;
     }
 
-    std::vector<source_frame> source_at(link_address address, bool /*with_inlines*/) override
+    std::vector<source_frame> source_at(link_address address, bool with_inlines) override
     {
         const saved_symbol* entry = entry_at(address);
         if (!entry || entry->lines.empty())
@@ -42,13 +64,16 @@ public:
         const u64 distance = address - entry->function.start;
         const auto next_row = std::partition_point(std::next(entry->lines.begin()), entry->lines.end(),
                                                    [&](const auto& row) { return row.first <= distance; });
-        return {source_frame{.where = std::prev(next_row)->second}};
+        std::vector<source_frame> frames{source_frame{.where = std::prev(next_row)->second}};
+        if (with_inlines)
+            add_saved_calls(frames, entry->inlining, distance);
+        return frames;
     }
 
     std::optional<source_frame> first_line_of(const symbol& function) override
     {
-        const std::vector<source_frame> frames = source_at(function.start, false);
-        return frames.empty() ? std::nullopt : std::optional(frames.front());
+        const std::vector<source_frame> frames = source_at(function.start, /*with_inlines=*/true);
+        return frames.empty() ? std::nullopt : std::optional(frames.back());
     }
 
     std::string code_of(const symbol& function) override

@@ -24,12 +24,43 @@ struct symbol {
     bool operator==(const symbol&) const = default;
 };
 
+/// The calls that a JIT compiler inlined into one function. They are numbered from 1, and 0 stands for that
+/// function itself.
+struct saved_inlining {
+    struct call {
+        u32 caller = 0;       ///< the call that this one lies in, which has a lower number
+        std::string function; ///< the callee
+        source_line site;     ///< in the caller
+
+        bool operator==(const call&) const = default;
+    };
+    /// The code from this offset in the function up to the next range's.
+    struct range {
+        u32 distance = 0;
+        u32 call = 0; ///< the innermost one
+
+        bool operator==(const range&) const = default;
+    };
+    std::vector<call> calls;
+    std::vector<range> ranges;
+
+    size_t bytes_in_memory() const
+    {
+        size_t bytes = calls.size() * sizeof(call) + ranges.size() * sizeof(range);
+        for (const call& one : calls)
+            bytes += one.function.size() + one.site.file.size();
+        return bytes;
+    }
+    bool operator==(const saved_inlining&) const = default;
+};
+
 /// A function whose image no file describes: kernel, module, BPF or JIT code.
 struct saved_symbol {
     symbol function;
     std::string code; ///< the machine code; may be empty
     /// Source lines by their offset in the function. Each applies up to the next one's offset.
     std::vector<std::pair<u64, source_line>> lines;
+    saved_inlining inlining; ///< within an inlined call, `lines` has the callee's
 
     bool operator==(const saved_symbol&) const = default;
 };

@@ -1,6 +1,7 @@
 // A libFuzzer target for each of our parsers. FUZZ_TARGET names the one to run.
 #include "daemon/events/tracepoint.h"
 #include "daemon/import/import.h"
+#include "daemon/jit/jit_inlining.h"
 #include "daemon/unwind/arm_walk.h"
 #include "daemon/unwind/expression.h"
 #include "daemon/unwind/frame_extent.h"
@@ -93,6 +94,8 @@ std::vector<u64> announced_addresses(std::string_view bytes, bool is_dump)
 /// forget must give no other names than one that has room.
 void fuzz_jit(std::string_view bytes)
 {
+    split_off_inlining(bytes);
+    parse_inlining(bytes);
     for (const bool is_dump : {false, true}) {
         const std::vector<u64> addresses = announced_addresses(bytes, is_dump);
         const auto names_within = [&](const jit_limits& limits) {
