@@ -44,6 +44,9 @@ inline image_pointer unknown_image(std::string name, std::string problem)
 struct code_place {
     const live_image* image = nullptr;
     location where;
+    /// Of a frame in an unwound stack; 0 if it is not known. It tells which native frame runs a script's
+    /// frames.
+    runtime_address stack_pointer{};
 };
 
 } // namespace op

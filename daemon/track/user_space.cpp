@@ -72,7 +72,8 @@ public:
 
     const unwind_rule* enter(const visit& frame) override
     {
-        const code_place place = locate(frame.address);
+        code_place place = locate(frame.address);
+        place.stack_pointer = frame.stack_pointer;
         if (!place.image)
             return nullptr;
         unwind_table* table = space_.table_of(place);

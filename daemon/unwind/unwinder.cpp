@@ -164,6 +164,7 @@ stack_end unwind(registers state, std::string_view stack, bool copy_is_full, cod
         // A return address may lie past the end of a function that ends in a call, so look one byte back.
         const u64 pc = cpu.without_thumb_bit(state.pc);
         frame.address = runtime_address(frame.interrupted ? pc : pc - 1);
+        frame.stack_pointer = runtime_address(sp_is_known ? sp : 0);
         const unwind_rule* rule = code.enter(frame);
         if (!rule)
             return end_at_refused_frame(frame, depth);

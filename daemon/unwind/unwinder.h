@@ -11,10 +11,11 @@ public:
     virtual ~code_map() = default;
 
     struct visit {
-        runtime_address address;        ///< of the interrupted instruction, or of the last byte of the call
-        bool interrupted;               ///< false where the frame is waiting in a call
-        bool must_follow_call;          ///< the rule that led here was `guessed`
-        bool must_be_outermost = false; ///< the rule that led here was `only_below_outermost`
+        runtime_address address;         ///< of the interrupted instruction, or of the last byte of the call
+        bool interrupted;                ///< false where the frame is waiting in a call
+        bool must_follow_call;           ///< the rule that led here was `guessed`
+        bool must_be_outermost = false;  ///< the rule that led here was `only_below_outermost`
+        runtime_address stack_pointer{}; ///< the frame's own; 0 if it is not known
     };
     /// Accepts the next frame, and gives the rule that leads on from it.
     /// Null refuses the frame: there is no code there, or it is not what it must be.
