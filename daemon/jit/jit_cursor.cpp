@@ -70,8 +70,21 @@ jit_event jit_cursor::step_in_map(const jit_file& map)
         return {is_foreign && start.offset() == 0 ? jit_event::kind::no_map : jit_event::kind::nothing};
     }
     return {.type = jit_event::kind::function,
-            .function = {line->start, line->size, hash_bytes(line->name), start, start},
+            .function = {line->start, line->size, hash_bytes(line->name), start, start, start},
             .written_at = map.fork_time ? 0 : map.written_at};
+}
+
+/// Remembers a record that describes code which is still to be announced.
+void jit_cursor::note_description(const jitdump_record& record, log_position start, jit_log::part& dump)
+{
+    if (record.type == jitdump_record::kind::lines) {
+        lines_address_ = record.address;
+        lines_ = start;
+        if (record.first_row && *record.first_row < perf_line_bias)
+            dump.has_unbiased_lines = true;
+    }
+    if (record.type == jitdump_record::kind::unwinding)
+        unwinding_ = start;
 }
 
 jit_event jit_cursor::step_in_dump(const jit_log& log, jit_log::part& dump, u64 until_time)
@@ -82,6 +95,8 @@ jit_event jit_cursor::step_in_dump(const jit_log& log, jit_log::part& dump, u64 
         if (ahead.size() < jitdump_header::least_size)
             return {jit_event::kind::end};
         dump.header = parse_jitdump_header(ahead);
+        if (dump.header->has_cpu_times)
+            dump.clock.use_cpu_counter();
         position_.bits += dump.header->size;
         return {};
     }
@@ -92,28 +107,31 @@ jit_event jit_cursor::step_in_dump(const jit_log& log, jit_log::part& dump, u64 
     const jitdump_record record = parse_jitdump_record(ahead);
     const bool is_move = record.type == jitdump_record::kind::move;
     const bool announces_code = is_move || record.type == jitdump_record::kind::code;
-    if (announces_code && log.has_times(dump)) {
-        if (file.fork_time && record.time > *file.fork_time)
+    std::optional<u64> time;
+    if (announces_code) {
+        if (log.has_times(dump))
+            time = dump.clock.time_of(record.time);
+        if (file.fork_time && (time ? *time > *file.fork_time : position_.offset() >= dump.size_at_fork))
             return {jit_event::kind::end};
-        if (record.time > until_time)
-            return {jit_event::kind::later};
+        if (time && *time > until_time)
+            return {.type = jit_event::kind::later, .time = time};
     }
 
     const log_position start = position_;
     position_.bits += record.size;
-    if (record.type == jitdump_record::kind::lines) {
-        lines_address_ = record.address;
-        lines_ = start;
-    }
+    note_description(record, start, dump);
     if (!announces_code)
         return {};
-    log_position lines = start;
+    jit_function function{record.address, record.code_size, start.bits, start, start, start};
     if (!is_move && lines_address_ == record.address)
-        lines = std::exchange(lines_, std::nullopt).value_or(start);
+        function.lines = std::exchange(lines_, std::nullopt).value_or(start);
+    if (!is_move)
+        function.unwinding = std::exchange(unwinding_, std::nullopt).value_or(start);
     return {.type = is_move ? jit_event::kind::move : jit_event::kind::function,
-            .function = {record.address, record.code_size, start.bits, start, lines},
+            .function = function,
             .moved_from = record.moved_from,
-            .written_at = file.fork_time || log.has_times(dump) ? 0 : file.written_at};
+            .time = time,
+            .written_at = file.fork_time || time ? 0 : file.written_at};
 }
 
 void jit_cursor::jump_to(log_position start)
@@ -121,6 +139,7 @@ void jit_cursor::jump_to(log_position start)
     position_ = start;
     is_in_long_line_ = false;
     lines_.reset();
+    unwinding_.reset();
 }
 
 jit_event jit_cursor::step(jit_log& log, u64 until_time)

@@ -19,6 +19,7 @@ struct jit_event {
     kind type = kind::nothing;
     jit_function function;
     u64 moved_from = 0;
+    std::optional<u64> time; ///< of the record, on the samples' clock
     /// For a record without a time: it was written by then. 0 if it has a time, or is from before a fork.
     u64 written_at = 0;
     std::string problem;
@@ -43,11 +44,13 @@ private:
     jit_event step_in_map(const jit_file& map);
     void skip_hole(const jit_file& map);
     jit_event step_in_dump(const jit_log& log, jit_log::part& dump, u64 until_time);
+    void note_description(const jitdump_record& record, log_position start, jit_log::part& dump);
 
     log_position position_;
     bool is_in_long_line_ = false;
     u64 lines_address_ = 0; ///< of the code that the last record of lines describes
     std::optional<log_position> lines_;
+    std::optional<log_position> unwinding_; ///< has no address, and is for the next code
 
     std::string piece_;
     log_position piece_start_;

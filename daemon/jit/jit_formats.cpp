@@ -9,8 +9,6 @@ constexpr u64 jitdump_has_cpu_times = 1; // JITDUMP_FLAGS_ARCH_TIMESTAMP
 
 /// V8 puts this in the file header's padding.
 constexpr u32 v8_signature = 0xdeadbeef;
-/// V8 adds the size of an ELF header to the address of each line, for perf inject's sake.
-constexpr u64 v8_line_bias = 0x40;
 
 using line_rows = std::vector<jit_line>;
 
@@ -76,6 +74,20 @@ std::string_view file_in_name(std::string_view name)
     return name.substr((path != std::string_view::npos ? path : name.rfind(' ')) + 1);
 }
 
+/// Only V8 signs its files, and not all its versions have the bias. The rows are sorted.
+bool has_line_bias(const line_rows& rows, const jitdump_header& header, const line_evidence& evidence)
+{
+    const u64 lowest = rows.front().distance, highest = rows.back().distance;
+    if (lowest < perf_line_bias)
+        return false;
+    const bool fits_as_written = highest <= evidence.code_size;
+    const bool fits_without_bias = highest - perf_line_bias <= evidence.code_size;
+    if (!fits_as_written && fits_without_bias)
+        return true;
+    // LLVM's first row is for the function's first byte.
+    return !evidence.file_has_unbiased_lines && (header.is_from_v8 || lowest == perf_line_bias);
+}
+
 } // namespace
 
 std::optional<perf_map_line> parse_perf_map_line(std::string_view line)
@@ -100,7 +112,7 @@ jitdump_header parse_jitdump_header(std::string_view bytes)
     in.skip(4); // the ELF machine
     header.is_from_v8 = in.get<u32>() == v8_signature;
     in.skip(12); // the pid and the time
-    header.has_clock_times = (in.get<u64>() & jitdump_has_cpu_times) == 0;
+    header.has_cpu_times = (in.get<u64>() & jitdump_has_cpu_times) != 0;
     return header;
 }
 
@@ -127,19 +139,22 @@ jitdump_record parse_jitdump_record(std::string_view bytes)
         record.code_size = in.get<u64>();
     } else if (record.type == jitdump_record::kind::lines) {
         record.address = in.get<u64>();
+        const bool has_rows = in.left() >= 2 * sizeof(u64) && in.get<u64>() != 0;
+        if (has_rows)
+            record.first_row = in.get<u64>() - record.address;
     }
     return record;
 }
 
 std::vector<jit_line> parse_jitdump_lines(std::string_view record, const jitdump_header& header,
-                                          std::string_view function_name)
+                                          std::string_view function_name, const line_evidence& evidence)
 {
     constexpr u64 most_lines = 16384;
     constexpr size_t address_and_count = 16;
     if (record.size() < jitdump_record::least_size + address_and_count)
         return {};
     byte_reader in(record.substr(jitdump_record::least_size), std::endian::native);
-    const u64 base = in.get<u64>() + (header.is_from_v8 ? v8_line_bias : 0);
+    const u64 base = in.get<u64>();
     const u64 count = in.get<u64>();
     if (count == 0 || count > most_lines)
         return {};
@@ -154,6 +169,9 @@ std::vector<jit_line> parse_jitdump_lines(std::string_view record, const jitdump
         if (row.file.empty())
             row.file = own_file;
     std::stable_sort(rows->begin(), rows->end(), [](auto& a, auto& b) { return a.distance < b.distance; });
+    if (has_line_bias(*rows, header, evidence))
+        for (jit_line& row : *rows)
+            row.distance -= perf_line_bias;
     return std::move(*rows);
 }
 

@@ -8,6 +8,13 @@ const jit_generations::entry* jit_generations::find(u64 address) const
     return range && range->value.function.size != 0 ? &range->value : nullptr;
 }
 
+bool jit_generations::overlaps(const jit_function& function) const
+{
+    bool has_any = false;
+    ranges_.overlapping(function.start, function.end(), [&](const auto&) { has_any = true; });
+    return has_any;
+}
+
 const jit_generations::entry* jit_generations::add(const jit_function& function, bool is_first)
 {
     int generation = 0;

@@ -24,6 +24,7 @@ public:
 
     /// The function that was last sampled at this address, or null.
     const entry* find(u64 address) const;
+    bool overlaps(const jit_function& function) const;
     /// Null if the generations at its addresses are used up.
     const entry* add(const jit_function& function, bool is_first);
     size_t size() const { return ranges_.size(); }

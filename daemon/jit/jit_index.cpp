@@ -93,7 +93,7 @@ bool jit_index::add(const jit_function& function, log_position announced, u64 wr
 {
     if (!is_possible_jit_code(function.start, function.size))
         return false;
-    entry added{state::function, true, {function.lines, announced}, 0, function};
+    entry added{state::function, true, {function.first_record(), announced}, 0, function};
     const range* before = nullptr;
     ranges_.overlapping(function.start, function.end(), [&](const range& old) { before = &old; });
     // A perf map that is written anew repeats its functions.
@@ -167,7 +167,7 @@ void jit_index::restore(u64 address, const jit_function* found)
     if (lives)
         ranges_.assign(
             found->start, found->end(),
-            {state::function, false, {found->lines, found->record}, forgotten.unsure_until, *found});
+            {state::function, false, {found->first_record(), found->record}, forgotten.unsure_until, *found});
     else
         ranges_.assign(address, address + 1, dead_since(forgotten.span.last));
 }

@@ -57,21 +57,19 @@ bool jit_file::is_intact() const
 
 void jit_log::append(jit_file file)
 {
-    parts_[++last_number_] = {std::move(file)};
+    part& added = parts_[++last_number_] = {std::move(file)};
+    added.clock.note_look(added.seen.writer);
 }
 
 void jit_log::inherit(jit_file parents)
 {
     // The parent may have written what it had buffered at the fork. The records' times tell which those are.
-    if (parents.is_dump && samples_have_clock_times_) {
-        const std::string header = read_jit_file(parents, 0, jitdump_header::least_size);
-        try {
-            if (parse_jitdump_header(header).has_clock_times)
-                parents.size = std::min(size_of(parents.file->fd()), log_position::highest_offset);
-        } catch (const error&) { // the cursor will meet that again, and report it
-        }
-    }
+    const u64 size_at_fork = parents.size;
+    struct stat now {};
+    if (parents.is_dump && enter_device(parents.file->device()) && fstat(parents.file->fd(), &now) == 0)
+        parents.size = std::min(static_cast<u64>(now.st_size), log_position::highest_offset);
     append(std::move(parents));
+    parts_.rbegin()->second.size_at_fork = size_at_fork;
 }
 
 bool jit_log::follow(jit_file own)
@@ -82,6 +80,7 @@ bool jit_log::follow(jit_file own)
         const bool is_same_map = before.file == own.file && !last->second.is_broken && before.is_intact();
         if (before.is_dump || is_same_map) {
             before = std::move(own);
+            last->second.clock.note_look(before.writer);
             return true;
         }
         if (last_number_ + 1 == log_position::highest_part)
@@ -115,12 +114,18 @@ const jit_log::part* jit_log::part_at(log_position position) const
 
 bool jit_log::has_times(const part& file) const
 {
-    return file.seen.is_dump && samples_have_clock_times_ && (!file.header || file.header->has_clock_times);
+    return file.seen.is_dump && samples_have_clock_times_ && file.clock.is_matched();
 }
 
 bool jit_log::own_file_has_times() const
 {
     return has_own_file() && !parts_.rbegin()->second.is_broken && has_times(parts_.rbegin()->second);
+}
+
+bool jit_log::has_unmatched_clock() const
+{
+    return std::any_of(parts_.begin(), parts_.end(),
+                       [](auto& one) { return !one.second.clock.is_matched(); });
 }
 
 std::optional<std::string> jit_log::read_name(const jit_function& function) const
@@ -165,8 +170,9 @@ size_t jit_log::read_details(const jit_function& function, saved_symbol& saved,
     if (!lines || lines->size > largest_record_of_lines || !has_room(lines->size))
         return saved.code.size();
     const std::string record = read_jit_file(dump, function.lines.offset(), lines->size);
+    const line_evidence evidence{function.size, holder->has_unbiased_lines};
     const std::vector<jit_line> rows =
-        without_repeated_lines(parse_jitdump_lines(record, *holder->header, name));
+        without_repeated_lines(parse_jitdump_lines(record, *holder->header, name, evidence));
     constexpr size_t overhead_of_a_string = 16;
     size_t bytes = rows.size() * (sizeof saved.lines[0] + overhead_of_a_string);
     for (const jit_line& row : rows)
@@ -177,6 +183,17 @@ size_t jit_log::read_details(const jit_function& function, saved_symbol& saved,
             saved.lines.emplace_back(row.distance, source_line{std::string(row.file), row.line});
     }
     return saved.code.size() + record.size();
+}
+
+std::string jit_log::read_unwinding(const jit_function& function) const
+{
+    constexpr u64 largest_record = 256 << 10;
+    const part* holder = part_at(function.record);
+    if (!holder || function.unwinding == function.record)
+        return {};
+    const u64 offset = function.unwinding.offset();
+    const auto head = read_record_head(holder->seen, offset, jitdump_record::kind::unwinding);
+    return head && head->size <= largest_record ? read_jit_file(holder->seen, offset, head->size) : "";
 }
 
 } // namespace op

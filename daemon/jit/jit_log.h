@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/jit/jit_clock.h"
 #include "daemon/jit/jit_formats.h"
 #include "daemon/system/program_file.h"
 
@@ -16,6 +17,7 @@ struct jit_file {
     bool is_complete = false; ///< a map's last line counts even without its newline
     /// Set if it is the parent's, of whose records only those up to that time count.
     std::optional<u64> fork_time;
+    writer_times writer;
 
     /// Whether it still starts with the bytes that it had.
     bool is_intact() const;
@@ -41,9 +43,12 @@ struct jit_function {
     u64 size = 0;
     u64 identity = 0; ///< a hash of its name in a map, and the position of its record in a dump
     log_position record;
-    log_position lines; ///< that of `record` if it has none
+    log_position lines;     ///< that of `record` if it has none
+    log_position unwinding; ///< likewise
 
     u64 end() const { return start + size; }
+    /// Where the log starts to describe it.
+    log_position first_record() const { return std::min(lines, unwinding); }
     bool is_same_as(const jit_function& other) const
     {
         return start == other.start && size == other.size && identity == other.identity;
@@ -58,6 +63,9 @@ public:
         jit_file seen;
         std::optional<jitdump_header> header; ///< once it has been read
         bool is_broken = false;               ///< nothing more can be read from it
+        jit_clock clock;
+        bool has_unbiased_lines = false;
+        u64 size_at_fork = 0; ///< where a parent's dump ends if its times do not tell
     };
 
     explicit jit_log(bool samples_have_clock_times) : samples_have_clock_times_(samples_have_clock_times) {}
@@ -76,6 +84,8 @@ public:
     /// Whether a part's records have times that can be compared with those of samples.
     bool has_times(const part& file) const;
     bool own_file_has_times() const;
+    /// Whether a dump has turned out to have times that cannot.
+    bool has_unmatched_clock() const;
 
     /// Nothing if the file no longer has it.
     std::optional<std::string> read_name(const jit_function& function) const;
@@ -83,6 +93,8 @@ public:
     /// bytes it has read.
     size_t read_details(const jit_function& function, saved_symbol& saved,
                         const std::function<bool(size_t)>& has_room) const;
+    /// The function's whole record of unwinding data; empty if it has none, or one that is too large.
+    std::string read_unwinding(const jit_function& function) const;
 
 private:
     const part* part_at(log_position position) const;

@@ -4,7 +4,7 @@ namespace op {
 
 jit_namer::jit_namer(const jit_budget& budget, bool samples_have_clock_times)
     : work_of_a_call_(budget.limits.work_of_a_call), samples_have_clock_times_(samples_have_clock_times),
-      reader_(budget, samples_have_clock_times), symbols_(budget)
+      reader_(budget, budget.indexed_ranges, samples_have_clock_times), symbols_(budget)
 {
 }
 
@@ -57,23 +57,26 @@ jit_report jit_namer::start_round(jit_order order)
 bool jit_namer::read_until(u64 time, jit_effort& effort)
 {
     // Samples that came before its announcement were counted in generation 0.
-    return reader_.read_until(time, effort, [&](const jit_function& function) {
-        symbols_.sample(function.start, function, true, effort);
-    });
+    const auto name_late = [&](const jit_function& function, bool is_first) {
+        if (is_first || !symbols_.has_sampled_within(function))
+            symbols_.sample(function.start, function, true, effort);
+    };
+    return reader_.read_until(time, effort, {.on_named_late = name_late});
 }
 
 u16 jit_namer::generation_of(const jit_frame& frame, jit_effort& effort)
 {
     const jit_index::range* range = reader_.find(frame.address);
     if (!range && reader_.is_at_end()) {
-        reader_.note_unnamed(frame.address);
+        reader_.note_unnamed(frame.address, frame.time);
         return 0;
     }
     if (!range || range->value.what == jit_index::state::dead)
         return jit_address::nameless_generation;
     const jit_index::entry& found = range->value;
     if (frame.time < found.unsure_until)
-        effort.troubles.insert(jit_trouble::replaced);
+        effort.troubles.insert(reader_.log().has_unmatched_clock() ? jit_trouble::unmatched_clock
+                                                                   : jit_trouble::replaced);
     else if (found.what == jit_index::state::forgotten)
         effort.troubles.insert(jit_trouble::forgotten);
     else
@@ -120,8 +123,11 @@ jit_report jit_namer::go_on()
     }
     reader_.rest();
 
-    if (has_had_file_ && reader_.has_dropped_unnamed())
+    if (has_had_file_ && reader_.unnamed().has_dropped_some())
         effort.troubles.insert(jit_trouble::too_many_unnamed);
+    if (reader_.unnamed().has_ambiguous_ones())
+        effort.troubles.insert(reader_.log().has_unmatched_clock() ? jit_trouble::unmatched_clock
+                                                                   : jit_trouble::announced_late);
     report.troubles = std::move(effort.troubles);
     report.problem = std::move(effort.problem);
     report.has_file = has_had_file_;

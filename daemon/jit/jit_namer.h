@@ -48,7 +48,7 @@ public:
     jit_report go_on();
 
     /// Whether a look at the files could name earlier samples.
-    bool has_unnamed() const { return reader_.has_unnamed(); }
+    bool has_unnamed() const { return !reader_.unnamed().empty(); }
     bool index_is_too_large() const { return reader_.is_too_large(); }
     bool generations_are_too_large() const { return symbols_.is_too_large(); }
     u16 highest_generation() const { return symbols_.highest_generation(); }

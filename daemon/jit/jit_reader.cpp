@@ -1,5 +1,6 @@
 #include "daemon/jit/jit_reader.h"
 
+#include "libop/model/location.h"
 #include "libutil++/os/process.h"
 
 namespace op {
@@ -11,9 +12,9 @@ constexpr u64 most_advance_for_searches = 10 * second;
 
 } // namespace
 
-jit_reader::jit_reader(const jit_budget& budget, bool samples_have_clock_times)
-    : log_(samples_have_clock_times), index_share_(budget.indexed_ranges),
-      unnamed_share_(budget.unnamed_addresses)
+jit_reader::jit_reader(const jit_budget& budget, std::shared_ptr<shared_quota> ranges,
+                       bool samples_have_clock_times)
+    : log_(samples_have_clock_times), index_share_(std::move(ranges)), unnamed_(budget)
 {
 }
 
@@ -38,7 +39,7 @@ void jit_reader::expect(std::vector<u64> addresses)
 std::span<const u64> jit_reader::wanted()
 {
     if (!std::exchange(is_wanted_sorted_, true)) {
-        wanted_.insert(wanted_.end(), unnamed_.begin(), unnamed_.end());
+        unnamed_.append_addresses(wanted_);
         std::sort(wanted_.begin(), wanted_.end());
         wanted_.erase(std::unique(wanted_.begin(), wanted_.end()), wanted_.end());
     }
@@ -72,27 +73,6 @@ void jit_reader::rest()
         search_->cursor().rest();
 }
 
-void jit_reader::note_unnamed(u64 address)
-{
-    if (unnamed_.contains(address))
-        return;
-    if (unnamed_share_.try_add(1))
-        unnamed_.insert(address);
-    else
-        has_dropped_unnamed_ = true;
-}
-
-/// Whether there were any.
-bool jit_reader::take_unnamed_in(const jit_function& function)
-{
-    if (unnamed_.empty() || !is_possible_jit_code(function.start, function.size))
-        return false;
-    const size_t before = unnamed_.size();
-    unnamed_.erase(unnamed_.lower_bound(function.start), unnamed_.lower_bound(function.end()));
-    unnamed_share_.set(unnamed_.size());
-    return unnamed_.size() != before;
-}
-
 void jit_reader::note_problem(const jit_event& event, jit_effort& effort)
 {
     if (event.type == jit_event::kind::long_line)
@@ -105,8 +85,32 @@ void jit_reader::note_problem(const jit_event& event, jit_effort& effort)
     }
 }
 
-bool jit_reader::read_until(u64 time, jit_effort& effort,
-                            const std::function<void(const jit_function&)>& on_named_late)
+void jit_reader::apply(const jit_event& event, jit_effort& effort, const listeners& tell)
+{
+    const jit_function& function = event.function;
+    const auto note_change = [&](u64 start, u64 size) {
+        if (tell.on_change && is_possible_jit_code(start, size))
+            tell.on_change(start, size);
+    };
+    if (event.type == jit_event::kind::lost)
+        note_change(0, jit_address::highest_address);
+    if (event.type == jit_event::kind::move) {
+        if (is_forgotten(event.moved_from))
+            effort.troubles.insert(jit_trouble::moved);
+        index_.move(event.moved_from, function, event.written_at);
+        for (const u64 start : {event.moved_from, function.start}) {
+            unnamed_.retire(start, function.size, event.time, tell.on_named_late);
+            note_change(start, function.size);
+        }
+    }
+    if (event.type == jit_event::kind::function) {
+        const bool is_first = index_.add(function, function.record, event.written_at);
+        effort.spend(unnamed_.announce(function, is_first, event.time, tell.on_named_late));
+        note_change(function.start, function.size);
+    }
+}
+
+bool jit_reader::read_until(u64 time, jit_effort& effort, const listeners& tell)
 {
     constexpr u64 work_of_an_event = 2;
     if (search_) // it was started when all had been read, and the index must not change under it
@@ -114,20 +118,14 @@ bool jit_reader::read_until(u64 time, jit_effort& effort,
     while (!effort.is_spent()) {
         const jit_event event = cursor_.step(log_, time);
         is_at_end_ = event.type == jit_event::kind::end;
-        if (is_at_end_ || event.type == jit_event::kind::later)
+        if (is_at_end_ || event.type == jit_event::kind::later) {
+            next_time_ = event.time.value_or(0);
+            unnamed_.settle(tell.on_named_late);
             return true;
+        }
         effort.spend(work_of_an_event + cursor_.take_bytes_read() / jit_effort::bytes_in_a_unit);
         note_problem(event, effort);
-        if (event.type == jit_event::kind::move) {
-            if (is_forgotten(event.moved_from))
-                effort.troubles.insert(jit_trouble::moved);
-            index_.move(event.moved_from, event.function, event.written_at);
-        }
-        if (event.type == jit_event::kind::function) {
-            const bool is_first = index_.add(event.function, event.function.record, event.written_at);
-            if (take_unnamed_in(event.function) && is_first)
-                on_named_late(event.function);
-        }
+        apply(event, effort, tell);
         shrink_if_too_large(effort);
     }
     return false;

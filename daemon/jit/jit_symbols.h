@@ -31,6 +31,8 @@ public:
     /// Once in an interval is enough, since the generations grow only with the names, which are bounded.
     void shrink_if_too_large();
 
+    /// Whether any of the function's addresses has been given a generation.
+    bool has_sampled_within(const jit_function& function) const { return generations_.overlaps(function); }
     /// The generation under which to count a frame at that address of the function.
     u16 sample(u64 address, const jit_function& function, bool is_first, jit_effort& effort);
     /// Adds the functions of those frames under their batch's generation. That cannot tell two functions

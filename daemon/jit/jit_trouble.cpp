@@ -12,6 +12,12 @@ const char* text_of_jit_trouble(jit_trouble trouble)
     case jit_trouble::replaced:
         return "new functions took the place of sampled code, and a perf map does not say when; a jitdump "
                "does";
+    case jit_trouble::unmatched_clock:
+        return "new functions took the place of sampled code, and its jitdump's timestamps are from a clock "
+               "that cannot be matched; have the JIT use CLOCK_MONOTONIC";
+    case jit_trouble::announced_late:
+        return "several functions took turns at sampled addresses before its perf map or jitdump was "
+               "written; the JIT must flush that file sooner";
     case jit_trouble::forgotten:
         return "its perf map or jitdump is past the limit of what the collector reads again to find old "
                "functions";

@@ -10,6 +10,8 @@ namespace op {
 enum class jit_trouble {
     slow_file,
     replaced,
+    unmatched_clock,
+    announced_late,
     forgotten,
     moved,
     too_many_names,
