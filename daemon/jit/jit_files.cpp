@@ -3,7 +3,6 @@
 #include "daemon/system/file_call.h"
 #include "libutil++/os/process.h"
 #include "libutil++/proc/maps.h"
-#include "libutil++/proc/task_stat.h"
 
 #include <sys/xattr.h>
 
@@ -104,8 +103,7 @@ shared_file jit_files::find_tmp()
     }
     if (is_first_look) {
         task_ = task_.value_or(process_.live_thread);
-        const std::optional<task_stat> now = parse_task_stat(system_.task_text(process_.pid, "stat"));
-        started_ = now ? boot_time() + now->start_time : 0;
+        writer_.read_start(system_, process_.pid, *task_);
         read_process();
     }
     if (tmp.file)
@@ -116,10 +114,7 @@ shared_file jit_files::find_tmp()
 void jit_files::read_process()
 {
     const std::string status = system_.task_text(task_.value_or(process_.pid), "status");
-    std::string_view user_ids = find_field(status, "Uid");
-    take_word(user_ids); // the real one
-    if (const std::optional<u64> effective = parse_number(take_word(user_ids)))
-        owner_ = static_cast<uid_t>(*effective);
+    writer_.read_users(status);
 
     // Inside a container the process knows itself by the last of its pids.
     const std::string_view pids = find_field(status, "NStgid");
@@ -135,11 +130,11 @@ bool jit_files::accept(const shared_file& file, std::string_view name, struct st
         problem_ = why_jit_file_is_unread(name, ETIMEDOUT);
         return false;
     }
-    if (status.st_uid != owner_)
+    if (!writer_.may_own(status))
         read_process(); // it may have dropped its privileges since
-    if (status.st_uid != owner_)
+    if (!writer_.may_own(status))
         problem_ = strf("{} was not read: it does not belong to the process's owner", name);
-    else if (nanoseconds(status.st_mtim) < started_ - second)
+    else if (writer_.is_younger_than(status))
         problem_ = strf("{} was not read: it is left from an earlier process with this pid", name);
     else
         return true;
@@ -170,6 +165,7 @@ std::optional<jit_file> jit_files::look_at_dump()
     map_.reset();
     jit_file dump = describe_jit_file(dump_, status, dump_is_in_public_folder_ == true);
     dump.is_dump = true;
+    dump.writer = writer_.times();
     return dump;
 }
 

@@ -2,6 +2,7 @@
 
 #include "daemon/jit/jit_budget.h"
 #include "daemon/jit/jit_log.h"
+#include "daemon/jit/jit_writer.h"
 #include "daemon/system/program_root.h"
 
 namespace op {
@@ -14,7 +15,7 @@ struct jit_process {
 };
 
 /// Finds one process's /tmp/perf-PID.map, and decides whether that or its jitdump may be read: only a regular
-/// file of the process's owner may. A file call works on a copy.
+/// file that jit_writer takes for the process's own may. A file call works on a copy.
 class jit_files {
 public:
     jit_files(system_view system, const jit_process& process, std::shared_ptr<jit_budget> budget);
@@ -24,6 +25,8 @@ public:
     /// Belongs inside a file call for device(). Nothing if there is no file to read.
     std::optional<jit_file> look();
     file_device device() const;
+    /// Null if there is none, or it was refused.
+    const shared_file& dump() const { return dump_; }
 
     /// Why the last look gave nothing, unless there was no file.
     const std::string& problem() const { return problem_.empty() ? dump_problem_ : problem_; }
@@ -41,8 +44,7 @@ private:
     jit_process process_;
     std::shared_ptr<jit_budget> budget_;
     std::optional<i32> task_; ///< through which /proc is read, once that has been done
-    i64 started_ = 0;         ///< the process's wall-clock start; 0 if it is not known
-    std::optional<uid_t> owner_;
+    jit_writer writer_;
     std::string problem_;
 
     shared_file tmp_; ///< held, since a map may be written as the process exits

@@ -13,11 +13,11 @@ inline std::string laid_map_line(u64 start, u64 size, std::string_view name)
     return strf("{:x} {:x} {}\n", start, size, name);
 }
 
-inline std::string laid_dump_header()
+inline std::string laid_dump_header(u64 flags = 0)
 {
     byte_writer out;
     out.put<u32>(0x4a695444).put<u32>(1).put<u32>(40);
-    return out.data + std::string(28, '\0');
+    return out.raw(std::string(20, '\0')).put(flags).data;
 }
 
 inline std::string laid_dump_record(u32 type, u64 time, const std::string& body)
