@@ -42,6 +42,22 @@ public:
                                "some samples have lost their labels, and with them their process and thread");
     }
 
+    void read_jit_names(sample_counts& samples)
+    {
+        std::set<u64> wanted;
+        for (const image_samples& one : samples.images)
+            if (one.image.kind == image_kind::anonymous)
+                wanted.insert(one.image.content_key());
+        symbols_destination_ = &samples;
+        const std::optional<folder> images = index_.place()->find("images");
+        for (const std::string& name : images ? index_.image_files() : strings()) {
+            constexpr size_t digits_of_a_key = 16;
+            const std::optional<u64> key = parse_number(name.substr(name.find('-') + 1, digits_of_a_key), 16);
+            if (key && wanted.contains(*key))
+                read_image_file(*images, name);
+        }
+    }
+
 private:
     /// An interval's label sets, and the numbers that their contexts have been given.
     struct interval_contexts {
@@ -214,6 +230,12 @@ segment_reading read_segment(const segment_index& index, const destination_choos
     if (index.place())
         reader.read(choose);
     return {.has_withheld_names = reader.has_withheld_names()};
+}
+
+void read_jit_names(const segment_index& index, sample_counts& samples)
+{
+    if (index.place())
+        segment_reader(index).read_jit_names(samples);
 }
 
 } // namespace op

@@ -23,4 +23,8 @@ struct segment_reading {
 /// Adds a segment's samples to the destinations that `choose` names. Damage goes to the index's list.
 segment_reading read_segment(const segment_index& index, const destination_chooser& choose);
 
+/// Adds what a segment names of the JIT code in `samples`, and none of its own samples. A perf map that was
+/// written late names earlier samples, but is stored with the interval in which it was read.
+void read_jit_names(const segment_index& index, sample_counts& samples);
+
 } // namespace op

@@ -84,14 +84,24 @@ public:
         if (range_.since < contents.dropped_until)
             dropped_samples = contents.dropped_samples;
         progress reading("reading the session");
+        strings unselected_damage; // which costs no samples
         for (size_t number = 0; number < contents.segments.size(); ++number) {
             reading.show(number, contents.segments.size());
             if (range_.overlaps(contents.segments[number].span))
                 load_segment(segment_index(session, contents, contents.segments[number], damage));
+            else if (!spans.empty() && has_jit_code())
+                read_jit_names(segment_index(session, contents, contents.segments[number], unselected_damage),
+                               samples);
         }
     }
 
 private:
+    bool has_jit_code() const
+    {
+        const auto is_jit = [](const image_samples& one) { return one.image.kind == image_kind::anonymous; };
+        return std::any_of(samples.images.begin(), samples.images.end(), is_jit);
+    }
+
     bool is_selected(const time_span& span) const
     {
         return only_.empty() ? range_.overlaps(span) : only_.contains({span.start, span.end});
