@@ -97,6 +97,7 @@ std::string build_id_in_notes(std::string_view notes, bool big_endian)
 
 struct elf_file::source {
     int fd = -1;
+    byte_range part;
     std::string_view memory; ///< the whole file; empty if it is read through `fd`
     u64 size = 0;
     std::unique_ptr<Elf, decltype(&elf_end)> libelf{nullptr, elf_end};
@@ -108,14 +109,15 @@ struct elf_file::source {
     }
 };
 
-std::optional<elf_file> elf_file::read(int fd)
+std::optional<elf_file> elf_file::read(int fd, byte_range part)
 {
     struct stat status {};
     if (fstat(fd, &status) != 0)
         return std::nullopt;
     auto from = std::make_shared<source>();
     from->fd = fd;
-    from->size = static_cast<u64>(status.st_size);
+    from->part = part;
+    from->size = std::min(static_cast<u64>(status.st_size), part.size);
     return decode(std::move(from));
 }
 
@@ -203,13 +205,18 @@ void elf_file::read_sections()
 Elf* elf_file::handle() const
 {
     source& from = *source_;
-    if (!from.libelf) {
+    if (!from.libelf && from.part.start == 0) {
         start_libelf();
         from.libelf.reset(from.memory.empty()
                               ? elf_begin(from.fd, ELF_C_READ, nullptr)
                               : elf_memory(const_cast<char*>(from.memory.data()), from.memory.size()));
     }
     return from.libelf.get();
+}
+
+byte_range elf_file::part() const
+{
+    return source_->part;
 }
 
 Elf_Scn* elf_file::handle(const elf_section& section) const
@@ -278,7 +285,7 @@ std::string elf_file::bytes_at(u64 offset, u64 size) const
         return {};
     if (!source_->memory.empty())
         return std::string(source_->memory.substr(static_cast<size_t>(offset), static_cast<size_t>(size)));
-    std::string bytes = read_at(source_->fd, offset, static_cast<size_t>(size));
+    std::string bytes = read_at(source_->fd, source_->part, offset, static_cast<size_t>(size));
     if (bytes.size() != size)
         return {};
     return bytes;

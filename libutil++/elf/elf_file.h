@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libutil++/base/text.h"
+#include "libutil++/os/byte_range.h"
 
 #include <memory>
 
@@ -45,8 +46,9 @@ struct elf_section {
 class elf_file {
 public:
     /// Reads with pread(), so a file that shrinks meanwhile cannot raise SIGBUS. It takes at most 16 MB,
-    /// besides the contents that are asked for. Nothing if it is not ELF.
-    static std::optional<elf_file> read(int fd);
+    /// besides the contents that are asked for. Nothing if it is not ELF. If the ELF file is only a `part` of
+    /// that at `fd`, its offsets count from the part's start, and it has no handle().
+    static std::optional<elf_file> read(int fd, byte_range part = {});
     /// Reads with mmap(), which is quicker, for report tools.
     static std::optional<elf_file> map(int fd);
     static std::optional<elf_file> from_memory(std::string_view bytes);
@@ -56,6 +58,8 @@ public:
     Elf* handle() const;
     Elf_Scn* handle(const elf_section& section) const;
 
+    /// As it was given to read().
+    byte_range part() const;
     const GElf_Ehdr& header() const { return header_; }
     bool is_64_bit() const { return header_.e_ident[EI_CLASS] == ELFCLASS64; }
     bool big_endian() const { return header_.e_ident[EI_DATA] == ELFDATA2MSB; }
@@ -65,6 +69,8 @@ public:
     std::string build_id() const;
 
     const std::vector<elf_section>& sections() const { return sections_; }
+    /// False after sstrip, which leaves only what the loader needs.
+    bool has_section_headers() const { return sections_.size() > 1; }
     // These three give the first section that fits, or null.
     const elf_section* section(std::string_view name) const;
     const elf_section* section_of_type(u32 type) const;

@@ -74,6 +74,11 @@ size_t compression_header_size(const GElf_Ehdr& file)
     return has_64_bit_class(file) ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr);
 }
 
+size_t symbol_entry_size(const GElf_Ehdr& file)
+{
+    return has_64_bit_class(file) ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+}
+
 GElf_Phdr decode_program_header(const GElf_Ehdr& file, std::string_view bytes)
 {
     elf_field_reader in(file, bytes);
@@ -119,6 +124,25 @@ GElf_Chdr decode_compression_header(const GElf_Ehdr& file, std::string_view byte
     header.ch_size = in.wide();
     header.ch_addralign = in.wide();
     return header;
+}
+
+GElf_Sym decode_symbol(const GElf_Ehdr& file, std::string_view bytes)
+{
+    elf_field_reader in(file, bytes);
+    GElf_Sym entry{};
+    entry.st_name = in.get<u32>();
+    if (!has_64_bit_class(file)) {
+        entry.st_value = in.wide();
+        entry.st_size = in.wide();
+    }
+    entry.st_info = in.get<u8>();
+    entry.st_other = in.get<u8>();
+    entry.st_shndx = in.get<u16>();
+    if (has_64_bit_class(file)) {
+        entry.st_value = in.wide();
+        entry.st_size = in.wide();
+    }
+    return entry;
 }
 
 } // namespace op

@@ -3,7 +3,7 @@
 #include "libutil++/elf/fingerprint.h"
 
 #include "libutil++/base/hash.h"
-#include "libutil++/elf/elf_bytes.h"
+#include "libutil++/elf/elf_headers.h"
 #include "libutil++/os/file.h"
 
 #include <unistd.h>
@@ -21,13 +21,14 @@ u64 nonzero_hash(u64 hash)
     return hash | 1;
 }
 
-u64 hash_file_range(int fd, u64 offset, u64 size, u64 seed)
+u64 hash_file_range(int fd, byte_range part, u64 offset, u64 size, u64 seed)
 {
+    size = std::min(size, part.size - std::min(offset, part.size));
     u64 hash = seed;
     std::string piece(hashed_piece_size, '\0');
     for (u64 done = 0; done < size; done += hashed_piece_size) {
         const auto wanted = static_cast<size_t>(std::min<u64>(hashed_piece_size, size - done));
-        const ssize_t got = pread(fd, piece.data(), wanted, static_cast<off_t>(offset + done));
+        const ssize_t got = pread(fd, piece.data(), wanted, static_cast<off_t>(part.start + offset + done));
         if (got <= 0)
             break;
         hash = hash_bytes({piece.data(), static_cast<size_t>(got)}, hash);
@@ -44,17 +45,18 @@ u64 end_of_rewritten_headers(const GElf_Ehdr& header)
     return end;
 }
 
-u64 hash_loaded_bytes(int fd, const elf_file& elf)
+u64 hash_loaded_bytes(int fd, const elf_file& elf, const load_segments& segments)
 {
     const u64 headers_end = end_of_rewritten_headers(elf.header());
     u64 hash = 0;
     u64 budget = most_hashed_bytes;
-    for (const load_segment& segment : elf.segments()) {
+    for (const load_segment& segment : segments) {
         u64 skipped = 0;
         if (segment.offset.value < headers_end)
             skipped = std::min(segment.size, headers_end - segment.offset.value);
         const u64 size = std::min(segment.size - skipped, budget);
-        hash = hash_file_range(fd, segment.offset.value + skipped, size, hash + segment.address.value);
+        hash = hash_file_range(fd, elf.part(), segment.offset.value + skipped, size,
+                               hash + segment.address.value);
         budget -= size;
     }
     return nonzero_hash(hash);
@@ -63,14 +65,17 @@ u64 hash_loaded_bytes(int fd, const elf_file& elf)
 /// Reads names from a string table through a small window, since the table may take megabytes.
 class string_table_window {
 public:
-    string_table_window(int fd, u64 table_offset) : fd_(fd), table_offset_(table_offset) {}
+    string_table_window(int fd, byte_range part, u64 table_offset)
+        : fd_(fd), part_(part), table_offset_(table_offset)
+    {
+    }
 
     /// Cut to `longest_name`. Valid until the next call.
     std::string_view name_at(u64 offset)
     {
         const bool is_in_window = offset >= start_ && offset + longest_name <= start_ + window_.size();
         if (!is_in_window) {
-            window_ = read_at(fd_, table_offset_ + offset, window_size);
+            window_ = read_at(fd_, part_, table_offset_ + offset, window_size);
             window_.resize(window_size);
             start_ = offset;
         }
@@ -83,29 +88,11 @@ private:
     static constexpr size_t window_size = 8192;
 
     int fd_;
+    byte_range part_;
     u64 table_offset_;
     std::string window_;
     u64 start_ = 0; ///< the window's offset in the table
 };
-
-/// Reads an Elf32_Sym or an Elf64_Sym, whose fields differ in order.
-GElf_Sym take_symtab_entry(byte_reader& in, bool is_64_bit)
-{
-    GElf_Sym entry{};
-    entry.st_name = in.get<u32>();
-    if (!is_64_bit) {
-        entry.st_value = in.get<u32>();
-        entry.st_size = in.get<u32>();
-    }
-    entry.st_info = in.get<u8>();
-    entry.st_other = in.get<u8>();
-    entry.st_shndx = in.get<u16>();
-    if (is_64_bit) {
-        entry.st_value = in.get<u64>();
-        entry.st_size = in.get<u64>();
-    }
-    return entry;
-}
 
 bool is_named_code_symbol(const GElf_Sym& entry, const elf_file& elf)
 {
@@ -120,19 +107,19 @@ u64 hash_function_names(int fd, const elf_file& elf)
     const elf_section* symtab = elf.section_of_type(SHT_SYMTAB);
     if (!symtab || symtab->header.sh_link >= elf.sections().size())
         return 0;
-    string_table_window names(fd, elf.sections()[symtab->header.sh_link].header.sh_offset);
+    string_table_window names(fd, elf.part(), elf.sections()[symtab->header.sh_link].header.sh_offset);
 
     constexpr u64 entries_per_piece = 2048;
-    const size_t entry_size = elf.is_64_bit() ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+    const size_t entry_size = symbol_entry_size(elf.header());
     const u64 piece_size = entries_per_piece * entry_size;
     const u64 symtab_size = std::min(symtab->header.sh_size, most_hashed_symtab_bytes);
     u64 sum = 0;
     for (u64 done = 0; done < symtab_size; done += piece_size) {
         const auto wanted = static_cast<size_t>(std::min(piece_size, symtab_size - done));
-        const std::string piece = read_at(fd, symtab->header.sh_offset + done, wanted);
-        byte_reader in = elf_byte_reader(elf, piece);
+        const std::string piece = read_at(fd, elf.part(), symtab->header.sh_offset + done, wanted);
+        byte_reader in(piece);
         while (in.left() >= entry_size) {
-            const GElf_Sym entry = take_symtab_entry(in, elf.is_64_bit());
+            const GElf_Sym entry = decode_symbol(elf.header(), in.take(entry_size));
             if (is_named_code_symbol(entry, elf))
                 sum += hash_bytes(names.name_at(entry.st_name), entry.st_value);
         }
@@ -146,7 +133,7 @@ u64 hash_line_programs(int fd, const elf_file& elf)
     if (!debug_line)
         return 0;
     const u64 size = std::min(debug_line->header.sh_size, most_hashed_bytes);
-    return nonzero_hash(hash_file_range(fd, debug_line->header.sh_offset, size, 0));
+    return nonzero_hash(hash_file_range(fd, elf.part(), debug_line->header.sh_offset, size, 0));
 }
 
 bool hashes_agree_or_one_is_stripped(u64 ours, u64 theirs)
@@ -166,8 +153,13 @@ bool fingerprint::same_build(const fingerprint& other) const
 
 fingerprint take_fingerprint(int fd, const elf_file& elf)
 {
+    return take_fingerprint(fd, elf, elf.segments());
+}
+
+fingerprint take_fingerprint(int fd, const elf_file& elf, const load_segments& segments)
+{
     fingerprint result{.build_id = elf.build_id(),
-                       .code = hash_loaded_bytes(fd, elf),
+                       .code = hash_loaded_bytes(fd, elf, segments),
                        .names = hash_function_names(fd, elf)};
     if (!result.has_strong_id())
         result.lines = hash_line_programs(fd, elf);

@@ -24,5 +24,7 @@ struct fingerprint {
 
 /// Reads the file in small pieces, and at most 256 MB of each part.
 fingerprint take_fingerprint(int fd, const elf_file& elf);
+/// As if the file had these segments in the place of its own.
+fingerprint take_fingerprint(int fd, const elf_file& elf, const load_segments& segments);
 
 } // namespace op
