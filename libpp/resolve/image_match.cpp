@@ -25,6 +25,25 @@ bool may_lack_build_id(const image& wanted)
     return wanted.kind == image_kind::kernel && wanted.name != kallsyms_image_name;
 }
 
+/// `sstrip -z` cuts the zeros off a file's end, and shortens the segment that held them. Whether the sampled
+/// file could be this one after that.
+bool differs_only_by_final_zeros(const load_segments& sampled, const elf_file& elf)
+{
+    const load_segments own = elf.segments();
+    if (sampled.size() != own.size())
+        return false;
+    for (size_t index = 0; index < own.size(); ++index) {
+        const load_segment& whole = own[index];
+        const load_segment& cut = sampled[index];
+        if (cut.offset != whole.offset || cut.address != whole.address || cut.size > whole.size)
+            return false;
+        const std::string rest = elf.bytes_at(cut.offset.value + cut.size, whole.size - cut.size);
+        if (rest.size() != whole.size - cut.size || rest.find_first_not_of('\0') != std::string::npos)
+            return false;
+    }
+    return true;
+}
+
 } // namespace
 
 bool is_vdso(const image& wanted)
@@ -39,8 +58,7 @@ bool is_unverifiable(const image& wanted)
 
 bool holds_code(const elf_file& elf)
 {
-    const bool lacks_section_headers = elf.sections().size() <= 1; // as after sstrip
-    return lacks_section_headers || elf.has_contents(".text");
+    return !elf.has_section_headers() || elf.has_contents(".text");
 }
 
 std::string describe(const faulty_file& file)
@@ -86,7 +104,8 @@ file_fault compare_content(const image& wanted, int fd, const elf_file& elf)
     if (build_id == recorded.build_id && is_untouched_original(wanted, fd))
         return file_fault::none;
 
-    const fingerprint found = take_fingerprint(fd, elf);
+    const bool was_cut = differs_only_by_final_zeros(wanted.segments, elf);
+    const fingerprint found = take_fingerprint(fd, elf, was_cut ? wanted.segments : elf.segments());
     if (holds_code(elf))
         return recorded.same_build(found) ? file_fault::none : file_fault::other_content;
 
