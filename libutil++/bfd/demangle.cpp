@@ -1,17 +1,9 @@
 #include "libutil++/bfd/demangle.h"
 
+#include "libutil++/bfd/demangle_schemes.h"
 #include "libutil++/bfd/symbol_version.h"
 
 #include <algorithm>
-#include <cstdlib>
-#include <memory>
-
-#define HAVE_DECL_BASENAME 1 // or libiberty.h declares a basename() that conflicts with glibc's
-#if __has_include(<libiberty/demangle.h>)
-#include <libiberty/demangle.h>
-#else
-#include <demangle.h>
-#endif
 
 namespace op {
 namespace {
@@ -90,33 +82,28 @@ bool is_whole_signature(std::string_view pattern)
 
 } // namespace
 
-std::string demangle(const std::string& name, demangling mode, bool with_parameters)
+std::string demangle(const std::string& name, demangling mode, bool with_parameters, mangling scheme)
 {
     if (mode == demangling::none)
         return name;
     const std::string_view undotted = without_leading_dot(name);
-    const bool is_cpp_or_rust = undotted.starts_with("_Z") || undotted.starts_with("_R");
-    if (!is_cpp_or_rust)
-        return name;
     const std::string mangled(without_symbol_version(undotted));
-    const int options = DMGL_AUTO | DMGL_ANSI | (with_parameters ? DMGL_PARAMS : 0);
-    const std::unique_ptr<char, decltype(&std::free)> demangled(cplus_demangle(mangled.c_str(), options),
-                                                                std::free);
+    const std::optional<std::string> demangled = demangle_in_scheme(mangled, scheme, with_parameters);
     if (!demangled)
         return name;
 
     std::string result = name.starts_with('.') ? "." : "";
-    result += mode == demangling::smart ? with_short_library_types(demangled.get()) : demangled.get();
+    result += mode == demangling::smart ? with_short_library_types(*demangled) : *demangled;
     result += undotted.substr(mangled.size());
     return result;
 }
 
 std::string_view origin_of_part(std::string_view name)
 {
-    // What GCC and LLVM put after a dot, when they split, specialize or rename a function.
-    constexpr std::string_view suffixes[] = {"cold",      "eh",         "part",       "isra",
-                                             "constprop", "localalias", "lto_priv",   "llvm",
-                                             "__part",    "__uniq",     "specialized"};
+    // What GCC, LLVM and BOLT put after a dot, when they split, specialize or rename a function.
+    constexpr std::string_view suffixes[] = {"cold",        "eh",       "part", "isra",   "constprop",
+                                             "localalias",  "lto_priv", "llvm", "__part", "__uniq",
+                                             "specialized", "warm",     "org"};
     for (size_t dot = name.find('.', 1); dot != std::string_view::npos; dot = name.find('.', dot + 1)) {
         std::string_view after_dot = name.substr(dot + 1);
         const std::string_view suffix = take_until(after_dot, '.');
@@ -143,7 +130,8 @@ strings split_symbol_list(std::string_view text)
     return split_list(escaped);
 }
 
-bool names_function(const std::string& pattern, const std::string& name, const strings& aliases)
+bool names_function(const std::string& pattern, const std::string& name, const strings& aliases,
+                    mangling scheme)
 {
     const bool is_literal = is_whole_signature(pattern);
     const std::string wanted(without_leading_dot(pattern));
@@ -154,11 +142,12 @@ bool names_function(const std::string& pattern, const std::string& name, const s
     const auto any_spelling_matches = [&](const std::string& raw_name) {
         if (matches(raw_name))
             return true;
-        const std::string demangled = demangle(raw_name, demangling::normal);
+        const std::string demangled =
+            demangle(raw_name, demangling::normal, /*with_parameters=*/true, scheme);
         if (demangled == raw_name)
             return false;
         return matches(demangled) ||
-               matches(demangle(raw_name, demangling::normal, /*with_parameters=*/false)) ||
+               matches(demangle(raw_name, demangling::normal, /*with_parameters=*/false, scheme)) ||
                matches(demangle(raw_name, demangling::smart));
     };
     return any_spelling_matches(name) || std::ranges::any_of(aliases, any_spelling_matches);
