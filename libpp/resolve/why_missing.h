@@ -11,6 +11,10 @@ namespace op {
 inline constexpr const char* why_module_stubs =
     "they are in stubs that the kernel wrote when it loaded the module";
 
+inline constexpr const char* why_no_lines_after_bolt =
+    "BOLT has rewritten it, and no sound DWARF covers these addresses; build it with -gdwarf-4, give "
+    "llvm-bolt -update-debug-sections, and add any debug file of the result with --image-path";
+
 /// After a search for the image's binary has failed.
 std::string why_not_found(const image& wanted, const search_result& search, const recording_info& recording);
 

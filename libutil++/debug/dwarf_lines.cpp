@@ -6,7 +6,7 @@
 namespace op {
 
 dwarf_lines::dwarf_lines(named_file file, const strings& folders, const std::string& module_section)
-    : file_(std::move(file), folders, module_section)
+    : file_(std::move(file), folders, module_section), bolt_(bolt_dwarf::of(file_))
 {
     if (!file_.get())
         return;
@@ -17,9 +17,32 @@ dwarf_lines::dwarf_lines(named_file file, const strings& folders, const std::str
     while (dwarf_get_units(file_.get(), cursor, &cursor, nullptr, &unit_type, &die, nullptr) == 0) {
         if (unit_type != DW_UT_compile && unit_type != DW_UT_skeleton)
             continue;
-        dwarf_unit& unit = units_.emplace_back(file_, die);
+        dwarf_unit& unit = units_.emplace_back(file_, die, bolt_ ? &*bolt_ : nullptr);
         for_each_live_range(&die, file_.is_relocatable(),
                             [&](u64 start, u64 end) { unit_ranges_.assign(start, end, &unit); });
+    }
+    if (bolt_)
+        add_listed_ranges();
+}
+
+/// BOLT leaves some of the code that it has moved out of its unit's ranges, but lists all in .debug_aranges.
+void dwarf_lines::add_listed_ranges()
+{
+    std::map<Dwarf_Off, dwarf_unit*> units_by_offset;
+    for (dwarf_unit& unit : units_)
+        units_by_offset[dwarf_dieoffset(unit.die())] = &unit;
+    Dwarf_Aranges* listed = nullptr;
+    size_t count = 0;
+    if (dwarf_getaranges(file_.get(), &listed, &count) != 0)
+        return;
+    for (size_t index = 0; index < count; ++index) {
+        Dwarf_Addr start = 0;
+        Dwarf_Word size = 0;
+        Dwarf_Off offset = 0;
+        dwarf_getarangeinfo(dwarf_onearange(listed, index), &start, &size, &offset);
+        const auto unit = units_by_offset.find(offset);
+        if (unit != units_by_offset.end() && !is_discarded_address(start, false))
+            unit_ranges_.assign(start, start + size, unit->second);
     }
 }
 

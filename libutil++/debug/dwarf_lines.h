@@ -37,8 +37,10 @@ private:
     std::vector<source_frame> frames_from_row(link_address address, const symbol* function,
                                               bool with_inlines);
     const std::set<std::string>& defined_functions();
+    void add_listed_ranges();
 
     dwarf_file file_;
+    std::optional<bolt_dwarf> bolt_;
     std::deque<dwarf_unit> units_;
     range_map<dwarf_unit*> unit_ranges_;
     std::optional<std::set<std::string>> defined_functions_;

@@ -31,7 +31,12 @@ line_program dwarf_unit::read_line_program()
     const u64 offset = number_attribute(&die_, DW_AT_stmt_list);
     if (offset >= all_programs.size())
         return {};
-    if (dwarf_getsrcfiles(&die_, &file_names_, nullptr) != 0)
+    size_t file_count = 0;
+    if (dwarf_getsrcfiles(&die_, &file_names_, &file_count) != 0)
+        return {};
+    if (bolt_)
+        numbering_ = bolt_->numbering_of(&die_, file_names_, file_count);
+    if (numbering_.is_garbled)
         return {};
     const bool is_from_gcc = text_attribute(&die_, DW_AT_producer).starts_with("GNU ");
     if (is_from_gcc)
@@ -71,6 +76,7 @@ dwarf_unit::source_file dwarf_unit::describe_file(u64 file_number, std::string_v
 
 source_frame dwarf_unit::frame_at(u64 file_number, u32 line)
 {
+    file_number = numbering_.entry_of(file_number);
     const char* name = dwarf_filesrc(file_names_, static_cast<size_t>(file_number), nullptr, nullptr);
     if (!name)
         return {.where = {.line = line}};

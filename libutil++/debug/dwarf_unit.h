@@ -1,5 +1,6 @@
 #pragma once
 
+#include "libutil++/debug/bolt_dwarf.h"
 #include "libutil++/debug/dwarf_file.h"
 #include "libutil++/debug/inlined_calls.h"
 #include "libutil++/debug/line_program.h"
@@ -12,8 +13,11 @@ namespace op {
 /// Addresses here are DWARF's, so they include the file's bias.
 class dwarf_unit {
 public:
-    /// `file` must outlive this object.
-    dwarf_unit(const dwarf_file& file, Dwarf_Die die) : file_(file), die_(die) {}
+    /// `file` must outlive this object, and so must `bolt`, which is null unless BOLT has written the file.
+    dwarf_unit(const dwarf_file& file, Dwarf_Die die, const bolt_dwarf* bolt)
+        : file_(file), die_(die), bolt_(bolt)
+    {
+    }
 
     Dwarf_Die* die() { return &die_; }
     bool has_read_lines() const { return lines_.has_value(); }
@@ -41,6 +45,8 @@ private:
 
     const dwarf_file& file_;
     Dwarf_Die die_;
+    const bolt_dwarf* bolt_;
+    file_numbering numbering_;
     std::optional<line_program> lines_;
     Dwarf_Files* file_names_ = nullptr;       ///< owned by libdw
     std::map<u64, source_file> source_files_; ///< by the line program's file numbers

@@ -71,6 +71,13 @@ std::string debug_link_name(const elf_file& binary)
     return name.find('/') == std::string_view::npos ? std::string(name) : std::string();
 }
 
+std::string bolt_note_of(const elf_file& elf)
+{
+    constexpr u64 most_bytes = 65536;
+    const elf_section* note = elf.section(".note.bolt_info");
+    return note ? elf.bytes_at(note->header.sh_offset, std::min(note->header.sh_size, most_bytes)) : "";
+}
+
 strings debug_file_candidates(const elf_file& binary, const strings& paths, const strings& roots)
 {
     strings candidates;
@@ -98,7 +105,8 @@ bool is_debug_file_of(const elf_file& binary, int fd)
     return debug && check.fits_headers(*debug) && check.fits_checksum(fd);
 }
 
-debug_file_check::debug_file_check(const elf_file& binary) : binary_(binary), build_id_(binary.build_id())
+debug_file_check::debug_file_check(const elf_file& binary)
+    : binary_(binary), build_id_(binary.build_id()), bolt_note_(bolt_note_of(binary))
 {
     if (const std::string_view link = debug_link_bytes(binary); !link.empty())
         crc_ = elf_byte_reader(binary, link.substr(link.size() - sizeof(u32))).get<u32>();
@@ -106,7 +114,9 @@ debug_file_check::debug_file_check(const elf_file& binary) : binary_(binary), bu
 
 bool debug_file_check::fits_headers(const elf_file& debug) const
 {
-    return debug.build_id() == build_id_ && has_same_code_layout(binary_, debug);
+    // BOLT keeps the debuglink, can keep the sections' sizes, and gives all its results one build-id.
+    const bool is_stale = !bolt_note_.empty() && bolt_note_of(debug) != bolt_note_;
+    return debug.build_id() == build_id_ && !is_stale && has_same_code_layout(binary_, debug);
 }
 
 bool debug_file_check::needs_checksum(int fd) const

@@ -18,13 +18,16 @@ std::string build_id_path(std::string_view build_id, std::string_view ending = "
 /// The file name in .gnu_debuglink; empty if there is none, or if it holds a slash.
 std::string debug_link_name(const elf_file& binary);
 
+/// The note in which BOLT records its command line. Empty unless BOLT has rewritten the file.
+std::string bolt_note_of(const elf_file& elf);
+
 /// Where a binary's separate debug file may be. `paths` are the binary's own, and `roots` are prefixes of
 /// /usr/lib/debug.
 strings debug_file_candidates(const elf_file& binary, const strings& paths, const strings& roots);
 
 /// Whether the file holds the debug data of exactly this binary. Without a build-id that is long enough to
 /// trust, the CRC in .gnu_debuglink decides. The code sections must have the same addresses and sizes in any
-/// case.
+/// case, and after BOLT the file must be from the same run of it.
 bool is_debug_file_of(const elf_file& binary, int fd);
 
 /// The steps of is_debug_file_of(). Only the constructor reads the binary's file.
@@ -41,6 +44,7 @@ public:
 private:
     const elf_file& binary_;
     std::string build_id_;
+    std::string bolt_note_;
     std::optional<u32> crc_; ///< from .gnu_debuglink
 };
 
