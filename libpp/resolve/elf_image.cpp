@@ -59,8 +59,18 @@ public:
             return duplicate_of(debug);
         }
         named_file mini_debug_info{open_mini_debug_info(elf_)};
+        has_only_exported_names_ = !mini_debug_info;
         opened_.symbols_from += mini_debug_info ? " (MiniDebugInfo)" : " (exported names only)";
         return mini_debug_info;
+    }
+
+    /// Once the image is open, and has proved to be a Go program.
+    void note_go_table()
+    {
+        const std::string origin = binary_.path + " (Go's function table)";
+        if (has_only_exported_names_)
+            opened_.symbols_from = origin;
+        opened_.lines_from = origin; // unless DWARF turns up
     }
 
     /// The file to read DWARF from, and the folders that may hold its dwz file.
@@ -73,6 +83,9 @@ public:
                 "its DWARF does not cover these addresses, as is usual for startup code and "
                 "static libraries; if the code is yours, build it with -g";
         }
+        const bool has_lost_lines_to_bolt = !bolt_note_of(elf_).empty();
+        if (has_lost_lines_to_bolt)
+            opened_.why_no_lines = why_no_lines_after_bolt;
         const search_places& places = finder_.places();
         strings dwz_folders = places.all_roots();
         dwz_folders.insert(dwz_folders.end(), places.image_path.begin(), places.image_path.end());
@@ -101,6 +114,7 @@ private:
     const named_file binary_;
     const elf_file elf_;
     binary_finder& finder_;
+    bool has_only_exported_names_ = false;
     std::optional<named_file> debug_file_; ///< nothing until it has been sought
 };
 
@@ -126,6 +140,8 @@ void open_found_binary(opened_image& opened, const image& wanted, named_file bin
     sources.find_dwarf = [supplier] { return supplier->find_dwarf(); };
     sources.binary = std::move(binary);
     opened.source = open_elf(std::move(sources));
+    if (opened.source->has_go_table())
+        supplier->note_go_table();
 }
 
 } // namespace

@@ -1,4 +1,5 @@
 // op_bfd for an ELF file: elf_code gives the functions and their code, and dwarf_lines gives the source.
+// Where there is no DWARF, a Go program's own table gives it.
 #include "libutil++/base/error.h"
 #include "libutil++/bfd/demangle.h"
 #include "libutil++/bfd/elf_code.h"
@@ -31,16 +32,25 @@ public:
 
     std::vector<source_frame> source_at(link_address address, bool with_inlines) override
     {
-        if (!lines())
-            return {};
-        const elf_symbols::match found = code_.function_at(address);
-        return lines()->find(address, found.has_size ? found.function : nullptr, with_inlines);
+        std::vector<source_frame> frames;
+        if (lines()) {
+            const elf_symbols::match found = code_.function_at(address);
+            frames = lines()->find(address, found.has_size ? found.function : nullptr, with_inlines);
+        }
+        return frames.empty() && code_.go() ? code_.go()->frames_at(address, with_inlines) : frames;
     }
 
     std::optional<source_frame> first_line_of(const symbol& function) override
     {
-        return lines() ? lines()->first_line_of(function) : std::nullopt;
+        std::optional<source_frame> first = lines() ? lines()->first_line_of(function) : std::nullopt;
+        if (first || !code_.go())
+            return first;
+        const std::vector<source_frame> frames = code_.go()->frames_at(function.start, false);
+        return frames.empty() ? std::nullopt : std::optional(frames.front());
     }
+
+    mangling mangling_of(std::string_view name) override { return code_.mangling_of(name); }
+    bool has_go_table() override { return code_.go() != nullptr; }
 
     strings folded_into(const symbol& function) override
     {

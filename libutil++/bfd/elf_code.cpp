@@ -2,17 +2,19 @@
 
 #include "libutil++/arch/architecture.h"
 #include "libutil++/base/error.h"
+#include "libutil++/bfd/bfd_handle.h"
 #include "libutil++/bfd/disassembler.h"
 #include "libutil++/bfd/plt.h"
 #include "libutil++/bfd/relocations.h"
 #include "libutil++/elf/eh_frame_hdr.h"
+#include "libutil++/elf/rebuilt_sections.h"
 
 namespace op {
 namespace {
 
-elf_file mapped_elf(const named_file& file)
+elf_file mapped_elf(int fd)
 {
-    auto elf = elf_file::map(file.fd.get());
+    auto elf = elf_file::map(fd);
     if (!elf)
         fail("it is not an ELF file");
     return *elf;
@@ -37,16 +39,26 @@ std::map<u64, relocation> relocations_for(const elf_file& elf, const elf_section
 
 elf_code::elf_code(const named_file& binary, const named_file& extra_symbols,
                    const std::string& module_section)
-    : elf_(mapped_elf(binary))
+    : elf_(mapped_elf(binary.fd.get())), go_(go_source::open(elf_))
 {
+    // llvm-strip garbles the section headers that Go's linker used to write.
+    const bool has_garbled_sections = go_ && !open_bfd(binary.fd.get());
+    if (!elf_.has_section_headers() || has_garbled_sections) {
+        rebuilt_ = copy_with_section_headers(binary.fd.get(), elf_);
+        elf_ = mapped_elf(rebuilt_.get());
+    }
     if (!module_section.empty()) {
         module_section_ = elf_.section(module_section);
         if (!module_section_)
             fail("it has no section {}", module_section);
     }
-    symbols_.add_file(binary.fd.get(), elf_, module_section);
-    if (extra_symbols)
-        symbols_.add_file(extra_symbols.fd.get(), mapped_elf(extra_symbols), module_section);
+    symbols_.add_file(rebuilt_ ? rebuilt_.get() : binary.fd.get(), elf_, module_section);
+    languages_.add_file(elf_);
+    if (extra_symbols) {
+        const elf_file extra = mapped_elf(extra_symbols.fd.get());
+        symbols_.add_file(extra_symbols.fd.get(), extra, module_section);
+        languages_.add_file(extra);
+    }
     symbols_.finish();
 }
 
@@ -74,8 +86,12 @@ elf_symbols::match elf_code::function_at(link_address address)
     if (is_in_plt)
         return {.function = plt_stub_at(address)};
 
-    // A symbol without a size reaches to the next symbol, and so may seem to cover stripped functions.
     const elf_symbols::match found = symbols_.find(address);
+    if (go_ && !found.has_size)
+        if (const symbol* function = go_->function_at(address))
+            return {.function = function, .has_size = true};
+
+    // A symbol without a size reaches to the next symbol, and so may seem to cover stripped functions.
     const bool is_guess = found.function && !found.has_size;
     if (is_guess && function_starts_between(elf_, found.function->start, address))
         return {};

@@ -1,7 +1,9 @@
 #pragma once
 
 #include "libutil++/bfd/elf_symbols.h"
+#include "libutil++/bfd/mangling_evidence.h"
 #include "libutil++/bfd/op_bfd.h"
+#include "libutil++/debug/go_source.h"
 
 namespace op {
 
@@ -15,7 +17,11 @@ public:
     const elf_file& file() const { return elf_; }
     const elf_symbols& symbols() const { return symbols_; }
 
-    /// A function from the symbol tables, or a PLT stub.
+    /// Null unless it is a Go program.
+    go_source* go() { return go_.get(); }
+    mangling mangling_of(std::string_view name) { return languages_.mangling_of(name); }
+
+    /// A function from the symbol tables or from Go's own table, or a PLT stub.
     elf_symbols::match function_at(link_address address);
     /// Empty if the file does not hold them, as a debug file does not.
     std::string_view bytes_of(const symbol& function) const;
@@ -27,9 +33,12 @@ private:
     const symbol* plt_stub_at(link_address address);
     std::string describe_target(link_address target);
 
+    unique_fd rebuilt_; ///< stands in for a binary that has no usable section headers
     elf_file elf_;
     const elf_section* module_section_ = nullptr; ///< null unless the image is one section of a module
     elf_symbols symbols_;
+    std::unique_ptr<go_source> go_;
+    mangling_evidence languages_;
     std::optional<std::map<u64, symbol>> plt_stubs_; ///< by start; decoded when first needed
 };
 

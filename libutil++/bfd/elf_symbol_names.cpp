@@ -54,6 +54,7 @@ symbol elf_symbols::merge_entries(std::span<const entry> at_one_address, u64 siz
         const std::string_view name = name_of(candidate);
         return std::tuple(
             !candidate.has_type,               // a function before a label
+            name == "runtime.text",            // it marks the start of Go's code, and is no function
             bool{candidate.is_ifunc},          // the resolver's own name before its IFUNC's
             !has_symbol_version(name),         // a versioned name is part of a library's interface
             bool{candidate.is_local},          // a global before a local

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "libutil++/bfd/mangling.h"
 #include "libutil++/debug/debug_data.h"
 #include "libutil++/elf/debug_file.h"
 #include "libutil++/symbols/symbol.h"
@@ -33,6 +34,10 @@ public:
     virtual std::optional<source_frame> first_line_of(const symbol& function) = 0;
     /// The names of the identical functions that were folded into this code; empty if it is one function.
     virtual strings folded_into(const symbol&) { return {}; }
+    /// For the name of one of its functions, which may be an inlined one.
+    virtual mangling mangling_of(std::string_view) { return mangling::evident; }
+    /// Whether it has Go's function table, which gives names and lines where nothing else does.
+    virtual bool has_go_table() { return false; }
     /// The dwz and split DWARF files that the DWARF read so far refers to, but that cannot be used.
     virtual std::vector<missing_debug_file> missing_debug_files() { return {}; }
     /// The machine code; empty if no source of this image has it.
