@@ -4,6 +4,7 @@
 #include "daemon/track/mapped_file.h"
 #include "daemon/track/running_binaries.h"
 #include "libutil++/elf/build_id.h"
+#include "libutil++/elf/zip_archive.h"
 
 namespace op {
 namespace {
@@ -46,10 +47,11 @@ shared_file recorded_files::find(const mapping_record& mapping, image& described
         return {};
     shared_file file = program_root(system_view(root_)).open(path).file;
     const auto elf = file ? elf_file::read(file->fd()) : std::nullopt;
+    const bool may_hold_code = elf || (file && is_zip_archive(file->fd()));
     struct stat status {};
-    if (elf)
+    if (may_hold_code)
         status = file->status();
-    const bool is_mapped_inode = elf && mapping.inode == status.st_ino;
+    const bool is_mapped_inode = may_hold_code && mapping.inode == status.st_ino;
 
     if (is_path_ambiguous(recording_.survey, mapping) && !is_mapped_inode) {
         described.content.build_id.clear();

@@ -52,7 +52,7 @@ file_identity read_identity(const file_reference& reference)
 {
     file_identity found{.problem = "it is not an ELF file"};
     const int fd = reference.file->fd();
-    if (const auto elf = elf_file::read(fd))
+    if (const auto elf = elf_file::read(fd, reference.file->part()))
         found = {take_fingerprint(fd, *elf), elf->header().e_machine, elf->segments(), is_program(*elf)};
     if (!is_unwritten(reference))
         found = {.problem = "it was overwritten before the collector could read it; replace programs by "

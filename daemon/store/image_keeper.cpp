@@ -23,7 +23,7 @@ void copy_binary(const file_reference& original, saved_files& saved, u64 key, bo
             fail("the session keeps no copy, since it shrank or could not be read while it was copied");
         return std::move(*piece);
     };
-    saved.copy(key, static_cast<u64>(original.opened.st_size), read, is_public);
+    saved.copy(key, original.size(), read, is_public);
 }
 
 } // namespace
@@ -33,8 +33,9 @@ std::optional<file_identity> image_keeper::identify(const file_reference& file)
 {
     constexpr size_t most_identities = 2048;
     const struct stat& s = file.opened;
-    const std::array<i64, 5> version{static_cast<i64>(s.st_dev), static_cast<i64>(s.st_ino), s.st_size,
-                                     nanoseconds(s.st_mtim), nanoseconds(s.st_ctim)};
+    const std::array<i64, 6> version{
+        static_cast<i64>(s.st_dev), static_cast<i64>(s.st_ino), s.st_size,
+        nanoseconds(s.st_mtim),     nanoseconds(s.st_ctim),     static_cast<i64>(file.file->part().start)};
     if (const auto known = identities_.find(version); known != identities_.end())
         return known->second;
     if (identities_.size() >= most_identities)
@@ -64,7 +65,8 @@ void image_keeper::save(const image& described, const file_reference& file, save
     constexpr u64 hits_that_earn_a_copy_in_place = 16;
     file_notes& notes = *file.notes;
     const u64 key = described.content_key();
-    const std::optional<file_situation> now = inspect_binary(file, described.name);
+    const std::string& path = file.path_for(described.name);
+    const std::optional<file_situation> now = inspect_binary(file, path);
     if (!now)
         notes.why_not_kept = no_copy_for_hang;
     if (!now || !now->is_unwritten)
@@ -72,12 +74,12 @@ void image_keeper::save(const image& described, const file_reference& file, save
     notes.is_needed = false;
     const bool is_installed = now->is_in_place && is_system_path(described.name) && !file.is_removable;
     if (is_installed) // it is copied only if an upgrade takes it away
-        return hold({key, described.name, file, now->is_public, false});
+        return hold({key, path, file, now->is_public, false});
 
     const bool is_small_program =
         notes.identity && notes.identity->is_program && described.size <= small_program;
     const bool may_be_overwritten = !now->is_the_collector && (now->is_recent || is_small_program);
-    if (now->is_in_place && !may_be_overwritten) {
+    if (now->is_in_place && !may_be_overwritten && !file.member) { // a part of a file cannot be linked
         // A hard link has the original's mode but not the protection of its folders, and would keep an old
         // setuid program runnable.
         const bool may_be_linked = saved && now->is_public && !now->is_privileged;
@@ -102,7 +104,7 @@ void image_keeper::save(const image& described, const file_reference& file, save
         notes.why_not_kept = e.what();
         notes.is_needed = true;
         if (!file.is_removable)
-            hold({key, described.name, file, now->is_public, true});
+            hold({key, path, file, now->is_public, true});
     }
 }
 
@@ -113,10 +115,10 @@ void image_keeper::keep(image& described, file_reference file, saved_files* save
     const bool needs_bytes = !notes.identity || (prominent && notes.is_needed);
     bool has_vanished = false;
     if (needs_bytes && !file.is_open()) {
-        const opened_file again = reopen_binary(file, described.name);
+        const opened_file again = reopen_binary(file, file.path_for(described.name));
         has_vanished = again.cause == ENOENT;
         if (again.file)
-            file.file = hold_file(again.file);
+            file.file = hold_file(file.own_part_of(again.file));
     }
     if (file.is_open() && !notes.identity)
         notes.identity = identify(file);
@@ -130,7 +132,7 @@ void image_keeper::keep(image& described, file_reference file, saved_files* save
     described.machine = found.machine;
     described.segments = found.segments;
     described.problem = found.problem;
-    described.size = static_cast<u64>(file.opened.st_size);
+    described.size = file.size();
     described.mtime = nanoseconds(file.opened.st_mtim);
     described.ctime = nanoseconds(file.opened.st_ctim);
     described.inode = file.opened.st_ino;

@@ -38,7 +38,7 @@ private:
     static bool settle(held_file& held, saved_files& saved);
 
     size_t most_held_;
-    std::map<std::array<i64, 5>, file_identity> identities_; ///< by device, inode, size and times
+    std::map<std::array<i64, 6>, file_identity> identities_; ///< by device, inode, size, times and member
     std::deque<held_file> held_;
 };
 

@@ -31,6 +31,12 @@ program_file::program_file(unique_fd fd, file_device device)
     fstat(fd_.get(), &status_);
 }
 
+program_file::program_file(std::shared_ptr<const program_file> archive, byte_range member)
+    : archive_(std::move(archive)), part_(member), device_(archive_->device_), status_(archive_->status_),
+      file_system_type_(archive_->file_system_type_), is_closed_by_pool_(false)
+{
+}
+
 /// FUSE asks its server at each close(), and the last close of a deleted file writes to the disk.
 program_file::~program_file()
 {
@@ -62,7 +68,7 @@ std::optional<struct stat> current_status(const shared_file& file)
 
 std::optional<std::string> read_program_file(const shared_file& file, u64 offset, size_t size)
 {
-    return try_file_call(file->device(), [=] { return read_at(file->fd(), offset, size); });
+    return try_file_call(file->device(), [=] { return read_at(file->fd(), file->part(), offset, size); });
 }
 
 } // namespace op

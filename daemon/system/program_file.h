@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/system/file_job.h"
+#include "libutil++/os/byte_range.h"
 #include "libutil++/os/file.h"
 
 #include <memory>
@@ -13,11 +14,16 @@ class program_file {
 public:
     /// Asks the file system about the file, so it can block.
     program_file(unique_fd fd, file_device device);
+    /// A member of an archive. It shares the archive's descriptor and status, and never blocks.
+    program_file(std::shared_ptr<const program_file> archive, byte_range member);
     program_file(const program_file&) = delete;
     program_file& operator=(const program_file&) = delete;
     ~program_file();
 
-    int fd() const { return fd_.get(); }
+    int fd() const { return archive_ ? archive_->fd() : fd_.get(); }
+    /// Which bytes at fd() are this file's: all, unless it is a member of an archive.
+    byte_range part() const { return part_; }
+    u64 size() const { return std::min(part_.size, static_cast<u64>(status_.st_size)); }
     file_device device() const { return device_; }
     /// As it was when the file was opened; all zeros if its file system failed to say.
     const struct stat& status() const { return status_; }
@@ -28,6 +34,8 @@ public:
 
 private:
     unique_fd fd_;
+    std::shared_ptr<const program_file> archive_;
+    byte_range part_;
     file_device device_;
     struct stat status_ {};
     u32 file_system_type_;

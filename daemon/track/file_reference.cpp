@@ -23,6 +23,11 @@ shared_file hold_file(shared_file file)
             }};
 }
 
+shared_file file_reference::own_part_of(shared_file whole) const
+{
+    return member ? std::make_shared<program_file>(std::move(whole), member->bytes) : whole;
+}
+
 bool file_reference::has_bytes_of(const struct stat& other) const
 {
     return is_same_inode(other, opened) && other.st_size == opened.st_size &&

@@ -4,7 +4,10 @@
 
 namespace op {
 
-image_file::image_file(u64 device, u64 inode) : device_(device), inode_(inode) {}
+image_file::image_file(u64 device, u64 inode, std::optional<archive_member> member)
+    : device_(device), inode_(inode), reference_{.member = std::move(member)}
+{
+}
 
 image_file::~image_file() = default;
 
@@ -20,7 +23,7 @@ void image_file::open(shared_file file, image found, bool is_removable)
 {
     found_ = std::make_unique<image>(std::move(found));
     reference_.opened = file->status();
-    reference_.file = hold_file(std::move(file));
+    reference_.file = hold_file(reference_.own_part_of(std::move(file)));
     reference_.notes = std::make_shared<file_notes>();
     reference_.is_removable = is_removable;
     is_closed_at_times_ = is_removable;
@@ -38,7 +41,7 @@ bool image_file::reopen(shared_file file, bool is_removable)
 {
     if (!reference_.has_bytes_of(file->status()))
         return false;
-    reference_.file = hold_file(std::move(file));
+    reference_.file = hold_file(reference_.own_part_of(std::move(file)));
     if (table_)
         table_->set_file(opened());
     if (is_removable)

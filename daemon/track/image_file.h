@@ -18,7 +18,7 @@ class unwind_table;
 class image_file {
 public:
     /// The device and inode are those of the mapping's record; 0 if it has none.
-    image_file(u64 device, u64 inode);
+    image_file(u64 device, u64 inode, std::optional<archive_member> member = {});
     ~image_file();
 
     u64 device() const { return device_; }

@@ -138,6 +138,7 @@ void image_registry::forget_unmapped(const std::function<bool(const live_image&)
         const bool is_unmapped = image.use_count() == 1;
         return is_unmapped && image->described.kind == image_kind::file && !is_kept(*image);
     });
+    std::erase_if(archives_, [](const auto& entry) { return entry.first.expired(); });
 }
 
 void image_registry::end_interval(u64 first_sample)

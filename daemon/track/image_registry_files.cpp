@@ -61,6 +61,8 @@ void image_registry::open_file(const live_image& image, const mapping_record& ma
 void image_registry::use_binary(const live_image& image, found_binary found)
 {
     image_file& file = *image.file;
+    if (file.for_keeper().member) // what was found is its archive
+        found.described.name = image.described.name;
     const bool is_first_opening = !file.was_ever_opened();
     bool is_released_after_pass = false;
     if (is_first_opening && found.file) {
@@ -115,7 +117,7 @@ void image_registry::open_through(const live_image& image, i32 task, runtime_add
                                 .device = image.file->device(),
                                 .inode = image.file->inode(),
                                 .build_id = image.described.content.build_id,
-                                .name = image.described.name};
+                                .name = image.file->for_keeper().path_for(image.described.name)};
     if (image.described.kind == image_kind::vdso)
         open_vdso(image, mapped);
     else

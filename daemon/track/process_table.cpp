@@ -107,7 +107,12 @@ void process_table::add_mapping(tracked_process& owner, const mapping_record& ma
                 owner.rereads_due = rereads_after_suspect_mapping;
         }
     }
-    owner.code.edit().assign(mapped.start.value, mapped.end.value, std::move(added));
+    owner.code.edit().assign(mapped.start.value, mapped.end.value, added);
+
+    const bool may_be_archive = added.image && added.image->described.name != owner.app;
+    if (may_be_archive)
+        for (const image_registry::mapped_member& member : images_.members_mapped(added.image, mapped))
+            owner.code.edit().assign(member.start.value, member.end.value, {member.image, member.bias});
 }
 
 /// No record names a process's executable. It is the first file that is mapped after an exec.

@@ -15,10 +15,10 @@ void file_blocks::keep(block* arrived)
 const std::string* file_blocks::find(const shared_file& file, u64 number)
 {
     const auto load = [number](const program_file& from) -> std::optional<block> {
-        const auto file_size = static_cast<u64>(from.status().st_size);
+        const u64 file_size = from.size();
         const u64 start = std::min(number * block_size, file_size);
         const auto size = static_cast<size_t>(std::min<u64>(block_size, file_size - start));
-        std::string bytes = read_at(from.fd(), start, size);
+        std::string bytes = read_at(from.fd(), from.part(), start, size);
         if (bytes.size() != size)
             return std::nullopt;
         return block{number, std::move(bytes)};

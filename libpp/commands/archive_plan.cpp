@@ -3,6 +3,7 @@
 #include "libpp/sources/source_doubts.h"
 #include "libutil++/base/error.h"
 #include "libutil++/debug/dwarf_lines.h"
+#include "libutil++/elf/zip_archive.h"
 #include "libutil++/proc/modules.h"
 
 #include <set>
@@ -46,7 +47,7 @@ std::string place_of_debug_file(const image& described, const opened_image& open
     if (was_found_by_build_id && described.content.has_strong_id())
         return system_debug_folder + build_id_path(described.content.build_id);
 
-    const unique_fd file = open_regular(opened.binary_path);
+    const unique_fd file = open_file_or_member(opened.binary_path);
     const std::optional<elf_file> elf = file ? elf_file::read(file.get()) : std::nullopt;
     std::string name = elf ? debug_link_name(*elf) : "";
     if (name.empty())
@@ -58,7 +59,7 @@ std::string place_of_debug_file(const image& described, const opened_image& open
 void plan_dwarf_parts(const std::string& dwarf_path, const std::string& dwarf_place,
                       const strings& debug_roots, archive_plan& plan)
 {
-    unique_fd dwarf = open_regular(dwarf_path);
+    unique_fd dwarf = open_file_or_member(dwarf_path);
     if (!dwarf)
         return;
     dwarf_lines lines({std::move(dwarf), dwarf_path}, debug_roots, "");

@@ -5,6 +5,7 @@
 #include "libop/session/session_dir.h"
 #include "libutil++/base/error.h"
 #include "libutil++/debug/source_path.h"
+#include "libutil++/elf/zip_archive.h"
 #include "libutil++/os/progress.h"
 
 namespace op {
@@ -20,12 +21,12 @@ void refuse_to_overwrite(const std::string& original, const std::string& copy)
 /// others only if they can read the original where it is.
 bool copy_into(const folder& top, const std::string& place, const std::string& original)
 {
-    const unique_fd source = open_regular(original);
+    const unique_fd source = open_file_or_member(original);
     if (!source)
         return false;
     const struct stat status = status_of(source.get());
     const mode_t execute_bits = status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH);
-    const mode_t read_write_bits = is_readable_by_all(original) ? 0644 : 0600;
+    const mode_t read_write_bits = is_readable_by_all(archive_of_path(original)) ? 0644 : 0600;
     const unique_fd copy = top.create_below(place, execute_bits | read_write_bits);
     copy_contents(source.get(), copy.get(), static_cast<u64>(status.st_size), top.path() + place);
     // OProfile's sessions know a binary by its mtime.

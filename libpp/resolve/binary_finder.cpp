@@ -4,6 +4,7 @@
 #include "libutil++/base/error.h"
 #include "libutil++/debug/debuginfod.h"
 #include "libutil++/debug/expand.h"
+#include "libutil++/elf/zip_archive.h"
 #include "libutil++/proc/modules.h"
 
 #include <set>
@@ -48,7 +49,7 @@ public:
         const std::string& path = candidate.path;
         result_.searched.push_back(path);
         try {
-            unique_fd fd = is_module_file(path) ? open_expanded(path) : open_regular(path);
+            unique_fd fd = is_module_file(path) ? open_expanded(path) : open_file_or_member(path);
             if (!fd && errno == EACCES)
                 result_.refused.push_back({path, file_fault::unreadable, errno_text()});
             try_file({std::move(fd), path}, candidate.origin);

@@ -3,6 +3,7 @@
 #include "libop/session/saved_files.h"
 #include "libpp/resolve/image_match.h"
 #include "libutil++/elf/debug_file.h"
+#include "libutil++/elf/zip_archive.h"
 #include "libutil++/proc/modules.h"
 
 namespace op {
@@ -53,6 +54,20 @@ strings candidate_paths::under_root(const std::string& root, const image& wanted
     return paths;
 }
 
+/// For a library from inside a zip archive: the same member of the archives that the user has named.
+strings candidate_paths::in_copies_of_archive(const image& wanted)
+{
+    const std::string archive = archive_of_path(wanted.name);
+    if (archive == wanted.name)
+        return {};
+    strings paths = places_.named_files;
+    for (const std::string& folder : places_.image_path)
+        append_paths(paths, index_.files_named_like(folder, archive));
+    for (std::string& path : paths)
+        path += wanted.name.substr(archive.size());
+    return paths;
+}
+
 strings candidate_paths::named_by_user(const image& wanted, const std::string& kernel_release)
 {
     const std::string name = name_to_search_by(wanted);
@@ -69,6 +84,7 @@ strings candidate_paths::named_by_user(const image& wanted, const std::string& k
                      files_with_build_id(folder, wanted.content.build_id, debug_file_can_stand_in(wanted)));
         append_paths(paths, index_.files_named_like(folder, name));
     }
+    append_paths(paths, in_copies_of_archive(wanted));
     // If the content cannot be checked, the name is the only evidence, so sharing its stem is not enough.
     if (is_unverifiable(wanted))
         std::erase_if(paths,

@@ -31,6 +31,7 @@ public:
 
 private:
     strings under_root(const std::string& root, const image& wanted, const std::string& kernel_release);
+    strings in_copies_of_archive(const image& wanted);
     strings named_by_user(const image& wanted, const std::string& kernel_release);
 
     search_places places_;
