@@ -1,6 +1,7 @@
 #include "daemon/unwind/rule_finder.h"
 
 #include "daemon/unwind/dwarf_rules.h"
+#include "daemon/unwind/go_rules.h"
 
 namespace op {
 namespace {
@@ -97,6 +98,9 @@ std::optional<unwind_rule> rule_finder::derive(frame_position frame, row_extent&
     };
     if (rules.overriding_rule)
         if (auto rule = rules.overriding_rule(frame, code_.read))
+            return rule;
+    if (layout_->go)
+        if (auto rule = rule_from_go_table(*layout_->go, code_.read, frame.address, rules.cpu, row))
             return rule;
     if (auto rule = rule_in(find_in_eh_frame(frame.address)))
         return rule;

@@ -3,6 +3,8 @@
 #include "daemon/system/program_root.h"
 #include "libutil++/elf/compressed_section.h"
 #include "libutil++/elf/debug_file.h"
+#include "libutil++/elf/plt_search.h"
+#include "libutil++/symbols/go_search.h"
 
 namespace op {
 namespace {
@@ -99,7 +101,7 @@ bool image_layout::is_plt(link_address address) const
 
 std::optional<image_layout> load_image_layout(const program_file& image)
 {
-    const std::optional<elf_file> elf = elf_file::read(image.fd());
+    const std::optional<elf_file> elf = elf_file::read(image.fd(), image.part());
     if (!elf && fails_to_be_read(image))
         return std::nullopt;
     image_layout layout;
@@ -108,13 +110,17 @@ std::optional<image_layout> load_image_layout(const program_file& image)
     if (!elf || !layout.architecture)
         return layout;
 
-    layout.segments = segments_within(*elf, static_cast<u64>(image.status().st_size));
+    layout.segments = segments_within(*elf, image.size());
     layout.address_size = address_size_of(*elf);
     layout.entry_point = link_address(layout.architecture->cpu.without_thumb_bit(elf->header().e_entry));
     layout.has_eh_frame_section = elf->has_contents(".eh_frame");
     for (const elf_section& section : elf->sections())
         if (section.is_code() && section.is_plt() && layout.plts.size() < most_plt_sections)
             layout.plts.push_back({link_address(section.header.sh_addr), section.header.sh_size});
+    if (!elf->has_section_headers())
+        for (const plt_range& plt : search_for_plt(*elf))
+            layout.plts.push_back({plt.start, plt.size});
+    layout.go = find_go_table(*elf);
     for (const GElf_Phdr& header : elf->program_headers()) {
         const link_address start(header.p_vaddr);
         if (header.p_type == layout.architecture->index_segment_type)
@@ -128,7 +134,7 @@ std::optional<image_layout> load_image_layout(const program_file& image)
 
 std::optional<loaded_cfi> load_eh_frame(const program_file& image, const memory_loan::ledger& lent)
 {
-    const std::optional<elf_file> elf = elf_file::read(image.fd());
+    const std::optional<elf_file> elf = elf_file::read(image.fd(), image.part());
     if (!elf)
         return std::nullopt;
     const elf_section* section = elf->section(".eh_frame");
@@ -138,7 +144,7 @@ std::optional<loaded_cfi> load_eh_frame(const program_file& image, const memory_
 std::optional<loaded_cfi> load_debug_frame(const program_file& image, const std::string& path,
                                            const memory_loan::ledger& lent)
 {
-    const std::optional<elf_file> elf = elf_file::read(image.fd());
+    const std::optional<elf_file> elf = elf_file::read(image.fd(), image.part());
     if (!elf)
         return std::nullopt;
     if (const elf_section* own = elf->section(".debug_frame"))

@@ -4,6 +4,7 @@
 #include "daemon/unwind/architecture_rules.h"
 #include "daemon/unwind/fde_index.h"
 #include "libutil++/elf/elf_file.h"
+#include "libutil++/symbols/go_table.h"
 
 /// The parts of an unwind table that are read from files in one go. These functions can block or take long,
 /// so they run in file calls. Each gives nothing if a file cannot be read now.
@@ -25,6 +26,7 @@ struct image_layout {
     code_range own_index; ///< the segment that has the architecture's `index_segment_type`
     std::optional<linked_fde_index> eh_frame_index;
     bool has_eh_frame_section = false;
+    std::optional<go_layout> go; ///< of a Go program's function table
 
     bool is_plt(link_address address) const;
     /// In bytes.

@@ -1,0 +1,148 @@
+// Go's function table must say what the symbols, DWARF and .debug_frame of the same program say.
+#include "daemon/unwind/dwarf_rules.h"
+#include "daemon/unwind/go_rules.h"
+#include "daemon/unwind/table_loading.h"
+#include "daemon/unwind/unwind_budget.h"
+#include "libutil++/bfd/op_bfd.h"
+#include "libutil++/elf/dynamic_section.h"
+#include "libutil++/symbols/go_search.h"
+#include "tests/fixtures.h"
+
+#include <gtest/gtest.h>
+
+namespace op {
+namespace {
+
+struct go_build {
+    const char* title;
+    bool is_recent_release; ///< that of utils/install-runtimes, and not Debian's
+    const char* environment;
+    const char* flags;
+    const char* stripping; ///< llvm-objcopy's flag
+};
+
+std::ostream& operator<<(std::ostream& out, const go_build& build)
+{
+    return out << build.title;
+}
+
+class go_program : public testing::TestWithParam<go_build> {
+protected:
+    void SetUp() override
+    {
+        const go_build& build = GetParam();
+        const std::string top = FIXTURES_FOLDER "/../..";
+        const char* runtimes = std::getenv("OPSUITE_RUNTIMES");
+        const std::string recent = (runtimes ? runtimes : top + "/build/runtimes") + "/go/bin/go";
+        const std::string go = build.is_recent_release ? recent : "/usr/bin/go";
+        if (!path_exists(go) && !std::getenv("OPSUITE_NO_SKIP"))
+            GTEST_SKIP() << go << " is missing";
+        const std::string command =
+            strf("cd {} && GOCACHE={}/build/go-cache GO111MODULE=off {} {} build {} -o whole "
+                 "{}/tests/workloads/inlined.go && llvm-objcopy {} whole stripped && echo built",
+                 place_.path(), absolute_path(top), build.environment, go, build.flags, top, build.stripping);
+        ASSERT_EQ(output_of(command), "built\n");
+    }
+
+    named_file file(const char* name) const { return {open_regular(place_.path() + "/" + name), name}; }
+
+    /// Spread over all of Go's functions.
+    static std::vector<link_address> addresses_in(const go_table& table, const go_layout& layout)
+    {
+        const u64 step = 37 * u64{layout.pc_quantum};
+        std::vector<link_address> addresses;
+        const link_address end = table.start_of(layout.function_count).value_or(link_address());
+        for (link_address at = table.start_of(0).value_or(end); at < end; at = at + step)
+            addresses.push_back(at);
+        return addresses;
+    }
+
+private:
+    scratch place_;
+};
+
+/// The symbol table marks functions of the older calling convention, and Go 1.19's own table abbreviates the
+/// types of generic ones.
+std::string plain_go_name(std::string name)
+{
+    if (name.ends_with(".abi0"))
+        name.resize(name.rfind('.'));
+    return name.substr(0, name.find('['));
+}
+
+strings described_frames(const std::vector<source_frame>& frames)
+{
+    strings texts;
+    for (const source_frame& frame : frames)
+        texts.push_back(
+            strf("{} {}:{}", plain_go_name(frame.function), base_name(frame.where.file), frame.where.line));
+    return texts;
+}
+
+TEST_P(go_program, has_the_same_names_lines_and_frame_sizes_when_it_is_stripped)
+{
+    const named_file stripped_file = file("stripped");
+    const elf_file elf = elf_file::read(stripped_file.fd.get()).value();
+    const go_layout layout = find_go_table(elf).value();
+    const load_segments segments = elf.segments();
+    const code_reader read = [&](link_address at, size_t size) {
+        return loaded_bytes(elf, segments, at, size);
+    };
+    const architecture& cpu = architecture_of_elf_machine(elf.header().e_machine);
+
+    const auto stripped = open_elf({file("stripped")});
+    const auto whole = open_elf(
+        {.binary = file("whole"), .find_dwarf = [&] { return std::pair(file("whole"), strings()); }});
+    unwind_budget budget;
+    const loaded_cfi cfi = load_debug_frame(*adopt_file(file("whole").fd), "", budget.ledger()).value();
+    ASSERT_TRUE(cfi.section);
+
+    size_t inlined = 0, stepped = 0;
+    std::vector<u64> with_other_lines;
+    for (const link_address address : addresses_in(go_table(layout, read), layout)) {
+        SCOPED_TRACE(strf("at {:#x}", address.value));
+        const symbol* expected = whole->symbol_at(address);
+        const symbol* found = stripped->symbol_at(address);
+        const std::optional<frame_description> fde = cfi.section->find(address);
+        if (!fde || !fde->covers(address)) { // padding, or C code
+            ASSERT_TRUE(!found || (expected && found->start == expected->start));
+            continue;
+        }
+        ASSERT_TRUE(expected && found);
+        ASSERT_EQ(plain_go_name(found->name), plain_go_name(expected->name));
+        ASSERT_EQ(found->start, expected->start);
+        ASSERT_EQ(found->size, expected->size);
+
+        const std::vector<source_frame> frames = stripped->source_at(address, true);
+        // Go's DWARF leaves out the calls that are inlined into its wrappers.
+        const bool is_wrapper = !frames.empty() && frames.back().where.file == "<autogenerated>";
+        if (!is_wrapper && described_frames(frames) != described_frames(whole->source_at(address, true)))
+            with_other_lines.push_back(address.value);
+        inlined += frames.size() > 1;
+
+        row_extent row;
+        const unwind_rule rule = rule_from_go_table(layout, read, address, cpu, row).value();
+        if (rule.what == unwind_rule::kind::step && !rule.signal_frame) {
+            EXPECT_EQ(rule, rule_from_fde(*fde, address, cpu, row)) << found->name;
+            ++stepped;
+        }
+    }
+    // In Go 1.19 the two differ on a few NOPs that align a loop.
+    EXPECT_LE(with_other_lines.size(), 5U) << testing::PrintToString(with_other_lines);
+    EXPECT_GT(inlined, 300U);
+    EXPECT_GT(stepped, 2000U);
+}
+
+// Go compiles its runtime for each new target, which takes seconds, so each build covers several things.
+const go_build go_builds[] = {
+    {"plain", false, "", "", "--strip-all"},
+    {"linked_by_gcc_without_sections", false, "CGO_ENABLED=1", "-ldflags=-linkmode=external",
+     "--strip-sections"},
+    {"arm", false, "GOARCH=arm", "", "--strip-all"},
+    {"recent_pie_linked_by_lld", true, "CGO_ENABLED=1 CC=gcc",
+     "-buildmode=pie -ldflags='-linkmode=external -extldflags=-fuse-ld=lld'", "--strip-all"},
+};
+INSTANTIATE_TEST_SUITE_P(builds, go_program, testing::ValuesIn(go_builds), testing::PrintToStringParamName());
+
+} // namespace
+} // namespace op
