@@ -29,6 +29,8 @@ void ask_for_what_listing_needs(const listing_options& listing, profile_options&
     options.code = true;
     options.lines = listing.source;
     options.merge_lib = false;
+    if (listing.assembly) // each compilation has code of its own
+        options.merge_tiers = false;
     options.filter_takes_parts = true;
     options.groups_are_columns = true;
     options.wall = wall_use::if_split;

@@ -125,6 +125,7 @@ int run_opreport(opreport_request request)
     spec.main.selects_by_callers = shows_stacks;
     if (spec.baseline) {
         spec.baseline->selects_by_callers = shows_stacks;
+        request.report.options.is_compared = true;
         request.report.options.wall = wall_use::always; // one side may have only run, or only waited
     }
     report_source source(request.report, spec.main);

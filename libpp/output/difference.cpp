@@ -1,7 +1,7 @@
 #include "libpp/output/difference.h"
 
-#include "libpp/output/name_pairing.h"
 #include "libpp/output/row_order.h"
+#include "libpp/output/row_pairing.h"
 #include "libpp/output/significance.h"
 #include "libpp/profile/events.h"
 #include "libpp/select/wall.h"
@@ -44,77 +44,6 @@ void check_comparable(const profile& before, const profile& after)
     fail("the two profiles differ in their events; choose one with {} inside the {} braces",
          terms_for_one_event(baseline_has_more ? before : after), baseline_has_more ? "first" : "second");
 }
-
-/// What a row is known by in both profiles.
-struct pairing_key {
-    size_t heading;
-    std::string app;
-    std::string image;
-    std::string symbol;
-    size_t namesakes_before = 0; ///< static functions of one name are paired in order of address
-
-    auto operator<=>(const pairing_key&) const = default;
-};
-
-/// Pairs the rows of two profiles, whatever the threshold.
-class row_pairer {
-public:
-    row_pairer(const profile& before, const profile& after, layout how)
-        : how_(std::move(how)), paired_name_(before, after), none_(after.classes.size())
-    {
-        how_.threshold = 0;
-        add_side(after, &difference_row::new_counts);
-        add_side(before, &difference_row::old_counts);
-        std::ranges::stable_sort(symbols, {}, &difference_row::heading);
-    }
-
-    std::vector<difference_row> groups;
-    std::vector<difference_row> symbols;
-
-private:
-    void add_side(const profile& side, tallies difference_row::*counts)
-    {
-        std::vector<size_t> headings(side.groups.size());
-        for (const u32 group : arrange_groups(side, how_)) {
-            const auto [known, is_new] = group_numbers_.try_emplace(side.groups[group].values, groups.size());
-            if (is_new)
-                groups.push_back({&side, group, nullptr, known->second, none_, none_});
-            groups[known->second].*counts = side.groups[group].counts;
-            headings[group] = known->second;
-        }
-        const std::map<const symbol_row*, pairing_key> keys = pairing_keys_of(side, headings);
-        for (const symbol_row* row : arrange_rows(side, side.rows, how_)) {
-            const auto [known, is_new] = symbol_numbers_.try_emplace(keys.at(row), symbols.size());
-            if (is_new)
-                symbols.push_back({&side, row->group, row, headings[row->group], none_, none_});
-            symbols[known->second].*counts = row->counts;
-        }
-    }
-
-    std::map<const symbol_row*, pairing_key> pairing_keys_of(const profile& side,
-                                                             const std::vector<size_t>& headings) const
-    {
-        std::map<const symbol_row*, pairing_key> keys;
-        std::map<pairing_key, size_t> namesakes;
-        for (const symbol_row* row : arrange_rows(side, side.rows, {.sort = {sort_key::vma}})) {
-            const function& subject = side.functions[row->function];
-            pairing_key key{headings[row->group], paired_name_(side.apps[row->app]),
-                            paired_name_(side.binary_of(row->function).path)};
-            if (subject.found)
-                key.symbol = subject.name + inlined_in(side, row->function);
-            const size_t earlier = namesakes[key]++;
-            key.namesakes_before = earlier;
-            keys.emplace(row, std::move(key));
-        }
-        return keys;
-    }
-
-    layout how_;
-    const name_pairing paired_name_;
-    const tallies none_;
-    std::map<strings, size_t> group_numbers_; ///< by the labels' values
-    std::map<pairing_key, size_t> symbol_numbers_;
-};
 
 /// Measured time is exact, however few the waits that make it up. So it is taken to be no noisier than if a
 /// clock had sampled it: the one that it is added to, or else the default one.
@@ -176,7 +105,7 @@ void judge_significance(difference_row& row, const profile& before, const profil
 comparison compare_profiles(const profile& before, const profile& after, const layout& how)
 {
     check_comparable(before, after);
-    row_pairer paired(before, after, how);
+    paired_rows paired = pair_rows(before, after, how);
     std::vector<difference_row> rows = how.symbols ? std::move(paired.symbols) : paired.groups;
     const size_t tests = count_tests(rows, after);
     std::erase_if(rows, [&](const difference_row& row) {
@@ -185,7 +114,7 @@ comparison compare_profiles(const profile& before, const profile& after, const l
     });
     for (difference_row& row : rows)
         judge_significance(row, before, after, tests);
-    return {before, std::move(paired.groups), std::move(rows)};
+    return {before, std::move(paired.groups), std::move(rows), std::move(paired.summed_rows)};
 }
 
 } // namespace op

@@ -8,7 +8,7 @@ namespace op {
 struct difference_row {
     const profile* owner = nullptr;     ///< the new profile, or the baseline if only that has the row
     u32 group = 0;                      ///< in `owner`
-    const symbol_row* symbol = nullptr; ///< in `owner`; null for a whole group
+    const symbol_row* symbol = nullptr; ///< of `owner`; null for a whole group
     size_t heading = 0;                 ///< its group, in `comparison::groups`
     tallies old_counts;
     tallies new_counts;
@@ -16,7 +16,7 @@ struct difference_row {
     double points = 0;        ///< the largest significant rise of its share, in percentage points
 };
 
-/// A differential profile. It points into both profiles.
+/// A differential profile. It points into both profiles, which were built with `is_compared`.
 struct comparison {
     const profile& baseline;
     /// All groups of either profile. Here and in `rows`, the new profile's come first, in its order.
@@ -24,6 +24,8 @@ struct comparison {
     /// What is compared: the symbols, group by group, or for a layout without symbols the groups. Those that
     /// are below the threshold in both profiles are left out.
     std::vector<difference_row> rows;
+    /// What the rows' `symbol` points to, for each profile.
+    std::vector<std::unique_ptr<std::vector<symbol_row>>> summed_rows;
 };
 
 /// Pairs functions by their name and their image's name, so that a rebuilt binary matches, and groups by

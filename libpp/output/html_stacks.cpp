@@ -114,10 +114,12 @@ std::vector<u32> html_stacks::add_frames(const profile& side)
         const function& subject = side.functions[number];
         const binary& holder = side.binary_of(number);
         page_frame made{side.frame_name(number), holder.name, colour_class_of(holder.kind)};
-        if (pairing_)
+        if (pairing_) {
+            made.name = pairing_->of_function(made.name);
             made.image = (*pairing_)(holder.path);
-        else if (subject.inlined_into == no_index)
+        } else if (subject.inlined_into == no_index) {
             made.namesakes_before = namesakes[{subject.binary, subject.name}]++;
+        }
         numbers.push_back(frames_.add(made));
     }
     return numbers;

@@ -1,5 +1,6 @@
 #include "libpp/output/name_pairing.h"
 
+#include "libpp/output/moved_functions.h"
 #include "libpp/profile/events.h"
 
 namespace op {
@@ -22,6 +23,7 @@ std::string dominant_app_of(const profile& sampled)
 } // namespace
 
 name_pairing::name_pairing(const profile& before, const profile& after)
+    : moved_functions_(find_moved_functions(before, after))
 {
     const std::string old_app = dominant_app_of(before);
     const std::string new_app = dominant_app_of(after);
@@ -37,6 +39,12 @@ std::string name_pairing::operator()(const std::string& path) const
     const size_t version = name.find(".so.");
     const size_t process_id = name.find(" (tgid:");
     return std::string(name.substr(0, std::min(version, process_id)));
+}
+
+const std::string& name_pairing::of_function(const std::string& name) const
+{
+    const auto moved = moved_functions_.find(name);
+    return moved == moved_functions_.end() ? name : moved->second;
 }
 
 } // namespace op

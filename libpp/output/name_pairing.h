@@ -11,10 +11,13 @@ class name_pairing {
 public:
     name_pairing(const profile& before, const profile& after);
     std::string operator()(const std::string& path) const;
+    /// The name by which a function of either profile is paired: the one that it has in the new profile.
+    const std::string& of_function(const std::string& name) const;
 
 private:
     std::string old_app_; ///< empty, as is `new_app_`, unless each profile is of one application
     std::string new_app_;
+    std::map<std::string, std::string> moved_functions_; ///< by their old names
 };
 
 } // namespace op

@@ -63,7 +63,7 @@ void xml_symbols::add_details(xml_node table, u32 id, const xml_classes& classes
 void xml_symbols::add_code(xml_node table, u32 id) const
 {
     const function& described = sampled_.functions[functions_[id]];
-    if (!described.found)
+    if (!described.found || described.stands_for_variants) // the latter is several pieces of code
         return;
     std::string digits = to_hex(described.source->code_of(*described.found));
     if (digits.empty())

@@ -58,7 +58,9 @@ struct function {
     u32 declared_in = no_index; ///< in `profile::source_files`
     bool selected = true;       ///< by -i and -e
     bool is_stub = false;       ///< made by the linker or the module loader
-    strings twins;              ///< the names of all identical functions that were folded into this code
+    /// It has the samples of all symbols for which name_of_variants() gives its name. `found` is one of them.
+    bool stands_for_variants = false;
+    strings twins; ///< the names of all identical functions that were folded into this code
 };
 
 /// One of the functions that an address lies in, and the line there.

@@ -1,5 +1,6 @@
 #include "libpp/profile/function_resolver.h"
 
+#include "libpp/profile/function_variants.h"
 #include "libutil++/bfd/folding.h"
 
 namespace op {
@@ -93,47 +94,75 @@ function function_resolver::unnamed_code(u32 binary_number, u32 image_number)
             .is_stub = binaries_.open(image_number).holds_stubs};
 }
 
-function function_resolver::named_function(u32 binary_number, u32 image_number, const symbol& found)
+/// Of several variants, the one that starts at the lowest line stands for the function. A JIT may also
+/// compile just a running loop, and may give one tier no lines.
+void function_resolver::look_up_first_line(function& described, op_bfd& source, const symbol& found)
 {
+    const std::optional<source_frame> first = options_.lines ? source.first_line_of(found) : std::nullopt;
+    if (!first)
+        return;
+    if (described.declared_in == no_index) {
+        described.declared = first->where;
+        described.declared_in = source_of(described.binary, *first);
+    }
+    keep_lowest_line(described.declared, first->where);
+}
+
+function function_resolver::named_function(const identity& wanted, u32 image_number, const symbol& found)
+{
+    const u32 binary_number = wanted.binary;
+    const std::string name = wanted.variants_name.value_or(found.name);
     const opened_image& opened = binaries_.open(image_number);
     const image_kind kind = profile_.binaries[binary_number].kind;
     function made{.binary = binary_number,
                   .image = image_number,
-                  .system_name = printable(found.name),
+                  .system_name = printable(name),
                   .start = shown_start(found, kind),
                   .found = &found,
                   .source = opened.source.get(),
-                  .selected = passes_symbol_filters(found.name, found.aliases),
-                  .is_stub = opened.holds_stubs || found.name.ends_with("@plt")};
+                  .selected =
+                      wanted.variants_name ? wanted.is_selected : passes_symbol_filters(name, found.aliases),
+                  .is_stub = opened.holds_stubs || found.name.ends_with("@plt"),
+                  .stands_for_variants = wanted.variants_name.has_value()};
 
-    for (const std::string& name : names_folded_into(found, kind, *opened.source))
-        made.twins.push_back(shown_name(name));
+    for (const std::string& twin : names_folded_into(found, kind, *opened.source))
+        made.twins.push_back(shown_name(twin));
     std::sort(made.twins.begin(), made.twins.end());
-    made.name = made.twins.empty() ? shown_name(found.name) : name_of_folded_code(made.twins);
+    made.name = made.twins.empty() ? shown_name(name) : name_of_folded_code(made.twins);
 
-    const std::optional<source_frame> first_line =
-        options_.lines ? opened.source->first_line_of(found) : std::nullopt;
-    if (first_line) {
-        made.declared = first_line->where;
-        made.declared_in = source_of(binary_number, *first_line);
-    }
+    look_up_first_line(made, *opened.source, found);
     return made;
+}
+
+function_resolver::identity function_resolver::identity_of(u32 image_number, const symbol* found)
+{
+    identity wanted{.binary = binaries_.binary_of(image_number)};
+    if (!found)
+        return wanted;
+    const image& holder = profile_.data.samples.images[image_number].image;
+    wanted.variants_name = name_of_variants(found->name, holder.kind, options_);
+    if (wanted.variants_name) {
+        strings other_names = found->aliases;
+        other_names.push_back(*wanted.variants_name);
+        wanted.is_selected = passes_symbol_filters(found->name, other_names);
+    } else {
+        wanted.section = holder.section;
+        wanted.start = found->start.value;
+    }
+    return wanted;
 }
 
 u32 function_resolver::find_or_add(u32 image_number, const symbol* found)
 {
-    const u32 binary_number = binaries_.binary_of(image_number);
-    identity wanted{.binary = binary_number};
-    if (found) {
-        wanted.section = profile_.data.samples.images[image_number].image.section;
-        wanted.start = found->start.value;
-    }
     const auto next_number = static_cast<u32>(profile_.functions.size());
-    const auto [entry, is_new] = function_numbers_.try_emplace(std::move(wanted), next_number);
+    const auto [entry, is_new] = function_numbers_.try_emplace(identity_of(image_number, found), next_number);
+    const auto& [wanted, number] = *entry;
     if (is_new)
-        profile_.functions.push_back(found ? named_function(binary_number, image_number, *found)
-                                           : unnamed_code(binary_number, image_number));
-    return entry->second;
+        profile_.functions.push_back(found ? named_function(wanted, image_number, *found)
+                                           : unnamed_code(wanted.binary, image_number));
+    else if (found && wanted.variants_name)
+        look_up_first_line(profile_.functions[number], *binaries_.open(image_number).source, *found);
+    return number;
 }
 
 u32 function_resolver::function_of(u32 image_number, const symbol* found)
@@ -150,16 +179,18 @@ u32 function_resolver::function_of(u32 image_number, const symbol* found)
 u32 function_resolver::inlined_function(u32 outer, const source_frame& level)
 {
     const auto next_number = static_cast<u32>(profile_.functions.size());
-    const auto [entry, is_new] = inlined_numbers_.try_emplace({outer, level.function}, next_number);
+    const std::string name =
+        name_of_variants(level.function, profile_.binary_of(outer).kind, options_).value_or(level.function);
+    const auto [entry, is_new] = inlined_numbers_.try_emplace({outer, name}, next_number);
     if (is_new) {
         function made = profile_.functions[outer]; // it lies in the same binary and symbol
-        made.name = shown_name(level.function);
-        made.system_name = printable(level.function);
+        made.name = shown_name(name);
+        made.system_name = printable(name);
         made.inlined_into = outer;
         made.declared = level.where;
         made.declared_in = source_of(made.binary, level);
         made.twins.clear();
-        made.selected = passes_symbol_filters(level.function);
+        made.selected = passes_symbol_filters(name);
         profile_.functions.push_back(std::move(made));
     }
     keep_lowest_line(profile_.functions[entry->second].declared, level.where);

@@ -25,13 +25,17 @@ private:
     struct identity {
         u32 binary;
         std::string section;      ///< in a module, addresses count from the start of each section
-        std::optional<u64> start; ///< nothing for unnamed code
+        std::optional<u64> start; ///< nothing for unnamed code, and for variants
+        std::optional<std::string> variants_name;
+        bool is_selected = true; ///< -i and -e may pick among variants
 
         auto operator<=>(const identity&) const = default;
     };
 
     u32 find_or_add(u32 image_number, const symbol* found);
-    function named_function(u32 binary_number, u32 image_number, const symbol& found);
+    identity identity_of(u32 image_number, const symbol* found);
+    function named_function(const identity& wanted, u32 image_number, const symbol& found);
+    void look_up_first_line(function& described, op_bfd& source, const symbol& found);
     function unnamed_code(u32 binary_number, u32 image_number);
     std::string shown_name(const std::string& system_name) const;
     bool passes_symbol_filters(const std::string& name, const strings& aliases = {}) const;

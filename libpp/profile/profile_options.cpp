@@ -13,7 +13,9 @@ void apply_merge(profile_options& options, const std::string& list)
         {"lib", &options.merge_lib},   {"cgroup", &options.merge_cgroup},
     };
     for (const std::string& word : split_list(lower(list))) {
-        bool is_known = false;
+        bool is_known = word == "tiers"; // it sums rows and not columns, so it is no part of all
+        if (is_known)
+            options.merge_tiers = true;
         for (const auto& [name, flag] : flags) {
             if (word == name || word == "all") {
                 *flag = true;
@@ -21,9 +23,9 @@ void apply_merge(profile_options& options, const std::string& list)
             }
         }
         if (!is_known)
-            fail_usage(
-                "--merge: '{}' is not valid; give all, or some of cpu, tid, tgid, unitmask, lib and cgroup",
-                word);
+            fail_usage("--merge: '{}' is not valid; give all, or some of cpu, tid, tgid, unitmask, lib, "
+                       "cgroup and tiers",
+                       word);
     }
     if (options.merge_tgid) // threads that stayed apart would keep their processes apart
         options.merge_tid = true;

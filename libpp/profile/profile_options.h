@@ -22,6 +22,9 @@ struct profile_options {
     bool merge_unit_mask = false;
     bool merge_lib = false; ///< an image is one row, whichever applications use it
     bool merge_cgroup = false;
+    bool merge_tiers = false; ///< a JIT's compilations of one function are one row
+
+    bool is_compared = false; ///< with another profile, so what differs only by chance is added up
 
     strings group_keys;              ///< --by: samples are grouped by the values of these labels
     bool groups_are_columns = false; ///< each group also has classes of its own
