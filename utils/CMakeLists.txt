@@ -43,7 +43,7 @@ set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "system-wide sampling profiler with OProfi
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS libpfm4) # loaded on demand, which dpkg-shlibdeps cannot see
-set(CPACK_DEBIAN_PACKAGE_CONFLICTS oprofile)
+set(CPACK_DEBIAN_PACKAGE_CONFLICTS "oprofile, libopagent1")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS libdebuginfod1)
 set(CPACK_STRIP_FILES ON)
 include(CPack)
