@@ -36,6 +36,7 @@ static int write_header(int fd)
                                           .version = jitdump_version,
                                           .size = sizeof header,
                                           .elf_machine = __ehdr_start.e_machine,
+                                          .signature = libopagent_signature,
                                           .pid = (uint32_t)getpid(),
                                           .time = jitdump_now()};
     const ssize_t written = pwrite(fd, &header, sizeof header, 0);

@@ -6,6 +6,9 @@
 #include <time.h>
 
 enum { jitdump_magic = 0x4a695444, jitdump_version = 1 };
+/// "OPAG". It spares readers the guess whether the addresses of lines are 0x40 too high, as some writers'
+/// are.
+enum { libopagent_signature = 0x4f504147 };
 enum { jitdump_code_load = 0, jitdump_debug_info = 2 };
 
 struct jitdump_header {
@@ -13,7 +16,7 @@ struct jitdump_header {
     uint32_t version;
     uint32_t size;
     uint32_t elf_machine;
-    uint32_t reserved;
+    uint32_t signature; ///< padding to perf
     uint32_t pid;
     uint64_t time;
     uint64_t flags;

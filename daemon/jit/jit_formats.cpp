@@ -9,6 +9,7 @@ constexpr u64 jitdump_has_cpu_times = 1; // JITDUMP_FLAGS_ARCH_TIMESTAMP
 
 /// V8 puts this in the file header's padding.
 constexpr u32 v8_signature = 0xdeadbeef;
+constexpr u32 libopagent_signature = 0x4f504147; // "OPAG"
 
 using line_rows = std::vector<jit_line>;
 
@@ -74,11 +75,11 @@ std::string_view file_in_name(std::string_view name)
     return name.substr((path != std::string_view::npos ? path : name.rfind(' ')) + 1);
 }
 
-/// Only V8 signs its files, and not all its versions have the bias. The rows are sorted.
+/// Few writers sign their files, and not all of V8's versions have the bias. The rows are sorted.
 bool has_line_bias(const line_rows& rows, const jitdump_header& header, const line_evidence& evidence)
 {
     const u64 lowest = rows.front().distance, highest = rows.back().distance;
-    if (lowest < perf_line_bias)
+    if (lowest < perf_line_bias || header.is_from_libopagent)
         return false;
     const bool fits_as_written = highest <= evidence.code_size;
     const bool fits_without_bias = highest - perf_line_bias <= evidence.code_size;
@@ -110,7 +111,9 @@ jitdump_header parse_jitdump_header(std::string_view bytes)
     if (header.size < jitdump_header::least_size || header.size > largest_jitdump_record)
         fail("its header has an impossible size");
     in.skip(4); // the ELF machine
-    header.is_from_v8 = in.get<u32>() == v8_signature;
+    const u32 signature = in.get<u32>();
+    header.is_from_v8 = signature == v8_signature;
+    header.is_from_libopagent = signature == libopagent_signature;
     in.skip(12); // the pid and the time
     header.has_cpu_times = (in.get<u64>() & jitdump_has_cpu_times) != 0;
     return header;

@@ -23,6 +23,7 @@ struct jitdump_header {
     u32 size = 0;
     bool has_cpu_times = false; ///< its timestamps are the CPU's counter
     bool is_from_v8 = false;
+    bool is_from_libopagent = false;
 };
 /// Throws if it is malformed.
 jitdump_header parse_jitdump_header(std::string_view bytes);

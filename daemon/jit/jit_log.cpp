@@ -1,5 +1,6 @@
 #include "daemon/jit/jit_log.h"
 
+#include "daemon/jit/jit_inlining.h"
 #include "daemon/system/file_call.h"
 #include "libutil++/base/hash.h"
 
@@ -164,25 +165,32 @@ size_t jit_log::read_details(const jit_function& function, saved_symbol& saved,
     if (has_code && function.size <= largest_saved_code && has_room(static_cast<size_t>(function.size)))
         saved.code =
             read_jit_file(dump, function.record.offset() + code_offset, static_cast<size_t>(function.size));
+    const size_t code_read = saved.code.size();
+    // A record must have room for the code, so a writer that lacks it leaves zeros there.
+    if (saved.code.find_first_not_of('\0') == std::string::npos)
+        saved.code = std::string();
 
     // The record is paid for before it is read, which also bounds the reading.
     const auto lines = read_record_head(dump, function.lines.offset(), jitdump_record::kind::lines);
     if (!lines || lines->size > largest_record_of_lines || !has_room(lines->size))
-        return saved.code.size();
+        return code_read;
     const std::string record = read_jit_file(dump, function.lines.offset(), lines->size);
     const line_evidence evidence{function.size, holder->has_unbiased_lines};
+    const lines_and_inlining parts = split_off_inlining(record);
+    saved_inlining inlining = parse_inlining(parts.inlining);
     const std::vector<jit_line> rows =
-        without_repeated_lines(parse_jitdump_lines(record, *holder->header, name, evidence));
+        without_repeated_lines(parse_jitdump_lines(parts.lines, *holder->header, name, evidence));
     constexpr size_t overhead_of_a_string = 16;
-    size_t bytes = rows.size() * (sizeof saved.lines[0] + overhead_of_a_string);
+    size_t bytes = rows.size() * (sizeof saved.lines[0] + overhead_of_a_string) + inlining.bytes_in_memory();
     for (const jit_line& row : rows)
         bytes += row.file.size();
     if (has_room(bytes - std::min<size_t>(bytes, lines->size))) {
+        saved.inlining = std::move(inlining);
         saved.lines.reserve(rows.size());
         for (const jit_line& row : rows)
             saved.lines.emplace_back(row.distance, source_line{std::string(row.file), row.line});
     }
-    return saved.code.size() + record.size();
+    return code_read + record.size();
 }
 
 std::string jit_log::read_unwinding(const jit_function& function) const
