@@ -165,8 +165,9 @@ void converter::count_sample(const sample_record& sample, u16 cpu_mode, const re
     if (job_ && !job_->is_member(sample.pid))
         return;
     const bool is_cpu_part_of_wall = from.event == how_.tracing.cpu_time_event && waits();
-    if (is_cpu_part_of_wall)
-        waits()->on_cpu_sample(sample, how_.events[from.event].count);
+    const u32 times = is_cpu_part_of_wall ? waits()->on_cpu_sample(sample, how_.events[from.event]) : 1;
+    if (times == 0)
+        return;
     if (from.fill > ring_fill_that_sheds && !how_.events[from.event].has_every_occurrence()) {
         ++trouble()[counter::shed_samples];
         return;
@@ -190,7 +191,8 @@ void converter::count_sample(const sample_record& sample, u16 cpu_mode, const re
         contexts_.number_of({sample, owner, from.event, is_idle, state}, builder_.samples().contexts);
     const tally amount = amount_of(sample, from);
     static const std::shared_ptr<jit_code> no_jit;
-    builder_.count({context, amount, sample.time, is_idle, frames_, end}, owner ? owner->jit : no_jit);
+    for (u32 counted = 0; counted < times; ++counted)
+        builder_.count({context, amount, sample.time, is_idle, frames_, end}, owner ? owner->jit : no_jit);
 }
 
 finished_samples converter::take(bool is_last)

@@ -13,6 +13,14 @@ void thread_clock::begin(phase next, u64 time, wait_kind kind)
     cpu_time_ = 0;
 }
 
+/// Since the thread entered its CPU, or since its last sample there.
+u64 thread_clock::take_running_time(u64 time)
+{
+    const u64 start = std::max(since_, balanced_until_);
+    balanced_until_ = std::max(start, time);
+    return balanced_until_ - start;
+}
+
 wait_piece thread_clock::take_estimate(u64 time)
 {
     const u64 accounted_until = since_ + cpu_time_;
@@ -30,6 +38,8 @@ wait_piece thread_clock::take_piece(u64 time)
 
 wait_piece thread_clock::leave(u64 time, wait_kind kind)
 {
+    if (is_running())
+        balance_.add_run(take_running_time(time));
     const bool missed_its_entry = phase_ == phase::waiting;
     const wait_piece before = missed_its_entry ? take_estimate(time) : wait_piece();
     begin(phase::waiting, time, kind);
@@ -76,6 +86,13 @@ void thread_clock::note_cpu_time(u64 time, u64 period)
         begin(phase::running, time);
     else
         cpu_time_ += period;
+}
+
+u32 thread_clock::note_balanced_sample(u64 time, u64 period)
+{
+    const u32 times = is_running() ? balance_.add_sample(take_running_time(time), period) : 1;
+    note_cpu_time(time, times * period);
+    return times;
 }
 
 void thread_clock::note_state(wait_kind shown)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "libutil++/base/address.h"
+#include "daemon/count/cpu_time_balance.h"
 
 namespace op {
 
@@ -35,6 +35,9 @@ public:
     wait_piece lose_track(u64 time);
     /// For a sample of the CPU clock.
     void note_cpu_time(u64 time, u64 period);
+    /// The same for a clock that samples both kernel and user code, and so all of the running time. Returns
+    /// how often the sample is to be counted; see cpu_time_balance.
+    u32 note_balanced_sample(u64 time, u64 period);
     /// What /proc shows of a thread that has made no transition for a while. It shows a running thread as
     /// runnable.
     void note_state(wait_kind shown);
@@ -46,12 +49,15 @@ public:
 
 private:
     enum class phase : u8 { unknown, running, waiting };
+    u64 take_running_time(u64 time);
     wait_piece take_piece(u64 time);
     wait_piece take_estimate(u64 time);
     void begin(phase next, u64 time, wait_kind kind = wait_kind::unknown);
 
     u64 since_;
-    u64 cpu_time_ = 0; ///< sampled since then
+    u64 cpu_time_ = 0;       ///< sampled since then
+    u64 balanced_until_ = 0; ///< the running time up to here is in the balance
+    cpu_time_balance balance_;
     phase phase_ = phase::unknown;
     wait_kind kind_ = wait_kind::unknown;
     /// A waker may be so quick that it comes before the thread has left its CPU.

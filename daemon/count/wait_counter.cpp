@@ -176,14 +176,18 @@ void wait_counter::on_stack(const sample_record& sample, const process& owner,
     thread->stack.assign(frames, end, owner, /*seen=*/0);
 }
 
-void wait_counter::on_cpu_sample(const sample_record& sample, u64 period)
+u32 wait_counter::on_cpu_sample(const sample_record& sample, const event& clock)
 {
     latest_time_ = std::max(latest_time_, sample.time);
     timed_thread* thread = find_or_add(sample.pid, sample.tid, sample.time, /*is_known_member=*/true);
     if (!thread)
-        return;
-    thread->clock.note_cpu_time(sample.time, period);
+        return 1;
     thread->stack.clear(); // it runs, so any stack is that of an earlier or a later wait
+    const bool samples_all_running_time = clock.kernel && clock.user && !clock.weighted;
+    if (samples_all_running_time)
+        return thread->clock.note_balanced_sample(sample.time, clock.count);
+    thread->clock.note_cpu_time(sample.time, clock.count);
+    return 1;
 }
 
 } // namespace op

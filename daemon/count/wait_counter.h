@@ -39,7 +39,8 @@ public:
     /// For the sample with a thread's stack, which comes just before or after its on_leave().
     void on_stack(const sample_record& sample, const process& owner, std::span<const code_place> frames,
                   stack_end end);
-    void on_cpu_sample(const sample_record& sample, u64 period);
+    /// Returns how often the sample is to be counted, so that the thread's times add up to its life.
+    u32 on_cpu_sample(const sample_record& sample, const event& clock);
 
 private:
     enum class stack_gap : u8 { overload, plain_user, before_first_turn, before_recording, count };

@@ -65,6 +65,39 @@ TEST(thread_clock, does_not_take_the_time_of_lost_records_for_the_wait_before_it
     EXPECT_FALSE(gap.is_one_wait);
 }
 
+TEST(thread_clock, counts_each_sample_once_for_a_thread_that_keeps_running)
+{
+    constexpr u64 period = 1000;
+    thread_clock clock(0);
+    clock.enter(700);
+    for (u64 tick = 1; tick <= 5000; ++tick) {
+        const bool is_stolen = tick % 100 > 90;
+        const bool follows_stolen_time = tick % 100 == 0;
+        const u64 lateness = follows_stolen_time ? 700 : tick * 37 % 50;
+        if (!is_stolen) {
+            ASSERT_EQ(clock.note_balanced_sample(tick * period + lateness, period), 1U) << tick;
+        }
+    }
+}
+
+/// The thread runs for 10 of every 25 units of time, so one run in a hundred should get a sample.
+TEST(thread_clock, corrects_a_thread_that_gets_too_many_or_too_few_samples)
+{
+    constexpr u64 period = 1000, runs = 100'000, run_length = 10;
+    for (const u64 runs_per_sample : {70, 100, 140}) {
+        thread_clock clock(0);
+        u64 counted = 0;
+        for (u64 run = 0; run < runs; ++run) {
+            clock.enter(run * 25);
+            if (run % runs_per_sample == 0)
+                counted += clock.note_balanced_sample(run * 25 + 3, period);
+            clock.leave(run * 25 + run_length, wait_kind::sleeping);
+        }
+        constexpr u64 right_count = runs * run_length / period;
+        EXPECT_NEAR(counted, right_count, 10) << runs_per_sample;
+    }
+}
+
 /// The thread alternates between running and waiting. Any transition may be lost, and the loss is told before
 /// the next one that is not.
 RC_GTEST_PROP(thread_clock, keeps_the_total_right_whichever_transitions_are_lost, ())
