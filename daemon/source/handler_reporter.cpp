@@ -1,23 +1,12 @@
 #include "daemon/source/handler_reporter.h"
 
 #include "daemon/events/encoding.h"
+#include "daemon/source/bpf_calls.h"
 
-#include <linux/bpf.h>
 #include <sys/ioctl.h>
-#include <sys/syscall.h>
 
 namespace op {
 namespace {
-
-unique_fd call_bpf_for_descriptor(bpf_cmd command, bpf_attr& attr)
-{
-    return unique_fd(static_cast<int>(syscall(SYS_bpf, command, &attr, sizeof attr)));
-}
-
-u64 address_for_bpf(const void* pointer)
-{
-    return reinterpret_cast<uintptr_t>(pointer);
-}
 
 /// Where a program finds the function: its context holds a pointer to a structure, which holds the function.
 struct function_source {
@@ -70,38 +59,19 @@ std::vector<bpf_insn> reporting_program(const function_source& source, int outpu
 
 unique_fd load_reporting_program(bpf_prog_type type, const function_source& source, const unique_fd& outputs)
 {
-    const std::vector<bpf_insn> code = reporting_program(source, outputs.get());
-    bpf_attr attr{};
-    attr.prog_type = type;
-    attr.insns = address_for_bpf(code.data());
-    attr.insn_cnt = static_cast<u32>(code.size());
-    attr.license = address_for_bpf("GPL");
-    return call_bpf_for_descriptor(BPF_PROG_LOAD, attr);
-}
-
-unique_fd make_output_map(i32 highest_cpu)
-{
-    bpf_attr attr{};
-    attr.map_type = BPF_MAP_TYPE_PERF_EVENT_ARRAY;
-    attr.key_size = sizeof(u32);
-    attr.value_size = sizeof(int);
-    attr.max_entries = static_cast<u32>(highest_cpu) + 1;
-    return call_bpf_for_descriptor(BPF_MAP_CREATE, attr);
+    return load_bpf_program(type, reporting_program(source, outputs.get()));
 }
 
 } // namespace
 
 handler_reporter::handler_reporter(const pmu_map& pmus, const architecture& kernel_cpu, bool with_tasklets)
-    : outputs_(make_output_map(present_cpus(pmus.system()).back()))
+    : outputs_(make_bpf_array(BPF_MAP_TYPE_PERF_EVENT_ARRAY, present_cpus(pmus.system()).back() + 1))
 {
     // The tracepoint's second argument is the struct irqaction, whose first member is the handler.
     const function_source handler{handler_report::subject::device_handler, sizeof(u64), sizeof(u64), 0,
                                   kernel_cpu.word_size};
     const unique_fd program = load_reporting_program(BPF_PROG_TYPE_RAW_TRACEPOINT, handler, outputs_);
-    bpf_attr attr{};
-    attr.raw_tracepoint.name = address_for_bpf("irq_handler_entry");
-    attr.raw_tracepoint.prog_fd = static_cast<u32>(program.get());
-    device_attachment_ = call_bpf_for_descriptor(BPF_RAW_TRACEPOINT_OPEN, attr);
+    device_attachment_ = attach_to_raw_tracepoint(program, "irq_handler_entry");
     if (works() && with_tasklets)
         probe_tasklets(pmus, kernel_cpu);
 }
@@ -126,11 +96,7 @@ void handler_reporter::probe_tasklets(const pmu_map& pmus, const architecture& k
 
 void handler_reporter::send_to(i32 cpu, int output_event) const
 {
-    bpf_attr attr{};
-    attr.map_fd = static_cast<u32>(outputs_.get());
-    attr.key = address_for_bpf(&cpu);
-    attr.value = address_for_bpf(&output_event);
-    syscall(SYS_bpf, BPF_MAP_UPDATE_ELEM, &attr, sizeof attr); // on failure, that CPU's handlers go unnamed
+    set_bpf_array_entry(outputs_, cpu, output_event); // on failure, that CPU's handlers go unnamed
 }
 
 } // namespace op
