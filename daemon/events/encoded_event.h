@@ -33,6 +33,7 @@ enum class stream_role : u8 {
     // These two serve other events, and are not among those of a recording.
     kernel_trace, ///< the tracepoints of kernel_trace.h, on whole CPUs
     switches,     ///< SWITCH records, which a plain user may have too
+    hook_output,  ///< only of a record, and never of an event: a sample_hook's program has written it
 };
 
 /// An event together with what perf_event_open needs to know of it. See encoding.h for how to get one.

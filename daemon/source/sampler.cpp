@@ -127,6 +127,8 @@ void sampler::drain(const record_receiver& receive, const gap_receiver& on_gap)
     const auto pass_on = [&](size_t index, const record& r) {
         event_stream& stream = streams[index];
         const ring& records = stream.records();
+        if (stream.hook_output && sample_hook::has_written(r, records.layout()))
+            return receive(r, {records.layout(), stream.event, 0, stream_role::hook_output});
         const bool is_loss = r.type == PERF_RECORD_LOST;
         if (is_loss)
             stream.seen.lost_announced += parse_lost_count(r);
@@ -160,7 +162,10 @@ sampler::losses sampler::take_losses(bool ask_kernel)
     losses found;
     for (event_stream& stream : streams_.all()) {
         // LOST records and the kernel's count tell of the same losses, and either may be ahead.
-        u64 total = std::max(stream.seen.lost_taken, stream.seen.lost_announced);
+        // Only the latter leaves out the hook's records.
+        const bool kernel_counts_losses = (stream.records().layout().read_format & read_format_lost) != 0;
+        const u64 announced = stream.hook_output && kernel_counts_losses ? 0 : stream.seen.lost_announced;
+        u64 total = std::max(stream.seen.lost_taken, announced);
         if (ask_kernel)
             total = std::max(total, totals_of(stream).lost);
         const u64 newly_lost = total - stream.seen.lost_taken;

@@ -18,6 +18,7 @@ struct event_stream {
     /// ring.
     std::vector<unique_fd> descriptors;
     std::unique_ptr<mapped_ring> mapping; ///< of the first descriptor's ring
+    unique_fd hook_output; ///< if it runs the sample_hook, the event by which that writes to the ring
 
     /// What the sampler remembers of the stream between two looks. Nothing else writes it.
     struct bookkeeping {

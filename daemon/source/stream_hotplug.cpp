@@ -54,6 +54,8 @@ void stream_set::follow_hotplug()
         }
     }
     index_rings();
+    if (hooks_all_)
+        hook_streams(/*only_inherited=*/false);
 }
 
 } // namespace op

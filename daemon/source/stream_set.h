@@ -3,7 +3,7 @@
 #include "daemon/events/pmu_map.h"
 #include "daemon/source/ring_poller.h"
 #include "daemon/source/ring_size.h"
-#include "daemon/source/stream.h"
+#include "daemon/source/sample_hook.h"
 
 namespace op {
 
@@ -44,6 +44,12 @@ public:
     /// Whether some threads may have an event twice; see duplicate_filter.
     bool may_have_duplicates() const { return may_have_duplicates_; }
 
+    /// Gives the hook's stub to the events that new tasks inherit. Call it before such tasks start.
+    void prepare_hook();
+    /// Has every event that suits the hook run it, now and on CPUs that come online. Null, with errno set, if
+    /// the kernel refuses.
+    sample_hook* hook_all_samples();
+
     /// For each event that follows tasks and has a period, a copy on that thread which its children do not
     /// inherit, and which is never enabled. Those that the kernel refuses are left out.
     std::vector<unique_fd> open_uninherited_events(i32 thread) const;
@@ -65,6 +71,9 @@ private:
     void check_that_every_event_is_open() const;
     void index_rings();
     void enable_stream(const event_stream& stream, bool on) const;
+
+    // stream_hooking.cpp
+    void hook_streams(bool only_inherited);
 
     // stream_hotplug.cpp
     cpu_list cpus_with_live_events() const;
@@ -95,6 +104,8 @@ private:
     bool has_few_threads_ = true; ///< the chosen processes had, at the start
     bool may_have_duplicates_ = false;
     bool enabled_ = false;
+    std::unique_ptr<sample_hook> hook_; ///< null until it is needed
+    bool hooks_all_ = false;
     bool copies_wait_stacks_ = true;
     unsigned ring_halvings_ = 0; ///< as many as the limit on locked memory has forced
     std::vector<event_stream> streams_;
