@@ -47,6 +47,36 @@ constexpr unsampled_time unsampled_table[] = {
                                         "and late timer interrupts"},
 };
 
+struct missing_scripts {
+    counter which;
+    const char* cause_and_cure;
+};
+
+constexpr missing_scripts missing_scripts_table[] = {
+    {counter::scripts_missed,
+     "they were taken before the collector had found their process, or while a call was "
+     "under way; record for longer"},
+    {counter::scripts_not_permitted, "those are read by eBPF, which was not permitted; record as root"},
+    {counter::scripts_without_kernel_support,
+     "those are read by eBPF, for which the kernel must be Linux 5.6 or later with CONFIG_DEBUG_INFO_BTF"},
+    {counter::scripts_without_program, "those are read by eBPF, only on x86-64 and AArch64, and only if "
+                                       "opsuite was built with clang and libbpf"},
+    {counter::scripts_of_unknown_version,
+     "the interpreter's version or build is unknown; CPython 3.9 to 3.14 are known, except 3.14t"},
+    {counter::scripts_at_tracepoints, "those are not read at tracepoints and probes; sample another event"},
+};
+
+/// Every recording misses a few, so those are mentioned only beyond 2%.
+void add_missing_scripts(const counters& trouble, strings& found)
+{
+    for (const missing_scripts& one : missing_scripts_table) {
+        const u64 tolerated = one.which == counter::scripts_missed ? trouble[counter::scripts_read] / 50 : 0;
+        if (trouble[one.which] > tolerated)
+            found.push_back(strf("{} stacks show Python's interpreter and not its functions: {}",
+                                 trouble[one.which], one.cause_and_cure));
+    }
+}
+
 /// Switching between tasks costs an event a little of its time, so only more than 2% counts.
 void add_multiplexing(const counter_time& time, strings& found)
 {
@@ -117,6 +147,7 @@ strings counters::complaints(recording_tool tool) const
                                  (*this)[counter::job_time], one.text));
     for (const counter_time& time : counter_times)
         add_multiplexing(time, found);
+    add_missing_scripts(*this, found);
     return found;
 }
 
@@ -145,6 +176,8 @@ std::string describe(stack_end reason, const recording_info& recording)
     case stack_end::unknown_registers:
         return "the thread was asleep already, and /proc shows too little of it to find more callers; start "
                "recording before it falls asleep";
+    case stack_end::script_too_deep:
+        return "deeper than the limit of 512 frames of a script";
     case stack_end::bad_frame:
         return "a frame leads to no known code";
     case stack_end::too_deep:

@@ -23,6 +23,14 @@ enum class counter : u8 {
     time_in_set_id_programs,
     time_in_kernel, ///< where the kernel did not allow sampling it
     time_otherwise_unsampled,
+    // Samples in an interpreter: those that have their script's frames, and the others by cause.
+    scripts_read,
+    scripts_missed, ///< the process had not been found yet, or its frames were changing
+    scripts_not_permitted,
+    scripts_without_kernel_support,
+    scripts_without_program, ///< this build has none, or none for that architecture
+    scripts_of_unknown_version,
+    scripts_at_tracepoints,
     end
 };
 

@@ -19,12 +19,15 @@ std::optional<task_stat> parse_task_stat(std::string_view text)
         cstime = 17,
         num_threads = 20,
         starttime = 22,
+        startcode = 26,
+        endcode = 27,
+        startstack = 28,
     };
     constexpr u64 pf_exiting = 0x4; // PF_EXITING, of the kernel's sched.h
 
     // Field 2 is the task's name in parentheses. It may hold any character, so the last ')' ends it.
     std::string_view after_name = text.substr(text.rfind(')') + 1);
-    std::array<std::string_view, starttime + 1> fields;
+    std::array<std::string_view, startstack + 1> fields;
     for (size_t field = state; field < fields.size(); ++field)
         fields[field] = take_word(after_name);
     if (fields[starttime].empty())
@@ -40,6 +43,9 @@ std::optional<task_stat> parse_task_stat(std::string_view text)
         .usage = {.user = time_in(utime) + time_in(cutime), .kernel = time_in(stime) + time_in(cstime)},
         .threads = number_in(num_threads),
         .start_time = time_in(starttime),
+        .code_start = number_in(startcode),
+        .code_end = number_in(endcode),
+        .stack_start = number_in(startstack),
     };
 }
 

@@ -12,6 +12,8 @@ struct task_stat {
     cpu_usage usage; ///< with the children that it has waited for
     u64 threads = 0;
     i64 start_time = 0; ///< since the boot
+    /// Of its executable's code, and of its first stack. They are 0 or 1 for one that we may not trace.
+    u64 code_start = 0, code_end = 0, stack_start = 0;
 };
 
 /// Nothing for an empty or malformed text.
