@@ -116,11 +116,23 @@ void interval_builder::keep_kernel_names()
     }
 }
 
+/// A script's frames are only ever recorded in stacks.
+void interval_builder::keep_script_names()
+{
+    for (const frame& one : samples_.frames) {
+        if (const script_namer& function_of = images_[one.image].image->script_function) {
+            const saved_symbol& saved = function_of(one.where.as_script_line().function);
+            samples_.images[one.image].symbols.try_emplace(saved.function.start.value, saved);
+        }
+    }
+}
+
 finished_samples interval_builder::take(bool is_last)
 {
     jit_samples_.end_interval(is_last);
     stacks_.finish(samples_);
     keep_kernel_names();
+    keep_script_names();
 
     std::vector<file_reference> files(images_.size());
     for (size_t number = 0; number < images_.size(); ++number) {

@@ -38,7 +38,7 @@ public:
     /// `jit` is that of the sample's process, if it has one. A sample with frames there is counted later.
     void count(const placed_sample& sample, const std::shared_ptr<jit_code>& jit);
     jit_counter& jit_samples() { return jit_samples_; }
-    /// Attaches the names of kernel and JIT code, and starts the next interval.
+    /// Attaches the names of kernel code, JIT code and scripts, and starts the next interval.
     finished_samples take(bool is_last);
 
 private:
@@ -53,6 +53,7 @@ private:
     void add(u32 context, tally amount, std::span<const frame> stack, u32 counted_frame) override;
     void keep_names(const jit_code& jit, std::vector<saved_symbol> symbols) override;
     void keep_kernel_names();
+    void keep_script_names();
 
     bool with_stacks_;
     file_listener listener_;

@@ -10,12 +10,18 @@ namespace op {
 
 /// Gives the function at an offset in a kernel image. The function's start is an offset too.
 using kernel_namer = std::function<std::optional<symbol>(file_offset)>;
+/// Gives a script's function by the number in a `script_line` of its image.
+using script_namer = std::function<const saved_symbol&(u32)>;
 
 /// An image while it can be sampled. It never changes: a stage that remembers something about an image keeps
 /// that in a table of its own. Only the thread that drains the rings uses it.
 struct live_image : std::enable_shared_from_this<live_image> {
     explicit live_image(image description, kernel_namer namer = {})
         : described(std::move(description)), name_at(std::move(namer))
+    {
+    }
+    live_image(image description, script_namer namer)
+        : described(std::move(description)), script_function(std::move(namer))
     {
     }
     live_image(image description, std::unique_ptr<image_file> its_file)
@@ -27,6 +33,8 @@ struct live_image : std::enable_shared_from_this<live_image> {
     const image described;
     /// Set for kernel code that has names, which must be saved with the samples.
     const kernel_namer name_at;
+    /// Set for a script's source file, whose names must be saved too.
+    const script_namer script_function;
     /// Set for a mapped file and the vDSO.
     const std::unique_ptr<image_file> file;
 };
