@@ -75,6 +75,7 @@ int run(int argc, const char** argv)
     request.command = *command;
     request.collection.tool = recording_tool::operf;
     request.collection.starts_at_exec = has_command && !system_wide;
+    request.collection.expects_interpreter = looks_like_script(request.command);
     chosen.session_dir = absolute_path(chosen.session_dir);
     return run_operf(std::move(request));
 }

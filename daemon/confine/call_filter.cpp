@@ -131,7 +131,7 @@ void install_call_filter(const collector_duties& duties)
         list.allow(names);
     if (duties.minds_command)
         list.allow(command_minding_calls);
-    if (duties.times_interrupts)
+    if (duties.times_interrupts || duties.reads_scripts)
         list.allow("bpf");
     allow_new_threads(list);
     allow_with_certain_arguments(list);

@@ -39,8 +39,9 @@ capability_set capabilities_to_keep(const capability_set& permitted, const capab
     const capability_use uses[] = {
         {CAP_SYS_ADMIN, is_admin}, // uprobes, /proc/PID/stack, eBPF, and all that the next two allow
         {CAP_PERFMON, !is_admin},  // perf events, also on a CPU that comes online later
-        {CAP_CHECKPOINT_RESTORE, !is_admin},     // /proc/PID/map_files
-        {CAP_SYS_PTRACE, true},                  // /proc/PID/maps, root, exe and fd
+        {CAP_CHECKPOINT_RESTORE, !is_admin},          // /proc/PID/map_files
+        {CAP_BPF, !is_admin && duties.reads_scripts}, // the program that reads scripts' frames
+        {CAP_SYS_PTRACE, true},                       // /proc/PID/maps, root, exe and fd
         {CAP_DAC_OVERRIDE, true},                // a session below a user's folder, hard links, and reading
         {CAP_DAC_READ_SEARCH, !overrides_modes}, // reading other users' programs
         {CAP_SYSLOG, true},                      // addresses in /proc/kallsyms and /proc/modules

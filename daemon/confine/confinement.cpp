@@ -33,7 +33,7 @@ bool module_stubs_can_be_decoded()
 
 collector_duties duties_for(const collection_request& request)
 {
-    collector_duties duties{.sets_probes = !request.probes.empty()};
+    collector_duties duties{.sets_probes = !request.probes.empty(), .reads_scripts = reads_scripts(request)};
     for (const event& wanted : requested_events(request)) {
         const std::string name = folded_event_name(wanted.name);
         duties.times_waits |= name == off_cpu_event_name;

@@ -11,6 +11,7 @@ struct collector_duties {
     bool uses_tracepoints = false;
     bool times_waits = false;
     bool times_interrupts = false;
+    bool reads_scripts = false;
 };
 
 /// All but `minds_command`. Throws if an event is malformed.

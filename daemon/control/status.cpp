@@ -54,6 +54,8 @@ std::string status_of_further_settings(const settings& chosen)
         text += "Wall-clock time: yes, with stacks\n";
     if (chosen.children)
         text += "Existing children: yes\n";
+    if (!chosen.script_frames)
+        text += "Script frames: no\n";
     if (chosen.record_command)
         text += "Record command lines: yes\n";
     return text;

@@ -38,6 +38,8 @@ converter::converter(conversion how, const system_view& system, binary_source& b
       builder_(how_.chosen.callgraph_depth != 0, how_.on_file_sampled),
       guest_(unknown_image("(guest)", "it ran in a virtual machine or a hypervisor; profile from inside"))
 {
+    if (how_.load_script_program)
+        scripts_.emplace(system_, how_.load_script_program);
     if (how_.tracing.measures_anything())
         trace_.emplace(how_.tracing, counting_stages{how_.chosen, how_.machine, system_, processes_, kernel_,
                                                      user_, filter_, contexts_, builder_});
@@ -74,6 +76,8 @@ void converter::receive(const record& next, const record_origin& from)
 {
     if (from.role == stream_role::kernel_trace || from.role == stream_role::switches)
         return trace_->receive(next, from);
+    if (from.role == stream_role::hook_output)
+        return scripts_->receive(sample_hook::parse(next, from.layout), from.event);
     if (from.role == stream_role::wait_stacks && next.type == PERF_RECORD_SAMPLE)
         return keep_wait_stack(parse_sample(next, from.layout), from);
     if (trace_ && next.type == PERF_RECORD_COMM)
@@ -147,6 +151,22 @@ tally converter::amount_of(const sample_record& sample, const record_origin& fro
     return sampled.weighted ? tally{1, sample.period} : sampled.tally_of(1);
 }
 
+converter::found_stack converter::add_callers(const caller_finder::sampled_task& task)
+{
+    found_stack found{callers_.add_callers(task, frames_)};
+    if (!scripts_ || !task.owner || frames_.empty())
+        return found;
+    const u32 event = task.from.event;
+    found.counted_frame = scripts_->add_frames(
+        {task.sample, event, how_.runs_script_program[event], *task.owner, frames_, found.end}, trouble());
+    const size_t most_frames = std::max<size_t>(how_.chosen.callgraph_depth, found.counted_frame + 1);
+    if (frames_.size() > most_frames) {
+        frames_.resize(most_frames);
+        found.end = stack_end::too_deep;
+    }
+    return found;
+}
+
 void converter::keep_wait_stack(const sample_record& sample, const record_origin& from)
 {
     const bool is_member = sample.pid > 0 && (!job_ || job_->is_member(sample.pid));
@@ -154,7 +174,7 @@ void converter::keep_wait_stack(const sample_record& sample, const record_origin
         return;
     const process& owner = processes_.for_sample(sample.pid, sample.time);
     frames_.assign(1, kernel_.locate(sample.ip));
-    const stack_end end = callers_.add_callers({sample, from, &owner, /*in_kernel=*/true}, frames_);
+    const stack_end end = add_callers({sample, from, &owner, /*in_kernel=*/true}).end;
     if (frames_.empty())
         frames_.push_back(kernel_.locate(sample.ip));
     waits()->on_stack(sample, owner, frames_, end);
@@ -180,9 +200,8 @@ void converter::count_sample(const sample_record& sample, u16 cpu_mode, const re
         ++trouble()[counter::filtered_samples];
         return;
     }
-    stack_end end = stack_end::whole;
-    if (how_.chosen.callgraph_depth != 0)
-        end = callers_.add_callers({sample, from, owner, in_kernel}, frames_);
+    const found_stack stack =
+        how_.chosen.callgraph_depth != 0 ? add_callers({sample, from, owner, in_kernel}) : found_stack();
 
     const bool is_idle_task = in_kernel && sample.pid == 0;
     const bool is_idle = is_idle_task && !how_.chosen.include_idle && kernel_.is_idle(sample.ip);
@@ -192,7 +211,8 @@ void converter::count_sample(const sample_record& sample, u16 cpu_mode, const re
     const tally amount = amount_of(sample, from);
     static const std::shared_ptr<jit_code> no_jit;
     for (u32 counted = 0; counted < times; ++counted)
-        builder_.count({context, amount, sample.time, is_idle, frames_, end}, owner ? owner->jit : no_jit);
+        builder_.count({context, amount, sample.time, is_idle, frames_, stack.end, stack.counted_frame},
+                       owner ? owner->jit : no_jit);
 }
 
 finished_samples converter::take(bool is_last)
@@ -206,6 +226,8 @@ finished_samples converter::take(bool is_last)
     finished_samples done = builder_.take(is_last);
     contexts_.begin_interval();
     processes_.sweep();
+    if (scripts_)
+        scripts_->watcher().sweep(processes_);
     images_.end_interval(first_sample);
     return done;
 }

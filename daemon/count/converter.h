@@ -5,6 +5,7 @@
 #include "daemon/count/image_filter.h"
 #include "daemon/count/interval_builder.h"
 #include "daemon/count/trace_reader.h"
+#include "daemon/interpreter/script_stacks.h"
 #include "daemon/track/job_filter.h"
 
 namespace op {
@@ -20,6 +21,8 @@ struct conversion {
     file_listener on_file_sampled;
     std::vector<hit_weight> weights; ///< by event; empty if none has one
     trace_plan tracing;
+    script_program_loader load_script_program; ///< empty if stacks are to stay native
+    std::vector<bool> runs_script_program;     ///< by event
 };
 
 /// Turns ordered records into counts. Live and recorded input differ only in the objects that it is given:
@@ -35,6 +38,8 @@ public:
     trace_reader* trace() { return trace_ ? &*trace_ : nullptr; }
     /// Null unless off-cpu is.
     wait_counter* waits() { return trace_ ? trace_->waits() : nullptr; }
+    /// Null if stacks stay native.
+    interpreter_watcher* interpreters() { return scripts_ ? &scripts_->watcher() : nullptr; }
     counters& trouble() { return builder_.samples().trouble; }
     /// A measure of the open interval's memory, in table entries.
     size_t rough_size() { return builder_.samples().rough_size_with_contexts(); }
@@ -57,6 +62,12 @@ public:
 private:
     code_place place_of(const sample_record& sample, u16 cpu_mode, const process* owner);
     tally amount_of(const sample_record& sample, const record_origin& from) const;
+    /// What is known of the stack in `frames_`.
+    struct found_stack {
+        stack_end end = stack_end::whole;
+        u32 counted_frame = 0;
+    };
+    found_stack add_callers(const caller_finder::sampled_task& task);
     void keep_wait_stack(const sample_record& sample, const record_origin& from);
 
     conversion how_;
@@ -67,6 +78,7 @@ private:
     user_space user_;
     kernel_space kernel_;
     caller_finder callers_;
+    std::optional<script_stacks> scripts_;
     image_filter filter_;
     context_cache contexts_;
     interval_builder builder_;

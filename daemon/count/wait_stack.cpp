@@ -15,7 +15,7 @@ bool is_callers_own_code(const image& holder)
 {
     if (holder.kind == image_kind::file)
         return !is_language_runtime(holder.name);
-    return holder.kind == image_kind::module || holder.kind == image_kind::anonymous;
+    return holder.kind == image_kind::anonymous;
 }
 
 bool is_in_scheduler(const code_place& place)
@@ -27,6 +27,12 @@ bool is_in_scheduler(const code_place& place)
 
 u32 frame_to_count_wait_at(std::span<const code_place> frames)
 {
+    const auto is_in_module_or_script = [](const code_place& place) {
+        const image_kind kind = place.image->described.kind;
+        return kind == image_kind::module || kind == image_kind::interpreted;
+    };
+    if (const auto found = std::ranges::find_if(frames, is_in_module_or_script); found != frames.end())
+        return static_cast<u32>(found - frames.begin());
     const live_image* last_image = nullptr;
     for (u32 depth = 0; depth < frames.size(); ++depth) {
         const bool is_another_image = std::exchange(last_image, frames[depth].image) != frames[depth].image;

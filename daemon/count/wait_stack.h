@@ -22,8 +22,8 @@ public:
     std::span<const code_place> frames() const { return frames_; }
     stack_end end() const { return end_; }
     /// Every wait ends in the scheduler, so a row for the innermost frame would say nothing. This is the
-    /// frame that a wait is counted at instead: the innermost in a module, or in user code outside the C and
-    /// C++ runtime.
+    /// frame that a wait is counted at instead: the innermost in a module or a script, or else in user code
+    /// outside the C and C++ runtime.
     u32 counted_frame() const { return counted_frame_; }
 
 private:

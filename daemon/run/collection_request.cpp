@@ -1,5 +1,6 @@
 #include "daemon/run/collection_request.h"
 
+#include "daemon/interpreter/script_runtime.h"
 #include "libutil++/base/error.h"
 #include "libutil++/os/process.h"
 
@@ -66,6 +67,21 @@ u32 depth_of_stacks(const collection_request& request)
     const u32 given = request.chosen.callgraph_depth;
     return given == 0 && has_event_named(requested_events(request), off_cpu_event_name) ? deepest_stack
                                                                                         : given;
+}
+
+bool reads_scripts(const collection_request& request)
+{
+    return request.chosen.script_frames && depth_of_stacks(request) != 0;
+}
+
+bool looks_like_script(const strings& command)
+{
+    return std::ranges::any_of(command, [](std::string_view word) {
+        return std::ranges::any_of(script_runtimes, [&](const script_runtime* runtime) {
+            return base_name(word).starts_with(runtime->file_name_part) ||
+                   word.ends_with(runtime->script_suffix);
+        });
+    });
 }
 
 void set_frequency(event& sampled, u64 frequency)

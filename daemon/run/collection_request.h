@@ -15,6 +15,7 @@ struct collection_request {
     bool starts_at_exec = false; ///< `chosen.pids` is a command that has not run yet
     recording_tool tool = recording_tool::oprofiled;
     u64 frequency = 0; ///< samples a second, for the events that have no count; 0 if it is not given
+    bool expects_interpreter = false; ///< the command looks like a script or its interpreter
 };
 
 /// The events to record, with those that --wall implies, and without probes. Their names are not looked up,
@@ -22,6 +23,10 @@ struct collection_request {
 std::vector<event> requested_events(const collection_request& request);
 /// Waiting time is always recorded with stacks.
 u32 depth_of_stacks(const collection_request& request);
+/// Whether stacks are to have the frames of scripts that interpreters run.
+bool reads_scripts(const collection_request& request);
+/// Whether a command such as "python3 job.py" seems to start an interpreter at once.
+bool looks_like_script(const strings& command);
 /// A clock gets a fixed period. For any other event the kernel varies the period.
 void set_frequency(event& sampled, u64 frequency);
 

@@ -55,6 +55,7 @@ private:
     u64 lost_samples_ = 0;
     i64 next_slow_check_ = 0;
     i64 enabled_at_ = 0, next_seek_ = 0;
+    i64 awaits_interpreter_until_ = 0; ///< for a command that looks like a script
     bool is_enabled_ = false;
     bool times_interrupts_ = false;
     strings limits_; ///< for tell_of_limits()

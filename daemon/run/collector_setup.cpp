@@ -59,6 +59,14 @@ std::vector<hit_weight> weights_of(const std::vector<encoded_event>& events)
     return weights;
 }
 
+std::vector<bool> which_suit_the_hook(const std::vector<encoded_event>& events)
+{
+    std::vector<bool> suits;
+    for (const encoded_event& one : events)
+        suits.push_back(sample_hook::suits(one));
+    return suits;
+}
+
 } // namespace
 
 recording_info describe_machine(const system_view& system)
@@ -90,6 +98,11 @@ collector::collector(const collection_request& request, file_listener on_file_sa
     const auto [plan, pmus, tracing, limits, fallback_warning] =
         plan_collection(request, info_.architecture, system);
     sampler_.emplace(plan, pmus);
+    script_program_loader script_loader;
+    if (reads_scripts(request)) {
+        sampler_->prepare_hook();
+        script_loader = [this] { return load_script_program(*sampler_); };
+    }
     file_budget_ = descriptors_for_binaries();
     limits_ = sampler_->gaps();
     limits_.insert(limits_.end(), limits.begin(), limits.end());
@@ -108,8 +121,14 @@ collector::collector(const collection_request& request, file_listener on_file_sa
                                   .unwind_cache_bytes = unwind_cache_bytes,
                                   .on_file_sampled = std::move(on_file_sampled),
                                   .weights = weights_of(plan.events),
-                                  .tracing = tracing},
+                                  .tracing = tracing,
+                                  .load_script_program = script_loader,
+                                  .runs_script_program = which_suit_the_hook(plan.events)},
                        system, *binaries_, kernel_space_for(sampler_->events(), system, chosen));
+    if (request.expects_interpreter && converter_->interpreters()) {
+        converter_->interpreters()->load_program();
+        awaits_interpreter_until_ = monotonic_now() + second;
+    }
     find_targets(request, system);
     converter_->end_pass();
 }

@@ -58,6 +58,8 @@ option_table collection_options(const setting_receiver& set)
         {"stack-size", 0, "BYTES", "how much of each user stack to copy for unwinding",
          to("STACK_SIZE", "--stack-size")},
         {"unwind", 0, "auto|fp", "unwind by tables, or cheaply by frame pointers", to("UNWIND", "--unwind")},
+        {"script-frames", 0, "[y|n]", "show Python's functions in stacks (default y)",
+         to_yes_or_no("SCRIPT_FRAMES", "--script-frames")},
         {"flush-interval", 0, "SECONDS", "how often samples are committed (default 10)",
          to("FLUSH_INTERVAL", "--flush-interval")},
         {"max-size", 0, "SIZE", "the most that the session may take on disk (default 256M)",

@@ -199,6 +199,7 @@ std::vector<setting_key> setting_keys(settings& chosen)
         number_key("CALLGRAPH", chosen.callgraph_depth, deepest_stack),
         stack_size_key(chosen.stack_size),
         unwind_key(chosen.frame_pointers),
+        flag_key("SCRIPT_FRAMES", chosen.script_frames),
         number_key("BUF_SIZE", chosen.buffer_size, most_buffered),
         number_key("CPU_BUF_SIZE", chosen.cpu_buffer_size, most_buffered),
         number_key("BUF_WATERSHED", chosen.buffer_watershed, most_buffered),

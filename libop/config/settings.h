@@ -21,6 +21,7 @@ struct settings {
     u32 callgraph_depth = 0;
     u32 stack_size = 0; ///< of the copy that each sample carries; 0 for a size that suits the machine
     bool frame_pointers = false;
+    bool script_frames = true; ///< stacks show a script's functions in the place of its interpreter's
     strings image_filter;
     std::string vmlinux; ///< a path, "none", or empty if never given
     yes_no use_kallsyms = yes_no::unset;

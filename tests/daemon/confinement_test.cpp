@@ -47,12 +47,21 @@ TEST(capabilities, a_narrow_one_stays_if_the_wide_one_was_not_granted)
     EXPECT_EQ(capabilities_to_keep({}, {}), capability_set());
 }
 
+TEST(capabilities, bpf_is_kept_only_for_the_frames_of_scripts)
+{
+    const capability_set today = capabilities_up_to(CAP_CHECKPOINT_RESTORE);
+    EXPECT_THAT(capabilities_to_keep(today, {}), Not(Contains(CAP_BPF)));
+    EXPECT_THAT(capabilities_to_keep(today, {.duties = {.reads_scripts = true}}), Contains(CAP_BPF));
+}
+
+/// Only operf, with both a command and stacks, may keep eleven.
 TEST(capabilities, no_mix_of_needs_keeps_more_than_ten)
 {
     constexpr int mixes = 1 << 4;
     for (int mix = 0; mix < mixes; ++mix) {
         const auto has = [&](int bit) { return (mix >> bit & 1) != 0; };
-        const capability_needs needs{{has(0), has(1)}, has(2), has(3)};
+        const capability_needs needs{
+            {.sets_probes = has(0), .minds_command = has(1), .reads_scripts = !has(1)}, has(2), has(3)};
         const capability_set kept = capabilities_to_keep(capabilities_up_to(CAP_CHECKPOINT_RESTORE), needs);
         EXPECT_LE(kept.size(), 10U);
         EXPECT_THAT(kept, Not(Contains(CAP_SYS_MODULE)));
