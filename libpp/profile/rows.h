@@ -66,7 +66,7 @@ struct symbol_row {
 /// Samples with one stack and one context. A recording without stacks gives stacks of one frame.
 struct stack_row {
     u32 node; ///< in `profile::stacks`
-    u32 site; ///< where the other rows count it: the innermost frame, except for a wait
+    u32 site; ///< where the other rows count it: the innermost frame, or see counted_places
     u32 app;  ///< of that site
     u32 klass;
     u32 context; ///< in the loaded samples

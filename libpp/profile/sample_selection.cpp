@@ -15,7 +15,7 @@ sample_selection::sample_selection(const profile& sampled, const specification& 
             spec.selects_context(origin, samples_.events[origin.event], wall_contexts_[number]));
     }
     if (options.stacks)
-        counted_places_.find_waits();
+        counted_places_.find_exceptions();
     const bool names_images = !spec.images.empty() || !spec.libraries.empty();
     if (spec.selects_by_callers && names_images)
         find_named_callers();

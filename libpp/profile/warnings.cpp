@@ -1,5 +1,6 @@
 #include "libpp/profile/warnings.h"
 
+#include "libpp/profile/amounts.h"
 #include "libpp/profile/gaps.h"
 #include "libpp/profile/idle_threads.h"
 #include "libpp/resolve/why_missing.h"
@@ -84,6 +85,26 @@ void warn_about_what_is_left_out(const profile& sampled)
             sampled.samples_beside_wall));
 }
 
+/// Where stacks were recorded and lack them, the collector has counted why.
+void warn_about_unread_scripts(const profile& sampled)
+{
+    constexpr double least_percent = 5;
+    const recording_info& recording = recording_for_advice(sampled);
+    const bool is_own =
+        recording.recorded_by == recording_tool::operf || recording.recorded_by == recording_tool::oprofiled;
+    if (!is_own || recording.callgraph_depth != 0)
+        return;
+    for (const symbol_row& row : sampled.rows) {
+        const bool is_pythons_loop =
+            sampled.functions[row.function].system_name == "_PyEval_EvalFrameDefault";
+        if (is_pythons_loop && describe_amount(sampled, row.counts).percent >= least_percent)
+            return warn(strf("Python's functions are read only with stacks; record {}",
+                             recording.recorded_by == recording_tool::operf
+                                 ? "as root with operf -g"
+                                 : "after opcontrol --callgraph=128"));
+    }
+}
+
 } // namespace
 
 void warn_about_losses(const profile& sampled)
@@ -102,6 +123,7 @@ void warn_about(const profile& sampled)
     warn_about_folding(sampled);
     warn_about_debug_files(sampled);
     warn_about_truncations(sampled);
+    warn_about_unread_scripts(sampled);
     warn_about_stackless_waits(sampled);
     warn_about_what_is_left_out(sampled);
     if (sampled.arcs_left_out != 0)

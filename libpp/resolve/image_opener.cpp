@@ -112,6 +112,8 @@ std::string why_no_lines_without_file(const opened_image& opened, image_kind kin
         return why_module_stubs;
     if (kind == image_kind::anonymous)
         return "only a jitdump with line records gives lines for JIT code";
+    if (kind == image_kind::interpreted)
+        return "that code is built into the interpreter, or was compiled from a string";
     if (failed_file)
         return failed_file->why_no_lines;
     return opened.source ? "the session holds only its names" : opened.why_unnamed;
