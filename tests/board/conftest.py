@@ -60,6 +60,10 @@ def booted(arch, driver, tmp_path_factory):
     os.chdir(folder)
     shutil.copytree(driver, "module")
     build_programs(arch)
+    if arch == "arm64":
+        run(TOP / "utils/fetch-arm", arch, "python")
+        shutil.copytree(TOP / f"build/{arch}/python", "python", symlinks=True, ignore=shutil.ignore_patterns("gconv", "share"))
+        shutil.copy(TOP / "tests/workloads/shop.py", ".")
     for script in (TOP / "tests/board").glob("*.sh"):
         shutil.copy(script, ".")
     run(TOP / "tests/board/run-guest", arch, ".", "profile.sh")

@@ -55,6 +55,7 @@ if [ -e calls32 ]; then ocount --probe=./calls32:counted ./calls32 20 2> thumb-p
 sh kernel-events.sh # before the next mounts tracefs
 sh confinement.sh
 sh labels.sh
+if [ -e python ]; then sh python.sh; fi
 
 echo 2 > /proc/sys/kernel/perf_event_paranoid
 su user -c 'operf -d /tmp/plain -e cpu-clock:1000000 /host/split-stripped 0.3'
