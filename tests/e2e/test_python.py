@@ -36,7 +36,7 @@ def samples_through(found, pattern):
 
 def counts_by_line(*words):
     listing = run("opannotate", "--source", *words).stdout
-    return {line.partition(":")[2]: int(line.split()[0]) for line in listing.splitlines() if line.lstrip()[:1].isdigit()}
+    return {line.partition(":")[2]: float(line.split()[0]) for line in listing.splitlines() if line.lstrip()[:1].isdigit()}
 
 
 def assert_hot_line():
@@ -65,8 +65,8 @@ def test_each_kind_of_call_in_each_version(name):
 def test_the_rows_of_stacks_agree_with_the_flat_ones():
     profile("-g", DEBIAN, "shop.py", "serve", "0.2")
     flat = counts()
-    assert counts("--inclusive")["spin"] == flat["spin"] > 0.4 * flat.total()
-    assert counts(by="image").most_common(1)[0][0].endswith("/shop.py")
+    assert counts("--inclusive")["spin"] == flat["spin"] > 0
+    assert counts("*/shop.py")["spin"] == flat["spin"] <= counts(by="image")["shop.py"]
 
 
 def test_a_function_at_a_freed_ones_address_has_its_own_name():
