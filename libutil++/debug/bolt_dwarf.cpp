@@ -32,7 +32,8 @@ bool should_list_main_file_twice(Dwarf_Die* unit)
            text_attribute(unit, DW_AT_name) != "<artificial>";
 }
 
-bool lists_main_file_twice(Dwarf_Files* files, size_t count)
+/// 0 if it has none.
+size_t second_entry_of_main_file(Dwarf_Files* files, size_t count)
 {
     const auto name_of = [&](size_t entry) {
         const char* name = dwarf_filesrc(files, entry, nullptr, nullptr);
@@ -40,8 +41,8 @@ bool lists_main_file_twice(Dwarf_Files* files, size_t count)
     };
     for (size_t entry = 1; entry < count; ++entry)
         if (name_of(entry) == name_of(0))
-            return true;
-    return false;
+            return entry;
+    return 0;
 }
 
 /// Of those that the DIE and all below it use.
@@ -57,6 +58,17 @@ u64 highest_file_number(Dwarf_Die* die, int depth = 0)
 }
 
 } // namespace
+
+u64 file_numbering::entry_of(u64 number) const
+{
+    if (of_main_file == change::none)
+        return number;
+    if (number == main_number || number == 0)
+        return 0;
+    if (of_main_file == change::dropped)
+        return number > main_number ? number - 1 : number;
+    return number < main_number ? number + 1 : number;
+}
 
 std::optional<bolt_dwarf> bolt_dwarf::of(const dwarf_file& file)
 {
@@ -85,13 +97,20 @@ std::optional<u64> bolt_dwarf::number_of_main_file(Dwarf_Die* unit) const
 
 file_numbering bolt_dwarf::numbering_of(Dwarf_Die* unit, Dwarf_Files* files, size_t count) const
 {
-    if (!should_list_main_file_twice(unit) || lists_main_file_twice(files, count))
+    using enum file_numbering::change;
+    const size_t second_entry = second_entry_of_main_file(files, count);
+    if (!should_list_main_file_twice(unit) || second_entry > 1)
         return {};
-    if (count == 1)
-        return {.dropped_number = 1};
-    const bool is_one_entry_short = highest_file_number(unit) == count;
-    const std::optional<u64> dropped = is_one_entry_short ? number_of_main_file(unit) : std::nullopt;
-    return {.dropped_number = dropped, .is_garbled = !dropped};
+    const file_numbering::change suspected = second_entry == 1 ? moved_to_front : dropped;
+    const size_t original_count = suspected == dropped ? count + 1 : count;
+    const bool has_only_main_file = original_count == 2;
+    if (has_only_main_file)
+        return {suspected, 1};
+
+    // A main file that only includes others never had a second entry, and then the count does not fit.
+    const bool fits_count = highest_file_number(unit) + 1 == original_count;
+    const std::optional<u64> number = fits_count ? number_of_main_file(unit) : std::nullopt;
+    return number ? file_numbering{suspected, *number} : file_numbering{unknown};
 }
 
 } // namespace op

@@ -5,21 +5,18 @@
 #include <set>
 
 /// BOLT rewrites a program's DWARF along with its code. In gcc's DWARF 5, each unit's table of files has the
-/// main file twice: as number 0, and under the number that the unit uses. BOLT 16 drops the second entry but
-/// keeps all numbers, so those from there on name the wrong files.
+/// main file twice: as number 0, and under the number that the unit uses. BOLT 16 drops the second entry, or
+/// moves it to number 1, but keeps all the numbers in the unit, which then name the wrong files.
 namespace op {
 
 /// Leads from the numbers that a unit uses to the entries of its table of files.
 struct file_numbering {
-    std::optional<u64> dropped_number;
-    bool is_garbled = false; ///< an entry was dropped, and nothing tells which
+    enum class change { none, dropped, moved_to_front, unknown };
 
-    u64 entry_of(u64 number) const
-    {
-        if (!dropped_number || number < *dropped_number)
-            return number;
-        return number == *dropped_number ? 0 : number - 1;
-    }
+    change of_main_file = change::none;
+    u64 main_number = 0;
+
+    u64 entry_of(u64 number) const;
 };
 
 /// Works out what BOLT has done to the units of one file.

@@ -36,7 +36,7 @@ line_program dwarf_unit::read_line_program()
         return {};
     if (bolt_)
         numbering_ = bolt_->numbering_of(&die_, file_names_, file_count);
-    if (numbering_.is_garbled)
+    if (numbering_.of_main_file == file_numbering::change::unknown)
         return {};
     const bool is_from_gcc = text_attribute(&die_, DW_AT_producer).starts_with("GNU ");
     if (is_from_gcc)
