@@ -36,7 +36,8 @@ std::vector<zip_member> find_elf_members(int fd, byte_range part,
         for_each_stored_entry(fd, *directory, [&](const stored_zip_entry& entry) {
             const bool has_room =
                 examined < most_zip_members_examined && members.size() < most_zip_members_found;
-            if (!has_room || !is_wanted(entry) || !is_harmless_member_name(entry.name))
+            if (!has_room || entry.size < SELFMAG || !is_wanted(entry) ||
+                !is_harmless_member_name(entry.name))
                 return;
             ++examined;
             const std::optional<u64> start = start_of_zip_data(fd, entry.header);
