@@ -52,18 +52,20 @@ void keep_lowest_line(source_line& lowest, const source_line& seen)
 
 } // namespace
 
-std::string function_resolver::shown_name(const std::string& system_name) const
+std::string function_resolver::shown_name(const std::string& system_name, op_bfd& source) const
 {
-    return printable(demangle(system_name, options_.demangle));
+    return printable(
+        demangle(system_name, options_.demangle, /*with_parameters=*/true, source.mangling_of(system_name)));
 }
 
 /// Applies -i and -e.
-bool function_resolver::passes_symbol_filters(const std::string& name, const strings& aliases) const
+bool function_resolver::passes_symbol_filters(const std::string& name, const strings& aliases,
+                                              mangling scheme) const
 {
     const std::string origin(options_.filter_takes_parts ? origin_of_part(name) : name);
     const auto names_it = [&](const std::string& pattern) {
-        return names_function(pattern, name, aliases) ||
-               (origin != name && names_function(pattern, origin, {}));
+        return names_function(pattern, name, aliases, scheme) ||
+               (origin != name && names_function(pattern, origin, {}, scheme));
     };
     const strings& included = options_.include_symbols;
     const strings& excluded = options_.exclude_symbols;
@@ -114,21 +116,22 @@ function function_resolver::named_function(const identity& wanted, u32 image_num
     const std::string name = wanted.variants_name.value_or(found.name);
     const opened_image& opened = binaries_.open(image_number);
     const image_kind kind = profile_.binaries[binary_number].kind;
+    const mangling scheme = opened.source->mangling_of(name);
     function made{.binary = binary_number,
                   .image = image_number,
                   .system_name = printable(name),
                   .start = shown_start(found, kind),
                   .found = &found,
                   .source = opened.source.get(),
-                  .selected =
-                      wanted.variants_name ? wanted.is_selected : passes_symbol_filters(name, found.aliases),
+                  .selected = wanted.variants_name ? wanted.is_selected
+                                                   : passes_symbol_filters(name, found.aliases, scheme),
                   .is_stub = opened.holds_stubs || found.name.ends_with("@plt"),
                   .stands_for_variants = wanted.variants_name.has_value()};
 
     for (const std::string& twin : names_folded_into(found, kind, *opened.source))
-        made.twins.push_back(shown_name(twin));
+        made.twins.push_back(shown_name(twin, *opened.source));
     std::sort(made.twins.begin(), made.twins.end());
-    made.name = made.twins.empty() ? shown_name(name) : name_of_folded_code(made.twins);
+    made.name = made.twins.empty() ? shown_name(name, *opened.source) : name_of_folded_code(made.twins);
 
     look_up_first_line(made, *opened.source, found);
     return made;
@@ -184,13 +187,13 @@ u32 function_resolver::inlined_function(u32 outer, const source_frame& level)
     const auto [entry, is_new] = inlined_numbers_.try_emplace({outer, name}, next_number);
     if (is_new) {
         function made = profile_.functions[outer]; // it lies in the same binary and symbol
-        made.name = shown_name(name);
+        made.name = shown_name(name, *made.source);
         made.system_name = printable(name);
         made.inlined_into = outer;
         made.declared = level.where;
         made.declared_in = source_of(made.binary, level);
         made.twins.clear();
-        made.selected = passes_symbol_filters(name);
+        made.selected = passes_symbol_filters(name, {}, made.source->mangling_of(name));
         profile_.functions.push_back(std::move(made));
     }
     keep_lowest_line(profile_.functions[entry->second].declared, level.where);

@@ -37,8 +37,9 @@ private:
     function named_function(const identity& wanted, u32 image_number, const symbol& found);
     void look_up_first_line(function& described, op_bfd& source, const symbol& found);
     function unnamed_code(u32 binary_number, u32 image_number);
-    std::string shown_name(const std::string& system_name) const;
-    bool passes_symbol_filters(const std::string& name, const strings& aliases = {}) const;
+    std::string shown_name(const std::string& system_name, op_bfd& source) const;
+    bool passes_symbol_filters(const std::string& name, const strings& aliases = {},
+                               mangling scheme = mangling::evident) const;
 
     profile& profile_;
     const profile_options& options_;
