@@ -5,6 +5,7 @@
 #include "daemon/unwind/arm_walk.h"
 #include "daemon/unwind/expression.h"
 #include "daemon/unwind/frame_extent.h"
+#include "daemon/unwind/go_rules.h"
 #include "libop/config/daemonrc.h"
 #include "libop/legacy/odb.h"
 #include "libop/legacy/sample_file_name.h"
@@ -12,12 +13,18 @@
 #include "libpp/select/specification.h"
 #include "libpp/select/times.h"
 #include "libutil++/base/quantity.h"
+#include "libutil++/bfd/demangle_schemes.h"
+#include "libutil++/bfd/mangling_evidence.h"
 #include "libutil++/bfd/plt.h"
 #include "libutil++/debug/line_program.h"
 #include "libutil++/elf/compressed_section.h"
 #include "libutil++/elf/debug_file.h"
+#include "libutil++/elf/rebuilt_sections.h"
+#include "libutil++/elf/zip_archive.h"
 #include "libutil++/proc/maps.h"
 #include "libutil++/proc/sleeping_task.h"
+#include "libutil++/symbols/go_header.h"
+#include "libutil++/symbols/go_search.h"
 #include "libutil++/symbols/kallsyms_names.h"
 #include "tests/daemon/jit_fixture.h"
 #include "tests/fixtures.h"
@@ -121,6 +128,8 @@ void fuzz_text(std::string_view bytes)
     parse_task_syscall(text);
     parse_kernel_stack(text);
     printable(text);
+    demangle_jvm_method(text, true);
+    demangle_in_scheme("caml" + text, mangling::ocaml, true);
     constexpr u64 kernel_address = 0xc0000100; // near those of the first corpus; see tests/fuzz/run
     attempt([&] {
         const auto table =
@@ -178,13 +187,40 @@ void fuzz_code(std::string_view bytes)
     line_program(byte_reader(bytes), false).find(any_address);
 }
 
+/// The bytes are a Go function table at address 0, whose offsets count from there too.
+void fuzz_go_table(std::string_view bytes)
+{
+    const go_table::reader read = [&](link_address at, size_t size) {
+        return at.value < bytes.size() ? std::string(bytes.substr(at.value, size)) : "";
+    };
+    const std::optional<go_layout> layout = read_go_header(read, link_address(0), std::endian::little);
+    if (!layout)
+        return;
+    const go_table table(*layout, read);
+    const link_address address = table.start_of(0).value_or(link_address()) + 1;
+    row_extent row;
+    rule_from_go_table(*layout, read, address, architecture_of_elf_machine(EM_AARCH64), row);
+    if (const std::optional<go_function> function = table.function_before(address)) {
+        table.size_of(*function);
+        table.line_at(*function, address);
+        table.inlined_call_at(*function, address);
+    }
+}
+
 void fuzz_elf(std::string_view bytes)
 {
     build_id_in_notes(bytes, false);
     const unique_fd file = temporary_file(bytes);
+    elf_members_within(file.get(), {});
+    fuzz_go_table(bytes);
     const auto elf = elf_file::read(file.get());
     if (!elf)
         return;
+    find_go_table(*elf);
+    attempt([&] { copy_with_section_headers(file.get(), *elf); });
+    mangling_evidence languages;
+    languages.add_file(*elf);
+    languages.mangling_of("shop__add");
     take_fingerprint(file.get(), *elf);
     debug_file_candidates(*elf, {"/program"}, {""});
     is_debug_file_of(*elf, file.get());
