@@ -1,5 +1,7 @@
 #include "libop/model/sample_counts.h"
 
+#include "libop/model/symbol_detail.h"
+
 namespace op {
 namespace {
 
@@ -39,7 +41,8 @@ std::vector<u32> sample_counts::add_counts(const sample_counts& other, std::span
     for (const image_samples& from : other.images) {
         numbers_here.push_back(image_number(from.image));
         image_samples& to = images[numbers_here.back()];
-        to.symbols.insert(from.symbols.begin(), from.symbols.end());
+        for (const auto& [start, saved] : from.symbols)
+            keep_fullest(to.symbols, start, saved);
         for (const count_table::entry& entry : from.counts.entries())
             to.counts.add(context_numbers[entry.context], entry.place, entry.amount);
     }

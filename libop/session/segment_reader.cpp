@@ -1,5 +1,6 @@
 #include "libop/session/segment_reader.h"
 
+#include "libop/model/symbol_detail.h"
 #include "libop/session/count_codec.h"
 
 #include <fcntl.h>
@@ -178,7 +179,7 @@ private:
     {
         auto& symbols = symbols_destination_->images[symbols_destination_->image_number(described)].symbols;
         for (saved_symbol& saved : decode_symbols(stored.format, stored.payload()))
-            symbols.try_emplace(saved.function.start.value, std::move(saved));
+            keep_fullest(symbols, saved.function.start.value, std::move(saved));
     }
 
     u64 read_counts(const block& stored, const image& described)

@@ -1,5 +1,6 @@
 #include "libop/session/segment_writer.h"
 
+#include "libop/model/symbol_detail.h"
 #include "libop/session/count_codec.h"
 
 #include <fcntl.h>
@@ -72,9 +73,13 @@ u32 segment_writer::append_image(const image_samples& sampled, const sample_set&
     file.description_hash = description_hash;
 
     std::vector<const saved_symbol*> new_symbols;
-    for (const auto& [start, saved] : sampled.symbols)
-        if (file.written_symbols.insert(start).second)
+    for (const auto& [start, saved] : sampled.symbols) {
+        const auto [written, is_new] = file.written_symbols.try_emplace(start, 0);
+        if (is_new || detail_of(saved) > written->second) {
+            written->second = detail_of(saved);
             new_symbols.push_back(&saved);
+        }
+    }
     if (!new_symbols.empty()) {
         const std::string symbols_block = block_of(block_type::symbols, encode(new_symbols));
         if (sampled.image.is_private)

@@ -25,7 +25,7 @@ private:
         u32 number = 0;
         u64 description_hash = 0; ///< of the one last written
         u64 length = 0, private_length = 0;
-        std::set<u64> written_symbols; ///< by their starts
+        std::map<u64, int> written_symbols; ///< by its start, the detail_of() each
     };
     /// A folder of the segment, and the files in it that have grown since the last sync.
     struct written_folder {
