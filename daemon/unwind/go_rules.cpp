@@ -34,6 +34,15 @@ unwind_rule go_preemption_rule(const architecture& cpu, i64 size)
     return rule;
 }
 
+/// For tables from before Go 1.17, which have no flags.
+bool is_known_to_switch_stacks(std::string_view name)
+{
+    constexpr std::string_view names[] = {"runtime.systemstack", "runtime.mcall",     "runtime.morestack",
+                                          "runtime.asmcgocall",  "runtime.nanotime1", "runtime.walltime1",
+                                          "runtime.gogo",        "runtime.clone"};
+    return std::ranges::find(names, name) != std::end(names);
+}
+
 unwind_rule rule_for_go_function(const go_table& table, const go_function& function, const architecture& cpu,
                                  i64 frame_size)
 {
@@ -44,7 +53,7 @@ unwind_rule rule_for_go_function(const go_table& table, const go_function& funct
     // Every goroutine returns to runtime.goexit, also where the table has no flags.
     if (function.is_top_frame || name == "runtime.goexit")
         return {unwind_rule::kind::outermost};
-    if (function.writes_sp || frame_size < 0)
+    if (function.writes_sp || is_known_to_switch_stacks(name) || frame_size < 0)
         return {};
     return name == "runtime.asyncPreempt" ? go_preemption_rule(cpu, frame_size)
                                           : go_frame_rule(cpu, frame_size);
