@@ -105,14 +105,24 @@ std::string why_unnamed_without_file(const opened_image& opened, const image_sam
     return failed_file ? failed_file->why_unnamed : "";
 }
 
-std::string why_no_lines_without_file(const opened_image& opened, image_kind kind,
+/// Only libopagent writes those, so the process has a jitdump with lines.
+bool has_saved_inlining(const image_samples& sampled)
+{
+    return std::ranges::any_of(sampled.symbols,
+                               [](const auto& entry) { return !entry.second.inlining.calls.empty(); });
+}
+
+std::string why_no_lines_without_file(const opened_image& opened, const image_samples& sampled,
                                       const opened_image* failed_file)
 {
     if (opened.holds_stubs)
         return why_module_stubs;
-    if (kind == image_kind::anonymous)
+    if (has_saved_inlining(sampled))
+        return "its jitdump has none for that code, as for stubs and interpreters, or they passed the limit "
+               "for one interval, which a shorter --flush-interval avoids";
+    if (sampled.image.kind == image_kind::anonymous)
         return "only a jitdump with line records gives lines for JIT code";
-    if (kind == image_kind::interpreted)
+    if (sampled.image.kind == image_kind::interpreted)
         return "that code is built into the interpreter, or was compiled from a string";
     if (failed_file)
         return failed_file->why_no_lines;
@@ -152,7 +162,7 @@ std::shared_ptr<opened_image> image_opener::open(const image_samples& sampled,
     opened->why_unnamed = why_unnamed_without_file(*opened, sampled, recording, failed_file);
     if (is_from_oprofile(wanted) && wanted.name == kallsyms_image_name)
         use_copy_of_kallsyms(*opened, sampled, finder_.named_roots());
-    opened->why_no_lines = why_no_lines_without_file(*opened, wanted.kind, failed_file);
+    opened->why_no_lines = why_no_lines_without_file(*opened, sampled, failed_file);
     return opened;
 }
 
