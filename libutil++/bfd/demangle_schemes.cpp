@@ -87,7 +87,7 @@ std::string demangle_ocaml(std::string_view name)
 /// Leaves out the return type, which libiberty puts after the parameters.
 std::optional<std::string> demangle_gcj(const std::string& name, bool with_parameters)
 {
-    const std::optional<std::string> plain = take_demangled(java_demangle_v3(name.c_str()));
+    std::optional<std::string> plain = take_demangled(java_demangle_v3(name.c_str()));
     if (!plain || plain->find(')') == std::string::npos)
         return plain;
     return with_parameters ? plain->substr(0, plain->rfind(')') + 1) : without_last_parameters(*plain);

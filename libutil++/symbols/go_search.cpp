@@ -12,7 +12,7 @@ namespace {
 constexpr std::string_view go_build_info_magic = "\xff Go buildinf:";
 
 // Data can look like a table by chance, or on purpose.
-constexpr size_t most_go_signatures_tried = 1 << 16;
+constexpr size_t most_go_signatures_tried = 1 << 19;
 constexpr size_t most_go_modules_tried = 16;
 
 /// The numbers of some words of the runtime's struct moduledata, whose first word points at the table.
