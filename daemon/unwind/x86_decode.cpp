@@ -58,7 +58,9 @@ constexpr u8 short_vex = 0xc5, long_vex = 0xc4, evex = 0x62;
 /// All functions throw where the code ends too early.
 class field_reader {
 public:
-    explicit field_reader(std::string_view code) : in_(code), size_(code.size()) {}
+    field_reader(std::string_view code, bool is_32_bit) : in_(code), size_(code.size()), is_32_bit_(is_32_bit)
+    {
+    }
 
     std::optional<x86_instruction> read()
     {
@@ -80,11 +82,20 @@ private:
         return static_cast<u8>(has_bit(rex_, rex_bit) ? field + 8 : field);
     }
 
-    /// Gives the first byte that is none.
+    /// In 32-bit code the REX prefixes are inc and dec, and an absolute address has 4 bytes.
+    char operands_of(u8 opcode) const
+    {
+        const char letter = one_byte_operands[opcode];
+        if (is_32_bit_ && rex_prefix.matches(opcode))
+            return '.';
+        return is_32_bit_ && letter == 'q' ? 'd' : letter;
+    }
+
+    /// Gives the first byte that is no prefix.
     u8 skip_prefixes()
     {
         u8 byte = in_.get<u8>();
-        for (; one_byte_operands[byte] == 'p'; byte = in_.get<u8>()) {
+        for (; operands_of(byte) == 'p'; byte = in_.get<u8>()) {
             rex_ = rex_prefix.matches(byte) ? byte : 0; // it counts only as the last one
             has_short_operands_ = has_short_operands_ || byte == operand_size_prefix;
         }
@@ -99,7 +110,7 @@ private:
             return read_vector_opcode(first);
         found_.opcode = first;
         if (first != escape)
-            return one_byte_operands[first];
+            return operands_of(first);
         const u8 next = in_.get<u8>();
         found_.map = two_bytes;
         found_.opcode = next;
@@ -188,10 +199,20 @@ private:
 
     byte_reader in_;
     size_t size_;
+    bool is_32_bit_;
     x86_instruction found_;
     u8 rex_ = 0;
     bool has_short_operands_ = false;
 };
+
+std::optional<x86_instruction> read_fields(std::string_view code, bool is_32_bit)
+{
+    try {
+        return field_reader(code.substr(0, longest_encoding), is_32_bit).read();
+    } catch (const error&) {
+        return std::nullopt;
+    }
+}
 
 } // namespace
 } // namespace op::x86
@@ -200,11 +221,12 @@ namespace op {
 
 std::optional<x86_instruction> decode_x86_64(std::string_view code)
 {
-    try {
-        return x86::field_reader(code.substr(0, x86::longest_encoding)).read();
-    } catch (const error&) {
-        return std::nullopt;
-    }
+    return x86::read_fields(code, false);
+}
+
+std::optional<x86_instruction> decode_x86_32(std::string_view code)
+{
+    return x86::read_fields(code, true);
 }
 
 } // namespace op

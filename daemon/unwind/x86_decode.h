@@ -29,5 +29,7 @@ struct x86_instruction {
 
 /// The instruction that `code` starts with. Nothing if it is cut short or not known.
 std::optional<x86_instruction> decode_x86_64(std::string_view code);
+/// The same for 32-bit code, as far as compilers use it.
+std::optional<x86_instruction> decode_x86_32(std::string_view code);
 
 } // namespace op
