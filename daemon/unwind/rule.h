@@ -44,25 +44,46 @@ constexpr register_rule saved_at(u8 reg, i64 offset)
 /// `return_column`. All other registers keep their values.
 struct unwind_rule {
     enum class kind : u8 {
-        unknown,   ///< nothing describes this code
-        step,      ///< the other fields lead to the caller
-        outermost, ///< there is no caller: a program or a thread starts here
-        withheld,  ///< the collector is too busy to work the rule out
-        not_ready, ///< the file could not be read now
-        refused,   ///< working the rule out would take too much memory or time
+        unknown,        ///< nothing describes this code
+        step,           ///< the other fields lead to the caller
+        outermost,      ///< there is no caller: a program or a thread starts here
+        withheld,       ///< the collector is too busy to work the rule out
+        not_ready,      ///< the file could not be read now
+        refused,        ///< working the rule out would take too much memory or time
+        switched_stack, ///< the function has moved to another stack, so only fp can lead to its callers
     };
     kind what = kind::unknown;
     u8 base = 0;
     u8 return_column = 0;
-    bool signal_frame = false; ///< the caller was interrupted, and made no call
-    bool guessed = false;      ///< it is not from CFI, so the return address is checked to follow a call
-    bool by_frame_pointer = false;
-    bool only_below_outermost = false; ///< a weak guess, believed only if the caller is the outermost frame
-    bool cfa_is_expression = false;    ///< CFA = programs[0]
+    /// After the system call in clone(): the register that is 0 in the new thread, which has no caller.
+    std::optional<u8> zero_in_new_thread = std::nullopt;
+    // The flags are bits, so that a rule fits one cache line.
+    /// The caller was interrupted, and made no call.
+    bool signal_frame : 1 = false;
+    /// It is not from CFI, so the return address is checked to follow a call.
+    bool guessed : 1 = false;
+    /// It goes through the frame record that fp points at.
+    bool by_frame_pointer : 1 = false;
+    /// It was read from the function's instructions.
+    bool from_code : 1 = false;
+    /// A weak guess, believed only if the caller is the outermost frame.
+    bool only_below_outermost : 1 = false;
+    /// CFA = programs[0]
+    bool cfa_is_expression : 1 = false;
+    /// A runtime has put this frame's address on the stack, so the byte before it is other code.
+    bool follows_no_call : 1 = false;
+    /// The code shows that fp points at this frame's own record.
+    bool has_frame_record : 1 = false;
+    /// The code starts a program, a thread or a stack, so the stack is whole if no caller can be found.
+    bool may_be_outermost : 1 = false;
     i64 offset = 0;
     std::vector<register_rule> saved;
     std::vector<expression> programs;
 
+    bool starts_thread(const registers& state) const
+    {
+        return zero_in_new_thread && state.value[*zero_in_new_thread] == 0;
+    }
     bool operator==(const unwind_rule&) const = default;
 };
 
