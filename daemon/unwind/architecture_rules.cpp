@@ -2,14 +2,6 @@
 
 namespace op {
 
-std::optional<unwind_rule> outermost_at_entry_point(const image_code& image, frame_position frame)
-{
-    constexpr u64 longest_start_code = 96;
-    if (image.is_near_entry_point(frame.address, longest_start_code))
-        return unwind_rule{unwind_rule::kind::outermost};
-    return std::nullopt;
-}
-
 const architecture_rules* rules_for(const architecture& cpu)
 {
     for (const architecture_rules* rules : all_architecture_rules)

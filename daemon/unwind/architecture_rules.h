@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/unwind/code_reader.h"
+#include "daemon/unwind/code_step.h"
 #include "daemon/unwind/frame_extent.h"
 #include "daemon/unwind/rule.h"
 
@@ -32,10 +33,6 @@ struct image_code {
     }
 };
 
-/// For an architecture whose compilers give all functions CFI. Only the program's start-up code may lack it,
-/// and that has no caller.
-std::optional<unwind_rule> outermost_at_entry_point(const image_code& image, frame_position frame);
-
 /// The functions run only when a rule is first worked out, since unwind_table caches their results.
 struct architecture_rules {
     const architecture& cpu;
@@ -49,9 +46,12 @@ struct architecture_rules {
     std::optional<unwind_rule> (*overriding_rule)(frame_position frame, const code_reader& code) = nullptr;
     /// The bytes that a PLT stub has pushed when it reaches this address; null if stubs push nothing.
     i64 (*pushed_by_plt_stub)(link_address address, const code_reader& code) = nullptr;
-    /// The last resort, for code outside the PLT that has no CFI.
-    std::optional<unwind_rule> (*rule_without_cfi)(const image_code& image,
-                                                   frame_position frame) = outermost_at_entry_point;
+    /// For the code that returns from a signal handler, if it has no CFI and no overriding rule.
+    std::optional<unwind_rule> (*signal_return_rule)(frame_position frame, const code_reader& code) = nullptr;
+    /// For code outside the PLT that has no CFI, there is one of these two: what code_rules.h needs to read
+    /// it, or else a reader of the architecture's own.
+    const code_dialect* dialect = nullptr;
+    std::optional<unwind_rule> (*rule_without_cfi)(const image_code& image, frame_position frame) = nullptr;
 
     /// The program header of an unwind table in the architecture's own format.
     std::optional<u32> index_segment_type;

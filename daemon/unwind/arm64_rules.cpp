@@ -35,6 +35,15 @@ std::optional<unwind_rule> signal_return_rule(frame_position frame, const code_r
     return signal_context_rule(arm64_architecture, saved_x0, pc + 1);
 }
 
+constexpr code_dialect dialect{.decode = decode_arm64_step,
+                               .alignment = instruction_size,
+                               .longest_instruction = instruction_size,
+                               .preserved = 0x3ff80000, // x19 to x29
+                               .result = 0,
+                               .first_argument = 0,
+                               .system_call_number = 8,
+                               .exit_call = 93};
+
 } // namespace
 } // namespace op::arm64
 
@@ -45,6 +54,7 @@ const architecture_rules arm64_rules{
     .by_frame_pointer = frame_record_rule(arm64_architecture),
     .follows_call = arm64::follows_call,
     .overriding_rule = arm64::signal_return_rule,
+    .dialect = &arm64::dialect,
     .decode_for_frame = decode_arm64_for_frame,
     .decode_flow = decode_arm64_flow,
 };

@@ -11,7 +11,7 @@
 namespace op::arm {
 namespace {
 
-constexpr u32 exit_call = 1, sigreturn_call = 119, rt_sigreturn_call = 173;
+constexpr u32 exit_call = 1, sigreturn_call = 119, clone_call = 120, rt_sigreturn_call = 173;
 
 /// The number n, if the code at the address is "mov r7, #n; svc 0" in any of its encodings.
 std::optional<u32> system_call_at(link_address address, const code_reader& code)
@@ -39,6 +39,32 @@ bool returns_from_signal(std::optional<u32> system_call)
     return system_call && (*system_call == sigreturn_call || *system_call == rt_sigreturn_call);
 }
 
+/// glibc makes a fiber's first function return to: movs r0, r4; bne setcontext; b exit.
+bool is_end_of_fiber(link_address address, const code_reader& code)
+{
+    constexpr u32 movs_r0_r4 = 0xe1b00004;
+    constexpr instruction_encoding bne{0xff000000, 0x1a000000}, b{0xff000000, 0xea000000};
+    const auto word = [&](u64 index) {
+        return read_code<u32>(code, address.value + index * word_size).value_or(0);
+    };
+    return word(0) == movs_r0_r4 && bne.matches(word(1)) && b.matches(word(2));
+}
+
+/// Whether this is just after the system call in clone(), which then branches on its result. fork() makes the
+/// same call, but looks for an error first.
+bool is_return_from_clone(link_address address, const code_reader& code)
+{
+    constexpr u64 thumb_size = 6, arm_size = 8;
+    constexpr instruction_encoding thumb_cmp_and_beq{0xff00ffff, 0xd0002800};
+    constexpr u32 cmp_r0_0 = 0xe3500000, tst_r0_r0 = 0xe1100000;
+    const u32 next = read_code<u32>(code, address.value).value_or(0);
+    const bool is_thumb = thumb_cmp_and_beq.matches(next);
+    if (!is_thumb && next != cmp_r0_0 && next != tst_r0_r0)
+        return false;
+    return system_call_at(link_address(address.value - (is_thumb ? thumb_size : arm_size)), code) ==
+           clone_call;
+}
+
 /// The instruction set is not known, so a call in either will do.
 bool follows_call(link_address return_address, const code_reader& code)
 {
@@ -52,7 +78,7 @@ bool follows_call(link_address return_address, const code_reader& code)
                                     is_call_of_size(decode_thumb(later_half, 0), 2);
     const bool follows_arm_call =
         return_address.value % word_size == 0 && is_call_of_size(decode_arm(previous), word_size);
-    return follows_thumb_call || follows_arm_call ||
+    return follows_thumb_call || follows_arm_call || is_end_of_fiber(return_address, code) ||
            returns_from_signal(system_call_at(return_address, code));
 }
 
@@ -66,7 +92,7 @@ unwind_rule signal_return_rule(bool has_siginfo)
     return signal_context_rule(arm_architecture, saved_r0, register_count);
 }
 
-std::optional<unwind_rule> rule_before_system_call(frame_position frame, const code_reader& code)
+std::optional<unwind_rule> rule_of_known_code(frame_position frame, const code_reader& code)
 {
     const std::optional<u32> system_call = system_call_at(frame.resume_address(), code);
     if (returns_from_signal(system_call))
@@ -74,6 +100,8 @@ std::optional<unwind_rule> rule_before_system_call(frame_position frame, const c
     // The C library's clone() calls the thread's function, and exits when that returns.
     if (!frame.interrupted && system_call == exit_call)
         return unwind_rule{unwind_rule::kind::outermost};
+    if (!frame.interrupted && is_end_of_fiber(frame.resume_address(), code))
+        return unwind_rule{.what = unwind_rule::kind::outermost, .follows_no_call = true};
     return std::nullopt;
 }
 
@@ -90,8 +118,11 @@ std::optional<unwind_rule> rule_without_cfi(const image_code& image, frame_posit
             return unwind_rule{unwind_rule::kind::outermost};
     }
     if (auto rule =
-            walk_arm_code({image.read, index, image.is_plt}, frame.resume_address(), frame.interrupted))
+            walk_arm_code({image.read, index, image.is_plt}, frame.resume_address(), frame.interrupted)) {
+        if (frame.interrupted && is_return_from_clone(frame.address, image.read))
+            rule->zero_in_new_thread = 0;
         return rule;
+    }
     return rule_from_arm_prologue(frame.resume_address(), image.read);
 }
 
@@ -104,7 +135,7 @@ const architecture_rules arm_rules{
     .cpu = arm_architecture,
     .by_frame_pointer = {}, // compilers and instruction sets do not agree on a frame record
     .follows_call = arm::follows_call,
-    .overriding_rule = arm::rule_before_system_call,
+    .overriding_rule = arm::rule_of_known_code,
     .rule_without_cfi = arm::rule_without_cfi,
     .index_segment_type = PT_ARM_EXIDX,
     .decode_for_frame = decode_arm_for_frame,

@@ -44,6 +44,52 @@ i64 pushed_by_plt_stub(link_address address, const code_reader& code)
     return follows_push && is_at_jump ? WordSize : 0;
 }
 
+/// At the signal return code, sp points at a ucontext, whose machine context starts with the registers.
+///     register = *(sp + saved_r8 + 8 * its place there)
+std::optional<unwind_rule> signal_return_rule(frame_position frame, const code_reader& code)
+{
+    constexpr i64 saved_r8 = 40;
+    constexpr u8 in_saved_order[] = {8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16};
+    constexpr u64 at_syscall = 7, after_syscall = 9;
+    const auto starts_before = [&](u64 distance) {
+        return read_code<u64>(code, frame.resume_address().value - distance) == start_of_rt_sigreturn;
+    };
+    const bool is_within = frame.interrupted && (starts_before(at_syscall) || starts_before(after_syscall));
+    if (!starts_before(0) && !is_within)
+        return std::nullopt;
+    const dwarf_registers& numbers = x86_64_architecture.registers;
+    unwind_rule rule{.what = unwind_rule::kind::step,
+                     .base = numbers.sp,
+                     .return_column = numbers.return_column,
+                     .signal_frame = true};
+    i64 offset = saved_r8;
+    for (const u8 reg : in_saved_order) {
+        rule.saved.push_back(saved_at(reg, offset));
+        offset += i64{sizeof(u64)};
+    }
+    return rule;
+}
+
+constexpr u8 longest_instruction = 15;
+
+constexpr code_dialect dialect_64{.decode = decode_x86_64_step,
+                                  .alignment = 1,
+                                  .longest_instruction = longest_instruction,
+                                  .preserved = 0xf048, // rbx, rbp and r12 to r15
+                                  .result = 0,
+                                  .first_argument = 5,
+                                  .system_call_number = 0,
+                                  .exit_call = 60};
+
+constexpr code_dialect dialect_32{.decode = decode_x86_step,
+                                  .alignment = 1,
+                                  .longest_instruction = longest_instruction,
+                                  .preserved = 0xe8, // ebx, ebp, esi and edi
+                                  .result = 0,
+                                  .first_argument = 0, // it is pushed, so eax keeps it too
+                                  .system_call_number = 0,
+                                  .exit_call = 1};
+
 } // namespace
 } // namespace op::x86
 
@@ -54,6 +100,8 @@ const architecture_rules x86_64_rules{
     .by_frame_pointer = frame_record_rule(x86_64_architecture),
     .follows_call = x86::follows_call,
     .pushed_by_plt_stub = x86::pushed_by_plt_stub<sizeof(u64)>,
+    .signal_return_rule = x86::signal_return_rule,
+    .dialect = &x86::dialect_64,
     .system_call_arguments = x86::argument_registers,
     .decode_for_frame = decode_x86_64_for_frame,
 };
@@ -63,6 +111,7 @@ const architecture_rules x86_rules{
     .by_frame_pointer = frame_record_rule(x86_architecture),
     .follows_call = x86::follows_call,
     .pushed_by_plt_stub = x86::pushed_by_plt_stub<sizeof(u32)>,
+    .dialect = &x86::dialect_32,
 };
 
 } // namespace op
