@@ -41,8 +41,9 @@ bool is_largest_copy(size_t size)
 caller_finder::caller_finder(const settings& chosen, std::string_view machine, const system_view& system,
                              kernel_space& kernel, user_space& user)
     : most_frames_(chosen.callgraph_depth), copy_size_(chosen.stack_size),
-      kernel_cpu_(kernel_architecture(machine)), program_cpu_(program_architecture(machine)),
-      longest_chain_(longest_call_chain(system)), kernel_(kernel), user_(user)
+      checks_end_of_chain_(chosen.frame_pointers), kernel_cpu_(kernel_architecture(machine)),
+      program_cpu_(program_architecture(machine)), longest_chain_(longest_call_chain(system)),
+      kernel_(kernel), user_(user)
 {
 }
 
@@ -77,9 +78,11 @@ bool caller_finder::add_user_part(const sampled_task& task, std::vector<code_pla
         return true;
     const bool starts_at_sample =
         kernel_chain_.empty() && (!task.in_kernel || user_chain_[0] == task.sample.ip.value);
+    // Older kernels leave the authentication codes in. The pc tells the width if mappings are missing.
+    const u64 mask = return_address_mask_of(kernel_cpu_, address_bits_of(*task.owner, user_chain_[0]));
     for (size_t i = starts_at_sample ? 1 : 0; i < user_chain_.size(); ++i) {
         // All but the first are return addresses; one byte back lies inside the call.
-        const u64 address = i == 0 ? user_chain_[i] : user_chain_[i] - 1;
+        const u64 address = i == 0 ? user_chain_[i] : (user_chain_[i] & mask) - 1;
         const code_place place = user_.locate(*task.owner, runtime_address(address));
         if (!place.image)
             return false;
@@ -88,21 +91,30 @@ bool caller_finder::add_user_part(const sampled_task& task, std::vector<code_pla
     return true;
 }
 
+/// The kernel does not mark a chain that it cut. A recording may have had a higher limit than we assume.
+bool caller_finder::is_at_limit(const sampled_task& task, size_t entries) const
+{
+    const u64 own_limit = task.from.layout.longest_chain;
+    const u64 limit = own_limit != 0 ? own_limit : longest_chain_;
+    return entries != 0 && (entries == limit || entries == limit + 1);
+}
+
 stack_end caller_finder::add_call_chain(const sampled_task& task, bool with_user_part,
                                         std::vector<code_place>& frames)
 {
     split_call_chain(task.sample, task.in_kernel, kernel_chain_, user_chain_);
-    // The kernel does not mark a chain that it cut. A recording may have had a higher limit than we assume.
-    const u64 own_limit = task.from.layout.longest_chain;
-    const u64 limit = own_limit != 0 ? own_limit : longest_chain_;
-    const size_t entries = kernel_chain_.size() + (with_user_part ? user_chain_.size() : 0);
-    const bool is_at_limit = entries != 0 && (entries == limit || entries == limit + 1);
-
+    const bool is_cut = is_at_limit(task, kernel_chain_.size() + (with_user_part ? user_chain_.size() : 0));
     if (!add_kernel_part(task, frames))
-        return is_at_limit && user_chain_.empty() ? stack_end::kernel_walk_limit : stack_end::bad_frame;
-    if (with_user_part && !add_user_part(task, frames))
-        return stack_end::bad_frame;
-    return is_at_limit ? stack_end::kernel_walk_limit : stack_end::whole;
+        return is_cut && user_chain_.empty() ? stack_end::kernel_walk_limit : stack_end::bad_frame;
+    const size_t frames_before = frames.size();
+    const bool is_placed = !with_user_part || add_user_part(task, frames);
+    if (is_placed && is_cut)
+        return stack_end::kernel_walk_limit;
+    if (!with_user_part || user_chain_.empty() || !checks_end_of_chain_)
+        return is_placed ? stack_end::whole : stack_end::bad_frame;
+    // The kernel stops just as silently at a function without a frame record as at the outermost one.
+    const bool is_innermost = frames.size() <= frames_before + (task.in_kernel ? 1 : 0);
+    return user_.end_at(frames.back(), is_innermost);
 }
 
 stack_end caller_finder::add_copied_stack(const sampled_task& task, std::vector<code_place>& frames)
@@ -125,7 +137,10 @@ stack_end caller_finder::add_copied_stack(const sampled_task& task, std::vector<
     const size_t room = most_frames_ - frames_before + (repeats_sample ? 1 : 0);
     const bool is_overloaded = task.from.fill > ring_fill_that_shortens;
     const size_t allowed = is_overloaded ? std::min(room, frames_when_overloaded) : room;
-    const stack_end end = user_.unwind_into(*task.owner, *state, sample, allowed, is_overloaded, frames);
+    sampled_stack stack{*state, sample.stack, sample.stack_is_full, user_chain_,
+                        is_at_limit(task, kernel_chain_.size() + user_chain_.size())};
+    stack.values.address_bits = address_bits_of(*task.owner, state->value[state->cpu->registers.sp]);
+    const stack_end end = user_.unwind_into(*task.owner, stack, allowed, is_overloaded, frames);
     if (repeats_sample && frames.size() > frames_before)
         frames.erase(frames.begin() + static_cast<std::ptrdiff_t>(frames_before));
 

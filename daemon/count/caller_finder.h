@@ -8,7 +8,8 @@
 namespace op {
 
 /// Finds a sample's callers: in the kernel from the call chain that the kernel walked, and in user code from
-/// the stack copy, or else from that chain too. Only the thread that drains the rings uses it.
+/// the stack copy, and from that chain where there is no copy or it ends. Only the thread that drains the
+/// rings uses it.
 class caller_finder {
 public:
     /// `machine` is the `uname -m` of the kernel that wrote the samples.
@@ -25,13 +26,15 @@ public:
     stack_end add_callers(const sampled_task& task, std::vector<code_place>& frames);
 
 private:
+    bool is_at_limit(const sampled_task& task, size_t entries) const;
     stack_end add_call_chain(const sampled_task& task, bool with_user_part, std::vector<code_place>& frames);
     bool add_kernel_part(const sampled_task& task, std::vector<code_place>& frames);
     bool add_user_part(const sampled_task& task, std::vector<code_place>& frames);
     stack_end add_copied_stack(const sampled_task& task, std::vector<code_place>& frames);
 
     size_t most_frames_;
-    size_t copy_size_; ///< as asked for; 0 if the collector chose it
+    size_t copy_size_;         ///< as asked for; 0 if the collector chose it
+    bool checks_end_of_chain_; ///< the user has chosen frame pointers, and is told where they run out
     const architecture& kernel_cpu_;
     const architecture& program_cpu_;
     u64 longest_chain_;

@@ -130,6 +130,7 @@ void plan_stacks(const settings& chosen, const std::string& machine, u64 memory_
     const bool can_unwind = registers.unwind_mask != 0;
     if (chosen.frame_pointers || !can_unwind)
         return;
+    plan.with_user_chain = program_architecture(machine).kernel_walks_user_stacks_soundly;
     plan.user_registers = registers.unwind_mask;
     plan.stack_size =
         chosen.stack_size != 0 ? chosen.stack_size : default_stack_size(plan.events, memory_megabytes);

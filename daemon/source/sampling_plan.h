@@ -26,10 +26,11 @@ struct sampling_plan {
     bool needs_cgroups =
         false; ///< its cgroup is always asked for; with this, a kernel that lacks it is an error
     bool with_call_chain = false;
-    u32 stack_size = 0;          ///< of the copy of the user stack, in bytes; 0 for no copy
-    u64 user_registers = 0;      ///< perf's mask of the registers that unwinding that copy needs
-    u64 interrupt_registers = 0; ///< perf's mask of the registers that correct the kernel's call chain
-    bool avoids_skid = false;    ///< hardware events are made as precise as the PMU allows
+    bool with_user_chain = false; ///< the kernel follows user frame pointers even beside a stack copy
+    u32 stack_size = 0;           ///< of the copy of the user stack, in bytes; 0 for no copy
+    u64 user_registers = 0;       ///< perf's mask of the registers that unwinding that copy needs
+    u64 interrupt_registers = 0;  ///< perf's mask of the registers that correct the kernel's call chain
+    bool avoids_skid = false;     ///< hardware events are made as precise as the PMU allows
 
     // The size of the perf rings.
     u64 ring_samples = 0;       ///< how many samples each ring is to hold; 0 leaves that to the sampler

@@ -25,7 +25,7 @@ void ask_for_stack_copy(perf_event_attr& attr, const sampling_plan& plan, const 
     attr.sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     attr.sample_regs_user = plan.user_registers;
     attr.sample_stack_user = std::min(plan.stack_size, largest_copy_before_fields(system));
-    attr.exclude_callchain_user = 1; // the user frames come from unwinding the copy
+    attr.exclude_callchain_user = !plan.with_user_chain;
 }
 
 /// The fields from which a sample's value follows, where the period does not give it.

@@ -33,11 +33,21 @@ bool is_skipped_arm64_caller(u64 link, kernel_space& kernel, const std::vector<u
     return !sampled || !are_parts_of_one_function(*sampled, *caller);
 }
 
+/// The bits above the kernel's address space, which has 39, 42 or 48 bits. They are all 1 in its addresses,
+/// and in a larger space its code does not lie at the very top.
+u64 bits_of_authentication_code(u64 kernel_pc)
+{
+    for (const int address_bits : {39, 42})
+        if (const u64 above = UINT64_MAX << address_bits; (kernel_pc & above) == above)
+            return above;
+    return arm64::authentication_bits;
+}
+
 } // namespace
 
 bool correct_arm64_chain(u64 link, kernel_space& kernel, std::vector<u64>& chain)
 {
-    const u64 return_address = link | arm64::authentication_bits;
+    const u64 return_address = link | bits_of_authentication_code(chain[0]);
     if (link != 0 && is_skipped_arm64_caller(return_address, kernel, chain))
         chain.insert(chain.begin() + 1, return_address);
     return true;

@@ -1,17 +1,29 @@
 #include "daemon/track/user_space.h"
 
 #include "daemon/track/copied_text.h"
+#include "daemon/track/process_code.h"
 #include "daemon/unwind/expression.h"
 #include "daemon/unwind/unwind_table.h"
 
 namespace op {
+
+u8 address_bits_of(const process& owner, u64 sp)
+{
+    constexpr u64 untagged = (u64{1} << 52) - 1;
+    const auto* highest = owner.code.get().last();
+    const u64 all_bits = (highest ? highest->end - 1 : 0) | sp;
+    return static_cast<u8>(std::bit_width(all_bits & untagged));
+}
 
 user_space::user_space(system_view system, image_registry& images, process_table& processes,
                        const vector_page_layout* vector_page, u64 unwind_cache_bytes)
     : system_(std::move(system)), images_(images), processes_(processes), vector_page_(vector_page),
       unwind_budget_(std::make_shared<unwind_budget>(unwind_cache_bytes)),
       unmapped_(unknown_image("(unknown)", "no mapping was known at these addresses: the process is outside "
-                                           "this pid namespace, ended at once, or its records were lost"))
+                                           "this pid namespace, ended at once, or its records were lost")),
+      skipped_(unknown_image("(skipped)",
+                             "a caller was passed over here: its return address was out of reach, "
+                             "and the next frame record belongs to a function further out"))
 {
 }
 
@@ -54,102 +66,34 @@ code_place user_space::locate(const process& owner, runtime_address address)
     return {jit.image.get(), jit_address{address}};
 }
 
-inline unwind_table* user_space::table_of(const code_place& place) const
+unwind_table* user_space::table_of(const code_place& place) const
 {
     image_file* file = place.image ? place.image->file.get() : nullptr;
     return file ? file->table(place.image->described.name, unwind_budget_) : nullptr;
 }
 
-/// Gives the unwinder the rules for one sample's frames, and collects their places.
-class user_space::process_code final : public sleeper_code_map {
-public:
-    process_code(user_space& space, const process& owner, const architecture& cpu, bool overloaded,
-                 std::vector<code_place>& frames)
-        : space_(space), process_(owner), cpu_(cpu), overloaded_(overloaded), frames_(frames),
-          frames_before_(frames.size())
-    {
-    }
-
-    const unwind_rule* enter(const visit& frame) override
-    {
-        code_place place = locate(frame.address);
-        place.stack_pointer = frame.stack_pointer;
-        if (!place.image)
-            return nullptr;
-        unwind_table* table = space_.table_of(place);
-        if (!table)
-            return enter_without_table(frame, place);
-
-        const file_offset offset = place.where.as_offset();
-        if (frame.must_follow_call) {
-            const std::optional<bool> follows_call = table->is_call_site(offset, overloaded_);
-            if (!follows_call.has_value()) // the frame is only a guess, so the stack ends without it
-                return overloaded_ ? &withheld_rule : &not_ready_rule;
-            if (!*follows_call)
-                return nullptr;
-        }
-        const unwind_rule* rule = &table->find(offset, frame.interrupted, overloaded_);
-        if (frame.must_be_outermost && rule->what != unwind_rule::kind::outermost)
-            return nullptr;
-        frames_.push_back(place);
-
-        // The address of a caller is taken to lie in a call, but none leads to a signal's return code.
-        if (rule->signal_frame && !frame.interrupted)
-            frames_.back().where = offset + 1;
-        // A JIT compiler's built-in code lies in its executable, keeps frame pointers, and has no tables.
-        const bool is_jit_builtin = rule->what == unwind_rule::kind::unknown && process_.jit;
-        return is_jit_builtin ? &frame_pointer_rule(cpu_) : rule;
-    }
-
-    std::optional<u64> distance_to_fp() override
-    {
-        unwind_table* table = space_.table_of(frames_.back());
-        return table ? table->distance_to_fp(frames_.back().where.as_offset()) : std::nullopt;
-    }
-
-    void keep_frames(size_t count) override
-    {
-        frames_.resize(std::min(frames_.size(), frames_before_ + count));
-    }
-
-private:
-    /// user_space::locate(), with a short cut for the usual frame, which lies in a file that is open.
-    code_place locate(runtime_address address)
-    {
-        const auto* range = process_.code.find(address);
-        const live_image* image = range ? range->value.image.get() : nullptr;
-        if (image && image->file && !image->file->awaits_opening())
-            return {image, file_offset(address.value - range->value.bias)};
-        return space_.locate(process_, address);
-    }
-
-    const unwind_rule* enter_without_table(const visit& frame, const code_place& place)
-    {
-        static const unwind_rule unknown, vector_page_helper = entry_rule(vector_page_architecture());
-        if (frame.must_be_outermost)
-            return nullptr;
-        frames_.push_back(place);
-        if (place.image->file && place.image->file->may_open_later())
-            return &not_ready_rule;
-        const image_kind kind = place.image->described.kind;
-        if (kind == image_kind::anonymous)
-            return &frame_pointer_rule(cpu_);
-        return kind == image_kind::vectors && frame.interrupted ? &vector_page_helper : &unknown;
-    }
-
-    user_space& space_;
-    const process& process_;
-    const architecture& cpu_;
-    const bool overloaded_;
-    std::vector<code_place>& frames_;
-    const size_t frames_before_;
-};
-
-stack_end user_space::unwind_into(const process& owner, const registers& state, const sample_record& sample,
-                                  size_t most_frames, bool overloaded, std::vector<code_place>& frames)
+stack_end user_space::unwind_into(const process& owner, const sampled_stack& sample, size_t most_frames,
+                                  bool overloaded, std::vector<code_place>& frames)
 {
-    process_code code(*this, owner, *state.cpu, overloaded, frames);
-    return unwind(state, sample.stack, sample.stack_is_full, code, most_frames);
+    process_code code(*this, owner, *sample.values.cpu, overloaded, frames);
+    if (overloaded)
+        return unwind(sample.values, sample.copy, sample.copy_is_full, code, most_frames);
+    return unwind_with_fallbacks(sample, code, code, most_frames);
+}
+
+stack_end user_space::end_at(const code_place& place, bool interrupted)
+{
+    using enum unwind_rule::kind;
+    unwind_table* table = table_of(place);
+    if (!table)
+        return stack_end::bad_frame;
+    const file_offset offset = place.where.as_offset();
+    if (table->find(offset, interrupted, false).what == outermost)
+        return stack_end::whole;
+    const unwind_rule& rule = table->second_opinion(offset, interrupted, false);
+    if (rule.what == withheld || rule.what == not_ready)
+        return end_at_rule_without_step(rule);
+    return rule.what == outermost || rule.may_be_outermost ? stack_end::whole : stack_end::bad_frame;
 }
 
 process_text user_space::text_of(const process& owner, const architecture& cpu)
@@ -180,7 +124,8 @@ stack_end user_space::unwind_sleeper_into(const process& owner, const architectu
         known_calls_ = known_calls{owner.id};
     process_code code(*this, owner, cpu, false, frames);
     const process_text text = text_of(owner, cpu);
-    return unwind_sleeper({cpu, code, text, known_calls_->found}, copy, most_frames);
+    return unwind_sleeper({cpu, code, text, known_calls_->found, address_bits_of(owner, copy.call.sp)}, copy,
+                          most_frames);
 }
 
 } // namespace op

@@ -29,15 +29,14 @@ call_evidence evidence_of_call(call_tracer& calls, const architecture& cpu, u64 
 
 } // namespace
 
-std::set<u64> possible_link_registers(call_tracer& calls, const architecture& cpu, u64 pc,
-                                      const stack_memory& stack)
+std::set<u64> possible_link_registers(call_tracer& calls, const registers& leaf, const stack_memory& stack)
 {
     constexpr u64 largest_callers_frame = 4096;
     std::set<u64> found;
-    for (u64 offset = 0; offset < largest_callers_frame; offset += cpu.word_size) {
+    for (u64 offset = 0; offset < largest_callers_frame; offset += stack.word_size) {
         const std::optional<u64> word = stack.word_at(stack.start + offset);
         const std::optional<u64> entry =
-            word ? calls.callee_before(*word & cpu.return_address_mask) : std::nullopt;
+            word ? calls.callee_before(*word & leaf.return_address_mask()) : std::nullopt;
         if (!entry)
             continue;
         // Code that was not followed could hold another call of the leaf.
@@ -45,7 +44,7 @@ std::set<u64> possible_link_registers(call_tracer& calls, const architecture& cp
         if (!body.is_complete)
             continue;
         for (const call_tracer::call& one : body.calls)
-            if (one.target && calls.reaches_directly(*one.target, pc))
+            if (one.target && calls.reaches_directly(*one.target, leaf.pc))
                 found.insert(one.return_address);
     }
     return found;

@@ -11,8 +11,7 @@
 namespace op {
 
 /// The values that the link register may have while a leaf is at `pc`. Some may come from stale words.
-std::set<u64> possible_link_registers(call_tracer& calls, const architecture& cpu, u64 pc,
-                                      const stack_memory& stack);
+std::set<u64> possible_link_registers(call_tracer& calls, const registers& leaf, const stack_memory& stack);
 
 /// Whether the calls in the code agree with a stack. `resumed` has the address at which each frame goes on,
 /// from the leaf's caller outwards, without Thumb bits. That caller must have been called directly, and

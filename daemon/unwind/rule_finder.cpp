@@ -40,12 +40,17 @@ void rule_finder::begin_look_up(bool may_read_file)
     work_ = 0;
 }
 
+bool rule_finder::is_over_work_limit() const
+{
+    return work_ > most_work_of_look_up;
+}
+
 /// Once a look-up has failed, all its reads give nothing, which soon ends it.
 std::string rule_finder::read_image(link_address address, size_t size)
 {
     work_ += work_of_a_read + size;
     const std::optional<file_offset> offset = to_file_offset(layout_->segments, address);
-    if (!offset || current_.lacks_bytes || work_ > most_work_of_look_up)
+    if (!offset || current_.lacks_bytes || is_over_work_limit())
         return {};
     static const shared_file no_file;
     const u64 fetched = blocks_.memory() - current_.memory_before;
@@ -100,8 +105,12 @@ std::optional<unwind_rule> rule_finder::derive(frame_position frame, row_extent&
         if (auto rule = rules.overriding_rule(frame, code_.read))
             return rule;
     if (layout_->go)
-        if (auto rule = rule_from_go_table(*layout_->go, code_.read, frame.address, rules.cpu, row))
-            return rule;
+        if (auto rule = rule_from_go_table(*layout_->go, code_.read, frame.address, rules.cpu, row)) {
+            if (rule->what != unwind_rule::kind::unknown || !rules.dialect)
+                return rule;
+            row = {}; // the function may switch stacks, and its code tells where
+            return second_opinion_from_code(rules, code_, frame, function_at(frame.address));
+        }
     if (auto rule = rule_in(find_in_eh_frame(frame.address)))
         return rule;
     if (current_.lacks_bytes)
@@ -112,7 +121,7 @@ std::optional<unwind_rule> rule_finder::derive(frame_position frame, row_extent&
     }
     if (auto rule = rule_in(find_in_debug_frame(frame.address)))
         return rule;
-    return rules.rule_without_cfi(code_, frame);
+    return rules.dialect ? rule_from_code(rules, code_, frame) : rules.rule_without_cfi(code_, frame);
 }
 
 rule_finder::finding rule_finder::find(file_offset offset, bool interrupted)
@@ -124,50 +133,20 @@ rule_finder::finding rule_finder::find(file_offset offset, bool interrupted)
         return {};
     row_extent row;
     std::optional<unwind_rule> rule = derive({*address, interrupted}, row);
-    const bool is_over_work_limit = work_ > most_work_of_look_up;
+    const bool has_read_all = !is_over_work_limit();
     work_ += blocks_.memory() - current_.memory_before;
 
     // A rule that was guessed from the code would stay in the cache after the real one has arrived.
     const bool awaits_debug_frame = current_.lacks_debug_frame && (!rule || debug_frame_.is_loading());
     if (current_.lacks_bytes || awaits_debug_frame)
         return {.rule = {not_ready}};
-    if (is_over_work_limit)
+    if (!has_read_all)
         return {.rule = {refused}};
     const bool lacks_memory = current_.memory != memory_loan::answer::granted;
     return {.rule = std::move(rule).value_or(unwind_rule{lacks_memory ? refused : unknown}),
             .row = row,
             .is_provisional =
                 current_.lacks_debug_frame || current_.memory == memory_loan::answer::no_room_now};
-}
-
-std::optional<bool> rule_finder::is_call_site(file_offset offset, bool may_read_file)
-{
-    begin_look_up(may_read_file);
-    const std::optional<link_address> address = to_link_address(layout_->segments, offset);
-    const bool is_call = address && layout_->architecture->follows_call(*address + 1, code_.read);
-    work_ += blocks_.memory() - current_.memory_before;
-    return current_.lacks_bytes ? std::nullopt : std::optional(is_call);
-}
-
-std::optional<std::optional<u64>> rule_finder::distance_to_fp(file_offset offset)
-{
-    constexpr u64 longest_function = 128 << 10;
-    begin_look_up(true);
-    const std::optional<link_address> address = to_link_address(layout_->segments, offset);
-    std::optional<u64> distance;
-    if (!address || !layout_->architecture->decode_for_frame)
-        return std::make_optional(distance);
-    std::optional<frame_description> fde = find_in_eh_frame(*address);
-    if (!fde || !fde->covers(*address))
-        fde = find_in_debug_frame(*address);
-    if (fde && fde->covers(*address) && fde->size <= longest_function) {
-        const std::string function = read_image(fde->start, static_cast<size_t>(fde->size));
-        distance =
-            distance_from_sp_to_fp(function, *address - fde->start, layout_->architecture->decode_for_frame);
-    }
-    if (current_.lacks_bytes || current_.lacks_debug_frame)
-        return std::nullopt;
-    return std::make_optional(distance);
 }
 
 std::string rule_finder::read_bytes(file_offset offset, size_t size)

@@ -1,6 +1,8 @@
 #pragma once
 
+#include "daemon/unwind/code_rules.h"
 #include "daemon/unwind/file_blocks.h"
+#include "daemon/unwind/return_site.h"
 #include "daemon/unwind/table_loading.h"
 
 namespace op {
@@ -27,9 +29,10 @@ public:
     /// Null while the file's headers are not read.
     const image_layout* layout(bool may_read_file);
 
-    /// These need the layout. The rule is `not_ready`, and the answer nothing, if the file could not be read.
+    /// These need the layout. The answer is `not_ready`, or nothing, if the file could not be read.
     finding find(file_offset offset, bool interrupted);
-    std::optional<bool> is_call_site(file_offset offset, bool may_read_file);
+    unwind_rule second_opinion(file_offset offset, bool interrupted);
+    return_site site_after(file_offset offset, bool may_read_file);
     /// fp - sp at the offset, from the code of a function that has an FDE. The inner value is missing if the
     /// code does not show it.
     std::optional<std::optional<u64>> distance_to_fp(file_offset offset);
@@ -49,6 +52,9 @@ private:
     void begin_look_up(bool may_read_file);
     std::string read_image(link_address address, size_t size);
     std::optional<unwind_rule> derive(frame_position frame, row_extent& row);
+    bool is_over_work_limit() const;
+    return_site site_at(link_address return_address);
+    std::optional<function_extent> function_at(link_address address);
     std::optional<frame_description> find_in_eh_frame(link_address address);
     std::optional<frame_description> find_in_debug_frame(link_address address);
     std::optional<frame_description> find_in_section(const loaded_cfi& loaded, link_address address);

@@ -18,6 +18,7 @@ public:
     sleeper_walks(const sleeper_process& owner, const sleeper_copy& copy)
         : owner_(owner), copy_(copy), rules_(rules_for(owner.cpu)), state_{&owner.cpu, copy.call.pc}
     {
+        state_.address_bits = owner.address_bits;
         set(owner.cpu.registers.sp, copy.call.sp);
         const std::span<const u8> holders = rules_ ? rules_->system_call_arguments : std::span<const u8>();
         for (size_t i = 0; i < std::min(holders.size(), copy.call.arguments.size()); ++i)
@@ -74,7 +75,7 @@ private:
         call_tracer calls(*rules_, owner_.text, owner_.known_calls);
         const stack_memory stack{copy_.call.sp, copy_.user_stack, owner_.cpu.word_size};
         std::vector<u64> sound;
-        for (const u64 link : possible_link_registers(calls, owner_.cpu, copy_.call.pc, stack))
+        for (const u64 link : possible_link_registers(calls, state_, stack))
             if (is_sound_link_register(link, calls))
                 sound.push_back(link);
         const bool has_seen_all = !calls.is_exhausted();

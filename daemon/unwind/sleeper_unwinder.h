@@ -28,6 +28,7 @@ struct sleeper_process {
     sleeper_code_map& code;
     const process_text& text;
     call_tracer::findings& known_calls;
+    u8 address_bits = 0; ///< as in `registers`
 };
 
 /// Walks at most `most_frames` frames, innermost first, and says why it stopped.

@@ -52,19 +52,36 @@ const unwind_rule& unwind_table::work_out(file_offset offset, bool interrupted, 
     return *rule;
 }
 
-std::optional<bool> unwind_table::is_call_site(file_offset offset, bool only_cached)
+return_site unwind_table::site_after(file_offset offset, bool only_cached)
 {
     if (const auto known = call_sites_.find(offset.value); known != call_sites_.end())
         return known->second;
     const bool may_read_file = !only_cached && !budget_->is_out_of_time();
     if (!prepare_look_up(may_read_file))
-        return std::nullopt;
-    const std::optional<bool> answer = finder_.is_call_site(offset, may_read_file);
+        return return_site::not_ready;
+    const return_site answer = finder_.site_after(offset, may_read_file);
     budget_->count_work(finder_.work());
-    if (answer)
-        call_sites_.emplace(offset.value, *answer);
+    if (answer != return_site::not_ready)
+        call_sites_.emplace(offset.value, answer);
     count_memory();
     return answer;
+}
+
+const unwind_rule& unwind_table::second_opinion(file_offset offset, bool interrupted, bool only_cached)
+{
+    if (const unwind_rule* cached = second_opinions_.find(offset, !interrupted))
+        return *cached;
+    if (only_cached || budget_->is_out_of_time())
+        return withheld_rule;
+    if (!prepare_look_up(true))
+        return not_ready_rule;
+    unwind_rule found = finder_.second_opinion(offset, interrupted);
+    budget_->count_work(finder_.work());
+    const bool is_ready = found.what != unwind_rule::kind::not_ready;
+    const unwind_rule* rule =
+        is_ready ? second_opinions_.add(offset, !interrupted, {}, std::move(found)) : &not_ready_rule;
+    count_memory();
+    return *rule;
 }
 
 std::optional<u64> unwind_table::distance_to_fp(file_offset offset)
@@ -100,7 +117,7 @@ const architecture* unwind_table::cpu()
 void unwind_table::count_memory()
 {
     constexpr u64 bytes_per_bucket = 24, bytes_per_node = 64;
-    const u64 bytes = finder_.memory_of_blocks() + rules_.memory() +
+    const u64 bytes = finder_.memory_of_blocks() + rules_.memory() + second_opinions_.memory() +
                       bytes_per_bucket * call_sites_.bucket_count() +
                       bytes_per_node * distances_to_fp_.size();
     budget_->recount(std::exchange(counted_bytes_, bytes), bytes);
@@ -115,6 +132,7 @@ void unwind_table::drop_blocks()
 void unwind_table::drop_rules()
 {
     rules_ = {};
+    second_opinions_ = {};
     call_sites_ = decltype(call_sites_)();
     distances_to_fp_.clear();
     has_provisional_rules_ = false;

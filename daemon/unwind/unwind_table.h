@@ -31,9 +31,11 @@ public:
         const unwind_rule* cached = rules_.find(offset, has_own_rule_for_call(interrupted));
         return cached ? *cached : work_out(offset, interrupted, only_cached);
     }
-    /// Whether a call instruction has its last byte at this offset. Nothing if the code cannot be read now,
-    /// or is not in memory and `only_cached`.
-    std::optional<bool> is_call_site(file_offset offset, bool only_cached);
+    /// What the byte after this offset is as a return address. It is `not_ready` if the code cannot be read
+    /// now, or is not in memory and `only_cached`.
+    return_site site_after(file_offset offset, bool only_cached);
+    /// See second_opinion_from_code(). Its arguments and its result are like those of find().
+    const unwind_rule& second_opinion(file_offset offset, bool interrupted, bool only_cached);
     /// fp - sp for a frame at this offset. Nothing if its function's code does not show it, or cannot be read
     /// now.
     std::optional<u64> distance_to_fp(file_offset offset);
@@ -59,12 +61,13 @@ private:
     void count_memory();
 
     rule_cache rules_;
+    rule_cache second_opinions_;
     bool has_overriding_rules_ = false;
     bool has_provisional_rules_ = false;
     u64 used_in_round_ = 0;
     std::shared_ptr<unwind_budget> budget_;
     u64 counted_bytes_ = 0;
-    tsl::robin_map<u64, bool, seeded_number_hash> call_sites_; ///< the answers of is_call_site()
+    tsl::robin_map<u64, return_site, seeded_number_hash> call_sites_; ///< the answers of site_after()
     std::map<u64, std::optional<u64>> distances_to_fp_;
     rule_finder finder_;
 };

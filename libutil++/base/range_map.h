@@ -50,6 +50,9 @@ public:
         return holds_address ? &entry->second : nullptr;
     }
 
+    /// The highest range, or null.
+    const range* last() const { return by_end_.empty() ? nullptr : &by_end_.rbegin()->second; }
+
     /// Calls `visit(range)` for each range that overlaps [start, end), in ascending order.
     template <typename Visit>
     void overlapping(u64 start, u64 end, Visit visit) const

@@ -75,11 +75,11 @@ TEST_P(any_cfi_table, caches_nothing_wrong_and_holds_nothing_open_while_its_file
     table.drop_sections();
     EXPECT_EQ(rule_at(table, first).offset, 24);
     EXPECT_EQ(rule_at(table, last).what, rule_kind::not_ready);
-    EXPECT_EQ(table.is_call_site(file_offset(last), false), std::nullopt);
+    EXPECT_EQ(table.site_after(file_offset(last), false), return_site::not_ready);
 
     table.set_file(file_of(elf));
     EXPECT_EQ(rule_at(table, last).offset, 32);
-    EXPECT_EQ(table.is_call_site(file_offset(last), false), false);
+    EXPECT_EQ(table.site_after(file_offset(last), false), return_site::implausible);
 }
 
 TEST(unwind_limits, a_failed_read_is_tried_again_in_the_next_round)
@@ -90,7 +90,7 @@ TEST(unwind_limits, a_failed_read_is_tried_again_in_the_next_round)
     const shared_file file = adopt_file(temporary_file(bytes));
     const auto budget = std::make_shared<unwind_budget>();
     unwind_table table(file, nowhere, budget);
-    ASSERT_EQ(table.is_call_site(file_offset(function), false), false); // the headers are read now
+    ASSERT_TRUE(table.cpu()); // the headers are read now
 
     ASSERT_EQ(ftruncate(file->fd(), 0), 0);
     EXPECT_EQ(rule_at(table, function).what, rule_kind::not_ready);

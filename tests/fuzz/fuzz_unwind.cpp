@@ -1,4 +1,5 @@
 // The target `unwind`: the bytes are an ELF file, and their end is also a stack.
+#include "daemon/unwind/fallback_unwinder.h"
 #include "daemon/unwind/sleeper_unwinder.h"
 #include "daemon/unwind/unwind_table.h"
 #include "tests/fuzz/targets.h"
@@ -9,20 +10,31 @@ namespace op {
 namespace {
 
 /// Takes any return address for one in the image, so that walks go on.
-class fuzzed_image final : public sleeper_code_map {
+class fuzzed_image final : public sleeper_code_map, public code_checker {
 public:
     fuzzed_image(unwind_table& table, u64 size) : table_(table), size_(size) {}
 
     const unwind_rule* enter(const visit& frame) override
     {
         entered_ = file_offset(frame.address.value % size_);
-        if (frame.must_follow_call && table_.is_call_site(entered_, false) == false)
+        interrupted_ = frame.interrupted;
+        if (frame.must_follow_call && table_.site_after(entered_, false) == return_site::implausible)
             return nullptr;
         return &table_.find(entered_, frame.interrupted, false);
     }
 
     std::optional<u64> distance_to_fp() override { return table_.distance_to_fp(entered_); }
     void keep_frames(size_t) override {}
+
+    return_site site_after(runtime_address call_end) override
+    {
+        return table_.site_after(file_offset(call_end.value % size_), false);
+    }
+    const unwind_rule& second_opinion() override
+    {
+        return table_.second_opinion(entered_, interrupted_, false);
+    }
+    void add_gap() override {}
 
     process_text text()
     {
@@ -36,6 +48,7 @@ private:
     unwind_table& table_;
     u64 size_;
     file_offset entered_;
+    bool interrupted_ = false;
 };
 
 /// Even offsets, spread over the file's first code section, or else over all of it.
@@ -71,7 +84,8 @@ void fuzz_unwind(std::string_view bytes)
         for (const file_offset place : places_to_unwind_from(*elf, bytes.size())) {
             registers state{&cpu, place.value};
             state.value.fill(0x1000); // so any register points at the stack
-            unwind(state, stack, true, image, most_frames);
+            const u64 chain[] = {place.value, place.value + 8, place.value / 2};
+            unwind_with_fallbacks({state, stack, true, chain}, image, image, most_frames);
             const sleeper_copy asleep{.call = {.sp = 0x1000, .pc = place.value},
                                       .user_stack = std::string(stack)};
             unwind_sleeper({cpu, image, text, known_calls}, asleep, most_frames);
