@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import BIN, CLOCK, ROOM_FOR_STACKS, assert_known_chains, build, counts, own_programs, profile, rows, run, shares, stacks
+from support import BIN, CLOCK, ROOM_FOR_STACKS, assert_known_chains, build, counts, most_of, own_programs, profile, rows, run, shares, stacks
 
 pytestmark = pytest.mark.usefixtures("live")
 
@@ -16,10 +16,11 @@ def whole_share(found):
     return 1 - sum(count for stack, count in running.items() if "[truncated]" in stack) / running.total()
 
 
-@pytest.mark.parametrize("compiler, flags", [("gcc", ""), ("clang", "-fuse-ld=lld"), ("gcc", "-static"), ("gcc", "-fno-asynchronous-unwind-tables")])
+@pytest.mark.parametrize("compiler, flags", [("gcc", ""), ("clang", "-fuse-ld=lld"), ("gcc", "-static"), ("gcc", "-fno-asynchronous-unwind-tables"),
+                                             ("clang", "-g0 -fno-asynchronous-unwind-tables")])
 def test_known_chains(compiler, flags):
     app = build("chain.c", "app", *flags.split(), compiler=compiler)
-    if "tables" in flags:  # .debug_frame, compressed, and in a file of its own
+    if flags == "-fno-asynchronous-unwind-tables":  # .debug_frame, compressed, and in a file of its own
         run("sh", "-ec", "objcopy --only-keep-debug --compress-debug-sections app app.debug; strip app; objcopy --add-gnu-debuglink=app.debug app")
     profile("-g", app, 0.2, "large")
     assert_known_chains(stacks(), 500)
@@ -36,9 +37,10 @@ def test_real_programs_reach_their_entry(words):
 
 def test_a_stack_that_ends_early_says_why():
     profile("-g", "--stack-size=1K", build("chain.c"), 0.1, "large")
-    assert "app;[truncated];realigned;leaf" in stacks() and "--stack-size" in run("opreport", "-c").stderr
-    profile("-g", build("chain.c", "app", "-g0", "-fno-asynchronous-unwind-tables"), 0.1)
-    assert {stack for stack in stacks() if stack.endswith("leaf")} == {"app;[truncated];leaf"}
+    assert any(stack.startswith("app;[truncated];descend;") for stack in stacks()) and "--stack-size" in run("opreport", "-c").stderr
+    source = "KEEP void leaf(void) { HIDE_FRAME; BURN(0.1); HIDE_FRAME; }\nint main(void) { leaf(); return 0; }\n"
+    profile("-g", build(source, "app", "-g0", "-fno-asynchronous-unwind-tables", "-include", "hide_frame.h"))
+    assert stacks()["app;[truncated];leaf"] > most_of(0.1) and "code without unwind tables" in run("opreport", "-c").stderr
 
 
 def test_the_kernels_limit_on_frames_is_named():

@@ -9,8 +9,9 @@ pytestmark = pytest.mark.usefixtures("live")
 
 NOT_READ = "the file with an unwind table could not be read in time"
 TWO_PHASES = """
+    #include "hide_frame.h"
     static volatile int sink;
-    KEEP void early(void) { BURN(0.2); }
+    KEEP void early(void) { HIDE_FRAME; BURN(0.2); HIDE_FRAME; }
     KEEP void late(void) { BURN(0.4); }
     int main(int argc, char** argv) { if (argc == 1) early(); else late(); return sink; }"""
 
@@ -21,17 +22,20 @@ def samples_in(found, ending, beginning=""):
 
 def test_a_hostile_function_costs_no_memory_and_only_its_own_stacks():
     app = build(r"""
+        #include "hide_frame.h"
         static volatile int sink;
         KEEP void leaf(void) { BURN(0.1); }
         /* DW_CFA_undefined, for register 33,554,431 */
         KEEP void names_high_register(void) { asm(".cfi_escape 0x07, 0xff, 0xff, 0xff, 0x0f"); leaf(); sink = 1; }
         /* DW_CFA_remember_state */
-        KEEP void remembers(void) { asm(".rept 1000\n.cfi_escape 0x0a\n.endr"); leaf(); sink = 2; }
-        int main(void) { names_high_register(); remembers(); return sink - 2; }""")
+        KEEP void remembers(void) { asm(".rept 1000\n.cfi_escape 0x0a\n.endr"); HIDE_FRAME; leaf(); HIDE_FRAME; }
+        KEEP void legible(void) { asm(".rept 1000\n.cfi_escape 0x0a\n.endr"); leaf(); sink = 2; }
+        int main(void) { names_high_register(); remembers(); legible(); return sink - 2; }""")
     run("/usr/bin/time", "-f", "%M", "-o", "peak", *command("operf"), "-e", CLOCK, ROOM_FOR_STACKS, "-g", app)
     assert int(Path("peak").read_text()) < 200_000  # KB; a table of all those registers would take 512 MB
     found = stacks()
     assert samples_in(found, ";main;names_high_register;leaf") > most_of(0.1)
+    assert samples_in(found, ";main;legible;leaf") > most_of(0.1)
     assert found["app;[truncated];remembers;leaf"] > most_of(0.1)
     assert "an unwind table is past the limits" in run("opreport", "-c").stderr
 
