@@ -48,7 +48,7 @@ private:
     size_t held_ = 0;
 };
 
-/// doc/names.md states these.
+/// doc/jit.md states these.
 struct jit_limits {
     shared_quota::limits indexed_ranges{16384, 131072};
     shared_quota::limits sampled_functions{8192, 65536};
@@ -57,6 +57,9 @@ struct jit_limits {
     /// These two are in bytes, and for one interval.
     shared_quota::limits names{8 << 20, 16 << 20};
     shared_quota::limits lines_and_code{6 << 20, 12 << 20};
+    /// For stacks: a second index, and the bytes of cached rules.
+    shared_quota::limits unwound_ranges{8192, 65536};
+    shared_quota::limits unwind_rules{2 << 20, 8 << 20};
     size_t open_files = most_open_jit_files();
     /// What one file call may do, in units of about the work to parse a line.
     u64 work_of_a_call = 100'000;
@@ -81,6 +84,9 @@ public:
     const std::shared_ptr<shared_quota> unnamed_addresses =
         std::make_shared<shared_quota>(limits.unnamed_addresses);
     const std::shared_ptr<shared_quota> late_frames = std::make_shared<shared_quota>(limits.late_frames);
+    const std::shared_ptr<shared_quota> unwound_ranges =
+        std::make_shared<shared_quota>(limits.unwound_ranges);
+    const std::shared_ptr<shared_quota> unwind_rules = std::make_shared<shared_quota>(limits.unwind_rules);
 
 private:
     std::atomic<size_t> open_files_{0};

@@ -83,8 +83,10 @@ void jit_cursor::note_description(const jitdump_record& record, log_position sta
         if (record.first_row && *record.first_row < perf_line_bias)
             dump.has_unbiased_lines = true;
     }
-    if (record.type == jitdump_record::kind::unwinding)
-        unwinding_ = start;
+    if (record.type == jitdump_record::kind::unwinding) {
+        unwinding_ = record.has_eh_frame ? std::optional(start) : std::nullopt;
+        dump.has_cfi = dump.has_cfi || record.has_eh_frame;
+    }
 }
 
 jit_event jit_cursor::step_in_dump(const jit_log& log, jit_log::part& dump, u64 until_time)

@@ -145,6 +145,9 @@ jitdump_record parse_jitdump_record(std::string_view bytes)
         const bool has_rows = in.left() >= 2 * sizeof(u64) && in.get<u64>() != 0;
         if (has_rows)
             record.first_row = in.get<u64>() - record.address;
+    } else if (record.type == jitdump_record::kind::unwinding && in.left() >= 2 * sizeof(u64)) {
+        const u64 data_size = in.get<u64>();
+        record.has_eh_frame = data_size > in.get<u64>();
     }
     return record;
 }

@@ -44,6 +44,7 @@ struct jitdump_record {
     u64 moved_from = 0; ///< for a move
     /// For lines: the first row's distance from the code's start, as written.
     std::optional<u64> first_row;
+    bool has_eh_frame = false; ///< for unwinding data: it is more than a header
 };
 /// The size of the record that starts with these `least_size` bytes. Throws if it is impossible.
 u32 size_of_jitdump_record(std::string_view bytes);

@@ -35,6 +35,12 @@ public:
     using range = range_map<entry>::range;
 
     const range* find(u64 address) const { return ranges_.find(address); }
+    /// Calls `visit(range)` for each range that overlaps [start, end), in ascending order.
+    template <typename Visit>
+    void overlapping(u64 start, u64 end, Visit visit) const
+    {
+        ranges_.overlapping(start, end, visit);
+    }
     size_t size() const { return ranges_.size(); }
 
     /// `announced` is the position of the record that puts it there, which was written by `written_at`.

@@ -129,6 +129,11 @@ bool jit_log::has_unmatched_clock() const
                        [](auto& one) { return !one.second.clock.is_matched(); });
 }
 
+bool jit_log::has_met_cfi() const
+{
+    return std::any_of(parts_.begin(), parts_.end(), [](auto& one) { return one.second.has_cfi; });
+}
+
 std::optional<std::string> jit_log::read_name(const jit_function& function) const
 {
     const part* holder = part_at(function.record);

@@ -65,6 +65,7 @@ public:
         bool is_broken = false;               ///< nothing more can be read from it
         jit_clock clock;
         bool has_unbiased_lines = false;
+        bool has_cfi = false;
         u64 size_at_fork = 0; ///< where a parent's dump ends if its times do not tell
     };
 
@@ -86,6 +87,8 @@ public:
     bool own_file_has_times() const;
     /// Whether a dump has turned out to have times that cannot.
     bool has_unmatched_clock() const;
+    /// Whether any function so far has had an .eh_frame.
+    bool has_met_cfi() const;
 
     /// Nothing if the file no longer has it.
     std::optional<std::string> read_name(const jit_function& function) const;

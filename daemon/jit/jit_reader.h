@@ -47,6 +47,9 @@ public:
     bool is_at_end() const { return is_at_end_; }
     /// If not, the time of the record at which it stopped.
     u64 next_time() const { return next_time_; }
+    bool is_forgotten(u64 address) const;
+    /// Whether recall() has spent its effort, and must go on before anything else is read.
+    bool is_searching() const { return search_.has_value(); }
     /// Finds out what is at a forgotten address, unless too much has been read again lately.
     bool recall(u64 address, u64 time, jit_effort& effort);
 
@@ -61,7 +64,6 @@ public:
     void rest();
 
 private:
-    bool is_forgotten(u64 address) const;
     size_t most_ranges() const;
     std::span<const u64> wanted();
     void note_problem(const jit_event& event, jit_effort& effort);

@@ -48,6 +48,18 @@ void jit_source::collect_dump()
     file_call<opened_file> done = std::move(*dump_opening_);
     dump_opening_.reset();
     files_.use_dump(done.take(), dump_path_);
+    unwinder_has_dumps_ = false;
+}
+
+const unwind_rule& jit_source::rule_at(const jit_visit& frame)
+{
+    if (dump_opening_)
+        collect();
+    if (!unwinder_has_dumps_ && inherited_.is_ready(!std::exchange(has_waited_for_ancestors_, true))) {
+        unwinder_.use_dumps(*budget_, files_, inherited_.files());
+        unwinder_has_dumps_ = true;
+    }
+    return unwinder_.rule_at(frame);
 }
 
 jit_inheritance jit_source::bequeath(u64 fork_time, u64 pass)

@@ -2,6 +2,7 @@
 
 #include "daemon/jit/jit_inheritance.h"
 #include "daemon/jit/jit_namer.h"
+#include "daemon/jit/jit_unwinder.h"
 #include "libop/model/image.h"
 
 namespace op {
@@ -22,6 +23,9 @@ public:
     /// The image as a session is to store it, with any problem so far.
     image description() const;
     const jit_limits& limits() const { return budget_->limits; }
+
+    /// How to unwind a frame. Unlike its name, that is needed at once. It is valid until the next call.
+    const unwind_rule& rule_at(const jit_visit& frame);
 
     /// Calls must come in order of time.
     void ask(runtime_address address, u64 time);
@@ -77,6 +81,10 @@ private:
     bool has_sent_frames_ = false;
     std::shared_ptr<jit_inheritance::look> last_bequest_;
     u64 last_bequest_pass_ = 0;
+
+    jit_unwinder unwinder_;
+    bool unwinder_has_dumps_ = false;
+    bool has_waited_for_ancestors_ = false;
 
     std::shared_ptr<jit_namer> namer_; ///< a file call has it while `call_` is set; null if one has failed
     std::optional<file_call<jit_report>> call_;

@@ -38,6 +38,13 @@ inline std::string laid_move_record(u64 time, u64 from, u64 to, u64 size)
                             byte_writer().put<u64>(0).put(to).put(from).put(to).put(size).put<u64>(0).data);
 }
 
+/// `header_size` bytes of the data are an .eh_frame_hdr.
+inline std::string laid_unwinding_record(const std::string& data, u64 header_size)
+{
+    return laid_dump_record(4, 0,
+                            byte_writer().put<u64>(data.size()).put(header_size).put<u64>(0).raw(data).data);
+}
+
 /// Line n + 1 is at byte n. Only the first row spells out the file's name.
 inline std::string laid_lines_record(u64 start, u32 lines, std::string_view file)
 {

@@ -12,6 +12,7 @@
 #include "libop/session/count_codec.h"
 #include "libpp/select/specification.h"
 #include "libpp/select/times.h"
+#include "libutil++/arch/table.h"
 #include "libutil++/base/quantity.h"
 #include "libutil++/bfd/demangle_schemes.h"
 #include "libutil++/bfd/mangling_evidence.h"
@@ -109,6 +110,8 @@ void fuzz_jit(std::string_view bytes)
             static const scratch place;
             laid_jit process(place, std::make_shared<jit_budget>(limits));
             process.append(is_dump, bytes);
+            for (const u64 address : addresses)
+                process.source.rule_at({.address = address, .time = UINT64_MAX, .cpu = x86_64_architecture});
             process.names_at({0}, UINT64_MAX); // so that it reads all before it knows what is wanted
             return process.names_at(addresses, UINT64_MAX);
         };
