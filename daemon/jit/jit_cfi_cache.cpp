@@ -94,10 +94,11 @@ const jit_cfi_row* jit_cfi_cache::find(const jit_visit& frame)
     const bool was_up_to_date = is_up_to_date(frame.time);
     if (was_up_to_date && !has_met_cfi_)
         return nullptr;
-    const bool needs_call = !was_up_to_date || !rows_.find(frame.address);
+    const auto* row = rows_.find(frame.address);
+    const bool needs_call = !was_up_to_date || !row || frame.time > row->value->expires_at;
     if (needs_call && !ask(frame))
         return nullptr;
-    const auto* row = rows_.find(frame.address);
+    row = rows_.find(frame.address);
     return row && frame.time >= row->value->unsure_until ? row->value.get() : nullptr;
 }
 

@@ -12,6 +12,7 @@ struct jit_visit {
     u64 time = 0;             ///< of the sample
     bool overloaded = false;  ///< there is no time for a file call
     const architecture& cpu;
+    i32 task = 0; ///< through which the process's memory can be read
 };
 
 /// Gives the rules of one process's jitdump to the unwinder, which cannot wait long. Rules are cached. A file

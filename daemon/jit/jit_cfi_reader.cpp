@@ -39,13 +39,13 @@ jit_cfi_row jit_cfi_reader::gap_around(u64 address) const
     return gap;
 }
 
-jit_cfi_row jit_cfi_reader::row_at(u64 address, const architecture& cpu)
+jit_cfi_row jit_cfi_reader::row_at(u64 address, u64 time, const architecture& cpu)
 {
     const jit_index::range* range = reader_.find(address);
     if (!range)
         return gap_around(address);
-    if (range->value.what == jit_index::state::forgotten)
-        return {.start = address, .end = address + 1};
+    if (range->value.what == jit_index::state::forgotten) // the search for it has not been earned yet
+        return {.start = address, .end = address + 1, .expires_at = time + second};
     if (range->value.what == jit_index::state::dead)
         return {.start = range->start, .end = range->end};
 
@@ -90,7 +90,7 @@ jit_cfi_answer jit_cfi_reader::find(u64 address, u64 time, const architecture& c
                           reader_.read_until(time, effort, {.on_change = note_change}) &&
                           (!reader_.is_forgotten(address) || reader_.recall(address, time, effort));
     if (is_found) {
-        answer.row = row_at(address, cpu);
+        answer.row = row_at(address, time, cpu);
         answer.valid_until = reader_.is_at_end() ? looked_at : reader_.next_time() - 1;
         if (reader_.is_at_end() && !size)
             answer.valid_until = UINT64_MAX; // what it inherited does not change

@@ -15,7 +15,8 @@ struct jit_cfi_row {
     };
     kind what = kind::absent;
     u64 start = 0, end = 0;
-    u64 unsure_until = 0; ///< earlier samples may be of other code
+    u64 unsure_until = 0;        ///< earlier samples may be of other code
+    u64 expires_at = UINT64_MAX; ///< later samples should ask again
     unwind_rule rule;
 };
 
@@ -43,7 +44,7 @@ public:
 private:
     std::optional<u64> look_at_files();
     jit_cfi_row gap_around(u64 address) const;
-    jit_cfi_row row_at(u64 address, const architecture& cpu);
+    jit_cfi_row row_at(u64 address, u64 time, const architecture& cpu);
 
     u64 work_of_a_call_;
     jit_files files_;

@@ -8,8 +8,8 @@ namespace op {
 jit_source::jit_source(const system_view& system, const jit_process& owner, bool has_monotonic_clock,
                        const std::shared_ptr<jit_budget>& budget, jit_inheritance inherited)
     : budget_(budget), description_{image_kind::anonymous, "anon"}, files_(system, owner, budget),
-      inherited_(std::move(inherited)), namer_(std::make_shared<jit_namer>(*budget, has_monotonic_clock)),
-      late_share_(budget->late_frames)
+      inherited_(std::move(inherited)), unwinder_(system, *budget),
+      namer_(std::make_shared<jit_namer>(*budget, has_monotonic_clock)), late_share_(budget->late_frames)
 {
     description_.tgid = owner.pid;
     description_.instance =

@@ -1,17 +1,9 @@
 #include "daemon/jit/jit_unwinder.h"
 
 #include "daemon/unwind/architecture_rules.h"
+#include "daemon/unwind/record_follower.h"
 
 namespace op {
-namespace {
-
-bool saves_frame_pointer(const unwind_rule& rule, const architecture& cpu)
-{
-    const auto is_fp = [&](const register_rule& saved) { return saved.reg == cpu.registers.fp; };
-    return std::any_of(rule.saved.begin(), rule.saved.end(), is_fp);
-}
-
-} // namespace
 
 void jit_unwinder::use_dumps(const jit_budget& budget, const jit_files& files,
                              std::vector<jit_file> inherited)
@@ -25,7 +17,7 @@ void jit_unwinder::count_caller(const unwind_rule& rule, const architecture& cpu
 {
     // With a link register, CFI usually counts from sp although the function has a frame record.
     const bool keeps_fp =
-        rule.base == cpu.registers.fp || (cpu.registers.has_link_register && saves_frame_pointer(rule, cpu));
+        rule.base == cpu.registers.fp || (cpu.registers.has_link_register && restores_fp(rule, cpu));
     ++(keeps_fp ? callers_with_fp_ : callers_without_fp_);
 }
 
@@ -37,9 +29,11 @@ const unwind_rule& jit_unwinder::rule_at(const jit_visit& frame)
             count_caller(row->rule, frame.cpu);
         return row->rule;
     }
+    if (const unwind_rule* rule = stubs_.find(frame, omits_frame_pointers()))
+        return *rule;
     // Where functions have no frame records, fp would pass over callers unnoticed.
     const bool asks_for_fp = row && row->what == jit_cfi_row::kind::undescribed;
-    if (omits_frame_pointers() && !asks_for_fp)
+    if ((omits_frame_pointers() || stubs_.finds_only_stubs()) && !asks_for_fp)
         return frame.overloaded ? withheld_rule : not_ready_rule;
     return frame_pointer_rule(frame.cpu);
 }

@@ -76,7 +76,8 @@ protected:
     }
     static const unwind_rule& rule_at(laid_jit& process, u64 address, u64 time)
     {
-        return process.source.rule_at({.address = address, .time = time, .cpu = x86_64_architecture});
+        return process.source.rule_at(
+            {.address = address, .time = time, .cpu = x86_64_architecture, .task = 7});
     }
     static u64 now() { return static_cast<u64>(monotonic_now()); }
 
@@ -112,6 +113,24 @@ TEST_F(jit_unwinding, frame_pointers_are_used_unless_the_dump_shows_that_there_a
     EXPECT_EQ(rule_at(process, jit_start + 32, now()), not_ready_rule);
     process.append(dump, function_with_cfi(1, jit_start + 32, 40));
     EXPECT_EQ(rule_at(process, jit_start + 32, now()).offset, 40);
+}
+
+TEST_F(jit_unwinding, only_code_that_runs_straight_to_a_return_without_a_frame_record_is_read)
+{
+    laid_jit process(place, budget);
+    const auto rule_after_call = [&](std::string_view hex, u64 time) {
+        std::ofstream memory(place.path() + "/proc/7/mem");
+        memory.seekp(jit_start) << bytes_from_hex(hex) << std::string(4096, '\xcc') << std::flush;
+        return rule_at(process, jit_start + 1, time);
+    };
+    // Each starts with call *%rcx.
+    const unwind_rule stub = rule_after_call("ffd14883c408c3", second); // add $8, %rsp; ret
+    EXPECT_EQ(cfa_place(stub.base, stub.offset), cfa_place(dwarf_rsp, 16));
+    std::filesystem::remove(place.path() + "/proc/7/mem"); // the process has ended
+    EXPECT_EQ(rule_at(process, jit_start + 1, 10 * second), stub);
+    EXPECT_EQ(rule_at(process, jit_start + 100, 10 * second), not_ready_rule);
+    EXPECT_EQ(rule_after_call("ffd15dc3", 20 * second), by_fp);   // pop %rbp; ret
+    EXPECT_EQ(rule_after_call("ffd158ffe2", 30 * second), by_fp); // pop %rax; jmp *%rdx
 }
 
 TEST_F(jit_unwinding, a_child_has_its_parents_rules)
