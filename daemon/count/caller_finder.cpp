@@ -139,6 +139,7 @@ stack_end caller_finder::add_copied_stack(const sampled_task& task, std::vector<
     const size_t allowed = is_overloaded ? std::min(room, frames_when_overloaded) : room;
     sampled_stack stack{*state, sample.stack, sample.stack_is_full, user_chain_,
                         is_at_limit(task, kernel_chain_.size() + user_chain_.size())};
+    stack.time = sample.time;
     stack.values.address_bits = address_bits_of(*task.owner, state->value[state->cpu->registers.sp]);
     const stack_end end = user_.unwind_into(*task.owner, stack, allowed, is_overloaded, frames);
     if (repeats_sample && frames.size() > frames_before)

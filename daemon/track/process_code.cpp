@@ -67,7 +67,8 @@ const unwind_rule* user_space::process_code::enter_without_table(const visit& fr
         return &not_ready_rule;
     const image_kind kind = place.image->described.kind;
     if (kind == image_kind::anonymous)
-        return &frame_pointer_rule(cpu_);
+        return &process_.jit->names.rule_at(
+            {frame.address.value, frame.interrupted, time_, overloaded_, cpu_, process_.live_task()});
     return kind == image_kind::vectors && frame.interrupted ? &vector_page_helper : &rule_of_unknown_code;
 }
 

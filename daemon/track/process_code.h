@@ -8,9 +8,9 @@ namespace op {
 /// Gives the unwinder the rules for one sample's frames, and collects their places.
 class user_space::process_code final : public sleeper_code_map, public code_checker {
 public:
-    process_code(user_space& space, const process& owner, const architecture& cpu, bool overloaded,
+    process_code(user_space& space, const process& owner, const architecture& cpu, u64 time, bool overloaded,
                  std::vector<code_place>& frames)
-        : space_(space), process_(owner), cpu_(cpu), overloaded_(overloaded), frames_(frames),
+        : space_(space), process_(owner), cpu_(cpu), time_(time), overloaded_(overloaded), frames_(frames),
           frames_before_(frames.size())
     {
     }
@@ -31,6 +31,7 @@ private:
     user_space& space_;
     const process& process_;
     const architecture& cpu_;
+    const u64 time_; ///< of the sample
     const bool overloaded_;
     std::vector<code_place>& frames_;
     const size_t frames_before_;

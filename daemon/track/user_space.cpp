@@ -4,6 +4,7 @@
 #include "daemon/track/process_code.h"
 #include "daemon/unwind/expression.h"
 #include "daemon/unwind/unwind_table.h"
+#include "libutil++/os/process.h"
 
 namespace op {
 
@@ -75,7 +76,7 @@ unwind_table* user_space::table_of(const code_place& place) const
 stack_end user_space::unwind_into(const process& owner, const sampled_stack& sample, size_t most_frames,
                                   bool overloaded, std::vector<code_place>& frames)
 {
-    process_code code(*this, owner, *sample.values.cpu, overloaded, frames);
+    process_code code(*this, owner, *sample.values.cpu, sample.time, overloaded, frames);
     if (overloaded)
         return unwind(sample.values, sample.copy, sample.copy_is_full, code, most_frames);
     return unwind_with_fallbacks(sample, code, code, most_frames);
@@ -122,7 +123,7 @@ stack_end user_space::unwind_sleeper_into(const process& owner, const architectu
 
     if (!known_calls_ || known_calls_->process_id != owner.id)
         known_calls_ = known_calls{owner.id};
-    process_code code(*this, owner, cpu, false, frames);
+    process_code code(*this, owner, cpu, static_cast<u64>(monotonic_now()), false, frames);
     const process_text text = text_of(owner, cpu);
     return unwind_sleeper({cpu, code, text, known_calls_->found, address_bits_of(owner, copy.call.sp)}, copy,
                           most_frames);

@@ -31,6 +31,7 @@ struct sampled_stack {
     bool copy_is_full = false;  ///< the real stack goes on beyond them
     std::span<const u64> chain; ///< the pc, and the return addresses that the kernel found; may be empty
     bool chain_is_cut = false;  ///< the kernel stopped at its limit
+    u64 time = 0;               ///< at which it was taken
 };
 
 /// Walks at most `most_frames` frames, innermost first, and says why it stopped.

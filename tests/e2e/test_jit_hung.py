@@ -54,7 +54,7 @@ def test_names_follow_when_the_file_system_answers(daemon, file, calls):
     app = build(APP)
     Path("real").mkdir()
     Path("healthy").mkdir()
-    run("opcontrol", "--start", "--separate=lib", f"--image={app}")
+    run("opcontrol", "--start", "--separate=lib", "--callgraph=64", f"--image={app}")
     with HangingFs("real", "mnt") as fs:
         fs.hang(*calls)
         with run_with_tmp("mnt", file, "real", "stuck"), run_with_tmp("healthy", file, "healthy", "well"):
