@@ -3,6 +3,8 @@
 #include "libop/model/symbol_detail.h"
 #include "libop/session/count_codec.h"
 
+#include <set>
+
 #include <fcntl.h>
 #include <unistd.h>
 
