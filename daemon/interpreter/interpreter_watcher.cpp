@@ -48,14 +48,16 @@ std::optional<interpreter_watcher::key_pair> interpreter_watcher::watch(const pr
         return std::nullopt;
 
     // In an executable, the state lies at the same distance from the code in every process. So one entry also
-    // serves those that start later, from their first sample on.
-    const bool is_executable = first_code->value.image == found.image;
-    const key_pair key{status->code_end - status->code_start, is_executable ? 0 : status->stack_start};
+    // serves those that start later, from their first sample on. Another executable of that size may not
+    // take it over.
+    const u64 code_size = status->code_end - status->code_start;
+    const bool serves_all = first_code->value.image == found.image && !keys_.contains({code_size, 0});
+    const key_pair key{code_size, serves_all ? 0 : status->stack_start};
     watched_interpreter interpreter = *found.file->known;
     interpreter.state = *state - status->code_start;
     if (!program()->watch({key.first, key.second}, interpreter))
         return std::nullopt;
-    keys_[key] = is_executable ? found.image : nullptr;
+    keys_[key] = serves_all ? found.image : nullptr;
     return key;
 }
 
