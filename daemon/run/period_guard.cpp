@@ -17,6 +17,7 @@ void period_guard::note_start(const task_record& task)
         tasks_.clear();
     tasks_[task.tid] = {.creator = task.parent_tid};
 
+    constexpr u32 ended_children_before_guarding = 16;
     const bool starts_short_tasks = tasks_[task.parent_tid].ended_children >= ended_children_before_guarding;
     if (starts_short_tasks && !guards_.contains(task.parent_tid))
         guard(task.parent_tid);

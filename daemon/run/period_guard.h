@@ -18,8 +18,6 @@ namespace op {
 /// Only the collector's main thread uses it.
 class period_guard {
 public:
-    static constexpr u32 ended_children_before_guarding = 16;
-
     /// `source` must outlive this object.
     period_guard(const sampler& source, size_t most_descriptors)
         : source_(source), most_descriptors_(most_descriptors)
