@@ -19,7 +19,7 @@ endforeach()
 set_target_properties(unit_tests replay throughput PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 if(OPSUITE_FUZZERS)
-    add_executable(fuzz fuzz/fuzz.cpp fuzz/fuzz_unwind.cpp)
+    add_executable(fuzz fuzz/fuzz.cpp fuzz/fuzz_scripts.cpp fuzz/fuzz_unwind.cpp)
     target_link_libraries(fuzz PRIVATE collector pp ${BFD_LIBRARIES} -fsanitize=fuzzer)
     set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 endif()

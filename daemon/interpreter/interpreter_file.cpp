@@ -20,7 +20,7 @@ bool may_hold_interpreter(const image& described, const program_file& file, cons
 std::shared_ptr<const interpreter_file> read_interpreter_file(const program_file& file)
 {
     try {
-        const std::optional<elf_file> elf = elf_file::read(file.fd());
+        const std::optional<elf_file> elf = elf_file::read(file.fd(), file.part());
         return elf ? examine_interpreter_file(*elf) : nullptr;
     } catch (const error&) { // its samples keep their native frames
         return nullptr;
