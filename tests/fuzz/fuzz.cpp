@@ -240,8 +240,9 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size)
 {
     using namespace op;
     static const std::map<std::string, void (*)(std::string_view)> targets = {
-        {"session", fuzz_session}, {"perf", fuzz_perf}, {"oprofile", fuzz_oprofile}, {"jit", fuzz_jit},
-        {"text", fuzz_text},       {"code", fuzz_code}, {"elf", fuzz_elf},           {"unwind", fuzz_unwind}};
+        {"session", fuzz_session}, {"perf", fuzz_perf},     {"oprofile", fuzz_oprofile},
+        {"jit", fuzz_jit},         {"text", fuzz_text},     {"code", fuzz_code},
+        {"elf", fuzz_elf},         {"unwind", fuzz_unwind}, {"scripts", fuzz_scripts}};
     static const char* const chosen = std::getenv("FUZZ_TARGET");
     targets.at(chosen ? chosen : "")({data, size});
     return 0;
