@@ -33,7 +33,7 @@ void ask_for_value(perf_event_attr& attr, const encoded_event& sampled)
 {
     // Some tracepoints count an amount at each hit. Without the period field they give a sample for each
     // unit.
-    const bool samples_every_hit = sampled.is_tracepoint() && sampled.described.count == 1;
+    const bool samples_every_hit = sampled.is_tracepoint() && sampled.samples_every_occurrence();
     if (sampled.has_frequency() || samples_every_hit)
         attr.sample_type |= PERF_SAMPLE_PERIOD;
     if (sampled.weight.field)
