@@ -1,6 +1,7 @@
 #include "libutil++/bfd/elf_code.h"
 
 #include "libutil++/arch/architecture.h"
+#include "libutil++/arch/call_targets.h"
 #include "libutil++/base/error.h"
 #include "libutil++/bfd/bfd_handle.h"
 #include "libutil++/bfd/disassembler.h"
@@ -8,6 +9,8 @@
 #include "libutil++/bfd/relocations.h"
 #include "libutil++/elf/eh_frame_hdr.h"
 #include "libutil++/elf/rebuilt_sections.h"
+
+#include <algorithm>
 
 namespace op {
 namespace {
@@ -54,6 +57,7 @@ elf_code::elf_code(const named_file& binary, const named_file& extra_symbols,
     }
     symbols_.add_file(rebuilt_ ? rebuilt_.get() : binary.fd.get(), elf_, module_section);
     languages_.add_file(elf_);
+    is_stripped_ = !elf_.section(".symtab") && !extra_symbols;
     if (extra_symbols) {
         const elf_file extra = mapped_elf(extra_symbols.fd.get());
         symbols_.add_file(extra_symbols.fd.get(), extra, module_section);
@@ -79,6 +83,18 @@ const symbol* elf_code::plt_stub_at(link_address address)
     return stub.contains(address) ? &stub : nullptr;
 }
 
+/// In (after, last]. That shows where functions start in code without unwind entries, such as musl's.
+bool elf_code::has_call_target_between(const elf_section& section, link_address after, link_address last)
+{
+    const auto [entry, is_new] = call_targets_.try_emplace(section.index);
+    std::vector<link_address>& targets = entry->second;
+    if (is_new)
+        targets = find_call_targets(elf_.header().e_machine, link_address(section.header.sh_addr),
+                                    elf_.contents(section));
+    const auto next = std::upper_bound(targets.begin(), targets.end(), after);
+    return next != targets.end() && *next <= last;
+}
+
 elf_symbols::match elf_code::function_at(link_address address)
 {
     const elf_section* section = section_at(address);
@@ -94,6 +110,9 @@ elf_symbols::match elf_code::function_at(link_address address)
     // A symbol without a size reaches to the next symbol, and so may seem to cover stripped functions.
     const bool is_guess = found.function && !found.has_size;
     if (is_guess && function_starts_between(elf_, found.function->start, address))
+        return {};
+    if (is_guess && is_stripped_ && section &&
+        has_call_target_between(*section, found.function->start, address))
         return {};
     return found;
 }

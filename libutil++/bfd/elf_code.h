@@ -31,6 +31,7 @@ public:
 private:
     const elf_section* section_at(link_address address) const;
     const symbol* plt_stub_at(link_address address);
+    bool has_call_target_between(const elf_section& section, link_address after, link_address last);
     std::string describe_target(link_address target);
 
     unique_fd rebuilt_; ///< stands in for a binary that has no usable section headers
@@ -39,7 +40,9 @@ private:
     elf_symbols symbols_;
     std::unique_ptr<go_source> go_;
     mangling_evidence languages_;
-    std::optional<std::map<u64, symbol>> plt_stubs_; ///< by start; decoded when first needed
+    std::optional<std::map<u64, symbol>> plt_stubs_;           ///< by start; decoded when first needed
+    bool is_stripped_ = false;                                 ///< only its exported functions have symbols
+    std::map<size_t, std::vector<link_address>> call_targets_; ///< by section; found when first needed
 };
 
 } // namespace op

@@ -55,6 +55,8 @@ def test_musl(flags):
         through = Counter({stack: count for stack, count in found.items() if name in stack.split(";")})
         right = sum(count for stack, count in through.items() if re.match(f"{path}(;|$)", stack))
         assert right > 10 and right + shortened_by_overload() >= through.total() - 3, through
+    # A stripped libc.so has its assembly routines, which have no sizes, just before clone() and the system calls.
+    assert not any(re.search(r";(memset|setjmp);.*(in_thread|handler)", stack) for stack in found), found
     running = Counter({stack: count for stack, count in found.items() if not re.search(r"sys_execve\b|;do_exit\b", stack)})
     assert sum(count for stack, count in running.items() if "[truncated]" in stack) <= 12 + shortened_by_overload(), running
 
