@@ -51,6 +51,7 @@ const unwind_rule* user_space::process_code::enter(const visit& frame)
         return nullptr;
     frames_.push_back(place);
     move_to_return_address(*rule);
+    last_.is_read_from_code = rule->from_code;
 
     // A JIT compiler's built-in code lies in its executable, keeps frame pointers, and has no tables.
     const bool is_jit_builtin = rule->what == unwind_rule::kind::unknown && process_.jit;
@@ -97,7 +98,11 @@ const unwind_rule& user_space::process_code::second_opinion()
         return rule_of_unknown_code;
     const unwind_rule& rule = last_.table->second_opinion(last_.offset, last_.interrupted, overloaded_);
     move_to_return_address(rule);
-    return rule;
+    // A JIT compiler's built-in code has calling conventions of its own, so reading it may well fail.
+    const bool is_ordinary = rule.what == unwind_rule::kind::step || rule.what == unwind_rule::kind::unknown;
+    const bool may_be_jit_builtin =
+        process_.jit && last_.is_read_from_code && is_ordinary && !rule.may_be_outermost;
+    return may_be_jit_builtin && !last_.interrupted ? frame_pointer_rule(cpu_) : rule;
 }
 
 void user_space::process_code::add_gap()

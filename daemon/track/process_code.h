@@ -41,6 +41,7 @@ private:
         unwind_table* table = nullptr;
         file_offset offset;
         bool interrupted = false;
+        bool is_read_from_code = false;
     };
     entered_frame last_;
 };

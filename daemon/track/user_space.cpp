@@ -77,9 +77,8 @@ stack_end user_space::unwind_into(const process& owner, const sampled_stack& sam
                                   bool overloaded, std::vector<code_place>& frames)
 {
     process_code code(*this, owner, *sample.values.cpu, sample.time, overloaded, frames);
-    if (overloaded)
-        return unwind(sample.values, sample.copy, sample.copy_is_full, code, most_frames);
-    return unwind_with_fallbacks(sample, code, code, most_frames);
+    const stack_end end = unwind_with_fallbacks(sample, code, code, most_frames);
+    return overloaded && end == stack_end::table_not_read ? stack_end::overloaded : end;
 }
 
 stack_end user_space::end_at(const code_place& place, bool interrupted)

@@ -59,9 +59,10 @@ private:
     {
         if (records_.has_left_copy())
             return {.symptom = reason_to_leave_copy_};
+        if (rule.what == unwind_rule::kind::switched_stack)
+            return {.symptom = stack_end::bad_frame};
         if (rule.what != unwind_rule::kind::step)
-            return {.symptom = rule.what == unwind_rule::kind::refused ? stack_end::table_too_large
-                                                                       : stack_end::no_unwind_data};
+            return {.symptom = end_at_rule_without_step(rule)};
         frame_state caller = frame_;
         const step_outcome outcome = step_to_caller(rule, from_.stack.memory, caller);
         if (outcome != step_outcome::moved)
@@ -94,8 +95,11 @@ private:
         if (is_sound(by_second.site) || by_second.site == return_site::not_ready)
             return accept(second_, by_second);
 
-        const bool has_switched = second_.what == unwind_rule::kind::switched_stack;
-        if ((by_first.is_end_mark && !has_switched) || (by_second.is_end_mark && !by_first.caller))
+        // A table's zero is believed unless the code has the return address elsewhere.
+        const bool code_finds_zero = by_second.caller && by_second.caller->values.pc == 0;
+        const bool code_has_no_say = second_.what == unwind_rule::kind::unknown;
+        if (by_first.caller ? by_first.is_end_mark && (code_finds_zero || code_has_no_say)
+                            : by_second.is_end_mark)
             return stack_end::whole;
         // If table and code agree on the slot, that is the return address, and fp could only mislead.
         const bool is_slot_certain = by_first.caller && by_second.caller && !first_.guessed &&
@@ -139,10 +143,12 @@ private:
 
     std::optional<stack_end> leave_without_rule(stack_end symptom)
     {
-        const bool has_own_record = shows_frame_record(first_, cpu_) || second_.has_frame_record;
+        const bool has_own_record = shows_frame_record(first_, cpu_) || shows_frame_record(second_, cpu_);
         const bool has_record = has_own_record || has_callers_record();
         if (has_record && move_by_record(symptom, !has_own_record))
             return std::nullopt;
+        if (lacks_file_)
+            return stack_end::table_not_read;
         if (has_record && records_.is_at_limit())
             return stack_end::kernel_walk_limit;
         return second_.may_be_outermost ? stack_end::whole : symptom;
@@ -152,7 +158,10 @@ private:
     bool move_by_record(stack_end symptom, bool skips_callers)
     {
         const std::optional<frame_state> caller = records_.peek(frame_);
-        if (!caller || !is_sound(from_.checker.site_after(caller->address())))
+        const return_site site =
+            caller ? from_.checker.site_after(caller->address()) : return_site::implausible;
+        lacks_file_ = site == return_site::not_ready;
+        if (!caller || !is_sound(site))
             return false;
         records_.pass(frame_);
         reason_to_leave_copy_ = symptom;
@@ -171,6 +180,7 @@ private:
     size_t room_;                ///< for more frames
     unwind_rule first_, second_; ///< the frame's rule, and the second opinion
     stack_end reason_to_leave_copy_ = stack_end::bad_frame;
+    bool lacks_file_ = false; ///< the last record's return address could not be checked
 };
 
 } // namespace

@@ -5,6 +5,13 @@
 namespace op {
 namespace {
 
+/// A prologue pushes only registers.
+bool pushes_argument(const code_step& step)
+{
+    const register_move& first = step.moves().front();
+    return first.what == register_move::kind::store && first.reg == register_move::untracked;
+}
+
 /// Where functions that build a frame may start, in ascending order.
 std::vector<u64> possible_entries(const code_text& text, const std::vector<placed_step>& run)
 {
@@ -14,7 +21,8 @@ std::vector<u64> possible_entries(const code_text& text, const std::vector<place
         if (may_precede_function(step)) {
             before_block = &step;
         } else if (before_block && text.grows_stack(step)) {
-            entries.push_back(before_block->end());
+            if (!pushes_argument(step))
+                entries.push_back(before_block->end());
             before_block = nullptr;
         }
     }

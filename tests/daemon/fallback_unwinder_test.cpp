@@ -137,6 +137,14 @@ TEST_F(x86_fallbacks, a_wrong_table_gives_way_to_the_code)
         EXPECT_EQ(walk(leaf, {after_plain, misread, 1, 1, after_start}), "leaf plain start") << misread;
 }
 
+TEST_F(x86_fallbacks, a_zero_ends_a_stack_only_where_the_code_has_its_return_address)
+{
+    tables["plain"] = tables["leaf"] = entry_rule(x86_64_architecture);
+    tables["plain"].guessed = tables["leaf"].guessed = false;
+    EXPECT_EQ(walk(leaf, {0}), "leaf");
+    EXPECT_EQ(walk(leaf, {after_plain, 0}), "leaf plain" + mark(stack_end::bad_frame));
+}
+
 TEST_F(x86_fallbacks, the_chain_leads_on_beyond_the_copy_and_a_hidden_caller_is_marked)
 {
     set_fp(far_record);
