@@ -33,6 +33,7 @@ bfd_handle open_bfd(int fd)
     const std::string ident = read_at(fd, 0, EI_NIDENT);
     if (ident.size() <= EI_DATA)
         return {nullptr, bfd_close};
+    lseek(fd, 0, SEEK_SET); // libbfd starts to read where the descriptor stands
     // Naming the target saves a search through some hundreds of them, and keeps the file away from the
     // parsers of other formats.
     bfd_handle file(bfd_fdopenr("image", generic_bfd_target(ident).c_str(), dup(fd)), bfd_close);
