@@ -16,6 +16,7 @@ public:
         : in_(instruction), word_(word_size), sp_(number_of(4)), fp_(number_of(5))
     {
         step_.size = instruction.size;
+        step_.distance = i64{instruction.size} + static_cast<i32>(instruction.immediate);
     }
 
     code_step build()
@@ -87,7 +88,6 @@ private:
         constexpr u8 nop = 0x90, system_call_vector = 0x80;
         constexpr u32 call_operation = 2, jmp_operation = 4;
         const u8 opcode = in_.opcode;
-        step_.distance = in_.size + in_.immediate;
         if (short_jcc.matches(opcode) || loop_or_jrcxz.matches(opcode))
             step_.then = step_flow::conditional_jump;
         else if (jmp.matches(opcode))
@@ -182,7 +182,6 @@ private:
     {
         constexpr instruction_encoding long_jcc{0xf0, 0x80}, cmov{0xf0, 0x40}, widening_mov{0xf6, 0xb6};
         constexpr u8 syscall = 0x05, ud2 = 0x0b, long_nop = 0x1f;
-        step_.distance = in_.size + in_.immediate;
         if (long_jcc.matches(in_.opcode))
             step_.then = step_flow::conditional_jump;
         else if (in_.opcode == syscall)
