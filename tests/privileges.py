@@ -7,7 +7,7 @@ from support import TOP, run
 
 # The capabilities that a collector may keep, by their numbers in the kernel.
 NAMES = {0: "chown", 1: "dac_override", 2: "dac_read_search", 5: "kill", 14: "ipc_lock", 17: "sys_rawio", 19: "sys_ptrace", 21: "sys_admin",
-         23: "sys_nice", 34: "syslog", 38: "perfmon", 40: "checkpoint_restore"}
+         23: "sys_nice", 34: "syslog", 38: "perfmon", 39: "bpf", 40: "checkpoint_restore"}
 ALWAYS_USED = {"chown", "dac_override", "ipc_lock", "sys_ptrace", "sys_nice", "syslog"}
 
 

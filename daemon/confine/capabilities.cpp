@@ -32,7 +32,9 @@ capability_set capabilities_to_keep(const capability_set& permitted, const capab
         permitted.contains(CAP_PERFMON) && permitted.contains(CAP_CHECKPOINT_RESTORE);
     const collector_duties& duties = needs.duties;
     const bool has_admins_duty = duties.sets_probes || duties.times_waits || duties.times_interrupts;
-    const bool wants_admin = !has_narrow_ones || needs.perf_is_for_admins_only || has_admins_duty;
+    const bool lacks_bpf = duties.reads_scripts && !permitted.contains(CAP_BPF);
+    const bool wants_admin =
+        !has_narrow_ones || needs.perf_is_for_admins_only || has_admins_duty || lacks_bpf;
     const bool is_admin = wants_admin && permitted.contains(CAP_SYS_ADMIN);
     const bool overrides_modes = permitted.contains(CAP_DAC_OVERRIDE);
 

@@ -52,6 +52,8 @@ TEST(capabilities, bpf_is_kept_only_for_the_frames_of_scripts)
     const capability_set today = capabilities_up_to(CAP_CHECKPOINT_RESTORE);
     EXPECT_THAT(capabilities_to_keep(today, {}), Not(Contains(CAP_BPF)));
     EXPECT_THAT(capabilities_to_keep(today, {.duties = {.reads_scripts = true}}), Contains(CAP_BPF));
+    const capability_set of_unit{CAP_PERFMON, CAP_CHECKPOINT_RESTORE, CAP_SYS_ADMIN};
+    EXPECT_THAT(capabilities_to_keep(of_unit, {.duties = {.reads_scripts = true}}), Contains(CAP_SYS_ADMIN));
 }
 
 /// Only operf, with both a command and stacks, may keep eleven.

@@ -53,7 +53,7 @@ def test_every_thread_of_the_daemon_is_confined(daemon):
     for status in statuses:
         assert_confined(status)
     if int(Path("/proc/sys/kernel/perf_event_paranoid").read_text()) <= 2:
-        assert held_by(daemon()) - {"sys_rawio"} == ALWAYS_USED | {"perfmon", "checkpoint_restore"}
+        assert held_by(daemon()) - {"sys_rawio"} == ALWAYS_USED | {"perfmon", "checkpoint_restore", "bpf"}
 
 
 def as_the_unit():
