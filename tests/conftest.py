@@ -10,7 +10,7 @@ def pytest_sessionstart():
 def take_priority():
     """Puts the tests and all that they start ahead of other work (with autogroups, only that of the same session).
 
-    A workload that shares its CPU runs in time slices, which can fall into step with CLOCK's round period, and then
+    A workload that shares its CPU runs in time slices, which can fall nearly into step with CLOCK's period, and then
     gains or loses a sample in each slice.
     """
     if os.geteuid() == 0:

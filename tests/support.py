@@ -26,7 +26,9 @@ import pytest
 TOP = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("OPSUITE_BIN", TOP / "build/bin"))
 WORKLOADS = TOP / "tests/workloads"
-CLOCK = "cpu-clock:1000000"
+# About a millisecond. A whole one can stay in step with the kernel's tick, and then keeps meeting the work that follows the tick.
+CLOCK_PERIOD = 1_003_000
+CLOCK = f"cpu-clock:{CLOCK_PERIOD}"
 # By default a ring holds 0.17 s of stack copies, and a collector that falls 0.1 s behind shortens stacks to catch up.
 ROOM_FOR_STACKS = f"--buffer-size={650 * os.cpu_count()}"
 PATIENCE = 60  # seconds to wait for what takes a moment on a quiet machine

@@ -7,7 +7,7 @@ from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import NOBODY, ROOM_FOR_STACKS, TOP, build, burned, burner, cgroups, command, counts, most_of, own_programs, profile, refused, rows, run
+from support import CLOCK_PERIOD, NOBODY, ROOM_FOR_STACKS, TOP, build, burned, burner, cgroups, command, counts, most_of, own_programs, profile, refused, rows, run
 
 pytestmark = pytest.mark.usefixtures("live")
 
@@ -139,7 +139,7 @@ def test_sessions_with_different_periods_add_up_by_value():
     profile(app)
     run("operf", "--append", "-e", "cpu-clock:500000", app, "often")
     found = {row["symbol"]: row for row in json.loads(run("opreport", "-l", "-i", "rare,often", "--format=json").stdout)["rows"]}
-    assert [(row["value"] // row["samples"], row["unit"]) for row in (found["rare"], found["often"])] == [(1_000_000, "ns"), (500_000, "ns")]
+    assert [(row["value"] // row["samples"], row["unit"]) for row in (found["rare"], found["often"])] == [(CLOCK_PERIOD, "ns"), (500_000, "ns")]
     assert found["rare"]["samples"] == burned(0.3)
     assert found["rare"]["percent"] == pytest.approx(100 * found["rare"]["value"] / sum(row["value"] for row in found.values()))
 
