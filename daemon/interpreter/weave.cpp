@@ -17,11 +17,16 @@ bool runs_script_call(const running_interpreter& interpreter, std::span<const co
     const code_place& frame = frames[depth];
     if (!interpreter.has_frame(frame))
         return false;
-    const bool has_extent =
-        has_stack_pointer(frame) && depth + 1 < frames.size() && has_stack_pointer(frames[depth + 1]);
-    if (address.value == 0 || !has_extent)
+    if (address.value == 0)
         return interpreter.is_in_loop(frame);
-    return frame.stack_pointer <= address && address < frames[depth + 1].stack_pointer;
+    if (address < frame.stack_pointer)
+        return false;
+    const bool has_lower_bound =
+        has_stack_pointer(frame) || depth == 0; // nothing lies below the sampled frame
+    const bool has_upper_bound = depth + 1 < frames.size() && has_stack_pointer(frames[depth + 1]);
+    if (has_upper_bound && address >= frames[depth + 1].stack_pointer)
+        return false;
+    return (has_lower_bound && has_upper_bound) || interpreter.is_in_loop(frame);
 }
 
 } // namespace

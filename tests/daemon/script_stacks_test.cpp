@@ -8,7 +8,8 @@ namespace {
 
 /// A native stack is written innermost first, with a letter for each frame: L is in the interpreter's loop, c
 /// in the loop's cold part, i elsewhere in the interpreter, x in an extension, and j in JIT code. The frame
-/// at depth n has the addresses from 1000 + 100 n on the stack. A script's frames are digits.
+/// at depth n has the addresses from 1000 + 100 n on the stack, and the innermost does not tell its own. A
+/// script's frames are digits.
 class weaving : public testing::Test {
 protected:
     struct laid_call {
@@ -24,7 +25,7 @@ protected:
             const image_pointer& holder = letter == 'x'   ? extension_
                                           : letter == 'j' ? jit_
                                                           : interpreter_.image;
-            const u64 stack_pointer = has_stack_pointers ? 1000 + 100 * frames.size() : 0;
+            const u64 stack_pointer = has_stack_pointers && !frames.empty() ? 1000 + 100 * frames.size() : 0;
             frames.push_back({holder.get(), file_offset(letter), runtime_address(stack_pointer)});
         }
         placed_script script{.is_whole = script_is_whole};
@@ -64,6 +65,7 @@ TEST_F(weaving, keeps_an_extensions_frames_between_the_scripts)
 TEST_F(weaving, finds_the_cold_part_of_the_loop_by_its_address)
 {
     EXPECT_EQ(woven("icxLx", {{1, 1150}, {1, 1350}}), "i1x2x");
+    EXPECT_EQ(woven("cx", {{1, 1050}}), "1x");
     EXPECT_EQ(woven("icxLx", {{1}, {1}}), "icxLx");
     EXPECT_EQ(outcome, weave_outcome::mismatch);
 }

@@ -5,7 +5,7 @@ import signal
 from pathlib import Path
 
 import pytest
-from support import (BIN, CLOCK, NOBODY, ROOM_FOR_STACKS, WORKLOADS, build, counts, profile, rows, run, runtime, stacks, start, values,
+from support import (BIN, CLOCK, NOBODY, ROOM_FOR_STACKS, WORKLOADS, build, counts, most_of, profile, rows, run, runtime, stacks, start, values,
                      wait_until)
 
 pytestmark = pytest.mark.usefixtures("live", "script")
@@ -74,6 +74,11 @@ def test_a_function_at_a_freed_ones_address_has_its_own_name():
     made = [row for row in rows("-l", "--inclusive") if row["symbol"].startswith("made_")]
     assert len(made) > 70
     assert all(row["image"] == row["symbol"] + ".py" for row in made)
+
+
+def test_a_subinterpreter_shows_its_own_functions():
+    profile("-g", runtime("python3.14"), "-B", "shop.py", "subinterpreter", "0.2")
+    assert samples_through(stacks(), "interp_exec;.*;<module>;inside") > most_of(0.2) / 2
 
 
 def test_a_stack_that_is_too_deep_is_marked():

@@ -96,6 +96,14 @@ def mixed():
     read_zeros()
 
 
+def subinterpreter():
+    from concurrent import interpreters  # new in 3.14
+
+    spin(0.25)
+    interpreters.create().exec(f"import time\ndef inside():\n    end = time.thread_time() + {SECONDS}\n"
+                               "    while time.thread_time() < end: sum(range(20000))\ninside()")
+
+
 def churn():
     """Each function is freed before the next is made, and so takes its addresses."""
     for number in range(100, 200):

@@ -24,7 +24,8 @@ static __always_inline __u64 python_frame_of(const struct python_layout* layout,
     return word_at(word_at(thread + layout->thread_cframe) + layout->cframe_frame);
 }
 
-/// A thread has a state in each subinterpreter that it has entered. Only one with a frame is of use.
+/// A thread has a state in each subinterpreter that it has entered. We take the newest interpreter's that has
+/// a frame, since that is the one which the others have called.
 static __always_inline int is_sampled_python_thread(const struct sampled_script* sampled, __u64 thread)
 {
     const struct python_layout* layout = &sampled->interpreter.layout.python;
@@ -70,11 +71,13 @@ static __always_inline __u64 find_python_thread(const struct sampled_script* sam
     struct python_thread_search* search = entry_of(&python_searches, 0);
     if (!remembered || !search)
         return 0;
+    const struct python_layout* layout = &sampled->interpreter.layout.python;
+    search->interpreter = word_at(sampled->state + layout->runtime_interpreters);
+    const int has_subinterpreters = word_at(search->interpreter + layout->interpreter_next) != 0;
     const __u64 last_found = *(volatile __u64*)remembered; // another CPU may write the slot
-    if (is_sampled_python_thread(sampled, last_found))
+    if (!has_subinterpreters && is_sampled_python_thread(sampled, last_found))
         return last_found;
 
-    search->interpreter = word_at(sampled->state + sampled->interpreter.layout.python.runtime_interpreters);
     search->thread = 0;
 #pragma nounroll
     for (int round = 0; round < python_search_rounds; ++round) {
