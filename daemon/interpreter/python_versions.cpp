@@ -17,6 +17,9 @@ python_layout layout_of_3_9()
     layout.frame_code = 32;
     layout.frame_instruction = 104;
     layout.code_first_line = 40;
+    layout.code_bytecode = 48;
+    layout.bytes_per_position = 1;
+    layout.waiting_opcode = layout.quickened_waiting_opcode = 72; // YIELD_FROM
     layout.code_path = 104;
     layout.code_name = 112;
     layout.code_line_table = 120;
@@ -36,6 +39,7 @@ python_layout layout_of_3_10()
     layout.thread_cframe = 48;
     layout.cframe_previous = 8;
     layout.frame_instruction = 96;
+    layout.bytes_per_position = 2;
     return layout;
 }
 
@@ -57,6 +61,7 @@ python_layout layout_of_3_11()
     layout.code_name = 128;
     layout.code_line_table = 136;
     layout.code_instructions = 184;
+    layout.waiting_opcode = layout.quickened_waiting_opcode = 86; // YIELD_VALUE
     return layout;
 }
 
@@ -72,6 +77,7 @@ python_layout layout_of_3_12()
     layout.frame_owner = 70;
     layout.code_first_line = 68;
     layout.code_instructions = 192;
+    layout.waiting_opcode = layout.quickened_waiting_opcode = 150;
     layout.ascii_data = 40;
     layout.compact_data = 56;
     return layout;
@@ -111,8 +117,10 @@ std::optional<python_layout> published_layout(u32 version, std::string_view tabl
     python_layout layout{.calls = python_shim_frames};
     for (const published_offset& one : published_offsets)
         layout.*one.member = static_cast<u32>(entry_at(version == 13 ? one.in_3_13 : one.in_3_14));
-    layout.object_type = layout.object_length - sizeof(u64);   // ob_type is the last member of a PyObject
-    layout.compact_data = layout.ascii_data + 2 * sizeof(u64); // after utf8_length and utf8
+    layout.waiting_opcode = version == 13 ? 149 : 128;           // RESUME
+    layout.quickened_waiting_opcode = version == 13 ? 207 : 196; // RESUME_CHECK
+    layout.object_type = layout.object_length - sizeof(u64);     // ob_type is the last member of a PyObject
+    layout.compact_data = layout.ascii_data + 2 * sizeof(u64);   // after utf8_length and utf8
     return layout;
 }
 

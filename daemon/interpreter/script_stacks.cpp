@@ -53,6 +53,7 @@ bool script_stacks::place(const sampled_frames& sampled, const process& owner)
     placed_.is_whole = sampled.is_whole;
     bool knows_all = sampled.is_whole || sampled.frames.size() == most_script_frames;
     for (const script_frame& frame : sampled.frames) {
+        const bool follows_call = !placed_.calls.empty() && placed_.calls.back().end == placed_.frames.size();
         const std::optional<code_place> place = functions_.place_of(frame, owner);
         if (!place) {
             watcher_.program()->describe_again(frame.function);
@@ -60,9 +61,13 @@ bool script_stacks::place(const sampled_frames& sampled, const process& owner)
         } else if (place->image) {
             placed_.frames.push_back(*place);
         }
-        if (frame.is_entry || &frame == &sampled.frames.back())
+        // Native code lies between a suspended frame and its caller, and not between it and its callee.
+        if (frame.is_suspended && !frame.is_entry && follows_call)
+            placed_.calls.back().end = placed_.frames.size();
+        else if (frame.is_entry || &frame == &sampled.frames.back())
             placed_.calls.push_back({placed_.frames.size(), runtime_address(frame.stack_address)});
     }
+    placed_.lacks_outer_calls = !sampled.frames.empty() && sampled.frames.back().is_suspended;
     return knows_all && !placed_.frames.empty();
 }
 

@@ -37,7 +37,8 @@ void stack_weaver::find_loops(const running_interpreter& interpreter, const plac
     const auto is_in_loop = [&](const code_place& frame) { return interpreter.is_in_loop(frame); };
     size_t depth = 0;
     // A loop that is just starting or ending runs no frame. Without addresses, only the count shows that.
-    const bool is_paired_by_count = is_whole && script.is_whole && script.calls[0].stack_address.value == 0;
+    const bool is_paired_by_count =
+        is_whole && script.is_whole && !script.lacks_outer_calls && script.calls[0].stack_address.value == 0;
     if (is_paired_by_count &&
         static_cast<size_t>(std::ranges::count_if(frames, is_in_loop)) == script.calls.size() + 1)
         depth = static_cast<size_t>(std::ranges::find_if(frames, is_in_loop) - frames.begin()) + 1;

@@ -15,6 +15,7 @@ struct placed_script {
     std::vector<code_place> frames;
     std::vector<call> calls;
     bool is_whole = true;
+    bool lacks_outer_calls = false; ///< Python 3.9 does not link a suspended generator to its caller
 };
 
 enum class weave_outcome : u8 {

@@ -53,9 +53,8 @@ struct missing_scripts {
 };
 
 constexpr missing_scripts missing_scripts_table[] = {
-    {counter::scripts_missed,
-     "they were taken before the collector had found their process, or while a call was "
-     "under way; record for longer"},
+    {counter::scripts_missed, "they were taken before the collector had found their process, or while its "
+                              "frames were being linked"},
     {counter::scripts_not_permitted, "those are read by eBPF, which was not permitted; record as root"},
     {counter::scripts_without_kernel_support,
      "those are read by eBPF, for which the kernel must be Linux 5.6 or later with CONFIG_DEBUG_INFO_BTF"},

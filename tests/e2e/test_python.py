@@ -51,7 +51,7 @@ def test_each_kind_of_call_in_each_version(name):
     chains = ["<module>;serve;Shop.checkout;spin", "<module>;serve;Shop.browse;spin", "<module>;mixed;in_child;spin",
               "<module>;mixed;threads;produce;spin", "Thread._bootstrap_inner;Thread.run;in_thread;spin",
               "<module>;mixed;größe_計算;spin", "mixed;run_coroutine;run;.*;Handle._run;.*run_coroutine.<locals>.respond;spin",
-              "mixed;sort_in_c;.*ffi_call;.*qsort.*;sort_in_c.<locals>.compare;spin"]
+              "run_coroutine.<locals>.pass_on;run_coroutine.<locals>.clean_up;spin", "mixed;sort_in_c;.*ffi_call;.*qsort.*;sort_in_c.<locals>.compare;spin"]
     through = [samples_through(found, chain) for chain in chains]
     assert min(through) > 0, dict(zip(chains, through))
     assert through[0] / (through[0] + through[1]) == pytest.approx(0.75, abs=0.15)

@@ -43,7 +43,22 @@ def run_coroutine():
         await asyncio.sleep(0)
         spin(0.125)
 
-    asyncio.run(respond())
+    async def clean_up():
+        try:
+            await asyncio.sleep(3600)
+        except asyncio.CancelledError:
+            spin(0.125)
+
+    async def pass_on():
+        await clean_up()
+
+    async def cancel():
+        task = asyncio.ensure_future(pass_on())
+        await respond()
+        task.cancel()
+        await task
+
+    asyncio.run(cancel())
 
 
 def größe_計算():

@@ -40,7 +40,10 @@ struct script_frame {
     /// With `is_entry`, an address within the native frame that runs it; 0 if that is not known.
     __u64 stack_address;
     __s32 position; ///< in the function's bytecode
-    __u32 is_entry; ///< whether native code called it
+    __u16 is_entry; ///< whether native code called it
+    /// A generator that passes an exception on to its callee. It is linked into the stack, and no loop runs
+    /// it.
+    __u16 is_suspended;
 };
 
 /// It is written up to the last frame.

@@ -33,12 +33,27 @@ static __always_inline void note_python_shim(struct script_stack* stack, __u64 s
     callee->is_entry = 1;
 }
 
+static __always_inline int is_at_python_wait(const struct python_layout* layout, __u64 code, __s64 position)
+{
+    const __u64 instruction_size = 2;
+    __u64 instruction = code + layout->code_instructions + position;
+    if (layout->code_instructions == 0) {
+        const __u64 bytecode = word_at(code + layout->code_bytecode) + layout->bytes_data;
+        instruction = bytecode + position * layout->bytes_per_position + instruction_size;
+    }
+    const __u8 opcode = word_at(instruction);
+    return opcode == layout->waiting_opcode || opcode == layout->quickened_waiting_opcode;
+}
+
 /// For the versions without shims. The walk has moved on to the frame's caller.
 static __always_inline void note_python_entry(const struct python_layout* layout, struct python_walk* walk,
                                               struct script_frame* frame)
 {
-    frame->is_entry = layout->calls == python_frame_per_call;
+    frame->is_entry = 0;
     frame->stack_address = 0;
+    if (frame->is_suspended && layout->calls != python_cframe_of_frames)
+        return;
+    frame->is_entry = layout->calls == python_frame_per_call;
     if (layout->calls != python_cframe_per_call && layout->calls != python_cframe_of_frames)
         return;
     const __u64 outer = word_at(walk->cframe + layout->cframe_previous);
@@ -81,6 +96,7 @@ __noinline int read_next_python_frame(struct bpf_perf_event_data* context)
     const __u64 first_instruction = layout->code_instructions != 0 ? code + layout->code_instructions : 0;
     found->function = walk->last_id;
     found->position = (__s32)(word_at(frame + layout->frame_instruction) - first_instruction);
+    found->is_suspended = stack->depth > 1 && is_at_python_wait(layout, code, found->position);
     note_python_entry(layout, walk, found);
     return 1;
 }

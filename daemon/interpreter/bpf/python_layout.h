@@ -24,6 +24,11 @@ struct python_layout {
     __u32 frame_previous, frame_code, frame_instruction, frame_owner;
     __u32 code_name, code_path, code_first_line, code_line_table;
     __u32 code_instructions; ///< 0 if a frame holds its instruction's index, and not its address
+    __u32 code_bytecode;     ///< for such an index, the bytes object that it is counted in
+    __u32 bytes_per_position;
+    /// At which a generator waits in `yield from` or `await`. Such an index is that of the instruction
+    /// before.
+    __u8 waiting_opcode, quickened_waiting_opcode;
     __u32 object_type, object_length;
     __u32 bytes_data;
     __u32 string_state, ascii_data, compact_data;
