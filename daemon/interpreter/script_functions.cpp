@@ -1,18 +1,18 @@
 #include "daemon/interpreter/script_functions.h"
 
 #include "libutil++/base/hash.h"
-#include "libutil++/os/process.h"
 
 namespace op {
 
-void script_functions::generation::place(known_function& function, const process& owner)
+void script_functions::generation::place(known_function& function, const process& owner,
+                                         const system_view& system)
 {
     const described_function& described = function.described;
     source_image& source = images[described.path];
     if (!source.image) {
         source.symbols = std::make_shared<std::unordered_map<u32, saved_symbol>>();
         image file{image_kind::interpreted, described.path};
-        file.mtime = wall_now(); // reports take a source that is newer for a changed one
+        file.mtime = time_of_loading(system, owner); // reports take a source that is newer for a changed one
         const auto symbol_of = [symbols = source.symbols](u32 number) -> const saved_symbol& {
             return symbols->at(number);
         };
@@ -57,7 +57,7 @@ std::optional<code_place> script_functions::place_of(const script_frame& frame, 
         if (!function.image && described.runtime->is_internal(described.path, described.first_line))
             return code_place();
         if (!function.image)
-            holder->place(function, owner);
+            holder->place(function, owner, system_);
         return code_place{function.image, script_line{function.number, described.line_at(frame.position)}};
     }
     return std::nullopt;

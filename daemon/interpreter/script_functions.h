@@ -40,7 +40,7 @@ private:
         std::map<std::string, source_image> images;        ///< by path
         size_t memory = 0;
 
-        void place(known_function& function, const process& owner);
+        void place(known_function& function, const process& owner, const system_view& system);
     };
 
     system_view system_;

@@ -2,6 +2,7 @@
 
 #include "daemon/system/file_call.h"
 #include "daemon/system/program_root.h"
+#include "libutil++/proc/task_stat.h"
 
 namespace op {
 namespace {
@@ -16,12 +17,14 @@ bool may_read_source_for(const system_view& system, i32 task, const struct stat&
 }
 
 std::vector<script_definition> read_script_definitions(const system_view& system, i32 task,
-                                                       const std::string& path, const script_runtime& runtime)
+                                                       const std::string& path, const script_runtime& runtime,
+                                                       i64 loaded_at)
 {
     constexpr size_t largest_source = 2 << 20;
     const bool has_ended = !path_exists(system.task_path(task, "root/."));
     const shared_file file = (has_ended ? program_root(system) : program_root(system, task)).open(path).file;
-    if (!file || !may_read_source_for(system, task, file->status()))
+    if (!file || nanoseconds(file->status().st_mtim) > loaded_at ||
+        !may_read_source_for(system, task, file->status()))
         return {};
     const auto size = static_cast<size_t>(std::min<u64>(file->status().st_size, largest_source));
     return runtime.find_definitions(read_at(file->fd(), 0, size));
@@ -39,11 +42,19 @@ const script_definition* definition_of(const described_function& function,
 
 } // namespace
 
+i64 time_of_loading(const system_view& system, const process& owner)
+{
+    constexpr i64 start_up = 2 * second; // a wrapper may write the script, and then run exec
+    const std::optional<task_stat> status = parse_task_stat(system.task_text(owner.pid, "stat"));
+    return status ? std::min(wall_now(), boot_time() + status->start_time + start_up) : wall_now();
+}
+
 void script_sources::read(const described_function& function, const process& owner, source& into)
 {
     const i32 task = owner.live_task();
-    const auto job = [system = system_, task, path = function.path, runtime = function.runtime] {
-        return read_script_definitions(system, task, path, *runtime);
+    const auto job = [system = system_, task, path = function.path, runtime = function.runtime,
+                      loaded_at = time_of_loading(system_, owner)] {
+        return read_script_definitions(system, task, path, *runtime, loaded_at);
     };
     into = {owner.id, try_file_call(task_as_device(task), job).value_or(std::vector<script_definition>())};
     memory_ += sizeof into + function.path.size();

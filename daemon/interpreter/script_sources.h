@@ -5,6 +5,10 @@
 
 namespace op {
 
+/// The wall-clock time by which the process is taken to have loaded its sources. A file that is newer may not
+/// be the one that it runs.
+i64 time_of_loading(const system_view& system, const process& owner);
+
 /// Gives a function the classes around its name, where its interpreter does not keep those, by reading its
 /// source file. Only the thread that drains the rings uses it.
 class script_sources {

@@ -122,7 +122,7 @@ std::string why_no_lines_without_file(const opened_image& opened, const image_sa
                "for one interval, which a shorter --flush-interval avoids";
     if (sampled.image.kind == image_kind::anonymous)
         return "only a jitdump with line records gives lines for JIT code";
-    if (sampled.image.kind == image_kind::interpreted)
+    if (sampled.image.kind == image_kind::interpreted && opened.lines_from.empty())
         return "that code is built into the interpreter, or was compiled from a string";
     if (failed_file)
         return failed_file->why_no_lines;

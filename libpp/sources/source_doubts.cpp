@@ -26,6 +26,11 @@ std::string flags_that_lead_to(std::string_view recorded, std::string_view found
 
 std::string describe_doubt(const binary& program, const sampled_source& source, const source_match& match)
 {
+    if (match.doubt == source_doubt::changed && program.kind == image_kind::interpreted)
+        return strf(
+            "{} has changed since its process started, so its lines may be off; give the file that ran with "
+            "--search-dirs",
+            match.file->path);
     if (match.doubt == source_doubt::changed)
         return strf("{} has changed since {} was built{}, so its lines may be off; give the sources of that "
                     "build with --search-dirs",

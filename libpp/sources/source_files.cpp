@@ -10,7 +10,8 @@ source_evidence evidence_from_records(const profile& sampled, const sampled_sour
 {
     return {.record = source.record,
             .binary_path = sampled.binaries[source.binary].path,
-            .binary_mtime = sampled.image_of(source.binary).mtime};
+            .binary_mtime = sampled.image_of(source.binary).mtime,
+            .is_script = sampled.binaries[source.binary].kind == image_kind::interpreted};
 }
 
 } // namespace

@@ -9,7 +9,8 @@ bool source_has_changed(const source_evidence& evidence, const source_file& file
 {
     if (evidence.has_md5())
         return !has_checksum(file, evidence.record.md5);
-    constexpr i64 mtime_tolerance = 2 * second; // the resolution of the coarsest file system, FAT
+    constexpr i64 coarsest_mtime = 2 * second; // FAT's, which may round a binary's down
+    const i64 mtime_tolerance = evidence.is_script ? 0 : coarsest_mtime;
     const bool mtimes_are_comparable = place.is_original && evidence.binary_mtime != 0;
     const bool is_newer = mtimes_are_comparable && file.mtime > evidence.binary_mtime + mtime_tolerance;
     const bool is_too_short = evidence.last_sampled_line > file.lines.size();

@@ -34,6 +34,7 @@ struct source_evidence {
     source_record record;
     std::string binary_path;
     i64 binary_mtime = 0;                   ///< 0 if it is not known
+    bool is_script = false;                 ///< `binary_mtime` is then when the source was loaded
     u32 last_sampled_line = 0;              ///< the file must be at least this long
     std::vector<const function*> functions; ///< the sampled ones that start in it
 

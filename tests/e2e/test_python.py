@@ -76,6 +76,13 @@ def test_a_function_at_a_freed_ones_address_has_its_own_name():
     assert all(row["image"] == row["symbol"] + ".py" for row in made)
 
 
+def test_a_source_that_is_edited_afterwards_gets_a_warning():
+    profile("-g", DEBIAN, "shop.py", "serve", "0.05")
+    assert "shop.py has changed" not in run("opannotate", "--source").stderr
+    run("sed", "-i", "1i# a new line", "shop.py")
+    assert "shop.py has changed" in run("opannotate", "--source").stderr
+
+
 def test_a_subinterpreter_shows_its_own_functions():
     profile("-g", runtime("python3.14"), "-B", "shop.py", "subinterpreter", "0.2")
     assert samples_through(stacks(), "interp_exec;.*;<module>;inside") > most_of(0.2) / 2
