@@ -150,7 +150,7 @@ TEST_F(jit_times, files_of_earlier_users_are_believed_and_those_of_others_are_no
 }
 
 /// The distance at which the first of these rows ends up.
-u64 first_line_at(std::vector<u64> rows, const line_evidence& evidence, bool is_from_v8 = false)
+u64 first_line_at(const std::vector<u64>& rows, const line_evidence& evidence, bool is_from_v8 = false)
 {
     byte_writer out;
     out.put<u64>(0x1000).put<u64>(rows.size());

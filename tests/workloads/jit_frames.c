@@ -35,7 +35,7 @@ static void compile(unsigned char* code, const char* name, unsigned char frame, 
 {
     const unsigned char body_size = strlen(body), size = 4 + body_size + 4 + 2;
     memcpy(code, (unsigned char[]){0x48, 0x83, 0xec, frame}, 4);
-    memcpy(code + 4, body, body_size);
+    memcpy(code + 4, body, body_size + 1); /* the zero is overwritten next */
     memcpy(code + 4 + body_size, (unsigned char[]){0x48, 0x83, 0xc4, frame, 0xff, 0xe2}, 6);
 
     enum { advance = 0x40, def_cfa_offset = 0x0e };
