@@ -49,7 +49,8 @@ if [ -e /proc/kcore ]; then
     mount --bind /dev/null /proc/kcore
     operf -d /tmp/no-kcore -e cpu-clock:500000 sh -c "echo 150 > /sys/module/leaves/parameters/burn"
 fi
-ocount -b --probe=./calls:counted ./calls 20 > calls.txt
+# On one CPU, since the kernel may count a hit twice if its thread moves meanwhile.
+ocount -b --probe=./calls:counted taskset 2 ./calls 20 > calls.txt
 if [ -e calls32 ]; then ocount --probe=./calls32:counted ./calls32 20 2> thumb-probe.txt || true; fi
 
 sh kernel-events.sh # before the next mounts tracefs
