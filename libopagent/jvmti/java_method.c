@@ -12,6 +12,36 @@ static void give_back(jvmtiEnv* jvmti, void* memory)
     (*jvmti)->Deallocate(jvmti, memory);
 }
 
+/// The ten bits of the UTF-16 surrogate that three bytes encode, or -1. `kind` is 0xa0 for a high surrogate,
+/// and 0xb0 for a low one.
+static int surrogate_bits(const unsigned char* bytes, unsigned kind)
+{
+    const int is_surrogate = bytes[0] == 0xed && (bytes[1] & 0xf0U) == kind && (bytes[2] & 0xc0) == 0x80;
+    return is_surrogate ? (bytes[1] & 0x0f) << 6 | (bytes[2] & 0x3f) : -1;
+}
+
+/// The JVM's modified UTF-8 has a character above U+FFFF as two surrogates of three bytes each, where UTF-8
+/// has four bytes. Converts in place.
+static void convert_to_utf8(char* text)
+{
+    unsigned char* out = (unsigned char*)text;
+    const unsigned char* in = out;
+    while (*in) {
+        const int high = surrogate_bits(in, 0xa0);
+        const int low = high < 0 ? -1 : surrogate_bits(in + 3, 0xb0);
+        if (low < 0) {
+            *out++ = *in++;
+            continue;
+        }
+        const int code_point = 0x10000 + (high << 10 | low);
+        *out++ = (unsigned char)(0xf0 | code_point >> 18);
+        for (int shift = 12; shift >= 0; shift -= 6)
+            *out++ = (unsigned char)(0x80 | (code_point >> shift & 0x3f));
+        in += 6;
+    }
+    *out = 0;
+}
+
 static char* method_name(jvmtiEnv* jvmti, jmethodID id, const char* class_signature)
 {
     char* name = NULL;
@@ -21,6 +51,8 @@ static char* method_name(jvmtiEnv* jvmti, jmethodID id, const char* class_signat
     char* whole = NULL;
     if (asprintf(&whole, "%s%s%s", class_signature, name, descriptor) < 0)
         whole = NULL;
+    else
+        convert_to_utf8(whole);
     give_back(jvmti, name);
     give_back(jvmti, descriptor);
     return whole;
@@ -38,6 +70,8 @@ static char* source_path(jvmtiEnv* jvmti, jclass holder, const char* class_signa
     char* path = NULL;
     if (asprintf(&path, "%.*s%s", folder_length, package, base_name) < 0)
         path = NULL;
+    else
+        convert_to_utf8(path);
     give_back(jvmti, base_name);
     return path;
 }

@@ -102,6 +102,24 @@ def test_attaching_to_a_running_jvm(classes):
     assert dump.read_bytes().count(b"\0Interpreter\0") == 1
 
 
+def test_names_are_utf8():
+    # The JVM's own encoding differs above U+FFFF. The agent hears of a method a moment after it is compiled.
+    Path("Wide.java").write_text(r"""public class Wide {
+        static void gr\u00f6\ud835\udcb3e() {}
+        public static void main(String[] arguments) throws Exception {
+            while (!new java.io.File("stop").exists()) { gr\u00f6\ud835\udcb3e(); Thread.sleep(10); }
+        }
+    }""")
+    run("javac", "Wide.java")
+    words = ["java", f"-agentpath:{AGENT}", "-Xcomp", "-XX:CompileCommand=quiet", "-XX:CompileCommand=compileonly,Wide::gr*", "-cp", ".", "Wide"]
+    name = "LWide;gr\u00f6\U0001d4b3e()V\0".encode()
+    with start(*words, env=os.environ | {"JITDUMPDIR": os.getcwd()}):
+        try:
+            wait_until(lambda: any(name in dump.read_bytes() for dump in Path().glob("opagent-*/jit-*.dump")))
+        finally:
+            Path("stop").touch()
+
+
 def test_the_jvm_runs_on_if_there_can_be_no_dump():
     done = run("java", f"-agentpath:{AGENT}", "-version", env=os.environ | {"JITDUMPDIR": "absent"})
     assert "set JITDUMPDIR" in done.stderr
