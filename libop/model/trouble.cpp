@@ -164,8 +164,7 @@ std::string describe(stack_end reason, const recording_info& recording)
                     "-fno-omit-frame-pointer, and record with {}",
                     by_perf ? "perf record --call-graph fp" : "--unwind=fp");
     case stack_end::no_unwind_data:
-        return "code without unwind tables, or a switch of stacks as when C calls Go; for the former, build "
-               "with -funwind-tables or install its debug file";
+        return "code without unwind tables; build with -funwind-tables or install its debug file";
     case stack_end::table_too_large:
         return strf("an unwind table is past the limits on memory and time; build with "
                     "-fno-omit-frame-pointer, and record with {}",
@@ -179,7 +178,7 @@ std::string describe(stack_end reason, const recording_info& recording)
     case stack_end::script_too_deep:
         return "deeper than the limit of 512 frames of a script";
     case stack_end::bad_frame:
-        return "a frame leads to no known code; keep frame pointers, in Java with -XX:+PreserveFramePointer";
+        return "a frame leads to no known code";
     case stack_end::too_deep:
         return too_deep_text(recording);
     case stack_end::kernel_walk_limit:
@@ -187,8 +186,7 @@ std::string describe(stack_end reason, const recording_info& recording)
     case stack_end::overloaded:
         return "the collector was overloaded; sample less often";
     case stack_end::no_user_stack:
-        return "the kernel's copy of the stack ends at an untouched or swapped-out page, or the process was "
-               "in exec or exit; for the former, build with -fno-omit-frame-pointer";
+        return "the process was in exec or exit, or a page of its stack was untouched or swapped out";
     }
     return "a reason that this version does not know";
 }
