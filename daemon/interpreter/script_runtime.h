@@ -1,7 +1,7 @@
 #pragma once
 
 #include "daemon/interpreter/bpf/abi.h"
-#include "daemon/interpreter/exported_symbols.h"
+#include "libutil++/elf/exported_symbols.h"
 
 #include <span>
 

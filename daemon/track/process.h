@@ -1,6 +1,7 @@
 #pragma once
 
 #include "daemon/jit/jit_source.h"
+#include "daemon/track/jvm_watcher.h"
 #include "daemon/track/live_image.h"
 #include "libutil++/base/range_map.h"
 
@@ -53,6 +54,7 @@ private:
 struct jit_code {
     image_pointer image;
     jit_source names;
+    jvm_watcher jvm;
 };
 
 /// A process as the records so far describe it. Only process_table changes it, on the thread that drains the

@@ -58,6 +58,18 @@ const unwind_rule* user_space::process_code::enter(const visit& frame)
     return is_jit_builtin ? &frame_pointer_rule(cpu_) : rule;
 }
 
+const unwind_rule& user_space::process_code::rule_in_jit_code(const visit& frame)
+{
+    const jit_visit in_jit{frame.address.value, frame.interrupted, time_, overloaded_, cpu_,
+                           process_.live_task()};
+    const unwind_rule& rule = process_.jit->names.rule_at(in_jit);
+    if (!rule.by_frame_pointer)
+        return rule;
+    const unwind_rule* objection =
+        process_.jit->jvm.objection_to_fp(process_, in_jit, space_.system_, space_.images_);
+    return objection ? *objection : rule;
+}
+
 const unwind_rule* user_space::process_code::enter_without_table(const visit& frame, const code_place& place)
 {
     static const unwind_rule vector_page_helper = entry_rule(vector_page_architecture());
@@ -68,8 +80,7 @@ const unwind_rule* user_space::process_code::enter_without_table(const visit& fr
         return &not_ready_rule;
     const image_kind kind = place.image->described.kind;
     if (kind == image_kind::anonymous)
-        return &process_.jit->names.rule_at(
-            {frame.address.value, frame.interrupted, time_, overloaded_, cpu_, process_.live_task()});
+        return &rule_in_jit_code(frame);
     return kind == image_kind::vectors && frame.interrupted ? &vector_page_helper : &rule_of_unknown_code;
 }
 

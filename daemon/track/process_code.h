@@ -26,6 +26,7 @@ public:
 private:
     code_place locate(runtime_address address);
     const unwind_rule* enter_without_table(const visit& frame, const code_place& place);
+    const unwind_rule& rule_in_jit_code(const visit& frame);
     void move_to_return_address(const unwind_rule& rule);
 
     user_space& space_;

@@ -52,7 +52,8 @@ private:
     static bool ends_walk(const unwind_rule& rule)
     {
         using enum unwind_rule::kind;
-        return rule.what == outermost || rule.what == withheld || rule.what == not_ready;
+        return rule.what == outermost || rule.what == withheld || rule.what == not_ready ||
+               rule.what == java_without_record;
     }
 
     trial try_rule(const unwind_rule& rule)

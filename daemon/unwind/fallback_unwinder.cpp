@@ -12,6 +12,7 @@ bool may_get_further(const walk_end& end)
     case stack_end::too_deep:
     case stack_end::overloaded:
     case stack_end::table_not_read:
+    case stack_end::java_without_frame_pointers:
         return false;
     default:
         return !end.is_at_root;

@@ -44,13 +44,14 @@ constexpr register_rule saved_at(u8 reg, i64 offset)
 /// `return_column`. All other registers keep their values.
 struct unwind_rule {
     enum class kind : u8 {
-        unknown,        ///< nothing describes this code
-        step,           ///< the other fields lead to the caller
-        outermost,      ///< there is no caller: a program or a thread starts here
-        withheld,       ///< the collector is too busy to work the rule out
-        not_ready,      ///< the file could not be read now
-        refused,        ///< working the rule out would take too much memory or time
-        switched_stack, ///< the function has moved to another stack, so only fp can lead to its callers
+        unknown,             ///< nothing describes this code
+        step,                ///< the other fields lead to the caller
+        outermost,           ///< there is no caller: a program or a thread starts here
+        withheld,            ///< the collector is too busy to work the rule out
+        not_ready,           ///< the file could not be read now
+        refused,             ///< working the rule out would take too much memory or time
+        switched_stack,      ///< the function has moved to another stack, so only fp can lead to its callers
+        java_without_record, ///< a JVM has compiled it with neither a table nor a frame record
     };
     kind what = kind::unknown;
     u8 base = 0;

@@ -51,6 +51,8 @@ stack_end end_at_rule_without_step(const unwind_rule& rule)
         return stack_end::table_not_read;
     case unwind_rule::kind::refused:
         return stack_end::table_too_large;
+    case unwind_rule::kind::java_without_record:
+        return stack_end::java_without_frame_pointers;
     case unwind_rule::kind::switched_stack:
         return rule.may_be_outermost ? stack_end::whole : stack_end::no_unwind_data;
     default:

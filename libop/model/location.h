@@ -18,7 +18,8 @@ enum class stack_end : u8 {
     table_too_large = 9,        ///< an unwind table is past the collector's limits
     table_not_read = 10,        ///< the file with the unwind table could not be read in time
     unknown_registers = 11,     ///< the thread gave no sample, and /proc shows too little of it
-    script_too_deep = 16,       ///< for the eBPF program that reads an interpreter's frames
+    java_without_frame_pointers = 12,
+    script_too_deep = 16, ///< for the eBPF program that reads an interpreter's frames
 };
 
 /// An address in anonymous memory. A JIT compiler reuses addresses, so each function that takes the place of

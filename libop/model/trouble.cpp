@@ -175,6 +175,8 @@ std::string describe(stack_end reason, const recording_info& recording)
     case stack_end::unknown_registers:
         return "the thread was asleep already, and /proc shows too little of it to find more callers; start "
                "recording before it falls asleep";
+    case stack_end::java_without_frame_pointers:
+        return "Java's compiled methods have no frame pointers; start java with -XX:+PreserveFramePointer";
     case stack_end::script_too_deep:
         return "deeper than the limit of 512 frames of a script";
     case stack_end::bad_frame:

@@ -88,6 +88,17 @@ def test_methods_lines_inlining_and_stacks(classes):
     assert [method_in(row["symbol"]) for row in rows("-l", "--merge=tiers", "-i", "*Shop*checkout*")] == ["checkout"]
 
 
+def test_stacks_without_frame_pointers_are_marked(classes):
+    # The frame pointer still leads to the interpreted main(), past the compiled serve().
+    with warm_shop("operf", "-g", "-e", CLOCK, ROOM_FOR_STACKS, "--flush-interval=0.3", "java", "-agentlib:jvmti_oprofile", "-cp", classes):
+        wait_for_names()
+    found = stacks()
+    compiled = [[method_in(frame) for frame in stack.split(";")] for stack in found if "Shop.checkout" in stack]
+    assert compiled and all(frames[1:3] == ["[truncated]", "checkout"] for frames in compiled), compiled
+    assert any(re.search(";JavaMain;.*;call_stub;Interpreter", stack) for stack in found), found
+    assert "start java with -XX:+PreserveFramePointer" in run("opreport", "--explain").stdout
+
+
 def test_attaching_to_a_running_jvm(classes):
     with warm_shop("java", "-XX:+StartAttachListener", "-XX:+UnlockDiagnosticVMOptions", "-XX:+DebugNonSafepoints", "-cp", classes) as jvm:
         for _ in range(2):

@@ -4,8 +4,8 @@
 
 namespace op {
 
-/// The dynamic symbols that an ELF file defines. They survive `strip`, and an interpreter exports much for
-/// its extension modules. It reads the file, so it belongs in a file call.
+/// The dynamic symbols that an ELF file defines. They survive `strip`, and runtimes export much for
+/// their extensions and for debuggers. It reads the file, so the collector uses it only in a file call.
 class exported_symbols {
 public:
     /// `elf` must outlive this. A table of over 8 MB counts as empty.

@@ -1,4 +1,4 @@
-#include "daemon/interpreter/exported_symbols.h"
+#include "libutil++/elf/exported_symbols.h"
 
 #include "libutil++/base/bytes.h"
 
