@@ -1,6 +1,7 @@
 #include "libpp/commands/opreport.h"
 
 #include "libpp/commands/advice.h"
+#include "libpp/commands/differential.h"
 #include "libpp/commands/periodic.h"
 #include "libpp/commands/top.h"
 #include "libpp/profile/explain.h"
@@ -64,53 +65,6 @@ void write_single_report(const opreport_request& request, report_source& source)
     out.write_then_warn(write, [&] { warn_about_report(sampled, request); });
 }
 
-/// "parse", "thread=worker" or "parse in thread=worker".
-std::string subject_of(const difference_row& row)
-{
-    const profile& owner = *row.owner;
-    if (!row.symbol)
-        return owner.group_title(row.group);
-    const std::string& name = owner.functions[row.symbol->function].name;
-    return owner.is_grouped() ? strf("{} in {}", name, owner.group_title(row.group)) : name;
-}
-
-/// A message for each row that --fail-above objects to.
-strings regressions_in(const comparison& compared, std::optional<double> fail_above)
-{
-    strings messages;
-    for (const difference_row& row : compared.rows)
-        if (fail_above && row.points > *fail_above)
-            messages.push_back(strf(
-                "regression: {} rose by {:.2f} points, which is more than noise and than --fail-above={}",
-                subject_of(row), row.points, *fail_above));
-    return messages;
-}
-
-/// Returns the exit status.
-int write_differential_report(const opreport_request& request, report_source& source,
-                              const specification& baseline_spec)
-{
-    report_source baseline_source(request.report, baseline_spec);
-    const profile before = baseline_source.read_some();
-    const profile after = source.read_some();
-    warn_about(before);
-    warn_about(after);
-
-    comparison compared = compare_profiles(before, after, request.how);
-    if (request.only_significant)
-        std::erase_if(compared.rows, [](const difference_row& row) { return !row.significant; });
-    const strings regressions = regressions_in(compared, request.fail_above);
-    const report_origin origin = request.origin();
-
-    output out(request.output_file);
-    out.write_then_warn(
-        [&] {
-            request.format().write({after, request.how, origin, &compared}, out);
-        },
-        [&] { std::ranges::for_each(regressions, warn); });
-    return regressions.empty() ? 0 : 1;
-}
-
 } // namespace
 
 int run_opreport(opreport_request request)
@@ -125,14 +79,11 @@ int run_opreport(opreport_request request)
     spec.main.selects_by_callers = shows_stacks;
     if (spec.baseline) {
         spec.baseline->selects_by_callers = shows_stacks;
-        request.report.options.is_compared = true;
-        request.report.options.wall = wall_use::always; // one side may have only run, or only waited
+        return write_differential_report(std::move(request), *spec.baseline, spec.main);
     }
     report_source source(request.report, spec.main);
     request.search.roots = source.opener().finder().named_roots();
 
-    if (spec.baseline)
-        return write_differential_report(request, source, *spec.baseline);
     if (request.top)
         run_top(request, source);
     else if (request.is_series())

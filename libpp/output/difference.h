@@ -4,6 +4,19 @@
 
 namespace op {
 
+/// What something costs per run on each side, in its event's unit.
+struct cost_change {
+    double before = 0;
+    double after = 0;
+    double judged_difference = 0; ///< after - before, but without a run that is an outlier
+    double noise = 0;             ///< the largest difference that chance explains
+
+    double difference() const { return after - before; }
+    bool rose() const { return judged_difference > noise; }
+    bool fell() const { return -judged_difference > noise; }
+    bool is_significant() const { return rose() || fell(); }
+};
+
 /// One function, or one group of --by, in two profiles.
 struct difference_row {
     const profile* owner = nullptr;     ///< the new profile, or the baseline if only that has the row
@@ -12,8 +25,9 @@ struct difference_row {
     size_t heading = 0;                 ///< its group, in `comparison::groups`
     tallies old_counts;
     tallies new_counts;
-    bool significant = false; ///< its share in some class changed by more than sampling noise
-    double points = 0;        ///< the largest significant rise of its share, in percentage points
+    bool significant = false;       ///< its share in some class changed by more than sampling noise
+    double points = 0;              ///< the largest significant rise of its share, in percentage points
+    std::vector<cost_change> costs; ///< for each of the profile's events, if costs were compared
 };
 
 /// A differential profile. It points into both profiles, which were built with `is_compared`.
@@ -26,6 +40,13 @@ struct comparison {
     std::vector<difference_row> rows;
     /// What the rows' `symbol` points to, for each profile.
     std::vector<std::unique_ptr<std::vector<symbol_row>>> summed_rows;
+
+    /// The factors that turn each side's values into its cost per run.
+    double old_scale = 1;
+    double new_scale = 1;
+    std::vector<cost_change> total_costs; ///< for each of the profile's events, if costs were compared
+    strings cost_notes;                   ///< what a cost is of, and how its noise is known; for a header
+    strings cost_doubts;                  ///< what bends either side's cost, such as lost samples
 };
 
 /// Pairs functions by their name and their image's name, so that a rebuilt binary matches, and groups by
