@@ -50,5 +50,17 @@ RC_GTEST_PROP(address_map, agrees_with_an_array, (const std::vector<std::tuple<u
         RC_ASSERT((map.find(at) ? map.find(at)->value : 0) == model[at]);
 }
 
+TEST(text_width, counts_and_cuts_by_columns)
+{
+    EXPECT_EQ(columns_of(""), 0U);
+    EXPECT_EQ(columns_of("gr\u00f6\u6f22"), 5U);
+    EXPECT_EQ(with_end_cut("abcdef", 6), "abcdef");
+    EXPECT_EQ(with_end_cut("a\u6f22\u5b57bcd", 7), "a\u6f22...");
+    EXPECT_EQ(with_start_cut("abc\u6f22\u5b57d", 7), "...\u5b57d");
+    EXPECT_EQ(with_end_cut("abcdef", 2), "..");
+    EXPECT_EQ(wrapped_lines("one two  three-and-more x", 7), (strings{"one two", "three-a", "nd-more", "x"}));
+    EXPECT_EQ(wrapped_lines("", 7), strings{""});
+}
+
 } // namespace
 } // namespace op
