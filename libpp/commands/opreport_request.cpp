@@ -101,6 +101,8 @@ void derive_needs(opreport_request& request)
     options.stacks = shows_callers || request.explain || needs.stacks;
     options.all_labels = needs.all_labels;
     options.wall = needs.wall;
+    if (needs.short_names && !request.report.has_chosen_demangling)
+        options.demangle = demangling::short_names;
     options.filter_keeps_stacks = shows_callers;
 }
 

@@ -15,7 +15,9 @@ demangling parse_demangling(const std::string& value)
         return demangling::normal;
     if (mode == "smart")
         return demangling::smart;
-    fail_usage("--demangle: '{}' is not valid; give none, normal or smart", value);
+    if (mode == "short")
+        return demangling::short_names;
+    fail_usage("--demangle: '{}' is not valid; give none, normal, smart or short", value);
 }
 
 auto add_to_symbol_list(strings& list)
@@ -41,8 +43,11 @@ option_table optional_report_options(report_request& request)
          add_to_symbol_list(options.include_symbols)},
         {"exclude-symbols", 'e', "LIST", "leave out these symbols",
          add_to_symbol_list(options.exclude_symbols)},
-        {"demangle", 'D', "MODE", "none, normal or smart",
-         [&](const std::string& value) { options.demangle = parse_demangling(value); }},
+        {"demangle", 'D', "MODE", "none, normal, smart or short",
+         [&](const std::string& value) {
+             options.demangle = parse_demangling(value);
+             request.has_chosen_demangling = true;
+         }},
     };
 }
 

@@ -15,7 +15,8 @@ struct report_request {
     std::string since;
     std::string until;
     profile_options options;
-    double threshold = 0; ///< in percent
+    double threshold = 0;               ///< in percent
+    bool has_chosen_demangling = false; ///< -D was given
     bool verbose = false;
     std::string command_line; ///< for reports that repeat it
 };

@@ -50,6 +50,15 @@ std::string profile::frame_name(u32 function_number) const
     return has_brackets ? holder.name : strf("[{}]", holder.name);
 }
 
+std::string profile::whole_name(u32 function_number) const
+{
+    const function& subject = functions[function_number];
+    if (!subject.found || !subject.twins.empty())
+        return subject.name;
+    const mangling scheme = subject.source->mangling_of(subject.system_name);
+    return printable(demangle(subject.system_name, demangling::normal, /*with_parameters=*/true, scheme));
+}
+
 std::string profile::process_name(const stack_row& row) const
 {
     const std::string_view process = data.samples.contexts[row.context].labels[label_key::process];

@@ -84,6 +84,8 @@ struct profile {
     u64 shown_address(const site& place) const;
     /// A function's name in a stack, where code without one is "[image]".
     std::string frame_name(u32 function_number) const;
+    /// A function's name with all its template arguments and parameters, whatever -D says.
+    std::string whole_name(u32 function_number) const;
     /// The program's or the kernel thread's name.
     std::string process_name(const stack_row& row) const;
 

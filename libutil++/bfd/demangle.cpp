@@ -1,6 +1,7 @@
 #include "libutil++/bfd/demangle.h"
 
 #include "libutil++/bfd/demangle_schemes.h"
+#include "libutil++/bfd/short_name.h"
 #include "libutil++/bfd/symbol_version.h"
 
 #include <algorithm>
@@ -80,6 +81,41 @@ bool is_whole_signature(std::string_view pattern)
     return ends_like_signature && !has_wildcard;
 }
 
+/// The suffixes of a part or a clone, such as ".isra.0.cold". libiberty shows them only with the parameters.
+std::string clone_suffixes(const std::string& mangled)
+{
+    constexpr std::string_view mark = " [clone ";
+    if (mangled.find('.') == std::string::npos)
+        return {};
+    const std::string whole =
+        demangle_in_scheme(mangled, mangling::evident, /*with_parameters=*/true).value_or("");
+    std::string suffixes;
+    for (size_t at = whole.find(mark); at != std::string::npos; at = whole.find(mark, at)) {
+        at += mark.size();
+        suffixes += whole.substr(at, whole.find(']', at) - at);
+    }
+    return suffixes;
+}
+
+/// GCC's DWARF has no mangled name for a template of a local type, but one such as "__sort<main()::<lambda()>
+/// >".
+bool is_plain_name_of_template(std::string_view name)
+{
+    const size_t arguments = name.find('<');
+    const bool is_unqualified = name.find_first_of(".:; ") > arguments;
+    return name.ends_with('>') && arguments != 0 && arguments != std::string_view::npos && is_unqualified;
+}
+
+std::optional<std::string> demangle_to_short_name(const std::string& mangled, mangling scheme)
+{
+    std::optional<std::string> plain = demangle_in_scheme(mangled, scheme, /*with_parameters=*/false);
+    if (scheme != mangling::evident)
+        return plain;
+    if (plain)
+        return short_name(*plain) + clone_suffixes(mangled);
+    return is_plain_name_of_template(mangled) ? std::optional(short_name(mangled)) : std::nullopt;
+}
+
 } // namespace
 
 std::string demangle(const std::string& name, demangling mode, bool with_parameters, mangling scheme)
@@ -88,7 +124,9 @@ std::string demangle(const std::string& name, demangling mode, bool with_paramet
         return name;
     const std::string_view undotted = without_leading_dot(name);
     const std::string mangled(without_symbol_version(undotted));
-    const std::optional<std::string> demangled = demangle_in_scheme(mangled, scheme, with_parameters);
+    const std::optional<std::string> demangled = mode == demangling::short_names
+                                                     ? demangle_to_short_name(mangled, scheme)
+                                                     : demangle_in_scheme(mangled, scheme, with_parameters);
     if (!demangled)
         return name;
 
@@ -144,11 +182,12 @@ bool names_function(const std::string& pattern, const std::string& name, const s
             return true;
         const std::string demangled =
             demangle(raw_name, demangling::normal, /*with_parameters=*/true, scheme);
-        if (demangled == raw_name)
+        if (demangled == raw_name && !is_plain_name_of_template(raw_name))
             return false;
         return matches(demangled) ||
                matches(demangle(raw_name, demangling::normal, /*with_parameters=*/false, scheme)) ||
-               matches(demangle(raw_name, demangling::smart));
+               matches(demangle(raw_name, demangling::smart)) ||
+               matches(demangle(raw_name, demangling::short_names, /*with_parameters=*/false, scheme));
     };
     return any_spelling_matches(name) || std::ranges::any_of(aliases, any_spelling_matches);
 }

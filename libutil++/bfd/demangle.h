@@ -5,10 +5,11 @@
 
 namespace op {
 
-enum class demangling { none, normal, smart };
+enum class demangling { none, normal, smart, short_names };
 
 /// C++, both of Rust's manglings, D and the JVM's methods, or else the given `scheme`. A suffix such as
-/// "@plt" or "@@V2" is kept. `smart` also shortens the standard library's types.
+/// "@plt" or "@@V2" is kept. `smart` also shortens the standard library's types, and `short_names` gives the
+/// short_name().
 std::string demangle(const std::string& name, demangling mode, bool with_parameters = true,
                      mangling scheme = mangling::evident);
 
@@ -19,8 +20,8 @@ std::string_view origin_of_part(std::string_view name);
 /// Splits at commas, but not at those within a name's brackets.
 strings split_symbol_list(std::string_view text);
 
-/// Whether a user means this function: by any alias, mangled or demangled, with or without parameters, or by
-/// a glob. The leading dot of a ppc64 name is optional.
+/// Whether a user means this function: by any alias, mangled or demangled, with or without parameters, short,
+/// or by a glob. The leading dot of a ppc64 name is optional.
 bool names_function(const std::string& pattern, const std::string& name, const strings& aliases,
                     mangling scheme = mangling::evident);
 

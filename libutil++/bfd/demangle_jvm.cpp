@@ -9,14 +9,6 @@ constexpr std::pair<char, const char*> jvm_primitive_types[] = {
     {'B', "byte"}, {'C', "char"},  {'D', "double"},  {'F', "float"}, {'I', "int"},
     {'J', "long"}, {'S', "short"}, {'Z', "boolean"}, {'V', "void"}};
 
-bool skip_prefix(std::string_view& text, std::string_view prefix)
-{
-    const bool has_prefix = text.starts_with(prefix);
-    if (has_prefix)
-        text.remove_prefix(prefix.size());
-    return has_prefix;
-}
-
 /// "Ljava/lang/String;" is "java.lang.String".
 std::optional<std::string> take_jvm_class(std::string_view& text)
 {

@@ -8,6 +8,15 @@
 /// The demanglers of single languages. Each gives nothing for a name that is not in its scheme.
 namespace op {
 
+/// Removes the prefix, if the text has it.
+inline bool skip_prefix(std::string_view& text, std::string_view prefix)
+{
+    const bool has_prefix = text.starts_with(prefix);
+    if (has_prefix)
+        text.remove_prefix(prefix.size());
+    return has_prefix;
+}
+
 /// Chooses among all of them. The name has no symbol version.
 std::optional<std::string> demangle_in_scheme(const std::string& name, mangling scheme, bool with_parameters);
 

@@ -1,5 +1,6 @@
 #include "libutil++/bfd/demangle.h"
 #include "libutil++/bfd/op_bfd.h"
+#include "libutil++/bfd/short_name.h"
 #include "tests/fixtures.h"
 
 #include <gtest/gtest.h>
@@ -48,6 +49,52 @@ TEST(demangle, leaves_other_names_alone)
          {"_DYNAMIC", "_Debug", "_D3D", "shop__add", "camlShop__total_81", "Load", "L;f()V",
           "LazyCompile:*f a;b(c)", "LCart;add", "LCart;add(Q)V", "LCart;add(I", "LCart;add()"})
         EXPECT_EQ(demangle(name, demangling::normal), name);
+}
+
+TEST(demangle, shortens_names)
+{
+    const std::pair<const char*, const char*> cases[] = {
+        {"_ZNSt6vectorIiSaIiEE17_M_realloc_insertIJRKiEEEvN9__gnu_cxx17__normal_iteratorIPiS1_EEDpOT_",
+         "std::vector::_M_realloc_insert"},
+        {"_ZNKSt7__cxx1112basic_stringIcSt11char_traitsIcESaIcEE4findEcm", "std::basic_string::find"},
+        {"_ZStlsISt11char_traitsIcEERSt13basic_ostreamIcT_ES5_PKc@plt", "std::operator<<@plt"},
+        {"_ZNKSt4lessIiEclERKiS2_", "std::less::operator()"},
+        {"_ZN4CartltERKS_", "Cart::operator<"},
+        {"_ZN4CartptEv", "Cart::operator->"},
+        {"_ZN4CartcvSt6vectorIiSaIiEEEv", "Cart::operator std::vector"},
+        {"_ZN12_GLOBAL__N_14nameB5cxx11Ei", "name"},
+        {"_ZZNK4Cart5totalEiENKUliE_clEi", "Cart::total::{lambda#1}::operator()"},
+        {"_Z4workIiEvT_.isra.0.cold", "work.isra.0.cold"},
+        {"_ZThn8_N4CartIiE3addEi", "non-virtual thunk to Cart::add"},
+        {"__sort<int*, main()::<lambda(int, int)> >", "__sort"},
+        {"operator()<int*, int*>", "operator()"},
+        {"_ZN4core3ptr46drop_in_place$LT$alloc..vec..Vec$LT$u8$GT$$GT$17h0123456789abcdefE",
+         "core::ptr::drop_in_place"},
+        {"_ZN70_$LT$alloc..vec..Vec$LT$T$C$A$GT$$u20$as$u20$core..ops..drop..Drop$GT$"
+         "4drop17h0123456789abcdefE",
+         "alloc::vec::Vec::drop"},
+        {"_RINvNtC3std3mem8align_ofjE", "std::mem::align_of"},
+        {"_D6shapes7hotLoopFlZl.cold", "shapes.hotLoop.cold"},
+        {"LCart;<init>(I)V", "Cart.<init>"}};
+    for (const auto& [name, expected] : cases) {
+        EXPECT_EQ(demangle(name, demangling::short_names), expected);
+        EXPECT_TRUE(names_function(expected, name, {})) << name;
+    }
+    for (const char* name : {"main", "<module>", "Shop.<locals>.<lambda>", "main.(*T).Run",
+                             "JS:*f app.js:1:9", "a<b", "<unknown>"})
+        EXPECT_EQ(demangle(name, demangling::short_names), name);
+}
+
+TEST(short_name, pairs_brackets_as_the_languages_do)
+{
+    EXPECT_EQ(short_name("f<(1>2), &A::operator>, int>::g"), "f::g");
+    EXPECT_EQ(short_name("call<fn(u8) -> u8>"), "call");
+    EXPECT_EQ(short_name("core::iter::range::<impl core::iter::Iterator for core::ops::Range<A>>::next"),
+              "core::ops::Range::next");
+    EXPECT_EQ(short_name("core::slice::<impl [T]>::iter::{{closure}}"), "[T]::iter::{{closure}}");
+    EXPECT_EQ(short_name("shapes.map!(int, a > b).map"), "shapes.map.map");
+    EXPECT_EQ(short_name("cooperator<int>::f"), "cooperator::f");
+    EXPECT_EQ(short_name("f<int"), "f<int");
 }
 
 TEST(mangling, shows_in_the_other_symbols_of_a_file)

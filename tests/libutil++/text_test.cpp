@@ -1,5 +1,6 @@
 #include "libutil++/base/quantity.h"
 #include "libutil++/base/range_map.h"
+#include "libutil++/base/text_width.h"
 #include "tests/fixtures.h"
 
 #include <gtest/gtest.h>
