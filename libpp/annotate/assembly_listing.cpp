@@ -3,7 +3,6 @@
 #include "libpp/output/row_order.h"
 #include "libpp/profile/amounts.h"
 #include "libpp/profile/warnings.h"
-#include "libpp/resolve/why_missing.h"
 #include "libpp/sources/source_doubts.h"
 #include "libutil++/base/error.h"
 
@@ -28,20 +27,6 @@ std::vector<sampled_function> functions_to_list(const profile& sampled, double t
         return has_more_samples(sampled, left.total, right.total);
     });
     return functions;
-}
-
-/// For the kinds of code whose bytes are often not at hand, the cause and the cure. Otherwise nothing.
-std::optional<std::string> why_no_code(const function& failed, const binary& holder)
-{
-    if (holder.kind == image_kind::module && failed.is_stub)
-        return why_module_stubs;
-    const bool is_in_kernel = holder.kind == image_kind::module || holder.kind == image_kind::kernel;
-    if (is_in_kernel && holder.opened->binary_path.empty())
-        return holder.opened->why_no_lines; // lines and code need the same file
-    const bool is_named_jit_code = holder.kind == image_kind::anonymous && failed.found;
-    if (is_named_jit_code && failed.source->code_of(*failed.found).empty())
-        return "a perf map has no code; have the JIT write a jitdump";
-    return std::nullopt;
 }
 
 /// Writes functions one by one, and keeps account of those that cannot be disassembled.

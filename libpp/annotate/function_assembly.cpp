@@ -1,6 +1,7 @@
 #include "libpp/annotate/function_assembly.h"
 
 #include "libpp/annotate/listing_text.h"
+#include "libpp/resolve/why_missing.h"
 #include "libutil++/arch/architecture.h"
 
 namespace op {
@@ -92,6 +93,19 @@ private:
 };
 
 } // namespace
+
+std::optional<std::string> why_no_code(const function& failed, const binary& holder)
+{
+    if (holder.kind == image_kind::module && failed.is_stub)
+        return why_module_stubs;
+    const bool is_in_kernel = holder.kind == image_kind::module || holder.kind == image_kind::kernel;
+    if (is_in_kernel && holder.opened->binary_path.empty())
+        return holder.opened->why_no_lines; // lines and code need the same file
+    const bool is_named_jit_code = holder.kind == image_kind::anonymous && failed.found;
+    if (is_named_jit_code && failed.source->code_of(*failed.found).empty())
+        return "a perf map has no code; have the JIT write a jitdump";
+    return std::nullopt;
+}
 
 std::string annotated_function(const profile& sampled, const sampled_function& samples,
                                const assembly_style& style, source_finder* sources)

@@ -12,6 +12,9 @@ struct sampled_function {
     std::map<link_address, tallies> by_address;
 };
 
+/// For the kinds of code whose bytes are often not at hand, the cause and the cure. Otherwise nothing.
+std::optional<std::string> why_no_code(const function& failed, const binary& holder);
+
 /// The function's disassembly in objdump's layout, with counts in the margin. The function must have a
 /// symbol. If `sources` is not null, each run of instructions follows the source line that it was compiled
 /// from. Throws if the code cannot be read or disassembled.
