@@ -13,3 +13,13 @@ endforeach()
 add_component(pp select resolve profile sources output annotate commands)
 target_include_directories(pp PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(pp PUBLIC op util_bfd ${PUGIXML})
+
+# The terminal browser is a library of its own, so that only opbrowse links ncurses.
+need_library(NCURSES curses.h libncurses-dev ncursesw)
+find_library(TINFO NAMES tinfow tinfo) # where it is not a part of ncurses
+# A bare board has no terminfo, so the VT100's description is compiled in.
+execute_process(COMMAND infocmp -0 -q -Q1 vt100 OUTPUT_VARIABLE vt100 OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+add_component(pp_browse browse)
+set_source_files_properties(browse/terminal_type.cpp PROPERTIES COMPILE_DEFINITIONS OPSUITE_VT100="${vt100}")
+set_source_files_properties(browse/terminal.cpp browse/terminal_type.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(pp_browse PUBLIC pp ${NCURSES} $<$<BOOL:${TINFO}>:${TINFO}>)

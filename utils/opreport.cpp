@@ -1,5 +1,6 @@
 #include "libpp/commands/opreport.h"
 
+#include "libpp/commands/browser_start.h"
 #include "libpp/commands/opreport_flags.h"
 #include "libutil++/base/error.h"
 #include "libutil++/os/heap.h"
@@ -12,7 +13,11 @@ int run(int argc, const char** argv)
 {
     use_fast_heap();
     std::optional<opreport_request> request = parse_opreport_flags(argc, argv);
-    return request ? run_opreport(std::move(*request)) : 0;
+    if (!request)
+        return 0;
+    if (request->browse || request->top)
+        start_browser(std::move(*request), argv);
+    return run_opreport(std::move(*request));
 }
 
 } // namespace

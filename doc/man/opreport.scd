@@ -87,7 +87,7 @@ nothing else would remain.
 	weigh unequally, as waits do. A name that flame graph tools would misread is changed: "rule 7" becomes "rule\_7".
 
 *--search-dirs*=LIST, *--base-dirs*=LIST
-	Where the HTML report's sources are sought, as for opannotate.
+	Where the sources for HTML and the terminal browser are sought, as for opannotate.
 
 *--explain*
 	Tell, for each image, where its symbols and lines came from, or what was searched and what to do.
@@ -105,8 +105,12 @@ nothing else would remain.
 *--follow*
 	Keep printing reports as intervals, or whole periods, arrive.
 
+*--browse*
+	Explore images, symbols, callers and callees, source and assembly in the terminal. ? lists the keys,
+	as does opbrowse(1), and q quits.
+
 *--top*
-	Show the latest interval or period live in the terminal; q quits.
+	The same browser, live: it shows the latest interval or period.
 
 @filtering@
 @reading@

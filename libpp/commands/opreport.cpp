@@ -3,7 +3,6 @@
 #include "libpp/commands/advice.h"
 #include "libpp/commands/differential.h"
 #include "libpp/commands/periodic.h"
-#include "libpp/commands/top.h"
 #include "libpp/profile/explain.h"
 #include "libpp/profile/warnings.h"
 #include "libutil++/base/error.h"
@@ -84,9 +83,7 @@ int run_opreport(opreport_request request)
     report_source source(request.report, spec.main);
     request.search.roots = source.opener().finder().named_roots();
 
-    if (request.top)
-        run_top(request, source);
-    else if (request.is_series())
+    if (request.is_series())
         write_periodic_reports(request, source);
     else
         write_single_report(request, source);

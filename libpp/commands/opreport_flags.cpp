@@ -45,7 +45,7 @@ option_table opreport_options(opreport_request& request)
         {"format", 0, "FORMAT", format_names.c_str(), choose_format},
         {"xml", 'X', nullptr, "the same as --format=xml",
          [choose_format](const std::string&) { choose_format("xml"); }},
-        {"search-dirs", 0, "LIST", "folders to search for the HTML report's sources",
+        {"search-dirs", 0, "LIST", "folders to search for sources, for HTML and --browse",
          add_to_list(request.search.search_dirs)},
         {"base-dirs", 0, "LIST", "prefixes to remove from recorded paths first",
          add_to_list(request.search.base_dirs)},
@@ -58,7 +58,9 @@ option_table opreport_options(opreport_request& request)
         {"interval", 0, "PERIOD", "a report for each period, such as 1m",
          [&](const std::string& value) { request.period = parse_period(value); }},
         {"follow", 0, nullptr, "keep printing reports as samples arrive", set_flag(request.follow)},
-        {"top", 0, nullptr, "a live view in the terminal", set_flag(request.top)},
+        {"browse", 0, nullptr, "explore symbols, callers, source and assembly in the terminal",
+         set_flag(request.browse)},
+        {"top", 0, nullptr, "the same, live", set_flag(request.top)},
     };
     for (option& shared : report_options(request.report, "txmieD"))
         table.push_back(std::move(shared));

@@ -13,6 +13,7 @@ struct opreport_request {
     std::string output_file;                      ///< empty for stdout
     source_search search;                         ///< for the HTML report
     bool explain = false;
+    bool browse = false;
 
     // For a differential profile.
     bool only_significant = false;

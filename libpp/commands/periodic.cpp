@@ -89,8 +89,8 @@ void follow(const opreport_request& request, report_source& source, report_serie
             series.write(period);
 
         const i64 last_end = all.empty() ? INT64_MIN : all.back().end;
-        const wake_reason woken_by = wait_for_next_poll(signals, /*keyboard_fd=*/-1);
-        is_done = woken_by == wake_reason::quit || has_passed_until(source, last_end);
+        const bool got_signal = wait_for_next_poll(signals);
+        is_done = got_signal || has_passed_until(source, last_end);
         all = intervals_now(source);
         for (const time_span& arrived : intervals_after(all, last_end))
             unreported.push_back(arrived);

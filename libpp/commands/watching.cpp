@@ -2,35 +2,30 @@
 
 #include "libutil++/base/error.h"
 
-#include <csignal>
-
 #include <poll.h>
-#include <unistd.h>
 
 namespace op {
-namespace {
 
-bool reads_quit_key(int keyboard_fd)
+bool wait_for_next_poll(const signal_pipe& signals)
 {
-    char key = 0;
-    const bool input_has_ended = read(keyboard_fd, &key, 1) != 1;
-    return input_has_ended || key == 'q' || key == 'Q';
+    pollfd watched{signals.fd(), POLLIN, 0};
+    poll(&watched, 1, static_cast<int>(session_poll_period / millisecond));
+    return signals.next().has_value();
 }
 
-} // namespace
-
-wake_reason wait_for_next_poll(const signal_pipe& signals, int keyboard_fd)
+std::vector<time_span> latest_intervals(const std::vector<time_span>& all, i64 period)
 {
-    constexpr int timeout_in_ms = 250;
-    pollfd watched[] = {{signals.fd(), POLLIN, 0}, {keyboard_fd, POLLIN, 0}};
-    poll(watched, std::size(watched), timeout_in_ms);
-    const bool has_input = watched[1].revents != 0;
-    if (has_input && reads_quit_key(keyboard_fd))
-        return wake_reason::quit;
-    const auto signal = signals.next();
-    if (!signal)
-        return wake_reason::timeout;
-    return *signal == SIGWINCH ? wake_reason::resize : wake_reason::quit;
+    if (all.empty())
+        return {};
+    auto first = all.end() - 1;
+    while (first != all.begin()) {
+        const bool covers_period = all.back().end - first->start >= period;
+        const bool clock_was_set_back = (first - 1)->start > first->start;
+        if (covers_period || clock_was_set_back)
+            break;
+        --first;
+    }
+    return {first, all.end()};
 }
 
 std::vector<time_span> intervals_now(const report_source& source)

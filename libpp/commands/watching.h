@@ -6,11 +6,13 @@
 /// What --follow and --top share: they poll a session while a collector writes it.
 namespace op {
 
-enum class wake_reason : u8 { timeout, resize, quit };
+constexpr i64 session_poll_period = 250 * millisecond;
 
-/// Waits until it is time to look at the session again. SIGWINCH gives `resize`. Any other of the signals
-/// gives `quit`, as do the key q and the end of the input on `keyboard_fd`, which may be -1.
-wake_reason wait_for_next_poll(const signal_pipe& signals, int keyboard_fd);
+/// Waits until it is time to look at the session again. True if one of the signals came first.
+bool wait_for_next_poll(const signal_pipe& signals);
+
+/// The last interval, or as many as it takes to cover `period`, but none from before the clock was set back.
+std::vector<time_span> latest_intervals(const std::vector<time_span>& all, i64 period);
 
 /// The source's intervals; none for the moment in which opcontrol --reset has taken the session away.
 std::vector<time_span> intervals_now(const report_source& source);
