@@ -30,7 +30,7 @@ void interpreter_watcher::load_program()
 
 script_program* interpreter_watcher::program() const
 {
-    const auto* loaded = loaded_ ? std::get_if<std::unique_ptr<script_program>>(&*loaded_) : nullptr;
+    const auto* loaded = loaded_ ? std::get_if<std::shared_ptr<script_program>>(&*loaded_) : nullptr;
     return loaded ? loaded->get() : nullptr;
 }
 
@@ -61,6 +61,16 @@ std::optional<interpreter_watcher::key_pair> interpreter_watcher::watch(const pr
     return key;
 }
 
+void interpreter_watcher::watch_once_loaded(const process& owner, watched_process& found)
+{
+    load_program();
+    found.awaits_program = !loaded_;
+    if (program())
+        found.key = watch(owner, found);
+    else if (loaded_)
+        found.why_no_frames = std::get<counter>(*loaded_);
+}
+
 const running_interpreter& interpreter_watcher::add(const process& owner, watched_process found)
 {
     if (!found.file->suits_ebpf_program) {
@@ -68,11 +78,7 @@ const running_interpreter& interpreter_watcher::add(const process& owner, watche
     } else if (!found.file->known) {
         found.why_no_frames = counter::scripts_of_unknown_version;
     } else {
-        load_program();
-        if (program())
-            found.key = watch(owner, found);
-        else
-            found.why_no_frames = std::get<counter>(*loaded_);
+        watch_once_loaded(owner, found);
     }
     found.pid = owner.pid;
     return processes_.emplace(owner.id, std::move(found)).first->second;
@@ -81,8 +87,11 @@ const running_interpreter& interpreter_watcher::add(const process& owner, watche
 const running_interpreter* interpreter_watcher::interpreter_of(const process& owner,
                                                                std::span<const code_place> frames)
 {
-    if (const auto known = processes_.find(owner.id); known != processes_.end())
+    if (const auto known = processes_.find(owner.id); known != processes_.end()) {
+        if (known->second.awaits_program)
+            watch_once_loaded(owner, known->second);
         return &known->second;
+    }
     const live_image* last_image = nullptr;
     for (const code_place& frame : frames) {
         const bool is_another_image = std::exchange(last_image, frame.image) != frame.image;

@@ -8,8 +8,6 @@
 
 namespace op {
 
-using script_program_loader = std::function<loaded_script_program()>;
-
 /// The interpreter of a process.
 struct running_interpreter {
     image_pointer image;
@@ -33,7 +31,7 @@ public:
     {
     }
 
-    /// Loads the program now, if that has not been tried.
+    /// Starts to load the program, or takes the result.
     void load_program();
     /// Null unless it is loaded.
     script_program* program() const;
@@ -49,8 +47,10 @@ private:
     struct watched_process : running_interpreter {
         i32 pid = 0;
         std::optional<key_pair> key;
+        bool awaits_program = false;
     };
     const running_interpreter& add(const process& owner, watched_process found);
+    void watch_once_loaded(const process& owner, watched_process& found);
     std::optional<key_pair> watch(const process& owner, const running_interpreter& found);
 
     system_view system_;

@@ -3,6 +3,7 @@
 #ifdef OPSUITE_EBPF
 
 #include "daemon/source/sampler.h"
+#include "daemon/system/file_call.h"
 #include "libutil++/os/heap.h"
 
 #include <bpf/libbpf.h>
@@ -31,13 +32,16 @@ public:
         bpf_object__close(object_);
     }
 
-    /// On failure errno is set.
-    bool load(sample_hook& hook)
+    // The three steps of loading. On failure errno is set.
+
+    bool use_maps_of(const sample_hook& hook)
     {
-        if (!object_ || bpf_map__reuse_fd(map("outputs"), hook.outputs()) != 0 ||
-            bpf_map__reuse_fd(map("first_output"), hook.first_output()) != 0 ||
-            bpf_object__load(object_) != 0)
-            return false;
+        return object_ && bpf_map__reuse_fd(map("outputs"), hook.outputs()) == 0 &&
+               bpf_map__reuse_fd(map("first_output"), hook.first_output()) == 0;
+    }
+    bool verify() { return bpf_object__load(object_) == 0; }
+    bool attach_to(sample_hook& hook)
+    {
         interpreters_ = map("interpreters");
         void* slots = mmap(nullptr, described_function_slots * sizeof(u64), PROT_READ | PROT_WRITE,
                            MAP_SHARED, bpf_map__fd(map("described")), 0);
@@ -67,31 +71,69 @@ private:
     std::span<u64> described_;
 };
 
+counter counter_of_refusal(int cause)
+{
+    return cause == EPERM ? counter::scripts_not_permitted : counter::scripts_without_kernel_support;
+}
+
+class script_program_loading {
+public:
+    explicit script_program_loading(sampler& source) : source_(source) {}
+
+    std::optional<loaded_script_program> advance()
+    {
+        if (!verifying_ && !start())
+            return counter_of_refusal(errno);
+        if (!verifying_->is_done())
+            return std::nullopt;
+        if (const int refusal = verifying_->take())
+            return counter_of_refusal(refusal);
+        if (!program_->attach_to(*hook_))
+            return counter_of_refusal(errno);
+        return program_;
+    }
+
+private:
+    /// On failure errno is set.
+    bool start()
+    {
+        if (!getenv("OPSUITE_DEBUG_EBPF")) // the verifier's log means nothing to a user
+            libbpf_set_print(nullptr);
+        hook_ = source_.hook_all_samples();
+        if (!hook_)
+            return false;
+        program_ = std::make_shared<libbpf_script_program>();
+        if (!program_->use_maps_of(*hook_))
+            return false;
+        verifying_ = start_file_call(task_as_device(getpid()), [program = program_] {
+            const int refusal = program->verify() ? 0 : errno;
+            trim_heap(); // libbpf has read all of the kernel's BTF
+            return refusal;
+        });
+        verifying_->wait();
+        return true;
+    }
+
+    sampler& source_;
+    sample_hook* hook_ = nullptr;
+    std::shared_ptr<libbpf_script_program> program_;
+    std::optional<file_call<int>> verifying_; ///< gives 0, or errno
+};
+
 } // namespace
 
-loaded_script_program load_script_program(sampler& source)
+script_program_loader loader_of_script_program(sampler& source)
 {
-    if (!getenv("OPSUITE_DEBUG_EBPF")) // the verifier's log means nothing to a user
-        libbpf_set_print(nullptr);
-    sample_hook* hook = source.hook_all_samples();
-    if (!hook)
-        return errno == EPERM ? counter::scripts_not_permitted : counter::scripts_without_kernel_support;
-    auto program = std::make_unique<libbpf_script_program>();
-    const bool is_loaded = program->load(*hook);
-    const bool is_denied = !is_loaded && errno == EPERM;
-    trim_heap(); // libbpf has read all of the kernel's BTF
-    if (is_loaded)
-        return program;
-    return is_denied ? counter::scripts_not_permitted : counter::scripts_without_kernel_support;
+    return [loading = std::make_shared<script_program_loading>(source)] { return loading->advance(); };
 }
 
 } // namespace op
 
 #else
 
-op::loaded_script_program op::load_script_program(sampler& /*source*/)
+op::script_program_loader op::loader_of_script_program(sampler& /*source*/)
 {
-    return counter::scripts_without_program;
+    return [] { return loaded_script_program(counter::scripts_without_program); };
 }
 
 #endif

@@ -3,6 +3,7 @@
 #include "daemon/interpreter/bpf/abi.h"
 #include "libop/model/trouble.h"
 
+#include <functional>
 #include <variant>
 
 namespace op {
@@ -23,9 +24,14 @@ public:
 };
 
 /// Without a program, the counter of the samples that lack their frames for that cause.
-using loaded_script_program = std::variant<std::unique_ptr<script_program>, counter>;
+using loaded_script_program = std::variant<std::shared_ptr<script_program>, counter>;
 
-/// Has the program run at each of the sampler's samples. Loading takes some 30 ms.
-loaded_script_program load_script_program(sampler& source);
+/// The first call starts the loading. It gives nothing while that goes on, and is not called after its
+/// result.
+using script_program_loader = std::function<std::optional<loaded_script_program>()>;
+
+/// Has the program run at each of the sampler's samples. The kernel takes some 30 ms to verify it, in which a
+/// ring may overflow, so that is a file call. `source` must outlive the loader.
+script_program_loader loader_of_script_program(sampler& source);
 
 } // namespace op

@@ -101,7 +101,7 @@ collector::collector(const collection_request& request, file_listener on_file_sa
     script_program_loader script_loader;
     if (reads_scripts(request)) {
         sampler_->prepare_hook();
-        script_loader = [this] { return load_script_program(*sampler_); };
+        script_loader = loader_of_script_program(*sampler_);
     }
     file_budget_ = descriptors_for_binaries();
     limits_ = sampler_->gaps();
