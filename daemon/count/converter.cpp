@@ -35,7 +35,7 @@ converter::converter(conversion how, const system_view& system, binary_source& b
             how_.unwind_cache_bytes),
       kernel_(std::move(kernel)), callers_(how_.chosen, how_.machine, system, kernel_, user_),
       filter_(how_.chosen), contexts_(how_.chosen, system),
-      builder_(how_.chosen.callgraph_depth != 0, how_.on_file_sampled),
+      builder_(how_.chosen.callgraph_depth != 0, how_.on_file_sampled, how_.slices_time),
       guest_(unknown_image("(guest)", "it ran in a virtual machine or a hypervisor; profile from inside"))
 {
     if (how_.load_script_program)

@@ -16,6 +16,7 @@ struct conversion {
     std::vector<event> events;
     std::string machine;              ///< `uname -m` of the kernel that wrote the records
     bool has_monotonic_clock = false; ///< the records' times are CLOCK_MONOTONIC, as a jitdump's are
+    bool slices_time = false;         ///< see time_slicer
     size_t most_open_files = 512;
     u64 unwind_cache_bytes = 24 << 20;
     file_listener on_file_sampled;

@@ -25,9 +25,16 @@ void save_symbols_at(std::vector<u64> offsets, const kernel_namer& name_at,
 
 } // namespace
 
-interval_builder::interval_builder(bool with_stacks, file_listener listener)
+void finished_samples::date_slices(u64 wall_offset)
+{
+    for (i64& border : slice_borders)
+        border = static_cast<i64>(static_cast<u64>(border) + wall_offset);
+}
+
+interval_builder::interval_builder(bool with_stacks, file_listener listener, bool slices_time)
     : with_stacks_(with_stacks), listener_(std::move(listener)),
-      truncated_(std::make_shared<live_image>(image{image_kind::truncated, "[truncated]"}))
+      truncated_(std::make_shared<live_image>(image{image_kind::truncated, "[truncated]"})),
+      slicer_(slices_time)
 {
 }
 
@@ -53,12 +60,13 @@ void interval_builder::note_hit(sampled_image& sampled)
     announce_hit(*sampled.image, {sampled.hits, busy_samples_}, listener_);
 }
 
-void interval_builder::add(u32 context, tally amount, std::span<const frame> stack, u32 counted_frame)
+void interval_builder::add(u32 context, tally amount, std::span<const frame> stack, u32 counted_frame,
+                           u32 slice)
 {
     const frame& counted = stack[counted_frame];
-    samples_.images[counted.image].counts.add(context, counted.where.bits(), amount);
+    samples_.images[counted.image].counts.add(context, counted.where.bits(), amount, slice);
     if (with_stacks_)
-        stacks_.add(samples_, context, amount, stack);
+        stacks_.add(samples_, context, amount, stack, slice);
 }
 
 void interval_builder::count(const placed_sample& sample, const std::shared_ptr<jit_code>& jit)
@@ -82,11 +90,18 @@ void interval_builder::count(const placed_sample& sample, const std::shared_ptr<
     }
     if (sample.end != stack_end::whole)
         frames_.push_back({number_of(*truncated_), sample.end});
-    if (jit_image)
-        jit_samples_.add(
-            jit, {sample.context, sample.amount, sample.time, frames_, *jit_image, sample.counted_frame});
-    else
-        add(sample.context, sample.amount, frames_, sample.counted_frame);
+
+    const auto count_in_slice = [&](u32 slice, tally amount) {
+        if (jit_image)
+            jit_samples_.add(
+                jit, {sample.context, amount, sample.time, frames_, *jit_image, sample.counted_frame, slice});
+        else
+            add(sample.context, amount, frames_, sample.counted_frame, slice);
+    };
+    if (sample.end_of_wait == 0)
+        return count_in_slice(slicer_.slice_at(sample.time), sample.amount);
+    for (const time_slicer::part& part : slicer_.parts_of_wait(sample.amount, sample.end_of_wait))
+        count_in_slice(part.slice, part.amount);
 }
 
 void interval_builder::keep_names(const jit_code& jit, std::vector<saved_symbol> symbols)
@@ -146,7 +161,8 @@ finished_samples interval_builder::take(bool is_last)
     image_numbers_.clear();
     busy_samples_ = 0;
     first_sample_ = sample_number_ + 1;
-    return {std::exchange(samples_, {}), std::move(files)};
+    const std::vector<u64> borders = slicer_.take_borders();
+    return {std::exchange(samples_, {}), std::move(files), {borders.begin(), borders.end()}};
 }
 
 } // namespace op

@@ -3,6 +3,7 @@
 #include "daemon/count/file_announcer.h"
 #include "daemon/count/jit_counter.h"
 #include "daemon/count/stack_counter.h"
+#include "daemon/count/time_slicer.h"
 
 #include <tsl/robin_map.h>
 
@@ -12,6 +13,10 @@ namespace op {
 struct finished_samples {
     sample_set samples;
     std::vector<file_reference> files; ///< one for each image
+    std::vector<i64> slice_borders;    ///< on the samples' clock, until date_slices()
+
+    /// `wall_offset` is the wall clock minus the samples' clock, modulo 2^64.
+    void date_slices(u64 wall_offset);
 };
 
 /// A sample whose addresses have been placed in images.
@@ -23,12 +28,13 @@ struct placed_sample {
     std::span<const code_place> stack; ///< innermost first
     stack_end end;
     u32 counted_frame = 0; ///< the one whose row gets the sample
+    u64 end_of_wait = 0;   ///< only for a wait, whose value is its length
 };
 
 /// Counts the samples of the open interval. Only the thread that drains the rings uses it.
 class interval_builder final : private jit_counter::interval {
 public:
-    interval_builder(bool with_stacks, file_listener listener);
+    interval_builder(bool with_stacks, file_listener listener, bool slices_time = false);
     interval_builder(const interval_builder&) = delete;
     interval_builder& operator=(const interval_builder&) = delete;
 
@@ -50,7 +56,7 @@ private:
     };
     u32 number_of(const live_image& image);
     void note_hit(sampled_image& sampled);
-    void add(u32 context, tally amount, std::span<const frame> stack, u32 counted_frame) override;
+    void add(u32 context, tally amount, std::span<const frame> stack, u32 counted_frame, u32 slice) override;
     void keep_names(const jit_code& jit, std::vector<saved_symbol> symbols) override;
     void keep_kernel_names();
     void keep_script_names();
@@ -62,6 +68,7 @@ private:
     std::vector<sampled_image> images_;
     tsl::robin_map<u64, u32, number_hash> image_numbers_; ///< by address; `images_` keeps them alive
     stack_counter stacks_;
+    time_slicer slicer_;
     jit_counter jit_samples_{*this};
     std::vector<frame> frames_; ///< of the sample at hand
     u64 sample_number_ = 0, first_sample_ = 1;

@@ -23,7 +23,7 @@ void jit_counter::add(const std::shared_ptr<jit_code>& jit, const sample& waitin
         }
     }
     process.samples.push_back({waiting.context, static_cast<u32>(waiting.stack.size()), jit_frames,
-                               waiting.counted_frame, waiting.amount});
+                               waiting.counted_frame, waiting.slice, waiting.amount});
     waiting_frames_ += waiting.stack.size();
     if (waiting_frames_ > most_waiting_frames)
         make_room();
@@ -60,7 +60,7 @@ void jit_counter::count_answered(process_samples& waiting)
         for (frame& one : stack_)
             if (one.image == waiting.jit_image)
                 one.where = jit_address{one.where.as_jit_address().address, names.take_answer()};
-        destination_.add(oldest.context, oldest.amount, stack_, oldest.counted_frame);
+        destination_.add(oldest.context, oldest.amount, stack_, oldest.counted_frame, oldest.slice);
         waiting_frames_ -= oldest.frames;
         waiting.frames.erase(waiting.frames.begin(), end_of_stack);
         waiting.samples.pop_front();

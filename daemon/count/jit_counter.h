@@ -14,7 +14,8 @@ public:
     /// Where the samples and names go.
     class interval {
     public:
-        virtual void add(u32 context, tally amount, std::span<const frame> stack, u32 counted_frame) = 0;
+        virtual void add(u32 context, tally amount, std::span<const frame> stack, u32 counted_frame,
+                         u32 slice) = 0;
         /// Also for a process without new names, whose description may have changed.
         virtual void keep_names(const jit_code& jit, std::vector<saved_symbol> symbols) = 0;
 
@@ -28,6 +29,7 @@ public:
         std::span<const frame> stack;
         u32 jit_image;         ///< the number of the image whose frames need a generation
         u32 counted_frame = 0; ///< passed on
+        u32 slice = 0;         ///< passed on
     };
 
     explicit jit_counter(interval& destination) : destination_(destination) {}
@@ -46,6 +48,7 @@ private:
         u32 frames;     ///< how many of the waiting frames are its own
         u32 jit_frames; ///< and how many of those need an answer
         u32 counted_frame;
+        u32 slice;
         tally amount;
     };
     struct process_samples {

@@ -2,7 +2,8 @@
 
 namespace op {
 
-void stack_counter::add(sample_counts& samples, u32 context, tally amount, std::span<const frame> stack)
+void stack_counter::add(sample_counts& samples, u32 context, tally amount, std::span<const frame> stack,
+                        u32 slice)
 {
     constexpr size_t steps_in_a_batch = 4000, stacks_in_a_batch = 1024;
     // Successive stacks mostly share their outer frames.
@@ -19,7 +20,7 @@ void stack_counter::add(sample_counts& samples, u32 context, tally amount, std::
         steps_[above].first_below = fresh;
         path.push_back(fresh);
     }
-    stacks_.push_back({context, path.back(), amount});
+    stacks_.push_back({context, slice, path.back(), amount});
     if (steps_.size() >= steps_in_a_batch || stacks_.size() >= stacks_in_a_batch)
         finish(samples);
 }
@@ -57,7 +58,7 @@ void stack_counter::finish(sample_counts& samples)
         if (s.node == 0)
             s.node = samples.stacks.child(steps_[s.above].node, s.label);
     for (const waiting_stack& s : stacks_)
-        samples.stack_counts.add(s.context, steps_[s.last_step].node, s.amount);
+        samples.stack_counts.add(s.context, steps_[s.last_step].node, s.amount, s.slice);
     steps_.assign(1, {});
     stacks_.clear();
     for (std::vector<u32>& path : last_paths_)

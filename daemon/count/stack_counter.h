@@ -12,7 +12,7 @@ namespace op {
 class stack_counter {
 public:
     /// `stack` is innermost first.
-    void add(sample_counts& samples, u32 context, tally amount, std::span<const frame> stack);
+    void add(sample_counts& samples, u32 context, tally amount, std::span<const frame> stack, u32 slice = 0);
     /// Enters the stacks that are waiting. After this, another set may be used.
     void finish(sample_counts& samples);
 
@@ -28,6 +28,7 @@ private:
     };
     struct waiting_stack {
         u32 context;
+        u32 slice;
         u32 last_step;
         tally amount;
     };

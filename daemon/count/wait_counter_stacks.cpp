@@ -67,7 +67,8 @@ void wait_counter::count(const timed_thread& thread, const wait_piece& piece, u6
     const stack_gap gap = piece.is_one_wait ? thread.why_no_stack : stack_gap::overload;
     const code_place stand_in{stackless_images_[static_cast<size_t>(gap)].get(), {}};
     // JIT code is named in order of time. What is on a waiting thread's stack stays in place meanwhile.
-    placed_sample wait{.amount = {1, piece.length}, .time = latest_time_, .stack = {&stand_in, 1}};
+    placed_sample wait{
+        .amount = {1, piece.length}, .time = latest_time_, .stack = {&stand_in, 1}, .end_of_wait = end};
     if (piece.is_one_wait && thread.stack.applies_to(*owner, end)) {
         wait.stack = thread.stack.frames();
         wait.end = thread.stack.end();

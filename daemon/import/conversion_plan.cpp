@@ -41,6 +41,7 @@ conversion plan_conversion(const recording_info& info, const import_request& req
     how.chosen.separate_cpu = request.separate_cpu;
     how.chosen.separate_thread = request.separate_thread;
     how.chosen.separate_cgroup = request.separate_cgroup;
+    how.slices_time = true;
     how.machine = info.architecture;
     how.chosen.include_idle = true; // as perf report does
     how.most_open_files = static_cast<size_t>(std::min(raise_descriptor_limit() / 2, most_open_binaries));

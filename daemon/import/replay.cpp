@@ -130,6 +130,7 @@ private:
     {
         finished_samples done = converter_.take();
         jit_samples_ += samples_in_anonymous_code(done);
+        done.date_slices(clock_.wall_offset());
         store_.store(std::move(done), clock_.end_interval(), /*force=*/true);
     }
 

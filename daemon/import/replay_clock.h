@@ -50,6 +50,9 @@ public:
         return {first, last + 1};
     }
 
+    /// The wall clock minus that of the records, modulo 2^64.
+    u64 wall_offset() const { return wall_offset_; }
+
 private:
     /// A damaged recording may have any times, and those of a session must be positive and safe to add up.
     i64 wall_time(u64 record_time) const

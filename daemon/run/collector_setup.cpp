@@ -113,10 +113,13 @@ collector::collector(const collection_request& request, file_listener on_file_sa
 
     const u64 unwind_cache_bytes = plan.small_machine ? 6 << 20 : 24 << 20;
     binaries_.emplace(system, chosen.session_dir, sampler_->has_monotonic_clock());
+    // The daemon runs for long, so its intervals are fine enough. Slices are dated by the monotonic clock.
+    const bool slices_time = request.tool != recording_tool::oprofiled && sampler_->has_monotonic_clock();
     converter_.emplace(conversion{.chosen = chosen,
                                   .events = info_.events,
                                   .machine = info_.architecture,
                                   .has_monotonic_clock = sampler_->has_monotonic_clock(),
+                                  .slices_time = slices_time,
                                   .most_open_files = file_budget_,
                                   .unwind_cache_bytes = unwind_cache_bytes,
                                   .on_file_sampled = std::move(on_file_sampled),

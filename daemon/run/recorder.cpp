@@ -140,6 +140,7 @@ void recorder::note_write_problem(const outcome& problem, bool is_reported_elsew
 void recorder::commit(finished_samples taken, commit_job job)
 {
     const time_span span = job.span ? *job.span : end_interval();
+    taken.date_slices(static_cast<u64>(wall_now() - monotonic_now()));
     trouble_ += taken.samples.trouble;
     samples_taken_ += taken.samples.busy_total();
     taken.samples.trouble += std::exchange(unsent_trouble_, {});

@@ -137,6 +137,7 @@ void session_store::hold(interval next, bool idle)
             add_at_known_places(next.samples, waiting_.back().samples);
         limit_contexts(waiting_.back().samples, info_.separate_cgroup);
         waiting_.back().span.widen(next.span);
+        waiting_.back().slice_borders.clear();
     } else {
         waiting_.push_back(std::move(next));
     }
@@ -146,7 +147,7 @@ void session_store::hold(interval next, bool idle)
 void session_store::store(finished_samples finished, time_span span, bool force)
 {
     keep_files(finished);
-    interval next{span, std::move(finished.samples)};
+    interval next{span, std::move(finished.samples), std::move(finished.slice_borders)};
     const bool idle = is_idle(next);
     if (span.length() > 0 || !next.samples.images.empty())
         hold(std::move(next), idle);

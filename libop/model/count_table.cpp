@@ -26,8 +26,9 @@ void count_table::unpack() const
 
     constexpr u64 place_mask = (u64{1} << place_bits) - 1;
     for (size_t i = 0; i < packed_.size(); ++i) {
+        const auto group = static_cast<u32>(packed_[i] >> place_bits);
         if (starts_a_run(i))
-            entries_.push_back({static_cast<u32>(packed_[i] >> place_bits), packed_[i] & place_mask});
+            entries_.push_back({group / most_slices, group % most_slices, packed_[i] & place_mask});
         entries_.back().amount += {1, packed_value_};
     }
     packed_ = std::vector<u64>(); // unlike clear(), this frees the memory

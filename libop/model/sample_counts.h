@@ -30,7 +30,8 @@ public:
     u32 image_number(const image& wanted);
     std::optional<u32> find_image(const image& wanted);
 
-    /// Adds other counts, whose context n becomes `context_numbers[n]`. Returns their images' numbers here.
+    /// Adds other counts, whose context n becomes `context_numbers[n]`, and whose slices become one. Returns
+    /// their images' numbers here.
     std::vector<u32> add_counts(const sample_counts& other, std::span<const u32> context_numbers);
     /// The number of samples.
     u64 total() const;

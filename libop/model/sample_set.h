@@ -28,6 +28,7 @@ void limit_contexts(sample_set& samples, bool separates_cgroups);
 struct interval {
     time_span span;
     sample_set samples;
+    std::vector<i64> slice_borders; ///< as in `interval_record`
 };
 
 } // namespace op

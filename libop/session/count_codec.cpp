@@ -21,7 +21,7 @@ public:
     {
         for (std::span rest(counts.entries()); !rest.empty();) {
             size_t size = 1;
-            while (size < rest.size() && rest[size].context == rest[0].context)
+            while (size < rest.size() && rest[size].is_in_group_of(rest[0]))
                 ++size;
             const u32 event_number = owner.contexts[rest[0].context].event;
             add_group(event_number, events.at(event_number), rest.first(size));
@@ -48,7 +48,8 @@ private:
             if (needs_values)
                 values.varint(entry.amount.value);
         }
-        groups_.push_back({event_number, entries[0].context, places.data, counts.data, values.data});
+        groups_.push_back({event_number, entries[0].context, places.data, counts.data, values.data,
+                           std::nullopt, entries[0].slice});
     }
 
     std::deque<byte_writer> columns_;
@@ -99,7 +100,7 @@ count_entries decode_groups(const std::vector<count_group>& groups, const group_
             place += places.varint();
             const u64 count = counts.varint();
             const u64 value = group.values.empty() ? implied_value(context.sampled, count) : values.varint();
-            entries.push_back({context.number, place, {count, value}});
+            entries.push_back({context.number, 0, place, {count, value}});
         }
     }
     return entries;

@@ -62,7 +62,8 @@ interval_destination join_interval(std::deque<merged_interval>& merged, const in
     last.joined.span.widen(record.span);
     sample_set& samples = last.joined.samples;
     samples.trouble += record.trouble;
-    return {&samples, [&samples](const context& stored) { return samples.contexts.add(stored); }};
+    return {&samples,
+            [&samples](const context& stored, u32 /*slice*/) { return samples.contexts.add(stored); }};
 }
 
 } // namespace

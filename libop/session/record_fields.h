@@ -139,6 +139,7 @@ void fields(auto& field, maybe_const<interval_record> auto& record)
     field(4, record.trouble);
     field(5, record.grown_files);
     field(6, record.ids);
+    field(7, record.slice_borders);
 }
 
 void fields(auto& field, maybe_const<load_segment> auto& segment)
@@ -213,6 +214,7 @@ void fields(auto& field, maybe_const<count_group> auto& group)
     field(3, group.places);
     field(4, group.counts);
     field(5, group.values);
+    field(6, group.slice);
 }
 
 void fields(auto& field, maybe_const<counts_record> auto& counts)

@@ -1,5 +1,6 @@
 #include "libop/session/records.h"
 
+#include "libop/model/count_table.h"
 #include "libop/session/format_1.h"
 #include "libop/session/record_fields.h"
 #include "libutil++/base/hash.h"
@@ -14,6 +15,17 @@ void check_span(const time_span& span)
 }
 
 } // namespace
+
+std::vector<time_span> interval_record::slices() const
+{
+    std::vector<time_span> parts{span};
+    for (const i64 stored : slice_borders) {
+        const i64 border = std::clamp(stored, parts.back().start, span.end);
+        parts.back().end = border;
+        parts.push_back({border, span.end});
+    }
+    return parts;
+}
 
 u64 signature_of(const recording_info& info)
 {
@@ -85,6 +97,8 @@ interval_record decode_interval(u32 format, std::string_view payload)
     interval_record record =
         format == 1 ? format_1::decode_interval(payload) : tagged::decode<interval_record>(payload);
     check_span(record.span);
+    if (record.slice_borders.size() >= count_table::most_slices)
+        fail("an interval has more than the limit of {} slices", count_table::most_slices);
     return record;
 }
 

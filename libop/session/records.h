@@ -53,9 +53,16 @@ struct interval_record {
     counters trouble;
     std::vector<file_length> grown_files;
     interval_ids ids; ///< format 1 stores none
+    /// Rising moments within `span`. Slice n lies between the borders n - 1 and n. Counts of a slice beyond
+    /// the last belong to the last.
+    std::vector<i64> slice_borders;
+
+    /// One more than there are borders. Some may have no length.
+    std::vector<time_span> slices() const;
 };
 
-/// One context's entries of a count_table. Each column is a row of varints, and points into the payload.
+/// A count_table's entries of one context and slice. Each column is a row of varints, and points into the
+/// payload.
 struct count_group {
     u32 event = 0;
     u32 labels = 0;          ///< a number among the interval's label sets
@@ -63,6 +70,7 @@ struct count_group {
     std::string_view counts;
     std::string_view values;             ///< empty where they follow from the counts
     std::optional<label_set> own_labels; ///< in place of `labels`: format 1 has no list of label sets
+    u32 slice = 0;
 };
 
 /// A counts block has only groups. In a stacks block, their places are nodes.

@@ -3,6 +3,7 @@
 #include "libop/model/symbol_detail.h"
 #include "libop/session/count_codec.h"
 
+#include <array>
 #include <set>
 
 #include <fcntl.h>
@@ -65,7 +66,7 @@ private:
     /// An interval's label sets, and the numbers that their contexts have been given.
     struct interval_contexts {
         std::vector<label_set> label_sets;
-        std::map<std::pair<u32, u32>, u32> numbers; ///< by event and label set
+        std::map<std::array<u32, 3>, u32> numbers; ///< by event, label set and slice
     };
 
     /// Returns how many samples the chosen intervals hold.
@@ -104,8 +105,9 @@ private:
     u32 context_number(u32 interval, const count_group& group)
     {
         const auto& number_context = destination_of(interval).number_context;
+        const u32 slice = std::min(group.slice, destination_of(interval).last_slice);
         if (group.own_labels)
-            return number_context({group.event, *group.own_labels});
+            return number_context({group.event, *group.own_labels}, slice);
 
         const auto [entry, is_first_group] = contexts_.try_emplace(interval);
         interval_contexts& known = entry->second;
@@ -113,11 +115,11 @@ private:
             known.label_sets = index_.label_sets_of(interval);
         if (group.labels >= known.label_sets.size()) {
             has_lost_labels_ = true;
-            return number_context({group.event});
+            return number_context({group.event}, slice);
         }
-        const auto [number, is_new] = known.numbers.try_emplace({group.event, group.labels});
+        const auto [number, is_new] = known.numbers.try_emplace({group.event, group.labels, slice});
         if (is_new)
-            number->second = number_context({group.event, known.label_sets[group.labels]});
+            number->second = number_context({group.event, known.label_sets[group.labels]}, slice);
         return number->second;
     }
 

@@ -10,7 +10,8 @@ namespace op {
 struct interval_destination {
     sample_counts* counts = nullptr; ///< null to skip the interval
     /// Numbers a stored context, whose event is a number in the segment header's list.
-    std::function<u32(const context&)> number_context;
+    std::function<u32(const context&, u32 slice)> number_context;
+    u32 last_slice = 0; ///< later ones count as this, so that 0 adds all slices up
 };
 
 /// Is asked for each intact interval in order, and then once with null for all whose records are lost.

@@ -101,7 +101,7 @@ u32 segment_writer::append_image(const image_samples& sampled, const sample_set&
 void segment_writer::append(const interval& next, const interval_ids& ids)
 {
     const sample_set& samples = next.samples;
-    interval_record record{next.span, samples.total(), samples.trouble, {}, ids};
+    interval_record record{next.span, samples.total(), samples.trouble, {}, ids, next.slice_borders};
     std::vector<u32> file_numbers;
     for (const image_samples& sampled : samples.images)
         file_numbers.push_back(append_image(sampled, samples, record));

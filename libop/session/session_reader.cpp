@@ -114,29 +114,33 @@ private:
             if (record && is_selected(record->span)) {
                 samples.trouble += record->trouble;
                 append_ids(ids, record->ids);
-                return destination_for(record->span, index.header().info);
+                return destination_for(*record, index.header().info);
             }
             // Intervals whose records are lost have no time, so the whole segment's span stands in for them.
             if (!record && range_.is_everything()) {
                 spans.resize(spans_before);
-                return destination_for(index.entry().span, index.header().info);
+                return destination_for({.span = index.entry().span}, index.header().info);
             }
             return {};
         });
     }
 
-    interval_destination destination_for(const time_span& span, const recording_info& info)
+    interval_destination destination_for(const interval_record& record, const recording_info& info)
     {
-        spans.push_back(span);
+        spans.push_back(record.span);
         std::vector<u32> event_numbers;
         for (const event& sampled : info.events)
             event_numbers.push_back(samples.events.add(sampled));
         const u32 recording = recordings_.add(info);
-        const u32 slot = slot_in(request_.timeline, span);
-        return {&samples, [this, &info, event_numbers, recording, slot](const context& stored) {
-                    return samples.contexts.add(
-                        {event_numbers[stored.event], complete_labels(stored.labels, info), recording, slot});
-                }};
+        std::vector<u32> slots; // by slice
+        for (const time_span& slice : request_.timeline.empty() ? std::vector{record.span} : record.slices())
+            slots.push_back(slot_in(request_.timeline, slice));
+        const auto number_context = [this, &info, event_numbers, recording, slots](const context& stored,
+                                                                                   u32 slice) {
+            return samples.contexts.add(
+                {event_numbers[stored.event], complete_labels(stored.labels, info), recording, slots[slice]});
+        };
+        return {&samples, number_context, static_cast<u32>(slots.size() - 1)};
     }
 
     const read_request& request_;
@@ -144,6 +148,28 @@ private:
     time_range range_;
     std::set<std::pair<i64, i64>> only_;
 };
+
+/// The selected intervals' records, with only their spans and slices.
+std::vector<interval_record> times_of_intervals(const std::string& path, const time_range& range,
+                                                strings* damage)
+{
+    std::vector<interval_record> times;
+    const strings all_damage =
+        read_steadily(path, [&](const folder& session, const manifest& contents, strings& found) {
+            times.clear();
+            for (const segment_entry& entry : contents.segments) {
+                if (!range.overlaps(entry.span))
+                    continue;
+                const segment_index index(session, contents, entry, found);
+                for (const auto& [number, record] : index.intervals())
+                    if (range.overlaps(record.span))
+                        times.push_back({.span = record.span, .slice_borders = record.slice_borders});
+            }
+        });
+    if (damage)
+        damage->insert(damage->end(), all_damage.begin(), all_damage.end());
+    return times;
+}
 
 } // namespace
 
@@ -192,20 +218,17 @@ void read_session(const std::string& path, const read_request& request, session_
 std::vector<time_span> list_intervals(const std::string& path, const time_range& range, strings* damage)
 {
     std::vector<time_span> spans;
-    const strings all_damage =
-        read_steadily(path, [&](const folder& session, const manifest& contents, strings& found) {
-            spans.clear();
-            for (const segment_entry& entry : contents.segments) {
-                if (!range.overlaps(entry.span))
-                    continue;
-                const segment_index index(session, contents, entry, found);
-                for (const auto& [number, record] : index.intervals())
-                    if (range.overlaps(record.span))
-                        spans.push_back(record.span);
-            }
-        });
-    if (damage)
-        damage->insert(damage->end(), all_damage.begin(), all_damage.end());
+    for (const interval_record& record : times_of_intervals(path, range, damage))
+        spans.push_back(record.span);
+    return spans;
+}
+
+std::vector<time_span> list_slices(const std::string& path, const time_range& range)
+{
+    std::vector<time_span> spans;
+    for (const interval_record& record : times_of_intervals(path, range, nullptr))
+        for (const time_span& slice : record.slices())
+            spans.push_back(slice);
     return spans;
 }
 

@@ -21,7 +21,8 @@ struct read_request {
     time_range range;
     /// If set, only this run of one session's intervals, by their spans.
     std::vector<time_span> only;
-    /// If set, contexts get the slot of their interval. The slots are in order of time.
+    /// If set, contexts get the slot in which their slice of an interval starts. The slots are in order of
+    /// time.
     std::vector<time_span> timeline;
 };
 
@@ -47,5 +48,7 @@ void read_session(const std::string& path, const read_request& request, session_
 /// The spans of the selected intervals, in the order of recording.
 std::vector<time_span> list_intervals(const std::string& path, const time_range& range,
                                       strings* damage = nullptr);
+/// The same for their slices. An interval that was not sliced is one.
+std::vector<time_span> list_slices(const std::string& path, const time_range& range);
 
 } // namespace op

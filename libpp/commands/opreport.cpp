@@ -34,22 +34,11 @@ void warn_about_report(const profile& sampled, const opreport_request& request)
         warn_about_timer(sampled);
 }
 
-/// At most 120 slots, each a run of whole intervals.
-std::vector<time_span> timeline_of(std::vector<time_span> intervals)
-{
-    constexpr size_t most_slots = 120;
-    std::ranges::sort(intervals, {}, &time_span::start);
-    std::vector<time_span> slots(std::min(most_slots, intervals.size()));
-    for (size_t number = 0; number < intervals.size(); ++number)
-        slots[number * slots.size() / intervals.size()].widen(intervals[number]);
-    return slots;
-}
-
 void write_single_report(const opreport_request& request, report_source& source)
 {
     std::vector<time_span> timeline;
     if (request.format().needs.timeline)
-        timeline = timeline_of(source.intervals());
+        timeline = source.timeline();
     const profile sampled = source.read_some({.timeline = timeline});
     const report_origin origin = request.origin();
 

@@ -6,6 +6,7 @@
 #include "libpp/profile/build_profile.h"
 #include "libpp/profile/warnings.h"
 #include "libpp/select/sessions.h"
+#include "libpp/select/timeline.h"
 #include "libpp/select/times.h"
 #include "libutil++/base/error.h"
 #include "libutil++/os/process.h"
@@ -59,6 +60,15 @@ std::vector<time_span> report_source::intervals(strings* damage) const
     if (sessions_.size() > 1)
         std::ranges::stable_sort(all, {}, &time_span::start);
     return all;
+}
+
+std::vector<time_span> report_source::timeline() const
+{
+    std::vector<time_span> slices;
+    for (const std::string& path : sessions_)
+        if (!holds_oprofile_session(path))
+            std::ranges::copy(list_slices(path, range_), std::back_inserter(slices));
+    return timeline_of(std::move(slices));
 }
 
 profile report_source::read(read_request part)

@@ -18,6 +18,8 @@ public:
 
     /// The selected intervals of all sessions. `damage` gets a line for each part that cannot be read.
     std::vector<time_span> intervals(strings* damage = nullptr) const;
+    /// Slots for `read_request::timeline`.
+    std::vector<time_span> timeline() const;
     /// The profile may have no samples. Its `data.warnings` also tell of missing and folded labels.
     profile read(read_request part = {});
     /// As read(), but throws, with the likely cause, if no sample is selected.

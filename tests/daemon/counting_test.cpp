@@ -1,4 +1,5 @@
 #include "daemon/count/stack_counter.h"
+#include "daemon/count/time_slicer.h"
 #include "daemon/store/session_store.h"
 #include "libop/session/session_reader.h"
 #include "tests/fixtures.h"
@@ -14,25 +15,47 @@ TEST(count_table, holds_the_sums_of_a_plain_map)
 {
     std::mt19937_64 random(1);
     count_table table;
-    std::map<std::pair<u32, u64>, tally> wanted;
+    std::map<std::tuple<u32, u32, u64>, tally> wanted;
     // Around the limits of what fits one word.
-    const u32 contexts[] = {0, 1, (1 << 20) - 1, 1 << 20};
-    const u64 bases[] = {0, (u64{1} << 44) - 500, UINT64_MAX - 1000};
+    const u32 contexts[] = {0, 1, (1 << 16) - 1, 1 << 16};
+    const u64 bases[] = {0, (u64{1} << 40) - 500, UINT64_MAX - 1000};
     const tally amounts[] = {{1, 1}, {1, 1}, {1, 1}, {1, 7}, {3, 3}};
     for (int i = 0; i < 100'000; ++i) {
-        const count_table::entry e{contexts[random() % 4], bases[random() % 3] + random() % 1000,
-                                   amounts[i < 70'000 ? 0 : random() % 5]};
+        const count_table::entry e{
+            contexts[random() % 4], random() % 2 == 0 ? 0 : count_table::most_slices - 1,
+            bases[random() % 3] + random() % 1000, amounts[i < 70'000 ? 0 : random() % 5]};
         if (i % 1000 == 999)
             table.add({e});
         else
-            table.add(e.context, e.place, e.amount);
-        wanted[{e.context, e.place}] += e.amount;
+            table.add(e.context, e.place, e.amount, e.slice);
+        wanted[{e.context, e.slice, e.place}] += e.amount;
     }
     std::vector<count_table::entry> entries;
     entries.reserve(wanted.size());
     for (const auto& [key, amount] : wanted)
-        entries.push_back({key.first, key.second, amount});
+        entries.push_back({std::get<0>(key), std::get<1>(key), std::get<2>(key), amount});
     EXPECT_TRUE(table.entries() == entries);
+}
+
+TEST(time_slicer, deals_a_wait_out_to_the_slices_that_it_lasted_through)
+{
+    constexpr u64 start = 5'000'000'000, tenth = 100'000'000;
+    time_slicer slicer(true);
+    EXPECT_EQ(slicer.slice_at(start), 1U);
+    EXPECT_EQ(slicer.slice_at(start + 2 * tenth), 3U);
+    EXPECT_EQ(slicer.slice_at(start + tenth - 1), 1U);
+    EXPECT_EQ(slicer.slice_at(start - 1), 0U);
+    std::map<u32, tally> parts;
+    for (const time_slicer::part& part : slicer.parts_of_wait({1, 2 * tenth}, start + 3 * tenth + 7))
+        parts[part.slice] += part.amount;
+    EXPECT_TRUE(parts == (std::map<u32, tally>{{2, {0, tenth - 7}}, {3, {0, tenth}}, {4, {1, 7}}}));
+    EXPECT_EQ(slicer.take_borders().back(), start + 4 * tenth);
+
+    // After an hour a slice lasts minutes, and no interval has more than fit a table.
+    EXPECT_EQ(slicer.slice_at(start + 32'000 * tenth), 1U);
+    EXPECT_EQ(slicer.slice_at(start + 33'999 * tenth), 1U);
+    EXPECT_EQ(slicer.slice_at(INT64_MAX), count_table::most_slices - 1);
+    EXPECT_EQ(time_slicer(false).slice_at(start), 0U);
 }
 
 TEST(stack_counter, holds_each_stack_once_with_its_count)
