@@ -12,6 +12,8 @@ int main(int argc, const char** argv)
             {"source", 's', nullptr, "annotate source", set_flag(listing.source)},
             {"assembly", 'a', nullptr, "annotate assembly; with --source, interleaved",
              set_flag(listing.assembly)},
+            {"inclusive", 0, nullptr, "also give each source line all that it calls",
+             set_flag(listing.inclusive)},
             {"output-dir", 'o', "DIR", "write one file for each source below this folder",
              set_text(listing.output_dir)},
             {"search-dirs", 'd', "LIST", "folders to search for sources",

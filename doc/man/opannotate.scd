@@ -27,6 +27,11 @@ call that waited, in the innermost function outside the kernel and the C and C++
 *-s*, *--source*; *-a*, *--assembly*
 	What to annotate. Together they are interleaved.
 
+*--inclusive*
+	With *--source*, add a second column: the samples of the line and of all that it calls, inlined or not. A sample counts once for a
+	line, also in a recursion. Files are ordered, and *-t* is applied, by that total, and an image's name selects every stack that
+	passes through it. Without recorded stacks, only inlined calls are added.
+
 *-o*, *--output-dir*=DIR
 	Write one file for each source, at DIR plus the path where it was found.
 

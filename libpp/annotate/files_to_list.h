@@ -23,11 +23,18 @@ struct file_to_list {
     std::string recorded_path;
     const source_file* file = nullptr; ///< never null; owned by the source_finder
     source_samples samples;
+
+    // For --inclusive: the samples whose stacks pass through the file, a line, or a function that starts in
+    // it.
+    tallies inclusive_total;
+    std::map<u32, tallies> inclusive_by_line;
+    tallies_by_function inclusive_by_function;
 };
 
 struct files_to_list {
     std::vector<file_to_list> found; ///< hottest first
     tallies samples_not_found;       ///< in files that pass the filters, but were not found
+    bool lacks_a_file = false;       ///< also set for one that has only callers
     bool profile_has_lines = false;  ///< whether any sample has a source file, whatever the filters say
 };
 

@@ -15,6 +15,8 @@ struct listing_options {
     source_search search;
 
     // For a source listing only.
+    bool inclusive =
+        false; ///< each line also gets what it calls; the profile then needs stacks and inlined calls
     std::string output_dir; ///< if set, each source gets a file below it, and nothing goes to stdout
     strings include_files;  ///< globs
     strings exclude_files;  ///< globs

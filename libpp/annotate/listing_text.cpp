@@ -76,6 +76,8 @@ std::string opening_comment(const profile& sampled, const listing_options& optio
     for (const std::string& line : header_lines(sampled))
         lines.push_back(line);
     add_margin_legend(sampled, lines);
+    if (options.inclusive)
+        lines.emplace_back("Left in the margin: the line itself. Right: the line with all that it calls");
 
     std::string text = "/* \n";
     for (const std::string& line : lines)

@@ -17,6 +17,8 @@ void check_listing_flags(const listing_options& listing)
     if (listing.assembly && has_source_flags)
         fail_usage(
             "--output-dir, --include-file and --exclude-file are for source alone; leave out --assembly");
+    if (listing.inclusive && listing.assembly)
+        fail_usage("--inclusive is for source alone; leave out --assembly");
     check_source_search(listing.search);
     if (!listing.objdump_parameters.empty() && !listing.assembly)
         fail_usage("--objdump-params needs --assembly; add it");
@@ -28,6 +30,9 @@ void ask_for_what_listing_needs(const listing_options& listing, profile_options&
     options.addresses = true;
     options.code = true;
     options.lines = listing.source;
+    options.inlines = listing.inclusive;
+    options.stacks = listing.inclusive;
+    options.filter_keeps_stacks = listing.inclusive;
     options.merge_lib = false;
     if (listing.assembly) // each compilation has code of its own
         options.merge_tiers = false;
@@ -44,7 +49,9 @@ int run_opannotate(opannotate_request request)
     check_listing_flags(listing);
     ask_for_what_listing_needs(listing, request.report.options);
 
-    report_source source(request.report, single_specification(request.report.terms));
+    specification spec = single_specification(request.report.terms);
+    spec.selects_by_callers = listing.inclusive;
+    report_source source(request.report, std::move(spec));
     listing.threshold = request.report.threshold;
     listing.command_line = request.report.command_line;
     listing.search.roots = source.opener().finder().named_roots();
@@ -53,6 +60,8 @@ int run_opannotate(opannotate_request request)
     class_labels(sampled); // throws if the classes differ in more ways than the margin can show
     warn_about(sampled);
     warn_about_timer(sampled);
+    if (listing.inclusive)
+        warn_if_stackless(sampled);
 
     output out;
     if (listing.assembly)
