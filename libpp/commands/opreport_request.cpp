@@ -2,10 +2,21 @@
 
 #include "libutil++/base/error.h"
 
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 namespace op {
 namespace {
+
+/// 0 unless the report goes to a terminal. A serial line's terminal tells no size.
+size_t width_of_destination(const opreport_request& request)
+{
+    constexpr size_t usual_width = 80;
+    winsize size{};
+    if (!request.output_file.empty() || ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) != 0)
+        return 0;
+    return size.ws_col != 0 ? size.ws_col : usual_width;
+}
 
 void check_layout_flags(const opreport_request& request)
 {
@@ -91,6 +102,7 @@ void derive_needs(opreport_request& request)
     how.symbols = how.symbols || flags_imply_symbols || needs.symbols;
     how.show_address = how.show_address || how.details;
     how.threshold = request.report.threshold;
+    how.width = width_of_destination(request);
 
     const bool sorts_by_line = std::ranges::count(how.sort, sort_key::debug) != 0;
     options.symbols = how.symbols || options.filters_symbols();

@@ -1,4 +1,5 @@
 #include "libpp/output/call_graph.h"
+#include "libpp/output/fitting.h"
 #include "libpp/output/row_order.h"
 #include "libpp/output/symbol_columns.h"
 #include "libpp/output/text.h"
@@ -10,7 +11,7 @@ namespace {
 struct call_line {
     const symbol_row* other;
     tallies counts;
-    const char* suffix = "";
+    std::string_view suffix;
 };
 
 /// Writes one block for each function: its callers, the function itself, and its callees. The largest caller
@@ -43,7 +44,7 @@ private:
     void write_rule()
     {
         constexpr size_t rule_width = 79;
-        out_.print("{}\n", std::string(rule_width, '-'));
+        out_.print("{}\n", std::string(std::min(rule_width, room_after("", how_)), '-'));
     }
 
     void write_block(const symbol_row& row)
@@ -76,9 +77,13 @@ private:
         for (const call_line& line : lines)
             add_to(sum, line.counts);
         const tallies& whole = how_.global_percent ? sampled_.totals : sum;
-        for (const call_line& line : lines)
-            out_.print("  {}{}\n", columns_.symbol_line(sampled_, *line.other, {line.counts, whole}),
+        constexpr std::string_view indent = "  ";
+        for (const call_line& line : lines) {
+            const size_t reserved = indent.size() + line.suffix.size();
+            out_.print("{}{}{}\n", indent,
+                       columns_.symbol_line(sampled_, *line.other, {line.counts, whole}, reserved),
                        line.suffix);
+        }
     }
 
     const profile& sampled_;

@@ -1,7 +1,9 @@
 #include "libpp/output/figures.h"
+#include "libpp/output/fitting.h"
 #include "libpp/output/header.h"
 #include "libpp/output/row_order.h"
 #include "libpp/output/text.h"
+#include "libutil++/base/text_width.h"
 
 namespace op {
 namespace {
@@ -37,7 +39,7 @@ public:
     }
 
     /// Percentages are shares of `whole`. An application's images follow it as an indented table.
-    void write_table(std::vector<image_line> lines, const tallies& whole, const char* indent)
+    void write_table(std::vector<image_line> lines, const tallies& whole, std::string_view indent)
     {
         if (how_.header)
             write_titles(indent);
@@ -48,11 +50,13 @@ public:
         for (image_line& line : lines) {
             if (!passes_threshold(line.counts, whole, how_.threshold))
                 continue;
-            out_.write(indent);
+            std::string figures;
             for (size_t klass = 0; klass < whole.size(); ++klass)
-                out_.print("{:>{}} {} ", style_.text(klass, line.counts[klass]), figure_width(klass),
-                           format_percent(percent_of(line.counts[klass], whole[klass])));
-            out_.print("{}\n", line.name);
+                figures += strf("{:>{}} {} ", style_.text(klass, line.counts[klass]), figure_width(klass),
+                                format_percent(percent_of(line.counts[klass], whole[klass])));
+            constexpr size_t tab_width = 8;
+            const size_t room = room_after(figures, how_, tab_width * indent.size());
+            out_.print("{}{}{}\n", indent, figures, with_start_cut(line.name, room));
             if (!line.parts.empty())
                 write_table(std::move(line.parts), how_.global_percent ? sampled_.totals : line.counts, "\t");
         }
@@ -74,7 +78,7 @@ private:
         return printable(title.substr(0, class_width - ellipsis.size())).append(ellipsis);
     }
 
-    void write_titles(const char* indent)
+    void write_titles(std::string_view indent)
     {
         std::string classes;
         std::string columns;
@@ -100,7 +104,7 @@ void write_image_text(const profile& sampled, const layout& how, output& out)
     image_table_writer writer(sampled, how, out);
     if (how.header)
         for (const std::string& line : header_lines(sampled))
-            out.print("{}\n", line);
+            write_wrapped(line, how, out);
     writer.write_table(application_lines(sampled, how), sampled.totals, "");
 }
 

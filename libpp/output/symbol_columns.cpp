@@ -1,6 +1,8 @@
 #include "libpp/output/symbol_columns.h"
 
+#include "libpp/output/fitting.h"
 #include "libpp/output/header.h"
+#include "libutil++/base/text_width.h"
 
 namespace op {
 namespace {
@@ -13,6 +15,7 @@ constexpr size_t running_percent_width = 11;
 constexpr size_t difference_width = 10;
 constexpr size_t location_width = 28;
 constexpr size_t name_width = 25;
+constexpr size_t narrowest_name_column = 7;
 constexpr size_t label_gap = 2;
 constexpr size_t widest_label = 64; // a container's id
 
@@ -26,7 +29,9 @@ void add_cell(std::string& line, std::string_view text, size_t width)
 } // namespace
 
 symbol_columns::symbol_columns(const profile& sampled, const layout& how, const std::vector<symbol_row>& rows)
-    : sampled_(sampled), how_(how), style_(sampled), indent_(sampled.is_grouped() ? "  " : "")
+    : sampled_(sampled), how_(how), style_(sampled),
+      indent_(sampled.is_grouped() ? "  " : ""), location_{"linenr info", location_width, 0, how.debug_info},
+      image_{"image name", name_width}, app_{"app name", name_width}
 {
     class_labels(sampled); // throws if the classes differ in more than one way
     for (size_t klass = 0; klass < sampled.classes.size(); ++klass) {
@@ -36,6 +41,7 @@ symbol_columns::symbol_columns(const profile& sampled, const layout& how, const 
     for (const std::string& key : sampled.group_keys)
         label_widths_.push_back(key.size() + label_gap);
     add_name_columns_for(sampled, rows);
+    fit_to_terminal();
 }
 
 void symbol_columns::compare_with(const profile& baseline)
@@ -43,13 +49,21 @@ void symbol_columns::compare_with(const profile& baseline)
     class_labels(baseline);
     add_name_columns_for(baseline, baseline.rows);
     with_difference_ = true;
+    fit_to_terminal();
 }
 
 void symbol_columns::add_name_columns_for(const profile& owner, const std::vector<symbol_row>& rows)
 {
     for (const symbol_row& row : rows) {
-        with_image_ = with_image_ || !owner.is_own_image(row.app, owner.functions[row.function].binary);
-        with_app_ = with_app_ || row.app != rows[0].app;
+        const function& subject = owner.functions[row.function];
+        image_.is_shown = image_.is_shown || !owner.is_own_image(row.app, subject.binary);
+        app_.is_shown = app_.is_shown || row.app != rows[0].app;
+        if (how_.width == 0)
+            continue;
+        location_.longest = std::max(location_.longest, shown_location(subject.declared, how_).size());
+        image_.longest =
+            std::max(image_.longest, shown_name(owner.binaries[subject.binary].path, how_).size());
+        app_.longest = std::max(app_.longest, shown_name(owner.apps[row.app], how_).size());
     }
     for (u32 group = 0; group < owner.groups.size(); ++group) {
         const strings names = owner.group_names(group);
@@ -59,36 +73,68 @@ void symbol_columns::add_name_columns_for(const profile& owner, const std::vecto
     }
 }
 
+/// The last column gets at least twice the room of any other, since it says most.
+void symbol_columns::fit_to_terminal()
+{
+    if (how_.width == 0)
+        return;
+    const size_t room = room_after(titles_of_figures(), how_);
+    const auto columns = {&location_, &image_, &app_};
+    const auto shown = static_cast<size_t>(std::ranges::count_if(columns, &name_column::is_shown));
+    for (name_column* column : columns) {
+        const size_t needed = std::max(column->longest, std::string_view(column->title).size()) + label_gap;
+        column->width = std::max(std::min(needed, room / (shown + 2)), narrowest_name_column);
+    }
+    for (size_t& width : label_widths_)
+        width = std::max(std::min(width, room / label_widths_.size()), narrowest_name_column);
+}
+
+void symbol_columns::add_name_cell(std::string& line, const name_column& column, std::string_view text) const
+{
+    if (!column.is_shown)
+        return;
+    if (how_.width == 0)
+        return add_cell(line, text, column.width);
+    // A line's number and a path's base name stand last, and what tells libraries apart first.
+    const bool keeps_end = text != column.title && (&column == &location_ || how_.long_names);
+    const size_t room = column.width - 1;
+    line += strf("{:<{}}", keeps_end ? with_start_cut(text, room) : with_end_cut(text, room), column.width);
+}
+
+std::string symbol_columns::titles_of_figures() const
+{
+    std::string titles = how_.symbols ? indent_ : "";
+    if (how_.show_address)
+        add_cell(titles, "vma", address_width);
+    add_figure_titles(titles);
+    return titles;
+}
+
 void symbol_columns::write_header(output& out) const
 {
     if (!how_.header)
         return;
     for (const std::string& line : header_lines(sampled_))
-        out.print("{}\n", line);
-    std::string titles = how_.symbols ? indent_ : "";
-    if (how_.show_address)
-        add_cell(titles, "vma", address_width);
-    add_figure_titles(titles);
+        write_wrapped(line, how_, out);
+    std::string titles = titles_of_figures();
     if (!how_.symbols) {
         add_label_cells(titles, sampled_.group_keys);
         out.print("{}\n", titles);
         return;
     }
-    if (how_.debug_info)
-        add_cell(titles, "linenr info", location_width);
-    if (with_image_)
-        add_cell(titles, "image name", name_width);
-    if (with_app_)
-        add_cell(titles, "app name", name_width);
+    for (const name_column* column : {&location_, &image_, &app_})
+        add_name_cell(titles, *column, column->title);
     out.print("{}symbol name\n", titles);
 }
 
 void symbol_columns::add_label_cells(std::string& line, const strings& texts) const
 {
     // strf() pads to a width on the screen, and add_cell() to a number of bytes, as OProfile does.
-    for (size_t key = 0; key + 1 < texts.size(); ++key)
-        line += strf("{:<{}} ", texts[key], label_widths_[key] - 1);
-    line += texts.back();
+    for (size_t key = 0; key + 1 < texts.size(); ++key) {
+        const size_t room = label_widths_[key] - 1;
+        line += strf("{:<{}} ", how_.width == 0 ? texts[key] : with_end_cut(texts[key], room), room);
+    }
+    line += with_end_cut(texts.back(), room_after(line, how_));
 }
 
 void symbol_columns::add_figure_titles(std::string& line) const
@@ -142,30 +188,25 @@ std::string symbol_columns::group_line(const profile& owner, u32 group, const fi
         add_cell(line, "", address_width);
     add_figures(line, numbers);
     if (how_.symbols)
-        line += owner.group_title(group);
+        line += with_end_cut(owner.group_title(group), room_after(line, how_));
     else
         add_label_cells(line, owner.group_names(group));
     return line;
 }
 
-std::string symbol_columns::symbol_line(const profile& owner, const symbol_row& row,
-                                        const figures& numbers) const
+std::string symbol_columns::symbol_line(const profile& owner, const symbol_row& row, const figures& numbers,
+                                        size_t reserved) const
 {
     const function& subject = owner.functions[row.function];
     std::string line = indent_;
     if (how_.show_address)
         add_cell(line, format_address(subject.start.value), address_width);
     add_figures(line, numbers);
-    if (how_.debug_info)
-        add_cell(line, shown_location(subject.declared, how_), location_width);
-    if (with_image_)
-        add_cell(line, shown_name(owner.binary_of(row.function).path, how_), name_width);
-    if (with_app_)
-        add_cell(line, shown_name(owner.apps[row.app], how_), name_width);
-    line += subject.name;
-    if (subject.inlined_into != no_index)
-        line += strf(" (inlined in {})", inlined_in(owner, row.function));
-    return line;
+    if (location_.is_shown)
+        add_name_cell(line, location_, shown_location(subject.declared, how_));
+    add_name_cell(line, image_, shown_name(owner.binary_of(row.function).path, how_));
+    add_name_cell(line, app_, shown_name(owner.apps[row.app], how_));
+    return line + fitted_function_name(owner, row.function, room_after(line, how_, reserved));
 }
 
 std::string symbol_columns::address_line(const site& place, const figures& numbers) const
@@ -174,7 +215,8 @@ std::string symbol_columns::address_line(const site& place, const figures& numbe
     add_cell(line, format_address(sampled_.shown_address(place)), address_width);
     add_figures(line, numbers);
     if (how_.debug_info)
-        line += shown_location(place.frames[0].where, how_);
+        line += with_start_cut(shown_location(place.frames[0].where, how_),
+                               room_after(line, how_, indent_.size() + 2));
     return strf("{}  {}", indent_, trim(line));
 }
 

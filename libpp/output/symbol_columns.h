@@ -30,10 +30,23 @@ public:
     void write_header(output& out) const;
     /// Here and below, `owner` is the profile that the group or row belongs to, which may be the baseline.
     std::string group_line(const profile& owner, u32 group, const figures& numbers) const;
-    std::string symbol_line(const profile& owner, const symbol_row& row, const figures& numbers) const;
+    /// On a terminal, the line leaves `reserved` columns free.
+    std::string symbol_line(const profile& owner, const symbol_row& row, const figures& numbers,
+                            size_t reserved = 0) const;
     std::string address_line(const site& place, const figures& numbers) const;
 
 private:
+    /// A column of locations, images or applications.
+    struct name_column {
+        const char* title;
+        size_t width;       ///< with the gap after it
+        size_t longest = 0; ///< of its cells, on a terminal
+        bool is_shown = false;
+    };
+
+    std::string titles_of_figures() const;
+    void fit_to_terminal();
+    void add_name_cell(std::string& line, const name_column& column, std::string_view text) const;
     void add_name_columns_for(const profile& owner, const std::vector<symbol_row>& rows);
     void add_label_cells(std::string& line, const strings& texts) const;
     void add_figure_titles(std::string& line) const;
@@ -45,8 +58,7 @@ private:
     std::vector<size_t> figure_widths_; ///< for each class
     const std::string indent_;          ///< of symbols, below their group
     std::vector<size_t> label_widths_;  ///< for each key of --by
-    bool with_image_ = false;
-    bool with_app_ = false;
+    name_column location_, image_, app_;
     bool with_difference_ = false;
 };
 
