@@ -54,7 +54,9 @@ TEST(time_slicer, deals_a_wait_out_to_the_slices_that_it_lasted_through)
     // After an hour a slice lasts minutes, and no interval has more than fit a table.
     EXPECT_EQ(slicer.slice_at(start + 32'000 * tenth), 1U);
     EXPECT_EQ(slicer.slice_at(start + 33'999 * tenth), 1U);
-    EXPECT_EQ(slicer.slice_at(INT64_MAX), count_table::most_slices - 1);
+    time_slicer of_endless_interval(true);
+    of_endless_interval.slice_at(start);
+    EXPECT_EQ(of_endless_interval.slice_at(INT64_MAX), count_table::most_slices - 1);
     EXPECT_EQ(time_slicer(false).slice_at(start), 0U);
 }
 

@@ -22,6 +22,34 @@ void commit_one(session_writer& writer, const interval& one)
     writer.commit({&one, 1});
 }
 
+TEST(session_format, slices_are_apart_only_for_a_timeline)
+{
+    interval written = test_interval(0, 0);
+    const i64 start = written.span.start;
+    written.slice_borders = {start + 10, start + 20};
+    count_table& counts = written.samples.images.emplace_back().counts;
+    const u32 only_context = written.samples.contexts.add({});
+    for (const u32 slice : {0, 1, 2, 7})
+        counts.add(only_context, 0x100, {u64{1} << slice, 1}, slice);
+    const scratch place;
+    session_writer writer(place.open(), test_info());
+    commit_one(writer, written);
+
+    const auto samples_by_slot = [&](const std::vector<time_span>& timeline) {
+        session_contents contents;
+        read_session(place.path(), {.timeline = timeline}, contents);
+        std::map<u32, u64> found;
+        for (const image_samples& one : contents.samples.images)
+            for (const auto& entry : one.counts.entries())
+                found[contents.samples.contexts[entry.context].slot] += entry.amount.count;
+        return found;
+    };
+    EXPECT_EQ(samples_by_slot(list_slices(place.path(), {})),
+              (std::map<u32, u64>{{0, 1}, {1, 2}, {2, 4 + 128}}));
+    EXPECT_EQ(samples_by_slot({}), (std::map<u32, u64>{{0, 1 + 2 + 4 + 128}}));
+    EXPECT_EQ(list_intervals(place.path(), {}).size(), 1U);
+}
+
 RC_GTEST_PROP(session_format, labels_counts_and_values_come_back_as_they_went_in,
               (const std::vector<std::tuple<std::string, u64, u32, u32, bool>>& samples))
 {
