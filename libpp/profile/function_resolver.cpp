@@ -63,8 +63,11 @@ bool function_resolver::passes_symbol_filters(const std::string& name, const str
                                               mangling scheme) const
 {
     const std::string origin(options_.filter_takes_parts ? origin_of_part(name) : name);
+    strings other_names = aliases;
+    if (options_.filters_symbols() && options_.demangle == demangling::short_names)
+        other_names.push_back(demangle(name, demangling::short_names, /*with_parameters=*/false, scheme));
     const auto names_it = [&](const std::string& pattern) {
-        return names_function(pattern, name, aliases, scheme) ||
+        return names_function(pattern, name, other_names, scheme) ||
                (origin != name && names_function(pattern, origin, {}, scheme));
     };
     const strings& included = options_.include_symbols;

@@ -182,12 +182,11 @@ bool names_function(const std::string& pattern, const std::string& name, const s
             return true;
         const std::string demangled =
             demangle(raw_name, demangling::normal, /*with_parameters=*/true, scheme);
-        if (demangled == raw_name && !is_plain_name_of_template(raw_name))
+        if (demangled == raw_name)
             return false;
         return matches(demangled) ||
                matches(demangle(raw_name, demangling::normal, /*with_parameters=*/false, scheme)) ||
-               matches(demangle(raw_name, demangling::smart)) ||
-               matches(demangle(raw_name, demangling::short_names, /*with_parameters=*/false, scheme));
+               matches(demangle(raw_name, demangling::smart));
     };
     return any_spelling_matches(name) || std::ranges::any_of(aliases, any_spelling_matches);
 }

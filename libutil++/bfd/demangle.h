@@ -20,8 +20,8 @@ std::string_view origin_of_part(std::string_view name);
 /// Splits at commas, but not at those within a name's brackets.
 strings split_symbol_list(std::string_view text);
 
-/// Whether a user means this function: by any alias, mangled or demangled, with or without parameters, short,
-/// or by a glob. The leading dot of a ppc64 name is optional.
+/// Whether a user means this function: by any alias, mangled or demangled, with or without parameters, or by
+/// a glob. The leading dot of a ppc64 name is optional.
 bool names_function(const std::string& pattern, const std::string& name, const strings& aliases,
                     mangling scheme = mangling::evident);
 

@@ -76,10 +76,8 @@ TEST(demangle, shortens_names)
         {"_RINvNtC3std3mem8align_ofjE", "std::mem::align_of"},
         {"_D6shapes7hotLoopFlZl.cold", "shapes.hotLoop.cold"},
         {"LCart;<init>(I)V", "Cart.<init>"}};
-    for (const auto& [name, expected] : cases) {
+    for (const auto& [name, expected] : cases)
         EXPECT_EQ(demangle(name, demangling::short_names), expected);
-        EXPECT_TRUE(names_function(expected, name, {})) << name;
-    }
     for (const char* name : {"main", "<module>", "Shop.<locals>.<lambda>", "main.(*T).Run",
                              "JS:*f app.js:1:9", "a<b", "<unknown>"})
         EXPECT_EQ(demangle(name, demangling::short_names), name);
