@@ -155,7 +155,10 @@ files_to_list find_files_to_list(const profile& sampled, const listing_options& 
         const source_file* file = finder.find(source).file;
         if (!file) {
             add_to(result.samples_not_found, sources[number].total);
-            result.lacks_a_file = result.lacks_a_file || options.inclusive || !sources[number].total.empty();
+            // Every stack passes through the C library's start code, which is not worth a warning.
+            const bool has_own_callers =
+                options.inclusive && !is_system_path(sampled.binaries[source.binary].path);
+            result.lacks_a_file = result.lacks_a_file || has_own_callers || !sources[number].total.empty();
             continue;
         }
         file_numbers[number] = found_paths.add(file->path);

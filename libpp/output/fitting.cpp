@@ -10,9 +10,9 @@ std::string shortened_function_name(const function& subject)
     if (!subject.found || !subject.twins.empty())
         return subject.name;
     const mangling scheme = subject.source->mangling_of(subject.system_name);
-    const std::string name = printable(demangle(subject.system_name, demangling::short_names, true, scheme));
-    constexpr std::string_view mark = "...";
-    return name.size() + mark.size() < subject.name.size() ? strf("{}{}", name, mark) : subject.name;
+    const std::string name =
+        printable(demangle(subject.system_name, demangling::short_names, /*with_parameters=*/false, scheme));
+    return name.size() < subject.name.size() ? name : subject.name;
 }
 
 } // namespace
@@ -44,13 +44,16 @@ std::string fitted_function_name(const profile& owner, u32 function_number, size
         return whole;
 
     const std::string name = shortened_function_name(subject);
-    if (!is_inlined || columns_of(name) > room)
+    if (!is_inlined)
         return with_start_cut(name, room);
     strings hosts;
     for (u32 host = subject.inlined_into; host != no_index; host = owner.functions[host].inlined_into)
         hosts.push_back(shortened_function_name(owner.functions[host]));
-    const std::string place = strf(" (inlined in {})", join(hosts, " in "));
-    return name + with_end_cut(place, room - columns_of(name));
+    for (const std::string& place :
+         {strf(" (inlined in {})", join(hosts, " in ")), strf(" (in {})", hosts.back())})
+        if (columns_of(name + place) <= room)
+            return name + place;
+    return with_start_cut(name, room);
 }
 
 } // namespace op

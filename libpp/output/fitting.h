@@ -13,8 +13,8 @@ void write_wrapped(std::string_view line, const layout& how, output& out);
 /// cut, so where they leave too few, the line is wider than the terminal.
 size_t room_after(std::string_view line, const layout& how, size_t reserved = 0);
 
-/// A function's name, and where it is inlined. What is too long becomes the short name with "...", and then
-/// loses its start.
+/// A function's name, and where it is inlined. What is too long gets short names, then names only the
+/// outermost function that it lies in, then none, and at last loses its start.
 std::string fitted_function_name(const profile& owner, u32 function_number, size_t room);
 
 } // namespace op
