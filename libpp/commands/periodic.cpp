@@ -76,7 +76,7 @@ void follow(const opreport_request& request, report_source& source, report_serie
 {
     const signal_pipe signals({SIGINT, SIGTERM, SIGHUP});
     // Without --since, it starts with the latest period, as tail does.
-    const bool starts_at_end = request.report.since.empty() && !all.empty();
+    const bool starts_at_end = source.range().since == INT64_MIN && !all.empty();
     interval_list unreported = starts_at_end ? series.periods_of(all).back() : all;
     for (bool is_done = false; !is_done;) {
         std::vector<interval_list> periods = series.periods_of(unreported);

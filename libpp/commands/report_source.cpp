@@ -41,7 +41,8 @@ search_places places_for(const report_request& request, const specification& spe
 
 report_source::report_source(const report_request& request, specification spec)
     : request_(request), spec_(std::move(spec)),
-      range_(parse_time_range(request.since, request.until, wall_now())),
+      range_(
+          narrowed_by_terms(parse_time_range(request.since, request.until, wall_now()), spec_, wall_now())),
       sessions_(find_sessions(spec_, session_dir_of(request))), opener_(places_for(request, spec_, sessions_))
 {
     raise_descriptor_limit();
@@ -97,6 +98,11 @@ profile report_source::read_some(read_request part)
         std::fputs(line.c_str(), stderr);
     }
     return sampled;
+}
+
+profile report_source::read_one(const std::string& session)
+{
+    return build_profile(read_sessions({session}, {.range = range_}), spec_, request_.options, opener_);
 }
 
 void report_source::tell_what_was_read(const profile& sampled) const

@@ -24,6 +24,8 @@ public:
     profile read(read_request part = {});
     /// As read(), but throws, with the likely cause, if no sample is selected.
     profile read_some(read_request part = {});
+    /// The profile of one of the sessions alone. It may have no samples.
+    profile read_one(const std::string& session);
 
 private:
     void tell_what_was_read(const profile& sampled) const;

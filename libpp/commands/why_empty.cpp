@@ -47,7 +47,7 @@ std::string cure_for_empty_session(const profile& sampled, const std::string& se
     return "record again while a load runs, for longer or with a lower count for the event";
 }
 
-/// The terms that select samples, and not sessions.
+/// The terms that select samples, and not sessions or times.
 strings terms_that_select_samples(const specification& spec)
 {
     strings terms;
@@ -55,7 +55,9 @@ strings terms_that_select_samples(const specification& spec)
         const std::string term = lower(word);
         const bool names_sessions = term.starts_with("archive:") || term.starts_with("session:") ||
                                     term.starts_with("session-exclude:");
-        if (!names_sessions)
+        const bool names_time = (term.starts_with("since:") && !spec.since.empty()) ||
+                                (term.starts_with("until:") && !spec.until.empty());
+        if (!names_sessions && !names_time)
             terms.push_back(word);
     }
     return terms;
@@ -108,7 +110,8 @@ std::string why_empty(const profile& sampled, const specification& spec, const t
     if (sampled.data.samples.total() != 0)
         return why_none_match(sampled, spec, place);
     if (!range.is_everything() && std::ranges::any_of(sessions, holds_samples))
-        return strf("{} has no samples in that time; widen --since and --until", place);
+        return strf("{} has no samples in that time; widen {}", place,
+                    spec.names_times() ? "since: and until:" : "--since and --until");
     return strf("{} holds no samples; {}", place, cure_for_empty_session(sampled, sessions.back()));
 }
 

@@ -9,6 +9,8 @@ namespace op {
 namespace {
 
 constexpr std::string_view label_tag = "label";
+constexpr std::string_view since_tag = "since";
+constexpr std::string_view until_tag = "until";
 
 /// Sessions hold paths with their links resolved, so a name that exists here is also tried in that form.
 void add_image_pattern(strings& patterns, const std::string& pattern)
@@ -77,7 +79,13 @@ const std::vector<list_tag>& list_tags()
     strings names;
     for (const list_tag& known : list_tags())
         names.push_back(known.name);
-    fail_usage("unknown tag '{}:'; the tags are {} and {}", tag, join(names, ", "), label_tag);
+    fail_usage("unknown tag '{}:'; the tags are {}, {}, {} and {}", tag, join(names, ", "), since_tag,
+               until_tag, label_tag);
+}
+
+[[noreturn]] void refuse_empty_tag(const std::string& tag)
+{
+    fail_usage("the tag '{}:' has no value; give one, or leave the tag out", tag);
 }
 
 void add_spec_term(specification& spec, const std::string& word)
@@ -90,20 +98,25 @@ void add_spec_term(specification& spec, const std::string& word)
     if (const auto known = std::ranges::find(list_tags(), tag, &list_tag::name); known != list_tags().end()) {
         const strings values = split_list(rest);
         if (values.empty())
-            fail_usage("the tag '{}:' has no value; give one, or leave the tag out", tag);
+            refuse_empty_tag(tag);
         for (const std::string& value : values)
             known->add_value(spec, value);
         return;
     }
-    // A file's name may hold a colon. Scripts from before label: existed may name such a file "label:...".
+    // A file's name may hold a colon. Scripts from before label:, since: and until: existed may name such a
+    // file.
     const bool looks_like_tag =
         !tag.empty() && tag.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") == std::string::npos;
     if (!looks_like_tag || path_exists(word))
         add_image_pattern(spec.images, word);
     else if (tag == label_tag)
         spec.labels.push_back(parse_label_term(rest));
-    else
+    else if (tag != since_tag && tag != until_tag)
         refuse_unknown_tag(tag);
+    else if (trim(rest).empty())
+        refuse_empty_tag(tag);
+    else
+        (tag == since_tag ? spec.since : spec.until).push_back(rest);
 }
 
 struct braced_terms {

@@ -175,7 +175,9 @@ session_contents read_sessions(const strings& paths, const read_request& request
         else if (request.range.is_everything())
             read_oprofile_session(path, contents);
         else
-            fail("{} was written by OProfile, which stored no times; leave out --since and --until", path);
+            fail("{} was written by OProfile, which stored no times; leave out --since and --until, and such "
+                 "terms",
+                 path);
     }
     return contents;
 }

@@ -30,6 +30,10 @@ struct specification {
     strings cgroups;
     std::vector<label_term> labels;
 
+    // As typed. All of them must hold; see narrowed_by_terms().
+    strings since;
+    strings until;
+
     strings words; ///< as typed
     /// A sample is also selected if one of its callers lies in a named image.
     bool selects_by_callers = false;
@@ -37,6 +41,7 @@ struct specification {
     /// By the terms for events, CPUs, threads and cgroups. event:wall selects only the parts of wall.
     bool selects_context(const loaded_context& origin, const event& counted,
                          bool is_part_of_wall = false) const;
+    bool names_times() const { return !since.empty() || !until.empty(); }
     /// Whether it has the term event:wall.
     bool names_wall() const;
     /// Whether the terms for events leave both running and waiting time.

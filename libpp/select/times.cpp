@@ -64,6 +64,20 @@ time_range parse_time_range(const std::string& since, const std::string& until, 
     return range;
 }
 
+time_range narrowed_by_terms(time_range range, const specification& spec, i64 now)
+{
+    for (const std::string& since : spec.since)
+        range.since = std::max(range.since, parse_time_flag("since", since, now, std::nullopt));
+    const std::optional<i64> start = range.since == INT64_MIN ? std::nullopt : std::optional(range.since);
+    for (const std::string& until : spec.until)
+        range.until = std::min(range.until, parse_time_flag("until", until, now, start));
+    if (range.since >= range.until)
+        fail_usage(
+            "since: and until: leave no time, as it would start at {} and end at {}; swap or widen them",
+            format_time(range.since), format_time(range.until));
+    return range;
+}
+
 std::string format_time(i64 time)
 {
     const tm fields = local_calendar_time(time);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libop/session/session_reader.h"
+#include "libpp/select/specification.h"
 
 /// Times as users type and read them. A time is a count of nanoseconds since 1970.
 namespace op {
@@ -13,6 +14,10 @@ namespace op {
 /// - a time of day alone, "03:10": the last one before now, but for --until the first one after --since.
 /// Days and times of day are local, unless a zone follows them: "UTC", "Z", "+01:00".
 time_range parse_time_range(const std::string& since, const std::string& until, i64 now);
+
+/// The part of `range` that the since: and until: terms leave. They take what the flags take. Throws a usage
+/// error if nothing is left.
+time_range narrowed_by_terms(time_range range, const specification& spec, i64 now);
 
 /// "2026-01-31 03:10:00", in local time.
 std::string format_time(i64 time);
