@@ -11,13 +11,16 @@ class name_pairing {
 public:
     name_pairing(const profile& before, const profile& after);
     std::string operator()(const std::string& path) const;
-    /// The name by which a function of either profile is paired: the one that it has in the new profile.
+    /// For a function's whole name in either profile, the name by which it is paired: the one that it has in
+    /// the new profile, without what a compiler or linker made up.
     const std::string& of_function(const std::string& name) const;
+    /// That name for each of a profile's functions; empty for code without a name.
+    strings of_functions(const profile& side) const;
 
 private:
     std::string old_app_; ///< empty, as is `new_app_`, unless each profile is of one application
     std::string new_app_;
-    std::map<std::string, std::string> moved_functions_; ///< by their old names
+    std::map<std::string, std::string> other_names_; ///< by whole name
 };
 
 } // namespace op
