@@ -23,6 +23,50 @@ strings folded_event_names(const profile& sampled, bool each_event_once)
     return names;
 }
 
+/// Measured time is exact, however few the waits that make it up. So it is taken to be no noisier than if a
+/// clock had sampled it: the one that it is added to, or else the default one.
+double clock_period_for(const profile& side, const report_event& counted)
+{
+    u64 period = 0;
+    for (const u32 number : counted.periods)
+        period = std::max(period, side.data.samples.events[number].count);
+    return static_cast<double>(period != 0 ? period : default_clock_period);
+}
+
+proportion proportion_of(const tally& part, const profile& side, size_t klass)
+{
+    const tally& whole = side.totals[klass];
+    if (!weighs_unequally(side.event_of(side.classes[klass])) || whole.value == 0)
+        return {static_cast<double>(part.count), static_cast<double>(whole.count)};
+    const double sample_value = noisy_sample_value(part, side, klass);
+    return {static_cast<double>(part.value) / sample_value, static_cast<double>(whole.value) / sample_value};
+}
+
+void judge_significance(difference_row& row, const profile& before, const profile& after, size_t tests)
+{
+    for (size_t klass = 0; klass < after.classes.size(); ++klass) {
+        const tally& was = row.old_counts[klass];
+        const tally& is = row.new_counts[klass];
+        if (!differs_significantly(proportion_of(was, before, klass), proportion_of(is, after, klass), tests))
+            continue;
+        const double rise = percent_of(is, after.totals[klass]) - percent_of(was, before.totals[klass]);
+        row.significant = true;
+        row.points = std::max(row.points, rise);
+    }
+}
+
+} // namespace
+
+std::string verdict_on(const cost_change& change, const event& counted)
+{
+    const bool is_time = counted.unit == value_unit::nanoseconds;
+    if (change.rose())
+        return is_time ? "slower" : "more";
+    if (change.fell())
+        return is_time ? "faster" : "less";
+    return "noise";
+}
+
 void check_comparable(const profile& before, const profile& after)
 {
     if (folded_event_names(before, false) == folded_event_names(after, false))
@@ -45,76 +89,54 @@ void check_comparable(const profile& before, const profile& after)
          terms_for_one_event(baseline_has_more ? before : after), baseline_has_more ? "first" : "second");
 }
 
-/// Measured time is exact, however few the waits that make it up. So it is taken to be no noisier than if a
-/// clock had sampled it: the one that it is added to, or else the default one.
-double clock_period_for(const profile& side, const report_event& counted)
-{
-    u64 period = 0;
-    for (const u32 number : counted.periods)
-        period = std::max(period, side.data.samples.events[number].count);
-    return static_cast<double>(period != 0 ? period : default_clock_period);
-}
-
-/// For the Bonferroni correction. Rows that are too small ever to be significant do not count.
-size_t count_tests(const std::vector<difference_row>& rows, const profile& after)
+size_t count_testable_rows(const std::vector<difference_row>& rows, const profile& after)
 {
     constexpr u64 fewest_samples = 5;
-    size_t tests = 0;
+    size_t testable = 0;
     for (const difference_row& row : rows) {
         const u64 samples = sum_of(row.old_counts).count + sum_of(row.new_counts).count;
         const u64 time = total_time(after, row.old_counts) + total_time(after, row.new_counts);
         if (samples >= fewest_samples || time >= fewest_samples * default_clock_period)
-            tests += row.new_counts.size();
+            ++testable;
     }
-    return std::max<size_t>(tests, 1);
+    return testable;
 }
 
 /// Samples of unequal values tell less than their number suggests. They count as so many equal ones as would
 /// be as noisy (Kish's effective sample size), and as fewer still for a row whose own samples are heavier
 /// than that.
-proportion proportion_of(const tally& part, const profile& side, size_t klass)
+double noisy_sample_value(const tally& part, const profile& side, size_t klass)
 {
-    const tally& whole = side.totals[klass];
-    if (!weighs_unequally(side.event_of(side.classes[klass])) || whole.value == 0)
-        return {static_cast<double>(part.count), static_cast<double>(whole.count)};
-    const auto part_value = static_cast<double>(part.value);
-    const auto whole_value = static_cast<double>(whole.value);
-    double sample_value = side.squared_values[klass] / whole_value;
+    double sample_value =
+        side.squared_values[klass] / static_cast<double>(std::max<u64>(side.totals[klass].value, 1));
     if (part.count != 0)
-        sample_value = std::max(sample_value, part_value / static_cast<double>(part.count));
+        sample_value =
+            std::max(sample_value, static_cast<double>(part.value) / static_cast<double>(part.count));
     if (const report_event& counted = side.report_event_of(klass); counted.shows_time())
         sample_value = std::min(sample_value, clock_period_for(side, counted));
-    return {part_value / sample_value, whole_value / sample_value};
+    return sample_value;
 }
 
-void judge_significance(difference_row& row, const profile& before, const profile& after, size_t tests)
+void apply_threshold(comparison& compared, const profile& after, double threshold)
 {
-    for (size_t klass = 0; klass < after.classes.size(); ++klass) {
-        const tally& was = row.old_counts[klass];
-        const tally& is = row.new_counts[klass];
-        if (!differs_significantly(proportion_of(was, before, klass), proportion_of(is, after, klass), tests))
-            continue;
-        const double rise = percent_of(is, after.totals[klass]) - percent_of(was, before.totals[klass]);
-        row.significant = true;
-        row.points = std::max(row.points, rise);
-    }
+    std::erase_if(compared.rows, [&](const difference_row& row) {
+        return !passes_threshold(row.old_counts, compared.baseline.totals, threshold) &&
+               !passes_threshold(row.new_counts, after.totals, threshold);
+    });
 }
 
-} // namespace
-
-comparison compare_profiles(const profile& before, const profile& after, const layout& how)
+comparison compare_profiles(const profile& before, const profile& after, const layout& how, demangling mode)
 {
     check_comparable(before, after);
-    paired_rows paired = pair_rows(before, after, how);
+    paired_rows paired = pair_rows(before, after, how, row_keys(before, after, how, {.demangle = mode}));
     std::vector<difference_row> rows = how.symbols ? std::move(paired.symbols) : paired.groups;
-    const size_t tests = count_tests(rows, after);
-    std::erase_if(rows, [&](const difference_row& row) {
-        return !passes_threshold(row.old_counts, before.totals, how.threshold) &&
-               !passes_threshold(row.new_counts, after.totals, how.threshold);
-    });
-    for (difference_row& row : rows)
+    std::ranges::stable_sort(rows, {}, &difference_row::heading);
+    const size_t tests = std::max<size_t>(count_testable_rows(rows, after) * after.classes.size(), 1);
+    comparison compared{before, std::move(paired.groups), std::move(rows), std::move(paired.summed_rows)};
+    apply_threshold(compared, after, how.threshold);
+    for (difference_row& row : compared.rows)
         judge_significance(row, before, after, tests);
-    return {before, std::move(paired.groups), std::move(rows), std::move(paired.summed_rows)};
+    return compared;
 }
 
 } // namespace op

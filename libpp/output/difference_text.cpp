@@ -34,8 +34,12 @@ void write_difference_text(const profile& sampled, const comparison& compared, c
     columns.write_header(out);
     const auto write_line = [&](const difference_row& row, tallies& running) {
         add_to(running, row.new_counts);
-        const symbol_columns::figures numbers{row.new_counts, sampled.totals, &running, nullptr,
-                                              relative_changes(row, compared.baseline, sampled)};
+        const symbol_columns::figures numbers{row.new_counts,
+                                              sampled.totals,
+                                              &running,
+                                              nullptr,
+                                              relative_changes(row, compared.baseline, sampled),
+                                              row.name};
         out.print("{}\n", row.symbol ? columns.symbol_line(*row.owner, *row.symbol, numbers)
                                      : columns.group_line(*row.owner, row.group, numbers));
     };

@@ -33,11 +33,12 @@ size_t room_after(std::string_view line, const layout& how, size_t reserved)
     return taken + least_room < how.width ? how.width - taken : least_room;
 }
 
-std::string fitted_function_name(const profile& owner, u32 function_number, size_t room)
+std::string fitted_function_name(const profile& owner, u32 function_number, size_t room,
+                                 std::string_view other_name)
 {
     const function& subject = owner.functions[function_number];
     const bool is_inlined = subject.inlined_into != no_index;
-    std::string whole = subject.name;
+    std::string whole(other_name.empty() ? subject.name : other_name);
     if (is_inlined)
         whole += strf(" (inlined in {})", inlined_in(owner, function_number));
     if (whole.size() <= room || columns_of(whole) <= room)

@@ -15,6 +15,8 @@ size_t room_after(std::string_view line, const layout& how, size_t reserved = 0)
 
 /// A function's name, and where it is inlined. What is too long gets short names, then names only the
 /// outermost function that it lies in, then none, and at last loses its start.
-std::string fitted_function_name(const profile& owner, u32 function_number, size_t room);
+/// `other_name`, if given, stands in for the function's own.
+std::string fitted_function_name(const profile& owner, u32 function_number, size_t room,
+                                 std::string_view other_name = {});
 
 } // namespace op

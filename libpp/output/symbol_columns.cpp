@@ -206,7 +206,8 @@ std::string symbol_columns::symbol_line(const profile& owner, const symbol_row& 
         add_name_cell(line, location_, shown_location(subject.declared, how_));
     add_name_cell(line, image_, shown_name(owner.binary_of(row.function).path, how_));
     add_name_cell(line, app_, shown_name(owner.apps[row.app], how_));
-    return line + fitted_function_name(owner, row.function, room_after(line, how_, reserved));
+    return line +
+           fitted_function_name(owner, row.function, room_after(line, how_, reserved), numbers.paired_name);
 }
 
 std::string symbol_columns::address_line(const site& place, const figures& numbers) const

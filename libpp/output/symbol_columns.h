@@ -17,6 +17,7 @@ public:
         const tallies* running = nullptr;   ///< for --accumulated; if null, `counts` stands in
         const tallies* inclusive = nullptr; ///< for --inclusive; if null, those cells are blank
         strings differences;                ///< for a differential profile
+        std::string_view paired_name;       ///< likewise, if it is not the function's own
     };
 
     /// The image and application columns appear only if `rows` need them. Throws if text cannot show the
