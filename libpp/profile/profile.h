@@ -18,6 +18,7 @@ struct waiting_time {
 /// names, paths and label values are safe to print; those in `data` and in source lines are not.
 struct profile {
     session_contents data;
+    bool has_session_faults = false; ///< a part of it is damaged, was dropped, or is counted twice
 
     // The columns.
     std::vector<report_event> events;
