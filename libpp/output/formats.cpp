@@ -57,6 +57,7 @@ const std::vector<output_format>& output_formats()
                    .lines = true,
                    .stacks = true,
                    .timeline = true,
+                   .costs = true,
                    .wall = wall_use::always},
          .takes = {.call_graph = true, .totals = true, .comparison = true},
          .write = write_html},

@@ -16,6 +16,7 @@ struct format_needs {
     bool all_labels = false;      ///< it shows every label, so the user is told of any that was folded
     bool timeline = false;        ///< `report::timeline`
     bool code_of_details = false; ///< with --details, each function's machine code
+    bool costs = false;           ///< a comparison is by cost, unless --compare=share is given
     bool short_names = false;     ///< -D short is the default
     wall_use wall = wall_use::never;
 };

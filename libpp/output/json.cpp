@@ -44,6 +44,17 @@ json json_rows(const record_table& table)
     return rows;
 }
 
+/// The table's first records are the totals. Here they stand apart, so that `rows` adds up.
+void add_costs(const comparison& compared, json& document)
+{
+    json& rows = document["rows"];
+    const auto end_of_totals = rows.begin() + std::ssize(compared.total_costs);
+    json totals(rows.begin(), end_of_totals);
+    rows.erase(rows.begin(), end_of_totals);
+    document["cost"] = {
+        {"totals", std::move(totals)}, {"notes", compared.cost_notes}, {"doubts", compared.cost_doubts}};
+}
+
 } // namespace
 
 /// Each report of a series takes one line, as in JSON Lines.
@@ -53,6 +64,8 @@ void write_json(const report& wanted, output& out)
     const int indent = wanted.position == series_position::alone ? 1 : on_one_line;
     json document = json_summary(wanted.sampled);
     document["rows"] = json_rows(tabulate(wanted));
+    if (wanted.compared && wanted.compared->by_cost)
+        add_costs(*wanted.compared, document);
     out.print("{}\n", document.dump(indent, ' ', /*ensure_ascii=*/false, json::error_handler_t::replace));
 }
 

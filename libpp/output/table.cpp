@@ -13,6 +13,7 @@ using table_cell = record_table::cell;
 struct table_column {
     std::string name;
     std::function<table_cell(const table_record&)> cell_of;
+    std::optional<table_cell> cell_of_total; ///< for a column that tells what a record is about
 };
 
 const function& function_of(const table_record& record)
@@ -31,7 +32,8 @@ const source_line& source_line_of(const table_record& record)
 /// Chooses a report's columns. Scripts count them, so a new one goes after all others.
 class column_chooser {
 public:
-    column_chooser(const report& wanted, bool with_times) : sampled_(wanted.sampled), how_(wanted.how)
+    column_chooser(const report& wanted, bool with_times)
+        : sampled_(wanted.sampled), how_(wanted.how), is_by_cost_(wanted.compared && wanted.compared->by_cost)
     {
         const bool has_running_totals = how_.accumulated && !wanted.compared;
         if (with_times)
@@ -45,6 +47,8 @@ public:
             add_image_columns();
         if (how_.symbols)
             add_symbol_columns();
+        for (size_t place = place_of_labels; place < columns_.size(); ++place)
+            columns_[place].cell_of_total = columns_[place].name == "symbol" ? total_name : "";
         if (has_running_totals)
             add_share("cumulative_", &table_record::running, sampled_);
         if (how_.inclusive)
@@ -62,6 +66,8 @@ public:
             add_value("inclusive_value", &table_record::inclusive);
         if (wanted.compared)
             add_value("baseline_value", &table_record::baseline);
+        if (is_by_cost_)
+            add_cost_columns(*wanted.compared);
         insert_label_columns(place_of_labels);
     }
     column_chooser(const column_chooser&) = delete;
@@ -93,6 +99,19 @@ private:
         add(name, [part](auto& record) { return (record.*part).value; });
     }
 
+    /// Unlike `value` and `baseline_value`, these are for one run.
+    void add_cost_columns(const comparison& compared)
+    {
+        add("before", [](auto& record) { return record.cost.before; });
+        add("after", [](auto& record) { return record.cost.after; });
+        add("difference", [](auto& record) { return record.cost.difference(); });
+        add("judged_difference", [](auto& record) { return record.cost.judged_difference; });
+        add("noise", [](auto& record) { return record.cost.noise; });
+        add("verdict", [this](auto& record) { return verdict_on(record.cost, event_of(record)); });
+        add("baseline_runs", [&compared](auto&) { return u64{compared.old_runs}; });
+        add("runs", [&compared](auto&) { return u64{compared.new_runs}; });
+    }
+
     void add_time_columns()
     {
         add("start", [text = format_time(sampled_.data.covered.start)](auto&) { return text; });
@@ -109,7 +128,7 @@ private:
                 return record.owner->groups[record.group].values[number];
             };
             columns_.insert(columns_.begin() + static_cast<std::ptrdiff_t>(place + number),
-                            {is_taken ? "label:" + key : key, value_of});
+                            {is_taken ? "label:" + key : key, value_of, how_.symbols ? "" : total_name});
         }
     }
 
@@ -143,8 +162,10 @@ private:
 
     void add_symbol_columns()
     {
-        add("symbol", [](auto& record) { return function_of(record).name; });
-        if (how_.inlines)
+        add("symbol", [](auto& record) {
+            return record.symbol_name.empty() ? function_of(record).name : std::string(record.symbol_name);
+        });
+        if (how_.inlines && !is_by_cost_)
             add("inlined_in", [](auto& record) { return inlined_in(*record.owner, record.function); });
         if (how_.show_address)
             add("vma", [](auto& record) { return format_address(function_of(record).start.value); });
@@ -163,6 +184,7 @@ private:
 
     const profile& sampled_;
     const layout& how_;
+    const bool is_by_cost_;
     std::vector<table_column> columns_;
 };
 
@@ -178,7 +200,8 @@ record_table tabulate(const report& wanted, bool with_times)
         std::vector<table_cell>& cells = table.records.emplace_back();
         cells.reserve(table.columns.size());
         for (const table_column& column : chosen.columns())
-            cells.push_back(column.cell_of(record));
+            cells.push_back(record.is_total && column.cell_of_total ? *column.cell_of_total
+                                                                    : column.cell_of(record));
     }
     return table;
 }

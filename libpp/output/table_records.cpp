@@ -99,9 +99,24 @@ table_records address_records(const profile& sampled, const layout& how)
     return records;
 }
 
-table_records difference_records(const comparison& compared)
+/// Where costs are compared, each event is one class.
+table_records total_records(const profile& sampled, const comparison& compared)
 {
     table_records records;
+    for (size_t klass = 0; klass < compared.total_costs.size(); ++klass)
+        records.push_back({.owner = &sampled,
+                           .klass = klass,
+                           .amount = sampled.totals[klass],
+                           .baseline = compared.baseline.totals[klass],
+                           .significant = compared.total_costs[klass].is_significant(),
+                           .cost = compared.total_costs[klass],
+                           .is_total = true});
+    return records;
+}
+
+table_records difference_records(const profile& sampled, const comparison& compared)
+{
+    table_records records = total_records(sampled, compared);
     for (const difference_row& row : compared.rows) {
         for (size_t klass = 0; klass < row.new_counts.size(); ++klass) {
             table_record record{.owner = row.owner, .group = row.group, .klass = klass};
@@ -110,6 +125,11 @@ table_records difference_records(const comparison& compared)
             record.amount = row.new_counts[klass];
             record.baseline = row.old_counts[klass];
             record.significant = row.significant;
+            record.symbol_name = row.name;
+            if (compared.by_cost) {
+                record.cost = row.costs[klass];
+                record.significant = record.cost.is_significant();
+            }
             records.push_back(record);
         }
     }
@@ -119,7 +139,7 @@ table_records difference_records(const comparison& compared)
 table_records records_without_running_totals(const report& wanted)
 {
     if (wanted.compared)
-        return difference_records(*wanted.compared);
+        return difference_records(wanted.sampled, *wanted.compared);
     if (wanted.how.details)
         return address_records(wanted.sampled, wanted.how);
     if (wanted.how.symbols)

@@ -19,6 +19,9 @@ struct table_record {
     tally inclusive; ///< with --inclusive
     tally baseline;  ///< in a differential profile
     bool significant = false;
+    std::string_view symbol_name; ///< if it is not its function's
+    cost_change cost;             ///< if costs were compared
+    bool is_total = false;        ///< it is then in no group, image or function
 };
 
 /// In the order in which they are shown.

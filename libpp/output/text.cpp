@@ -6,7 +6,9 @@ void write_text(const report& wanted, output& out)
 {
     if (wanted.position == series_position::later)
         out.write("\n");
-    if (wanted.compared)
+    if (wanted.compared && wanted.compared->by_cost)
+        write_cost_text(wanted.sampled, *wanted.compared, wanted.how, out);
+    else if (wanted.compared)
         write_difference_text(wanted.sampled, *wanted.compared, wanted.how, out);
     else if (wanted.how.call_graph)
         write_call_graph_text(wanted.sampled, wanted.how, out);

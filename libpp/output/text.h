@@ -12,5 +12,7 @@ void write_symbol_text(const profile& sampled, const layout& how, output& out);
 void write_call_graph_text(const profile& sampled, const layout& how, output& out);
 void write_difference_text(const profile& sampled, const comparison& compared, const layout& how,
                            output& out);
+/// For --compare=cost, which OProfile did not have.
+void write_cost_text(const profile& sampled, const comparison& compared, const layout& how, output& out);
 
 } // namespace op
