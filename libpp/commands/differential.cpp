@@ -1,32 +1,79 @@
 #include "libpp/commands/differential.h"
 
-#include "libpp/commands/report_source.h"
+#include "libpp/commands/compared_side.h"
+#include "libpp/commands/regressions.h"
+#include "libpp/output/cost_comparison.h"
 #include "libpp/profile/warnings.h"
 #include "libutil++/base/error.h"
 
 namespace op {
 namespace {
 
-/// "parse", "thread=worker" or "parse in thread=worker".
-std::string subject_of(const difference_row& row)
+void prepare_for_comparison(opreport_request& request)
 {
-    const profile& owner = *row.owner;
-    if (!row.symbol)
-        return owner.group_title(row.group);
-    const std::string& name = owner.functions[row.symbol->function].name;
-    return owner.is_grouped() ? strf("{} in {}", name, owner.group_title(row.group)) : name;
+    profile_options& options = request.report.options;
+    options.is_compared = true;
+    options.filter_takes_parts = true;
+    options.wall = wall_use::always; // one side may have only run, or only waited
+    if (request.compares_cost())
+        apply_merge(options, "cpu,tgid,cgroup"); // those differ from run to run
 }
 
-/// A message for each row that --fail-above objects to.
-strings regressions_in(const comparison& compared, std::optional<double> fail_above)
+/// Under one range of time, each side is still the whole of what was run, and a slower job covers more.
+bool select_different_times(const specification& baseline, const specification& other)
 {
-    strings messages;
-    for (const difference_row& row : compared.rows)
-        if (fail_above && row.points > *fail_above)
-            messages.push_back(strf(
-                "regression: {} rose by {:.2f} points, which is more than noise and than --fail-above={}",
-                subject_of(row), row.points, *fail_above));
-    return messages;
+    return baseline.since != other.since || baseline.until != other.until;
+}
+
+comparison costs_of(compared_side& before, compared_side& after, const opreport_request& request)
+{
+    cost_sides sides{before.read_runs(), after.read_runs()};
+    if (request.compares_cost()) {
+        before.check_runs_are_alike();
+        after.check_runs_are_alike();
+    }
+    const bool have_times = !before.sum.data.covered.empty() && !after.sum.data.covered.empty();
+    if (have_times && select_different_times(before.source.spec(), after.source.spec()))
+        scale_to_equal_time(sides);
+    return compare_costs(sides, request.how, request.report.options.demangle);
+}
+
+/// A function that only one build inlines moves its cost into its caller. Debug data shows that, but is slow
+/// to read, so it is read only if some function has changed.
+comparison costs_despite_inlining(compared_side& before, compared_side& after, opreport_request& request)
+{
+    profile_options& options = request.report.options;
+    comparison compared = costs_of(before, after, request);
+    const bool can_look_deeper = request.how.symbols && !options.inlines && !options.filters_symbols();
+    if (!can_look_deeper || std::ranges::none_of(compared.rows, &difference_row::significant))
+        return compared;
+    options.inlines = true;
+    before.read_sum_again();
+    after.read_sum_again();
+    return costs_of(before, after, request);
+}
+
+/// Returns the exit status.
+int write_and_judge(const opreport_request& request, const profile& after, comparison& shown,
+                    const comparison& judged)
+{
+    strings regressions;
+    if (request.fail_above || request.fail_with)
+        regressions = find_regressions(judged, after, request.fail_above.value_or(0));
+    apply_threshold(shown, after, request.how.threshold);
+    if (request.only_significant)
+        std::erase_if(shown.rows, [](const difference_row& row) { return !row.significant; });
+    if (shown.by_cost)
+        std::ranges::for_each(shown.cost_doubts, warn);
+    const report_origin origin = request.origin();
+
+    output out(request.output_file);
+    out.write_then_warn(
+        [&] {
+            request.format().write({after, request.how, origin, &shown}, out);
+        },
+        [&] { std::ranges::for_each(regressions, warn); });
+    return regressions.empty() ? 0 : request.fail_with.value_or(error::failure_status);
 }
 
 } // namespace
@@ -34,31 +81,27 @@ strings regressions_in(const comparison& compared, std::optional<double> fail_ab
 int write_differential_report(opreport_request request, const specification& baseline_spec,
                               const specification& new_spec)
 {
-    request.report.options.is_compared = true;
-    request.report.options.wall = wall_use::always; // one side may have only run, or only waited
-    report_source source(request.report, new_spec);
-    request.search.roots = source.opener().finder().named_roots();
-    report_source baseline_source(request.report, baseline_spec);
-    const profile before = baseline_source.read_some();
-    const profile after = source.read_some();
-    warn_about(before);
-    warn_about(after);
+    prepare_for_comparison(request);
+    compared_side after(request.report, new_spec);
+    request.search.roots = after.source.opener().finder().named_roots();
+    compared_side before(request.report, baseline_spec);
+    before.read_sum();
+    after.read_sum();
+    warn_about(before.sum);
+    warn_about(after.sum);
 
-    comparison compared = compare_profiles(before, after, request.how);
-    compared.old_scale = 1.0 / static_cast<double>(baseline_source.sessions().size());
-    compared.new_scale = 1.0 / static_cast<double>(source.sessions().size());
-    if (request.only_significant)
-        std::erase_if(compared.rows, [](const difference_row& row) { return !row.significant; });
-    const strings regressions = regressions_in(compared, request.fail_above);
-    const report_origin origin = request.origin();
-
-    output out(request.output_file);
-    out.write_then_warn(
-        [&] {
-            request.format().write({after, request.how, origin, &compared}, out);
-        },
-        [&] { std::ranges::for_each(regressions, warn); });
-    return regressions.empty() ? 0 : 1;
+    if (request.compares_cost()) {
+        comparison costs = costs_despite_inlining(before, after, request);
+        return write_and_judge(request, after.sum, costs, costs);
+    }
+    comparison shares = compare_profiles(before.sum, after.sum, request.how, request.report.options.demangle);
+    if (!request.format().needs.costs)
+        return write_and_judge(request, after.sum, shares, shares);
+    // Without --compare=cost the gate is on shares, whatever is shown.
+    comparison costs = costs_of(before, after, request);
+    shares.old_scale = costs.old_scale;
+    shares.new_scale = costs.new_scale;
+    return write_and_judge(request, after.sum, request.compare ? shares : costs, shares);
 }
 
 } // namespace op

@@ -1,5 +1,6 @@
 #include "libpp/commands/opreport_flags.h"
 
+#include "libpp/commands/comparison_flags.h"
 #include "libpp/output/row_order.h"
 #include "libutil++/base/error.h"
 #include "libutil++/base/quantity.h"
@@ -51,10 +52,6 @@ option_table opreport_options(opreport_request& request)
          add_to_list(request.search.base_dirs)},
         {"explain", 0, nullptr, "tell where each image's symbols and lines came from",
          set_flag(request.explain)},
-        {"significant", 0, nullptr, "keep only differences larger than sampling noise",
-         set_flag(request.only_significant)},
-        {"fail-above", 0, "POINTS", "exit with 1 if a share rose significantly by more",
-         [&](const std::string& value) { request.fail_above = parse_percent("--fail-above", value); }},
         {"interval", 0, "PERIOD", "a report for each period, such as 1m",
          [&](const std::string& value) { request.period = parse_period(value); }},
         {"follow", 0, nullptr, "keep printing reports as samples arrive", set_flag(request.follow)},
@@ -62,6 +59,8 @@ option_table opreport_options(opreport_request& request)
          set_flag(request.browse)},
         {"top", 0, nullptr, "the same, live", set_flag(request.top)},
     };
+    for (option& flag : comparison_options(request))
+        table.push_back(std::move(flag));
     for (option& shared : report_options(request.report, "txmieD"))
         table.push_back(std::move(shared));
     return table;

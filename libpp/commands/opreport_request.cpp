@@ -1,5 +1,6 @@
 #include "libpp/commands/opreport_request.h"
 
+#include "libpp/commands/comparison_flags.h"
 #include "libutil++/base/error.h"
 
 #include <sys/ioctl.h>
@@ -53,23 +54,6 @@ void check_format_takes_flags(const opreport_request& request)
                    format.name);
 }
 
-void check_comparison_flags(const opreport_request& request, bool is_differential)
-{
-    const layout& how = request.how;
-    if (!is_differential) {
-        if (request.only_significant || request.fail_above)
-            fail_usage("--significant and --fail-above compare two profiles; write {{ BASELINE }} {{ NEW }}");
-        return;
-    }
-    if (!how.symbols && request.report.options.group_keys.empty())
-        fail_usage("a differential profile needs a list of symbols; add --symbols");
-    const bool is_plain_list =
-        !how.call_graph && !how.details && !how.inclusive && !request.is_series() && !request.explain;
-    if (!is_plain_list || !request.format().takes.comparison)
-        fail_usage("a differential profile is a plain list of symbols, as {}; leave out the other flags",
-                   output_format_titles(&format_takes::comparison));
-}
-
 void check_destination_flags(const opreport_request& request)
 {
     const output_format& format = request.format();
@@ -97,8 +81,9 @@ void derive_needs(opreport_request& request)
     const bool shows_callers = how.call_graph || how.inclusive;
     profile_options& options = request.report.options;
     const bool is_top_of_symbols = request.top && options.group_keys.empty();
-    const bool flags_imply_symbols =
-        how.details || shows_callers || how.inlines || request.explain || is_top_of_symbols;
+    const bool is_cost_of_symbols = request.compares_cost() && options.group_keys.empty();
+    const bool flags_imply_symbols = how.details || shows_callers || how.inlines || request.explain ||
+                                     is_top_of_symbols || is_cost_of_symbols;
     how.symbols = how.symbols || flags_imply_symbols || needs.symbols;
     how.show_address = how.show_address || how.details;
     how.threshold = request.report.threshold;

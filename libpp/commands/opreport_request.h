@@ -5,6 +5,8 @@
 
 namespace op {
 
+enum class compared_figure : u8 { share, cost };
+
 /// opreport's command line.
 struct opreport_request {
     report_request report;
@@ -17,7 +19,9 @@ struct opreport_request {
 
     // For a differential profile.
     bool only_significant = false;
-    std::optional<double> fail_above; ///< in percentage points
+    std::optional<compared_figure> compare;
+    std::optional<double> fail_above; ///< in percentage points, or in percent of the baseline's total cost
+    std::optional<int> fail_with;
 
     // For a series of reports.
     i64 period = 0; ///< --interval, in nanoseconds
@@ -25,6 +29,7 @@ struct opreport_request {
     bool top = false;
 
     const output_format& format() const { return chosen_format ? *chosen_format : output_formats().front(); }
+    bool compares_cost() const { return compare == compared_figure::cost; }
     bool is_series() const { return period != 0 || follow || top; }
     report_origin origin() const;
 };
