@@ -16,13 +16,16 @@ Lists samples by image, symbol, address or stack. It works while the daemon runs
 
 Terms are image names or globs, and the tags archive:, session:, session-exclude:, image:,
 lib-image:, image-exclude:, event:, count:, unit-mask:, cpu:, tgid:, tid: and cgroup:, each with a
-list of values, and label:KEY=GLOB. All must hold. Numbers may be ranges. Several archives or sessions add up. Two
+list of values, since:TIME, until:TIME and label:KEY=GLOB. All must hold. Numbers may be ranges. Several archives or sessions add up. Two
 groups in braces, as in { session:previous } { }, compare the second profile with the first.
 
 label:KEY=GLOB selects by a label, such as thread, process, user, container or a key of *--label*.
 With nothing after the = it selects the samples that lack the label. Commas part alternatives,
-unless the glob holds a further =, and \\, is a comma. A file whose name starts with "label:" is
-still taken as an image.
+unless the glob holds a further =, and \\, is a comma. A file whose name starts with "label:", "since:"
+or "until:" is still taken as an image.
+
+since: and until: take what *--since* and *--until* take, and narrow the range that those give. They
+may stand inside braces, as in { since:25h until:24h } { since:1h }.
 
 An event that was recorded at several periods is one column, and its samples add up by their value;
 count: selects one period. Periods that one recording sampled at the same time stay apart.
@@ -92,12 +95,25 @@ nothing else would remain.
 *--explain*
 	Tell, for each image, where its symbols and lines came from, or what was searched and what to do.
 
+*--compare*=cost|share
+	What a comparison is about. cost gives the total and then each function, before and after, in time
+	or the event's unit, and needs no *-l*. Several sessions on a side are then repeats: they are
+	averaged, and show the run-to-run spread, which is otherwise taken as 1.5%. Sides with different
+	since: or until: terms are scaled to equal time. share is the default, except for HTML. Either way,
+	names such as f.cold and f.isra.0 count for their function.
+
 *--significant*
-	In a comparison, keep only changes larger than sampling noise. Measured time counts as if the
+	In a comparison, keep only changes larger than noise. Measured time counts as if the
 	clock had sampled it, so a single long wait can be significant.
 
-*--fail-above*=POINTS
-	Exit with 1 if a symbol's share rose significantly, and by more than this many percentage points.
+*--fail-above*=N
+	Fail if a symbol's share rose significantly, and by more than N percentage points. With
+	*--compare*=cost, fail if the total, a function or a group rose by more than noise and than N% of
+	the baseline's total.
+
+*--fail-with*=STATUS
+	The exit status for such a regression, from 1 to 255; the default is 1. Errors keep 1, and wrong
+	usage 2. Without *--fail-above*, N is 0.
 
 *--interval*=PERIOD
 	Print a report for each period of the clock, such as 1m.
