@@ -58,22 +58,39 @@ std::string function_resolver::shown_name(const std::string& system_name, op_bfd
         demangle(system_name, options_.demangle, /*with_parameters=*/true, source.mangling_of(system_name)));
 }
 
-/// Applies -i and -e.
-bool function_resolver::passes_symbol_filters(const std::string& name, const strings& aliases,
-                                              mangling scheme) const
+bool function_resolver::is_named_by(const strings& patterns, const std::string& name, const strings& aliases,
+                                    mangling scheme) const
 {
+    if (patterns.empty())
+        return false;
     const std::string origin(options_.filter_takes_parts ? origin_of_part(name) : name);
     strings other_names = aliases;
-    if (options_.filters_symbols() && options_.demangle == demangling::short_names)
+    if (options_.demangle == demangling::short_names)
         other_names.push_back(demangle(name, demangling::short_names, /*with_parameters=*/false, scheme));
     const auto names_it = [&](const std::string& pattern) {
         return names_function(pattern, name, other_names, scheme) ||
                (origin != name && names_function(pattern, origin, {}, scheme));
     };
+    return std::ranges::any_of(patterns, names_it);
+}
+
+/// Applies -i and -e.
+bool function_resolver::passes_symbol_filters(const std::string& name, const strings& aliases,
+                                              mangling scheme) const
+{
     const strings& included = options_.include_symbols;
-    const strings& excluded = options_.exclude_symbols;
-    const bool is_included = included.empty() || std::any_of(included.begin(), included.end(), names_it);
-    return is_included && std::none_of(excluded.begin(), excluded.end(), names_it);
+    const bool is_included = included.empty() || is_named_by(included, name, aliases, scheme);
+    return is_included && !is_named_by(options_.exclude_symbols, name, aliases, scheme);
+}
+
+/// Applies -i and -e to a function that is inlined into `host`.
+bool function_resolver::selects_inlined(const std::string& name, const function& host) const
+{
+    const mangling scheme = host.source->mangling_of(name);
+    if (!options_.filter_takes_inlined)
+        return passes_symbol_filters(name, {}, scheme);
+    const bool is_included = host.selected || is_named_by(options_.include_symbols, name, {}, scheme);
+    return is_included && !is_named_by(options_.exclude_symbols, name, {}, scheme);
 }
 
 u32 function_resolver::source_of(u32 binary_number, const source_frame& level)
@@ -196,7 +213,7 @@ u32 function_resolver::inlined_function(u32 outer, const source_frame& level)
         made.declared = level.where;
         made.declared_in = source_of(made.binary, level);
         made.twins.clear();
-        made.selected = passes_symbol_filters(name, {}, made.source->mangling_of(name));
+        made.selected = selects_inlined(name, profile_.functions[outer]);
         profile_.functions.push_back(std::move(made));
     }
     keep_lowest_line(profile_.functions[entry->second].declared, level.where);

@@ -38,6 +38,9 @@ private:
     void look_up_first_line(function& described, op_bfd& source, const symbol& found);
     function unnamed_code(u32 binary_number, u32 image_number);
     std::string shown_name(const std::string& system_name, op_bfd& source) const;
+    bool is_named_by(const strings& patterns, const std::string& name, const strings& aliases,
+                     mangling scheme) const;
+    bool selects_inlined(const std::string& name, const function& host) const;
     bool passes_symbol_filters(const std::string& name, const strings& aliases = {},
                                mangling scheme = mangling::evident) const;
 

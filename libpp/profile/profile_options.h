@@ -45,8 +45,9 @@ struct profile_options {
     bool stacks = false;
     bool all_labels = false; ///< the output shows every label, and not only those of --by
 
-    bool filter_keeps_stacks = false; ///< -i and -e then only mark functions
-    bool filter_takes_parts = false;  ///< -i and -e then also name a function's cold parts and clones
+    bool filter_keeps_stacks = false;  ///< -i and -e then only mark functions
+    bool filter_takes_parts = false;   ///< -i and -e then also name a function's cold parts and clones
+    bool filter_takes_inlined = false; ///< -i and -e then also name what is inlined into a function
 
     bool filters_symbols() const { return !include_symbols.empty() || !exclude_symbols.empty(); }
     /// A plain list of symbols does not care where in a function its samples fell.
