@@ -27,7 +27,7 @@ void warn_about_report(const profile& sampled, const opreport_request& request)
     warn_about(sampled);
     if (how.debug_info || how.inlines)
         warn_about_lines(sampled);
-    if (how.call_graph || how.inclusive)
+    if (how.call_graph || how.inclusive || request.warnings)
         warn_if_stackless(sampled);
     // Idle time is kernel code too, and would be all that the note is about.
     if (how.symbols && !request.explain && !request.report.options.include_idle)
@@ -50,7 +50,14 @@ void write_single_report(const opreport_request& request, report_source& source)
             request.format().write(
                 {.sampled = sampled, .how = request.how, .origin = origin, .timeline = timeline}, out);
     };
-    out.write_then_warn(write, [&] { warn_about_report(sampled, request); });
+    const auto give_warnings = [&] { warn_about_report(sampled, request); };
+    if (request.warnings) {
+        give_warnings();
+        write();
+        out.flush();
+    } else {
+        out.write_then_warn(write, give_warnings);
+    }
 }
 
 } // namespace
@@ -60,6 +67,9 @@ int run_opreport(opreport_request request)
     derive_needs(request);
     parsed_specification spec = parse_specification(request.report.terms);
     check_flags(request, spec.baseline.has_value());
+    std::optional<warning_log> warnings;
+    if (request.format().needs.warnings)
+        request.warnings = &warnings.emplace();
     warn_about_extension(request);
 
     const bool shows_stacks =

@@ -52,6 +52,11 @@ void check_format_takes_flags(const opreport_request& request)
     if ((how.accumulated || how.global_percent) && !format.takes.totals)
         fail_usage("--format={} cannot be combined with --accumulated or --global-percent; leave those out",
                    format.name);
+    const bool lays_out_rows = how.details || how.show_address || !how.sort.empty() || how.reverse;
+    if (lays_out_rows && !format.takes.row_layout)
+        fail_usage("--format={} shows no addresses and sorts by itself; leave out --details, --show-address, "
+                   "--sort and --reverse-sort",
+                   format.name);
 }
 
 void check_destination_flags(const opreport_request& request)
@@ -71,7 +76,8 @@ void check_destination_flags(const opreport_request& request)
 
 report_origin opreport_request::origin() const
 {
-    return {report.command_line, report.terms, report.image_path, report.options, search};
+    return {report.command_line, report.terms, report.image_path, report.options, search,
+            only_significant,    warnings};
 }
 
 void derive_needs(opreport_request& request)
@@ -100,6 +106,7 @@ void derive_needs(opreport_request& request)
     options.wall = needs.wall;
     if (needs.short_names && !request.report.has_chosen_demangling)
         options.demangle = demangling::short_names;
+    options.filter_takes_inlined = needs.filter_takes_inlined && !how.inlines;
     options.filter_keeps_stacks = shows_callers;
 }
 

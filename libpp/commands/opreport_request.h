@@ -14,6 +14,7 @@ struct opreport_request {
     const output_format* chosen_format = nullptr; ///< null without --format
     std::string output_file;                      ///< empty for stdout
     source_search search;                         ///< for the HTML report
+    const warning_log* warnings = nullptr;        ///< likewise
     bool explain = false;
     bool browse = false;
 

@@ -18,6 +18,9 @@ struct format_needs {
     bool code_of_details = false; ///< with --details, each function's machine code
     bool costs = false;           ///< a comparison is by cost, unless --compare=share is given
     bool short_names = false;     ///< -D short is the default
+    /// -i and -e also apply to what is inlined into a function, unless --inline is given.
+    bool filter_takes_inlined = false;
+    bool warnings = false; ///< `report_origin::warnings`, with all of them given before the writer runs
     wall_use wall = wall_use::never;
 };
 
@@ -25,6 +28,7 @@ struct format_needs {
 struct format_takes {
     bool call_graph = false; ///< --callgraph
     bool totals = false;     ///< --accumulated and --global-percent
+    bool row_layout = true;  ///< --details, --show-address, --sort and --reverse-sort
     bool comparison = false; ///< { BASELINE } { NEW }
     bool series = false;     ///< --interval and --follow
     bool top = false;        ///< --top

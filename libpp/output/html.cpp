@@ -1,10 +1,8 @@
 // The HTML report: one page that holds its style, its script, and the profile as JSON.
-#include "libpp/output/header.h"
+#include "libpp/output/html_heading.h"
+#include "libpp/output/html_samples.h"
 #include "libpp/output/html_sources.h"
-#include "libpp/output/html_stacks.h"
-#include "libpp/output/report.h"
-#include "libpp/select/times.h"
-#include "libutil++/os/process.h"
+#include "libutil++/base/error.h"
 
 namespace op {
 namespace {
@@ -22,33 +20,29 @@ const char* const page_script =
 #include "report_js.inc"
     ;
 
-/// What report.js reads.
+/// What html/data.js describes.
 json page_data(const report& wanted)
 {
-    const profile& sampled = wanted.sampled;
-    const profile* baseline = wanted.compared ? &wanted.compared->baseline : nullptr;
-    json page = {{"header", header_lines(sampled)},
-                 {"host", printable(distinct_cpus(sampled).at(0)->host)},
-                 {"slots", json::array()}};
-    page["unit"] = page_unit_of(sampled.events[0]);
-    for (const time_span& slot : wanted.timeline)
-        page["slots"].push_back(
-            {format_time(slot.start), format_time(slot.end), slot.length() / millisecond});
+    std::vector<const profile*> sides{&wanted.sampled};
+    if (wanted.compared)
+        sides.push_back(&wanted.compared->baseline);
+    const bool is_flat = std::ranges::any_of(
+        sides, [](const profile* side) { return side->data.samples.stack_counts.empty(); });
 
-    html_stacks stacks(sampled, baseline);
-    const std::vector<u32> frames = stacks.add_frames(sampled);
-    page["samples"] = stacks.add_samples(sampled, frames);
-    page["sources"] = html_source_excerpts(sampled, frames, wanted.origin.search);
-    const bool has_waits = sampled.waits.total != 0 || (baseline && baseline->waits.total != 0);
-    if (has_waits)
-        page["own"] = stacks.add_own_samples(sampled, frames);
-    if (baseline) {
-        const std::vector<u32> baseline_frames = stacks.add_frames(*baseline);
-        page["baseline"] = stacks.add_samples(*baseline, baseline_frames);
-        if (has_waits)
-            page["baselineOwn"] = stacks.add_own_samples(*baseline, baseline_frames);
-    }
-    stacks.describe(page);
+    html_functions functions(sides, wanted.how.long_names);
+    const html_stacks stacks(sides, functions, is_flat && wanted.compared);
+    if (stacks.shortened_percent > 0)
+        warn(strf(
+            "the page has room for {} frames, so the rarest stacks, with {:.1f}% of the samples, lack some "
+            "callers, whose totals are too low; narrow the report with --since, a label or an image's name",
+            html_stacks::usual_node_limit, stacks.shortened_percent));
+
+    json page = {{"threshold", wanted.how.threshold}, {"onlySignificant", wanted.origin.only_significant}};
+    describe_subject(page, wanted);
+    functions.describe(page);
+    describe_frames(page, sides, stacks, wanted.origin.search);
+    describe_samples(page, sides, stacks);
+    page["warnings"] = wanted.origin.warnings ? wanted.origin.warnings->texts() : strings();
     return page;
 }
 

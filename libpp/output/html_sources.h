@@ -1,15 +1,13 @@
 #pragma once
 
+#include "libpp/output/html_stacks.h"
 #include "libpp/sources/source_files.h"
-
-#include <nlohmann/json.hpp>
 
 namespace op {
 
-/// The HTML report's source excerpts: for the frame of each hot function, the sampled lines of each file,
-/// with a few lines around them. `frames` has each function's frame. Warns of sources that may be the wrong
-/// version.
-nlohmann::json html_source_excerpts(const profile& sampled, const std::vector<u32>& frames,
-                                    const source_search& search);
+/// Sets the page's "frames" and "files", as html/data.js describes them. A file has the lines that are in
+/// stacks, and those around them. Warns of the first side's sources that may be the wrong version.
+void describe_frames(nlohmann::json& page, const std::vector<const profile*>& sides,
+                     const html_stacks& stacks, const source_search& search);
 
 } // namespace op

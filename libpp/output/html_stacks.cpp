@@ -1,193 +1,170 @@
 #include "libpp/output/html_stacks.h"
 
-#include "libpp/output/function_stacks.h"
-#include "libpp/profile/events.h"
-
-#include <tsl/robin_map.h>
-
 namespace op {
 namespace {
 
-/// report.css has a colour for each of these.
-const char* colour_class_of(image_kind kind)
-{
-    switch (kind) {
-    case image_kind::kernel:
-        return "kernel";
-    case image_kind::module:
-        return "module";
-    case image_kind::bpf:
-    case image_kind::anonymous:
-        return "jit";
-    case image_kind::unknown:
-    case image_kind::truncated:
-        return "other";
-    default:
-        return "user";
-    }
-}
-
-/// The page adds up the events of one name. Those that differ in their period must stay apart, since they may
-/// cover the same time, and their counts stand for different amounts.
-strings page_event_names(const profile& side)
-{
-    strings names;
-    for (const report_event& one : side.events) {
-        const event& counted = one.summary;
-        const bool has_other_periods = std::ranges::any_of(side.events, [&](const report_event& other) {
-            return other.summary.name == counted.name && other.summary.count != counted.count;
-        });
-        names.push_back(
-            printable(has_other_periods ? strf("{}:{}", counted.name, counted.count) : counted.name));
-    }
-    return names;
-}
-
-/// Copies a profile's stacks into the page's tree. A prefix that was copied before is not walked again.
+/// Copies one side's stacks into the page's tree.
 class stack_copier {
 public:
-    stack_copier(const profile& side, const std::vector<u32>& frames, prefix_tree& target)
-        : source_(side), frames_(frames), target_(target)
+    stack_copier(const profile& sampled, u32 side, html_functions& functions, html_stacks& target)
+        : sampled_(sampled), side_(side), functions_(functions), target_(target),
+          site_frames_(sampled.sites.size())
     {
     }
 
-    /// Copies the stack that ends at a node of `profile::stacks` to below `root`, and returns its leaf.
-    u32 copy_below(u32 root, u32 stack_node)
+    html_sample copy_counted_site(const stack_row& row)
     {
-        const auto key_of = [root](u32 node) { return u64{root} << 32 | node; };
-        u32 node = source_.nodes[stack_node];
-        while (node != 0 && !copies_.contains(key_of(node))) {
-            uncopied_.push_back(node);
-            node = source_.tree[node].parent;
+        const u32 node = descend(root_of(row), row.site);
+        return {node, node, side_, &row};
+    }
+
+    html_sample copy_whole(const stack_row& row)
+    {
+        u32 node = root_of(row);
+        u32 counted_node = no_index;
+        for (const u32 site_number : sites_of(row)) {
+            node = descend(node, site_number);
+            if (site_number == row.site)
+                counted_node = node;
         }
-        u32 copy = node == 0 ? root : copies_.at(key_of(node));
-        while (!uncopied_.empty()) {
-            node = uncopied_.back();
-            uncopied_.pop_back();
-            copy = target_.child(copy, frames_[source_.tree[node].label]);
-            copies_[key_of(node)] = copy;
-        }
-        return copy;
+        return {node, counted_node == no_index ? node : counted_node, side_, &row};
+    }
+
+    /// Nothing unless the tree has the whole stack already.
+    std::optional<html_sample> find_whole(const stack_row& row)
+    {
+        return known_part_of(row).second ? std::optional(copy_whole(row)) : std::nullopt;
+    }
+
+    html_sample copy_shortened(const stack_row& row)
+    {
+        const u32 gap = heading_below(known_part_of(row).first, "[frames left out]");
+        const u32 node = descend(gap, row.site);
+        return {node, node, side_, &row};
     }
 
 private:
-    const function_stacks source_;
-    const std::vector<u32>& frames_;
-    prefix_tree& target_;
-    tsl::robin_map<u64, u32, number_hash> copies_; ///< by root, and node of `source_`
-    std::vector<u32> uncopied_;                    ///< innermost first
+    /// Outermost first.
+    const std::vector<u32>& sites_of(const stack_row& row)
+    {
+        path_.clear();
+        for (u32 node = row.node; node != 0; node = sampled_.stacks[node].parent)
+            path_.push_back(sampled_.stacks[node].label);
+        std::ranges::reverse(path_);
+        return path_;
+    }
+
+    /// Outermost first.
+    const std::vector<u32>& frames_at(u32 site_number)
+    {
+        std::vector<u32>& numbers = site_frames_[site_number];
+        const std::vector<site_frame>& levels = sampled_.sites[site_number].frames;
+        if (numbers.empty())
+            for (auto level = levels.rbegin(); level != levels.rend(); ++level)
+                numbers.push_back(target_.frames.add({functions_.number_of(side_, level->function),
+                                                      level->source == no_index ? 0 : side_, level->source,
+                                                      level->where.line, level != levels.rbegin()}));
+        return numbers;
+    }
+
+    u32 descend(u32 node, u32 site_number)
+    {
+        for (const u32 frame_number : frames_at(site_number))
+            node = target_.tree.child(node, frame_number);
+        return node;
+    }
+
+    /// The node of the longest start of a stack that the tree has, and whether that is all of it.
+    std::pair<u32, bool> known_part_of(const stack_row& row)
+    {
+        u32 known = root_of(row);
+        for (const u32 site_number : sites_of(row)) {
+            u32 node = known;
+            for (const u32 frame_number : frames_at(site_number)) {
+                node = target_.tree.find(node, frame_number);
+                if (node == 0)
+                    return {known, false};
+            }
+            known = node;
+        }
+        return {known, true};
+    }
+
+    u32 heading_below(u32 parent, const std::string& name)
+    {
+        return target_.tree.child(parent, target_.frames.add({functions_.add_heading(name)}));
+    }
+
+    /// The node below which a stack's frames hang: its process, below the labels of --by.
+    u32 root_of(const stack_row& row)
+    {
+        const auto [known, is_new] = roots_.try_emplace({row.context, row.app});
+        u32& root = known->second;
+        if (is_new) {
+            for (const std::string& value : sampled_.group_names(sampled_.context_groups[row.context]))
+                root = heading_below(root, value);
+            root = heading_below(root, functions_.process_name(sampled_, row));
+        }
+        return root;
+    }
+
+    const profile& sampled_;
+    u32 side_;
+    html_functions& functions_;
+    html_stacks& target_;
+    std::vector<std::vector<u32>> site_frames_;
+    std::map<std::pair<u32, u32>, u32> roots_; ///< by context and application
+    std::vector<u32> path_;
 };
 
-constexpr unsigned page_slot_bits = 16;
+struct weighed_row {
+    double percent; ///< of its event
+    u32 side;
+    const stack_row* row;
+};
 
-nlohmann::json as_runs_of_four(const count_table& sums)
+std::vector<weighed_row> rows_by_weight(const std::vector<const profile*>& sides)
 {
-    constexpr u64 slot_mask = (u64{1} << page_slot_bits) - 1;
-    nlohmann::json samples = nlohmann::json::array();
-    for (const count_table::entry& sum : sums.entries()) {
-        samples.push_back(sum.place >> page_slot_bits);
-        samples.push_back(sum.context);
-        samples.push_back(sum.place & slot_mask);
-        samples.push_back(sum.amount.value);
+    std::vector<weighed_row> rows;
+    for (u32 side = 0; side < sides.size(); ++side) {
+        const profile& sampled = *sides[side];
+        std::vector<tally> totals(sampled.events.size());
+        for (size_t klass = 0; klass < sampled.classes.size(); ++klass)
+            totals[sampled.classes[klass].event] += sampled.totals[klass];
+        for (const stack_row& row : sampled.stack_rows)
+            rows.push_back({percent_of(row.amount, totals[sampled.classes[row.klass].event]), side, &row});
     }
-    return samples;
+    std::ranges::stable_sort(rows, std::greater(), &weighed_row::percent);
+    return rows;
 }
 
 } // namespace
 
-const char* page_unit_of(const report_event& counted)
+html_stacks::html_stacks(const std::vector<const profile*>& sides, html_functions& functions, bool is_flat,
+                         u32 node_limit)
 {
-    return counted.summary.weighted || counted.shows_value ? name_of(counted.summary.unit) : "samples";
-}
+    frames.add({functions.add_heading("all")}); // the root's label
+    std::vector<stack_copier> copiers;
+    for (u32 side = 0; side < sides.size(); ++side)
+        copiers.emplace_back(*sides[side], side, functions, *this);
 
-html_stacks::html_stacks(const profile& sampled, const profile* baseline)
-{
-    if (baseline)
-        pairing_.emplace(*baseline, sampled);
-}
-
-std::vector<u32> html_stacks::add_frames(const profile& side)
-{
-    std::vector<u32> numbers;
-    std::map<std::pair<u32, std::string>, u32> namesakes; // by binary and name
-    for (u32 number = 0; number < side.functions.size(); ++number) {
-        const function& subject = side.functions[number];
-        const binary& holder = side.binary_of(number);
-        page_frame made{side.frame_name(number), holder.name, colour_class_of(holder.kind)};
-        if (pairing_) {
-            made.name = pairing_->of_function(made.name);
-            made.image = (*pairing_)(holder.path);
-        } else if (subject.inlined_into == no_index) {
-            made.namesakes_before = namesakes[{subject.binary, subject.name}]++;
+    double all = 0;
+    double shortened = 0;
+    for (const auto& [percent, side, row] : rows_by_weight(sides)) {
+        stack_copier& copier = copiers[side];
+        all += percent;
+        if (is_flat) {
+            samples.push_back(copier.copy_counted_site(*row));
+        } else if (tree.size() < node_limit) {
+            samples.push_back(copier.copy_whole(*row));
+        } else if (const std::optional<html_sample> known = copier.find_whole(*row)) {
+            samples.push_back(*known);
+        } else {
+            samples.push_back(copier.copy_shortened(*row));
+            shortened += percent;
         }
-        numbers.push_back(frames_.add(made));
     }
-    return numbers;
-}
-
-u32 html_stacks::root_of(const profile& side, const stack_row& row)
-{
-    u32 parent = 0;
-    for (const std::string& value : side.group_names(side.context_groups[row.context]))
-        parent = tree_.child(parent, frames_.add({value, "", "process"}));
-    const std::string_view executable = side.data.samples.contexts[row.context].app();
-    const bool is_paired = pairing_ && !executable.empty();
-    const std::string name = is_paired ? (*pairing_)(printable(executable)) : side.process_name(row);
-    return tree_.child(parent, frames_.add({name, "", "process"}));
-}
-
-void html_stacks::add_row(count_table& sums, const profile& side, const strings& event_names,
-                          const stack_row& row, u32 subject)
-{
-    // The page adds wall up itself, so that it can tell the two parts by their colours.
-    const report_event& counted = side.report_event_of(row.klass);
-    const char* part_of_wall = side.is_waiting(row.context) ? "waiting" : "running";
-    const u32 event_number =
-        events_.add(counted.is_wall ? part_of_wall : event_names[side.classes[row.klass].event]);
-    if (event_number == units_.size()) {
-        units_.emplace_back(page_unit_of(counted));
-        shows_values_ = shows_values_ || counted.shows_value;
-        if (counted.is_wall)
-            wall_parts_[part_of_wall] = event_number;
-    }
-    const u32 slot = side.data.samples.contexts[row.context].slot;
-    sums.add(event_number, u64{subject} << page_slot_bits | slot,
-             {row.amount.count, weight_of(counted, row.amount)});
-}
-
-nlohmann::json html_stacks::add_samples(const profile& side, const std::vector<u32>& frames)
-{
-    const strings event_names = page_event_names(side);
-    stack_copier copier(side, frames, tree_);
-    count_table sums;
-    for (const stack_row& row : side.stack_rows)
-        add_row(sums, side, event_names, row, copier.copy_below(root_of(side, row), row.node));
-    return as_runs_of_four(sums);
-}
-
-nlohmann::json html_stacks::add_own_samples(const profile& side, const std::vector<u32>& frames)
-{
-    const strings event_names = page_event_names(side);
-    count_table sums;
-    for (const stack_row& row : side.stack_rows)
-        add_row(sums, side, event_names, row, frames[side.sites[row.site].frames[0].function]);
-    return as_runs_of_four(sums);
-}
-
-void html_stacks::describe(nlohmann::json& page) const
-{
-    page["frames"] = nlohmann::json::array();
-    for (const page_frame& one : frames_)
-        page["frames"].push_back({one.name, one.image, one.colour_class});
-    for (u32 node = 0; node < tree_.size(); ++node) {
-        page["parents"].push_back(node - tree_[node].parent); // a distance has fewer digits
-        page["labels"].push_back(tree_[node].label);
-    }
-    page["events"] = events_.values();
-    if (shows_values_)
-        page["units"] = units_;
-    if (!wall_parts_.empty())
-        page["wall"] = wall_parts_;
+    shortened_percent = all > 0 ? 100 * shortened / all : 0;
 }
 
 } // namespace op

@@ -1,54 +1,43 @@
 #pragma once
 
-#include "libpp/output/name_pairing.h"
-
-#include <nlohmann/json.hpp>
+#include "libpp/output/html_functions.h"
 
 namespace op {
 
-/// What the page calls an event's weights: "samples", "ns", "bytes" or "events".
-const char* page_unit_of(const report_event& counted);
+/// A function and a line in it, as a level of a stack.
+struct html_frame {
+    u32 function = 0;      ///< in html_functions
+    u32 side = 0;          ///< whose `source` it is
+    u32 source = no_index; ///< in `profile::source_files`
+    u32 line = 0;
+    bool is_inlined = false;
 
-/// The stack tree of the HTML report, in the form that html/report.js describes. Frames are told apart by
-/// name and image, so that the two sides of a differential profile share one tree.
-class html_stacks {
-public:
-    /// `baseline` is null unless the report is differential.
-    html_stacks(const profile& sampled, const profile* baseline);
+    auto operator<=>(const html_frame&) const = default;
+};
 
-    /// Adds a frame for each of a profile's functions, and returns their numbers.
-    std::vector<u32> add_frames(const profile& side);
-    /// Adds a profile's stacks; `frames` is from add_frames(). Returns its samples as one flat array, with
-    /// four numbers for each: node, event, time slot and weight.
-    nlohmann::json add_samples(const profile& side, const std::vector<u32>& frames);
-    /// The same runs of four numbers, with the frame that the samples are counted at in place of the node.
-    nlohmann::json add_own_samples(const profile& side, const std::vector<u32>& frames);
-    /// Sets the page's "frames", "parents", "labels" and "events", and where they apply "units" and "wall".
-    void describe(nlohmann::json& page) const;
+/// A stack row of one side, in the page's tree.
+struct html_sample {
+    u32 node;
+    u32 counted_node; ///< the node or an ancestor: the frame whose own cost it is
+    u32 side;
+    const stack_row* row;
+};
 
-private:
-    struct page_frame {
-        std::string name;
-        std::string image;
-        std::string colour_class;
-        u32 namesakes_before = 0; ///< keeps static functions of one name apart
+/// The stacks of the HTML report, with a level for each inlined call. Both sides of a comparison share the
+/// tree. Its labels are numbers in `frames`.
+struct html_stacks {
+    /// Keeps a page small enough to open.
+    static constexpr u32 usual_node_limit = 2'000'000;
 
-        auto operator<=>(const page_frame&) const = default;
-    };
+    /// With `is_flat`, callers are left out. Once the tree has `node_limit` nodes, the lighter stacks that
+    /// remain lose the frames between their known callers and their innermost function.
+    html_stacks(const std::vector<const profile*>& sides, html_functions& functions, bool is_flat,
+                u32 node_limit = usual_node_limit);
 
-    /// Adds to `sums` under the page's event, and under `subject` and the time slot.
-    void add_row(count_table& sums, const profile& side, const strings& event_names, const stack_row& row,
-                 u32 subject);
-    /// The node below which a stack's frames hang: its process, below the labels of --by.
-    u32 root_of(const profile& side, const stack_row& row);
-
-    std::optional<name_pairing> pairing_;
-    interner<page_frame> frames_;
-    interner<std::string> events_;
-    strings units_; ///< for each of `events_`
-    bool shows_values_ = false;
-    std::map<std::string, u32> wall_parts_; ///< numbers in `events_`
-    prefix_tree tree_;                      ///< its labels are numbers in `frames_`
+    interner<html_frame> frames;
+    prefix_tree tree;
+    std::vector<html_sample> samples;
+    double shortened_percent = 0; ///< the share of the samples whose stacks lost frames
 };
 
 } // namespace op

@@ -2,6 +2,7 @@
 
 #include "libpp/output/difference.h"
 #include "libpp/output/layout.h"
+#include "libpp/output/warning_log.h"
 #include "libpp/sources/source_files.h"
 #include "libutil++/os/output.h"
 
@@ -14,6 +15,8 @@ struct report_origin {
     strings image_path;
     profile_options options;
     source_search search;
+    bool only_significant = false;         ///< --significant
+    const warning_log* warnings = nullptr; ///< if the format needs them
 };
 
 /// --interval and --follow write a series of reports to one output.

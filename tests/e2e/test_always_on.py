@@ -203,7 +203,7 @@ def test_significant_differences(live):
     compare = ["opreport", "-l", "-x", "--significant", "--fail-above=5", "{", "archive:a", "}"]
     assert "half" not in run(*compare, "{", "archive:b", "}").stdout
     assert "half rose by 1" in run(*compare, "{", "archive:c", "}", status=1).stderr
-    assert '"baseline":[' in run("opreport", "--format=html", "{", "archive:a", "}", "{", "archive:c", "}").stdout
+    assert '"terms":"archive:a"' in run("opreport", "--format=html", "{", "archive:a", "}", "{", "archive:c", "}").stdout
 
 
 def test_a_stored_session_and_settings_of_format_1():

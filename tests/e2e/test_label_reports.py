@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 from golden.decode import gmon_lines
 from support import TOP, build, counts, parse_csv, refused, rows, run, stacks
-from test_stacks import in_chromium
 
 FIXTURES = TOP / "tests/fixtures/format-1"
 # In the stored session "threads", as its columns give them.
@@ -191,13 +190,6 @@ def test_columns_line_up_after_names_outside_ascii(live):
     title, *table = lines[-3:]
     assert [line.split()[-2:] for line in table] == [["plain", "app"], ["größe", "app"]]
     assert {line.rindex("app") for line in table} == {title.index("process")}
-
-
-def test_the_flame_graph_has_a_root_for_each_value():
-    use_stored("threads")
-    run("opreport", "--format=html", "--by=tid", "-o", "report.html")
-    roots = in_chromium("report.html", "result = childrenOf(root).map((box) => [nameOf(box.label), box.count]);")
-    assert dict(roots) == SAMPLES_BY_TID
 
 
 def test_a_series_has_the_same_columns_when_its_first_period_shows_no_row():

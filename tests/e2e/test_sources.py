@@ -1,11 +1,11 @@
 """Samples stand on the file that was compiled, or the tools say that they guessed."""
-import json
 import os
 import re
 import shutil
 from pathlib import Path
 
 import pytest
+from browser.page_data import data_of, frames_of
 from support import WORKLOADS, build, counts, own_programs, profile, rows, run, sh
 
 pytestmark = pytest.mark.usefixtures("live")
@@ -29,9 +29,12 @@ def remarks_on(listing, least=20):
 
 
 def html_excerpts(*words):
-    page = run("opreport", "--format=html", *words).stdout
-    data = json.JSONDecoder().raw_decode(page, re.search(r'\{"(baseline|events)":', page).start())[0]
-    return {data["frames"][int(frame)][0]: files for frame, files in data["sources"].items()}
+    """For each function in the page, its sampled lines: their numbers, their text, and the note on their file."""
+    excerpts = {}
+    for frame in frames_of(data_of(run("opreport", "--format=html", *words).stdout)):
+        if frame.file:
+            excerpts.setdefault(frame.function, []).append((frame.line, frame.file["lines"].get(str(frame.line)), frame.file["note"]))
+    return excerpts
 
 
 def assert_hot_line_everywhere(*words):
@@ -175,7 +178,7 @@ def test_a_checksum_forgives_line_ends_and_times_but_no_edit(built, now):
     write("w.c", DECOY)
     assert "its checksum differs" in run("opannotate", "-s", "-i", "hot").stderr
     assert "its checksum differs" in run("opannotate", "-a", "-s", "-i", "hot").stderr
-    assert "has changed" in html_excerpts()["hot"][0]["path"]
+    assert "has changed" in str(html_excerpts()["hot"])
 
 
 @pytest.mark.parametrize("compiler", ["gcc -g", HAS_CHECKSUMS])
@@ -211,7 +214,7 @@ def test_line_zero_counts_under_its_function():
     assert file_totals + without_lines == counts("-x", own_programs()).total() and without_lines < 3
     assert "/* line 0: " in run("opannotate", "-a", "-s", "-x").stdout
     assert re.search(rf"line 0: +{expected} samples", run("opreport", "--explain", "-x").stdout)
-    assert "line 0: " in str(html_excerpts("-x"))
+    assert any(line == 0 for lines in html_excerpts("-x").values() for line, _, _ in lines)
 
 
 COLD = """KEEP __attribute__((cold)) void rare(void) { __asm__ volatile(""); }

@@ -1,11 +1,10 @@
 """Whole stacks, and the reports made of them."""
-import json
 import re
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import BIN, CLOCK, ROOM_FOR_STACKS, assert_known_chains, build, counts, most_of, own_programs, profile, rows, run, shares, stacks
+from support import assert_known_chains, build, counts, most_of, own_programs, profile, rows, run, stacks
 
 pytestmark = pytest.mark.usefixtures("live")
 
@@ -89,59 +88,6 @@ def test_pprof_reads_it():
     raw = run(*pprof, "-raw", "out.pb.gz").stdout
     assert re.search(r"Build ID: (\w+)", run("readelf", "-n", "app").stdout)[1] in raw
     assert all(word in raw for word in ("application:[app]", "event:[cpu-clock]", "host:[", "chain.c:"))
-
-
-def in_chromium(page, script):
-    """Runs the script in the page, and returns what it puts in `result`."""
-    probe = f"<script>let result; try {{ {script} }} catch (e) {{ result = String(e); }} document.title = JSON.stringify(result);</script>"
-    Path("probe.html").write_text(Path(page).read_text().replace("</body>", probe))
-    dom = run("chromium", "--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--disable-component-update",
-              "--no-first-run", "--window-size=1200,900", "--user-data-dir=chromium", "--dump-dom", f"file://{Path('probe.html').absolute()}").stdout
-    return json.loads(re.search(r"<title>(.*?)</title>", dom)[1].replace("&lt;", "<").replace("&gt;", ">"))
-
-
-def test_the_html_report():
-    evil = "</script><script>hacked=1</script>"
-    build("chain.c")
-    run("objcopy", "--redefine-sym", f"leaf={evil.replace('=', '++//')}", "app")
-    evil = evil.replace("=", "++//")
-    # It records into memory, since an interval does not end while the one before waits for a slow disk.
-    operf = f"{BIN}/operf -g {ROOM_FOR_STACKS} -e {CLOCK} --flush-interval=0.1 -d memory/session"
-    run("unshare", "-m", "sh", "-ec", f"mkdir memory; mount -t tmpfs none memory; {operf} ./app 0.3; cp -r memory/session oprofile_data")
-    run("opreport", "--format=html", "-o", "report.html")
-    result = in_chromium("report.html", """
-        const top = () => [...$("table").tBodies[0].rows[0].cells].map((cell) => cell.textContent);
-        const click = (x, y) => { const r = $("flame").getBoundingClientRect(); $("flame").dispatchEvent(new MouseEvent("click", {clientX: r.x + x, clientY: r.y + y})); };
-        result = {scripts: document.scripts.length, top: top(), source: $("source").textContent, all: root.count};
-        $("search").value = "sorter"; search(); result.matched = $("matched").textContent;
-        $("search").value = ""; search();
-        $("inverted").click(); click(300, 25); result.zoomed = data.frames[zoomed.label][0];
-        $("table").tHead.rows[0].cells[2].click(); result.byTotal = top()[2];
-        const r = $("timeline").getBoundingClientRect();
-        for (const [kind, x] of [["pointerdown", 1], ["pointerup", r.width / 4]]) $("timeline").dispatchEvent(new PointerEvent(kind, {clientX: r.x + x, clientY: r.y + 5}));
-        result.early = [root.count, ...["sorter", "never_returns"].map((name) => functions.some((row) => data.frames[row.id][0] === name))];""")
-    assert result["scripts"] == 3 and result["top"][::4] == [str(counts()[evil]), evil] and "BURN(seconds / 3)" in result["source"]
-    assert result["all"] == counts().total() and result["zoomed"] == evil and float(result["byTotal"][:-1]) > 80
-    assert float(result["matched"].split("%")[0]) == pytest.approx(37.5, abs=4)
-    early_samples, has_first_phase, has_last_phase = result["early"]
-    assert 0 < early_samples < result["all"] and has_first_phase and not has_last_phase
-
-
-def test_the_differential_flame_graph():
-    app = build("split.c")
-    profile("-g", app, 0.4)
-    profile("-g", app, 0.4, 150)
-    run("opreport", "--format=html", "-o", "report.html", "{", "session:previous", "}", "{", "}")
-    result = in_chromium("report.html", """
-        result = {};
-        for (const row of $("table").tBodies[0].rows) {
-          const name = row.cells[5].textContent, at = boxes.find((b) => b.box !== root && data.frames[b.box.label][0] === name);
-          if (at) result[name] = [+row.cells[3].textContent, ...$("flame").getContext("2d").getImageData(at.x + at.width - 4, at.depth * ROW + 1, 1, 1).data];
-        }""")
-    before, after = shares("session:previous"), shares()
-    for name in ("half", "three_tenths", "fifth"):
-        change, red, _, blue, _ = result[name]
-        assert change == pytest.approx(after[name] - before[name], abs=0.01) and (change > 0) == (red > blue) == (name == "half")
 
 
 def test_gprofs_call_graph():

@@ -4,7 +4,6 @@ import re
 
 import pytest
 from support import build, burner, profile, refused, rows, run, stacks, values
-from test_stacks import in_chromium
 
 pytestmark = pytest.mark.usefixtures("live")
 
@@ -87,26 +86,6 @@ def test_pprof_opens_on_wall_and_has_its_parts():
     for flags, name, event in (([], "wall", "wall"), (["-sample_index=cpu"], "cpu", "cpu-clock"), (["-sample_index=off-cpu"], "off-cpu", "off-cpu")):
         top = run("go", "tool", "pprof", "-symbolize=none", "-top", "-unit=ns", *flags, "out.pb.gz").stdout
         assert f"Type: {name}\n" in top and f"of {values(f'event:{event}').total()}ns total" in top
-
-
-def test_the_flame_graph_colours_running_and_waiting():
-    record_naps()
-    run("opreport", "--format=html", "-o", "report.html")
-    result = in_chromium("report.html", """
-        const blueness = (name) => {
-          const at = boxes.find((b) => b.box !== root && nameOf(b.box.label) === name);
-          const [red, , blue] = $("flame").getContext("2d").getImageData(at.x + at.width / 2, at.depth * ROW + 1, 1, 1).data;
-          return blue - red;
-        };
-        result = {menu: [...$("event").options].map((option) => option.text), legend: $("legend").textContent, all: root.count,
-                  blueness: ["work", "main", "long_nap"].map(blueness), own: functions.find((row) => nameOf(row.id) === "long_nap").self};
-        showSource(data.frames.findIndex(([name]) => name === "long_nap")); result.source = $("source").textContent;
-        $("event").value = "waiting"; $("event").onchange(); result.waiting = root.count;""")
-    assert result["menu"][0] == "wall" and sorted(result["menu"][1:]) == ["running", "waiting"] and result["legend"] == "runningwaiting"
-    assert (result["all"], result["waiting"], result["own"]) == (values().total(), values("event:off-cpu").total(), values()["long_nap"])
-    work, main, long_nap = result["blueness"]
-    assert work < long_nap and main < long_nap and long_nap > 0
-    assert re.search(r"\d ms\d+ +usleep", result["source"])
 
 
 def test_a_recording_without_waits_says_how_to_get_them():

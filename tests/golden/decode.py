@@ -1,9 +1,10 @@
 """Turns the report tools' outputs into text that can be read and compared line by line."""
 import gzip
 import json
-import re
 import struct
 from collections import defaultdict
+
+from browser.page_data import data_of, stacks_of
 
 GZIP_MAGIC = b"\x1f\x8b"
 GMON_MAGIC = b"gmon"
@@ -24,13 +25,17 @@ def readable(content):
 
 
 def html_data_lines(page):
-    """Only the profile in the page, and not its script or style: a line for each key, or for each record under it."""
-    data = json.loads(re.search(r'<script id="data" type="application/json">(.*?)</script>', page, re.DOTALL)[1])
+    """Only the profile in the page, and not its script or style: a line for each key or record, and one for each stack."""
+    data = data_of(page)
     for key, value in data.items():
-        if isinstance(value, list) and any(isinstance(item, (list, dict)) for item in value):
+        if key == "files":
+            yield from (f"file: {file['path']} side={file['side']} lines={len(file['lines'])} {file['note']}".rstrip() for file in value)
+        elif isinstance(value, list) and key != "slots":
             yield from (f"{key}[{index}]: {json.dumps(item)}" for index, item in enumerate(value))
-        else:
+        elif key not in ("contexts", "frames", "nodes", "samples"):
             yield f"{key}: {json.dumps(value)}"
+    for (side, event, slot, labels, stack), weight in sorted(stacks_of(data).items()):
+        yield f"side={side} {event} slot={slot} labels={labels} {stack} {weight}"
 
 
 def gmon_lines(content):

@@ -1,0 +1,40 @@
+# Makes string literals of the HTML report's page, style and script, for html.cpp to include.
+
+function(read_page_part path result)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+    file(READ ${path} text)
+    set(${result} "${text}" PARENT_SCOPE)
+endfunction()
+
+function(write_literal name text)
+    file(CONFIGURE OUTPUT ${name} CONTENT "R\"asset(@text@)asset\"\n" @ONLY)
+endfunction()
+
+# A page that is one file cannot import modules, so each becomes a function that returns its exports, and runs when it is
+# first imported. This knows only `import {a, b} from "./name.js";` and `export` before a declaration; eslint allows no other form.
+function(join_modules folder result)
+    set(script "\"use strict\";\n{\nconst modules = {}, loaded = {};\nconst load = (name) => loaded[name] ??= modules[name]();\n")
+    file(GLOB paths CONFIGURE_DEPENDS ${folder}/*.js)
+    foreach(path IN LISTS paths)
+        read_page_part(${path} text)
+        cmake_path(GET path STEM name)
+        string(REGEX MATCHALL "\nexport (function|const|class) [A-Za-z0-9_]+" exports "${text}")
+        list(TRANSFORM exports REPLACE "^.* " "")
+        list(JOIN exports ", " exports)
+        string(REGEX REPLACE "\nimport ({[^}]*}) from \"\\./([a-z_]+)\\.js\"" "\nconst \\1 = load(\"\\2\")" text "${text}")
+        string(REPLACE "\nexport " "\n" text "${text}")
+        string(APPEND script "modules.${name} = () => {\n${text}return {${exports}};\n};\n")
+    endforeach()
+    set(${result} "${script}load(\"main\");\n}\n" PARENT_SCOPE)
+endfunction()
+
+function(embed_page folder)
+    read_page_part(${folder}/report.html page)
+    write_literal(report_html.inc "${page}")
+    read_page_part(${folder}/theme.css theme)
+    read_page_part(${folder}/layout.css layout)
+    read_page_part(${folder}/tables.css tables)
+    write_literal(report_css.inc "${theme}${layout}${tables}")
+    join_modules(${folder} script)
+    write_literal(report_js.inc "${script}")
+endfunction()
