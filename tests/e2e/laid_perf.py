@@ -1,5 +1,6 @@
 """Recordings laid out by hand, in perf's pipe form, for what this machine's perf or CPU cannot record."""
 import struct
+import subprocess
 from pathlib import Path
 
 IP, TID, TIME, CALLCHAIN, PERIOD, RAW, BRANCHES, IDENTIFIER = 1, 2, 4, 1 << 5, 1 << 8, 1 << 10, 1 << 11, 1 << 16
@@ -42,6 +43,13 @@ class Recording:
     def mapping(self, name, start, size, offset=0, mode=KERNEL):
         pid = -1 if mode == KERNEL else PID
         self.side_band(1, struct.pack("<ii", pid, pid) + words(start, size, offset) + text(name), misc=mode)
+
+    def program(self, path, start):
+        """Maps all of a file, and lists its build-id."""
+        notes = subprocess.run(["readelf", "-n", path], check=True, capture_output=True, text=True).stdout
+        build_id = bytes.fromhex(notes.partition("Build ID: ")[2].split()[0])
+        self.add(67, b"\xff" * 4 + build_id.ljust(24, b"\0") + text(path), USER)
+        self.mapping(path, start, Path(path).stat().st_size, mode=USER)
 
     def kernel(self):
         self.mapping("[kernel.kallsyms]_text", KERNEL_START, 0x100000, KERNEL_START)
