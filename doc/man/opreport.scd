@@ -89,6 +89,9 @@ nothing else would remain.
 	events or bytes. Folded stacks hold counts, or values where samples
 	weigh unequally, as waits do. A name that flame graph tools would misread is changed: "rule 7" becomes "rule\_7".
 
+	The HTML report is one offline page. It always has inlined functions, callers and source, and short names unless -D is
+	given. -t and --significant filter it. It refuses -d, -w, -s, -r, -a and -%.
+
 *--search-dirs*=LIST, *--base-dirs*=LIST
 	Where the sources for HTML and the terminal browser are sought, as for opannotate.
 
