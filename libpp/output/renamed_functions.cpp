@@ -8,7 +8,7 @@
 namespace op {
 namespace {
 
-using new_names = std::map<std::string, std::string>;
+using renamings = std::map<std::string, std::string>;
 
 /// A JIT's and an interpreter's names follow other rules, and folded code has several.
 bool has_compilers_name(const profile& side, const function& subject)
@@ -48,12 +48,12 @@ public:
                 add_function(side, number, side_number);
     }
 
-    new_names finish()
+    renamings finish()
     {
         for (const auto& [bare, origins] : statics_by_bare_name_)
             if (origins.size() == 1 && origins_.contains(bare) && !symbol_origins_.contains(bare))
                 origins_[bare] = *origins.begin();
-        const new_names merged = merged_families();
+        const renamings merged = merged_families();
         for (auto& [whole, origin] : origins_)
             if (const auto family = merged.find(origin); family != merged.end())
                 origin = family->second;
@@ -79,9 +79,9 @@ private:
     }
 
     /// Nothing tells which lambda became which, so all of one function are added up.
-    new_names merged_families() const
+    renamings merged_families() const
     {
-        new_names merged;
+        renamings merged;
         for (const auto& [family, sides] : families_) {
             const auto& [olds, news] = sides;
             const bool names_are_stable = olds.build == news.build && olds.cpu == news.cpu;
@@ -95,7 +95,7 @@ private:
         return merged;
     }
 
-    new_names origins_;                    ///< by whole name
+    renamings origins_;                    ///< by whole name
     std::set<std::string> symbol_origins_; ///< of the functions that are not inlined
     std::map<std::string, std::set<std::string>> statics_by_bare_name_;
     std::map<std::string, std::array<family_side, 2>> families_;
