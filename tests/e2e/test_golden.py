@@ -112,6 +112,8 @@ COMMANDS = {
         opreport -l libcodec.so { archive:flat } { archive:stacks }
         opreport -l --format=csv { session:previous } { }
         opreport -l --format=json --significant { session:previous } { }
+        opreport --compare=cost --fail-above=5 --fail-with=3 { session:previous } { }
+        opreport --compare=cost -t 5 -r --format=csv { session:previous,current } { }
     """,
     "flat-refusals": """
         opreport --no-such-flag
