@@ -24,9 +24,8 @@ struct layout {
 
     std::vector<sort_key> sort; ///< the most important first
     bool reverse = false;
-    size_t width = 0;            ///< of the terminal that a text table is to fit; 0 for a pipe or a file
-    double threshold = 0;        ///< in percent; smaller rows are left out
-    size_t most_rows = SIZE_MAX; ///< what fits on the screen, for --top
+    size_t width = 0;     ///< of the terminal that a text table is to fit; 0 for a pipe or a file
+    double threshold = 0; ///< in percent; smaller rows are left out
 };
 
 /// Seven characters wide, with as many decimals as fit. With `with_sign`, a positive number gets a "+".

@@ -181,23 +181,16 @@ std::vector<u32> arrange_groups(const profile& sampled, const layout& how)
 std::vector<row_section> split_by_group(const profile& sampled, const std::vector<const symbol_row*>& rows,
                                         const layout& how)
 {
-    // Where room is short, groups with symbols get a quarter of it, and the first symbols get the rest.
-    const size_t most_groups = how.symbols ? std::max<size_t>(how.most_rows / 4, 1) : how.most_rows;
     std::vector<row_section> sections;
     std::vector<u32> section_numbers(sampled.groups.size(), no_index);
     for (const u32 group : arrange_groups(sampled, how)) {
-        if (sections.size() == most_groups)
-            break;
         section_numbers[group] = static_cast<u32>(sections.size());
         sections.push_back({group});
     }
-    size_t room = how.most_rows - (sampled.is_grouped() ? sections.size() : 0);
     for (const symbol_row* row : rows) {
         const u32 section = section_numbers[row->group];
-        if (section == no_index || room == 0)
-            continue;
-        sections[section].rows.push_back(row);
-        --room;
+        if (section != no_index)
+            sections[section].rows.push_back(row);
     }
     return sections;
 }

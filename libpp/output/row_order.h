@@ -38,7 +38,7 @@ struct row_section {
     std::vector<const symbol_row*> rows;
 };
 
-/// Deals arranged rows out to the arranged groups. Groups and rows together stay within `layout::most_rows`.
+/// Deals arranged rows out to the arranged groups.
 std::vector<row_section> split_by_group(const profile& sampled, const std::vector<const symbol_row*>& rows,
                                         const layout& how);
 

@@ -106,19 +106,6 @@ TEST(text_table, of_groups_alone_and_with_their_symbols)
               "  1        10.0000  parse\n");
 }
 
-TEST(text_table, stays_within_the_rows_of_a_screen)
-{
-    const profile sampled = parser_and_solver().build({}, {.group_keys = {"thread"}});
-    for (const bool symbols : {false, true}) {
-        for (size_t most_rows = 1; most_rows <= 5; ++most_rows) {
-            const std::string text =
-                written_as("text", sampled, {.symbols = symbols, .header = false, .most_rows = most_rows});
-            EXPECT_LE(static_cast<size_t>(std::ranges::count(text, '\n')), most_rows);
-            EXPECT_THAT(text, HasSubstr("worker"));
-        }
-    }
-}
-
 TEST(summed_periods, sort_by_value_and_are_written_as_values)
 {
     labelled_samples samples;
