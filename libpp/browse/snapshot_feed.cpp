@@ -1,6 +1,7 @@
 #include "libpp/browse/snapshot_feed.h"
 
 #include "libpp/commands/watching.h"
+#include "libutil++/base/error.h"
 
 namespace op::browse {
 
@@ -24,7 +25,14 @@ profile snapshot_feed::read()
 {
     if (!is_live_)
         return source_.read_some();
-    return latest_.empty() ? profile() : source_.read({.only = latest_});
+    try {
+        return latest_.empty() ? profile() : source_.read({.only = latest_});
+    } catch (const error&) {
+        const bool was_reset_meanwhile = latest_intervals(intervals_now(source_), period_) != latest_;
+        if (!was_reset_meanwhile)
+            throw;
+        return {};
+    }
 }
 
 void snapshot_feed::update(browser& viewer, const strings& other_warnings)
@@ -40,6 +48,8 @@ void snapshot_feed::update(browser& viewer, const strings& other_warnings)
     listed.insert(listed.end(), warnings_.begin(), warnings_.end());
     viewer.show(std::move(all), std::move(listed));
     shown_ = latest_;
+    constexpr size_t most_open_files = 128; // a build server runs new binaries all day
+    source_.opener().close_unused(most_open_files);
 }
 
 } // namespace op::browse

@@ -139,6 +139,12 @@ std::shared_ptr<opened_image> image_opener::open_file(const image& wanted, const
     return opened;
 }
 
+void image_opener::close_unused(size_t most_open)
+{
+    if (files_.size() > most_open)
+        std::erase_if(files_, [](const auto& entry) { return entry.second.use_count() == 1; });
+}
+
 std::shared_ptr<opened_image> image_opener::open(const image_samples& sampled,
                                                  const recording_info& recording, bool wants_files)
 {

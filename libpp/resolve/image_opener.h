@@ -17,6 +17,8 @@ public:
     /// `wants_files`, which asks for lines or code.
     std::shared_ptr<opened_image> open(const image_samples& sampled, const recording_info& recording,
                                        bool wants_files);
+    /// If more than `most_open` files are open, closes those that no profile uses.
+    void close_unused(size_t most_open);
     binary_finder& finder() { return finder_; }
 
 private:
