@@ -51,7 +51,8 @@ std::vector<key> key_decoder::decode(std::string_view bytes, i64 now)
         keys.push_back({key_kind::escape});
         state_ = state::after_lone_escape;
     }
-    if (state_ != state::after_escape && now - last_byte_time_ > longest_gap)
+    const bool follows_escape = state_ == state::after_escape || state_ == state::after_lone_escape;
+    if (!follows_escape && now - last_byte_time_ > longest_gap)
         state_ = state::ground;
     for (const char byte : bytes) {
         take(byte, keys);
@@ -102,9 +103,10 @@ void key_decoder::take_in_sequence(char byte, std::vector<key>& keys)
             state_ = state::in_sequence;
         return;
     }
-    if (was_lone_escape_)
+    const std::optional<key_kind> kind = key_of_sequence(parameters_, byte);
+    if (kind && was_lone_escape_)
         keys.push_back({key_kind::escape_withdrawn});
-    if (const std::optional<key_kind> kind = key_of_sequence(parameters_, byte))
+    if (kind)
         keys.push_back({*kind});
 }
 
