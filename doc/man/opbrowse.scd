@@ -42,7 +42,7 @@ from its own folder, and describes the options. Run by itself, it is *opreport -
 	Filter by a label; remove the filter.
 
 *e*, *i*
-	Show the next event; show or hide inlined functions.
+	Show the next event; count all inlined functions as functions, as *--inline* does.
 
 *!*, *?*
 	Show the warnings; the help.

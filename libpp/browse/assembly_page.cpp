@@ -141,7 +141,7 @@ page assembly_page(const page_request& request, u32 symbol)
         page_row& row = made.rows.emplace_back(figures.row_for(costs[number]));
         row.id = strf("{:x}", listed.start.value + (code.address - listed.found->start));
         row.cells.push_back(row.id);
-        row.text = "  " + shown_code(code.text);
+        row.text = "  " + shown_code(code.text, /*tab_width=*/8);
         row.look = row.figures == style::hot ? style::hot : style::plain;
         row.symbol = symbol;
         row.line = own_line_in(levels, all.function_of(symbol));

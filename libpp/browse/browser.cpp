@@ -11,8 +11,8 @@ bool is_about_samples(const visit& step)
 
 } // namespace
 
-browser::browser(preferences wanted, const topic& first, bool shows_inlined)
-    : wanted_(std::move(wanted)), choice_{.shows_inlined = shows_inlined}, way_{{visit()}}
+browser::browser(preferences wanted, const topic& first)
+    : wanted_(std::move(wanted)), choice_{.splits_inlined = wanted_.how.inlines}, way_{{visit()}}
 {
     open(first);
 }
@@ -22,9 +22,10 @@ void browser::show(std::unique_ptr<const snapshot> all, strings warnings)
     page_.reset();
     chosen_.reset();
     all_ = std::move(all);
-    const bool is_first_warning = warnings_.empty() && !warnings.empty();
-    if (is_first_warning)
-        message_ = warnings.front();
+    // The first warning stands in the status line until a key is pressed.
+    const bool shows_warning = warnings_.empty() ? message_.empty() : message_ == warnings_.front();
+    if (shows_warning)
+        message_ = warnings.empty() ? "" : warnings.front();
     warnings_ = std::move(warnings);
 }
 
@@ -39,7 +40,9 @@ void browser::resize(window_size size)
 bool browser::needs_lines() const
 {
     const topic& about = way_.visits.back().about;
-    return choice_.shows_inlined || about.is_code() || about.kind == page_kind::whole_name;
+    const bool is_about_a_function =
+        about.is_code() || about.kind == page_kind::calls || about.kind == page_kind::whole_name;
+    return !wanted_.is_live || choice_.splits_inlined || is_about_a_function;
 }
 
 const page& browser::current_page()
@@ -53,8 +56,8 @@ const page& browser::current_page()
     page& made =
         page_.emplace(make_page({*all_, *chosen_, wanted_, here().about, search, warnings_, size_.width}));
     if (made.is_filtered && made.rows.empty())
-        made.notes.push_back(search.empty() ? "No samples here."
-                                            : "Nothing matches " + printable(here().search));
+        made.notes.insert(made.notes.begin(), search.empty() ? "No samples here."
+                                                             : "Nothing matches " + printable(here().search));
     if (is_about_samples(here()))
         for (const auto& [label, value] : here().labels)
             made.title.insert(

@@ -10,7 +10,7 @@ namespace op::browse {
 class browser {
 public:
     /// Going back from the `first` page leads to the images.
-    browser(preferences wanted, const topic& first, bool shows_inlined);
+    browser(preferences wanted, const topic& first);
 
     /// Must come before all else. The user's place is kept. `warnings` are those to list.
     void show(std::unique_ptr<const snapshot> all, strings warnings);

@@ -2,6 +2,7 @@
 #include "libpp/browse/browser.h"
 #include "libpp/browse/cost_columns.h"
 #include "libpp/select/times.h"
+#include "libutil++/base/text_width.h"
 #include "libutil++/os/process.h"
 
 namespace op::browse {
@@ -41,18 +42,22 @@ page_frame browser::frame_of(const page& shown)
         return frame;
     }
     if (!here().search.empty() && !shown.is_filtered)
-        frame.hints.insert(frame.hints.begin(), "n next match");
+        std::ranges::replace(frame.hints, std::string("/ search"), std::string("n next"));
     frame.hints.insert(frame.hints.end(), {"? help", "q quit"});
 
     const page_row* row = selected_row();
     if (message_.empty() && row && !row->detail.empty())
         frame.status = row->detail;
-    else if (message_.empty() && row && row->symbol != no_index)
+    const bool shows_name = message_.empty() && row && row->detail.empty() && row->symbol != no_index;
+    if (shows_name)
         frame.status = all_->sampled.whole_name(all_->symbols[row->symbol].function);
 
     strings facts;
-    if (!here().search.empty())
-        facts.push_back("/" + printable(here().search));
+    if (shows_name && frame.status.size() > size_.width * 3 / 4)
+        facts.emplace_back("w whole name");
+    constexpr size_t widest_search = 14;
+    if (!here().search.empty() && shown.is_filtered)
+        facts.push_back("/" + with_end_cut(printable(here().search), widest_search));
     if (!warnings_.empty())
         facts.push_back(strf("! {} warning{}", warnings_.size(), warnings_.size() == 1 ? "" : "s"));
     if (shown.rows.size() > height())

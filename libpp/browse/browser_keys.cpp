@@ -185,9 +185,9 @@ void browser::press_character(char character)
             here().forget_row();
         break;
     case 'i':
-        choice_.shows_inlined = !choice_.shows_inlined;
-        message_ = choice_.shows_inlined ? "Inlined functions have rows of their own."
-                                         : "Inlined functions count as the function that holds them.";
+        choice_.splits_inlined = !choice_.splits_inlined;
+        message_ = choice_.splits_inlined ? "All inlined functions count as functions, as with --inline."
+                                          : "Inlined functions are parts of the functions that hold them.";
         break;
     case 'x':
         message_ = here().labels.empty() ? "No filter is set; L chooses one." : "";

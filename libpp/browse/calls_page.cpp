@@ -53,16 +53,13 @@ neighbours neighbours_of(const page_request& request, u32 symbol)
             callee = caller;
         });
     }
-    const bool counts_arcs = chosen.event() && chosen.choice().labels.empty(); // they have no labels
-    for (const arc_row& call : request.all.sampled.arc_rows) {
-        if (!counts_arcs || call.klass != chosen.event()->klass)
-            continue;
-        const u32 caller = chosen.symbols_at(call.caller).front();
-        const u32 callee = chosen.symbols_at(call.callee).back();
+    for (const arc_row* call : chosen.arcs()) {
+        const u32 caller = chosen.symbols_at(call->caller).front();
+        const u32 callee = chosen.symbols_at(call->callee).back();
         if (callee == symbol)
-            found.callers.add(caller, call.amount);
+            found.callers.add(caller, call->amount);
         if (caller == symbol)
-            found.callees.add(callee, call.amount);
+            found.callees.add(callee, call->amount);
     }
     return found;
 }
@@ -87,7 +84,7 @@ page calls_page(const page_request& request, u32 symbol)
     };
     const auto add_row = [&](const char* role, u32 other, const tally& amount, page_kind opens) -> page_row& {
         page_row& row = made.rows.emplace_back(figures.row_for({amount, amount}));
-        row.cells.push_back(image_cell(all.binary_of(other), request.wanted.how));
+        row.cells.push_back(image_cell(all.binary_of(other), request));
         row.text = all.name_of(other);
         row.id = role + all.symbols[other].id;
         row.opens = topic_of(opens, all, other);
@@ -106,8 +103,9 @@ page calls_page(const page_request& request, u32 symbol)
     add_heading("Function, with all that it calls");
     made.first_row = made.rows.size();
     add_row("total ", symbol, own.total, page_kind::source).look = style::strong;
-    if (own.self.count != 0)
-        add_row("self ", symbol, own.self, page_kind::source).text = "(self)";
+    if (const tally innermost = request.chosen.innermost_samples(symbol); innermost.count != 0)
+        add_row("self ", symbol, innermost, page_kind::source).text =
+            innermost == own.self ? "(self)" : "(self, without the inlined callees)";
 
     const auto callees = found.callees.hottest_first();
     add_heading(callees.empty() ? "Callees: none recorded" : "Callees");

@@ -3,14 +3,17 @@
 namespace op::browse {
 namespace {
 
-site_owners symbols_of_sites(const snapshot& all, bool with_inlined)
+site_owners symbols_of_sites(const snapshot& all, bool with_all_inlined)
 {
     site_owners owners;
     for (const site& place : all.sampled.sites) {
         std::vector<u32>& symbols = owners.emplace_back();
-        for (const site_frame& level : place.frames)
-            if (with_inlined || &level == &place.frames.back())
-                symbols.push_back(all.function_symbols[level.function]);
+        for (const site_frame& level : place.frames) {
+            const u32 number = all.function_symbols[level.function];
+            const listed_symbol& symbol = all.symbols[number];
+            if (with_all_inlined || !symbol.is_inlined || !symbol.is_from_library)
+                symbols.push_back(number);
+        }
     }
     return owners;
 }
@@ -18,7 +21,7 @@ site_owners symbols_of_sites(const snapshot& all, bool with_inlined)
 } // namespace
 
 chosen_samples::chosen_samples(const snapshot& all, sample_choice choice)
-    : all_(all), choice_(std::move(choice)), site_symbols_(symbols_of_sites(all, choice_.shows_inlined))
+    : all_(all), choice_(std::move(choice)), site_symbols_(symbols_of_sites(all, choice_.splits_inlined))
 {
     const auto is_chosen = [&](const listed_event& one) {
         return choice_.event.empty() || one.name == choice_.event;
@@ -34,8 +37,21 @@ chosen_samples::chosen_samples(const snapshot& all, sample_choice choice)
                 total_ += row.amount;
             }
         }
+        for (const arc_row& call : all.sampled.arc_rows)
+            if (call.klass == event_->klass && choice_.labels.empty())
+                arcs_.push_back(&call);
     }
-    symbol_costs_ = add_up(site_symbols_, all.symbols.size());
+    symbol_costs_ = add_up(site_symbols_, all.symbols.size(),
+                           choice_.splits_inlined ? self_owner::first : self_owner::each);
+}
+
+tally chosen_samples::innermost_samples(u32 symbol) const
+{
+    tally sum;
+    for (const stack_row* row : rows_)
+        if (site_symbols_[row->site].front() == symbol)
+            sum += row->amount;
+    return sum;
 }
 
 bool chosen_samples::counts_context(u32 context) const
@@ -49,15 +65,20 @@ bool chosen_samples::counts_context(u32 context) const
                                [&](const auto& wanted) { return labels[wanted.first] == wanted.second; });
 }
 
-std::vector<cost> chosen_samples::add_up(const site_owners& owners, size_t count) const
+std::vector<cost> chosen_samples::add_up(const site_owners& owners, size_t count, self_owner credited) const
 {
     const prefix_tree& stacks = all_.sampled.stacks;
     std::vector<cost> costs(count);
     std::vector<const stack_row*> last_counted(count);
     for (const stack_row* row : rows_) {
         const std::vector<u32>& sampled_in = owners[row->site];
-        if (!sampled_in.empty() && sampled_in[0] != no_index)
-            costs[sampled_in[0]].self += row->amount;
+        for (auto owner = sampled_in.begin(); owner != sampled_in.end(); ++owner) {
+            const bool is_repeated = std::find(sampled_in.begin(), owner, *owner) != owner;
+            if (*owner != no_index && !is_repeated)
+                costs[*owner].self += row->amount;
+            if (credited == self_owner::first)
+                break;
+        }
         for (u32 node = row->node; node != 0; node = stacks[node].parent) {
             for (const u32 owner : owners[stacks[node].label]) {
                 if (owner == no_index || last_counted[owner] == row)
@@ -84,6 +105,11 @@ std::map<u32, u64> chosen_samples::sites_of(u32 symbol, u32 callee) const
             }
             inner = met;
         });
+    }
+    for (const arc_row* call : arcs_) {
+        const bool is_caller = std::ranges::count(site_symbols_[call->caller], symbol) != 0;
+        if (is_caller && (callee == no_index || site_symbols_[call->callee].back() == callee))
+            values[call->caller] += call->amount.value;
     }
     return values;
 }

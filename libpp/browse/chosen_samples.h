@@ -11,7 +11,9 @@ using label_filter = std::map<std::string, std::string>;
 struct sample_choice {
     std::string event; ///< empty for the first
     label_filter labels;
-    bool shows_inlined = true; ///< otherwise an inlined function's samples are those of the real one
+    /// All inlined functions count as functions, as with --inline. Otherwise those of libraries are hidden,
+    /// and the others are parts of the functions that hold them.
+    bool splits_inlined = false;
 
     bool operator==(const sample_choice&) const = default;
 };
@@ -21,9 +23,11 @@ struct cost {
     tally total; ///< with all that is called from there; recursion counts once
 };
 
-/// For each of a profile's sites, the numbers of the things that it lies in, such as functions or lines. The
-/// first gets the site's own samples. Any may be no_index.
+/// For each of a profile's sites, the numbers of the things that it lies in, such as functions or lines,
+/// innermost first. Any may be no_index.
 using site_owners = std::vector<std::vector<u32>>;
+/// Which of a site's owners count its samples as their own.
+enum class self_owner : u8 { first, each };
 
 /// The samples of one event that pass a filter, and the sums that pages show of them.
 class chosen_samples {
@@ -35,15 +39,20 @@ public:
     /// Null if the snapshot lacks the chosen event.
     const listed_event* event() const { return event_; }
     const std::vector<const stack_row*>& rows() const { return rows_; }
+    /// The calls of OProfile's sessions. They have no labels, so a filter leaves none.
+    const std::vector<const arc_row*>& arcs() const { return arcs_; }
     const tally& total() const { return total_; }
     double percent(const tally& part) const { return percent_of(part, total_); }
 
-    /// By the numbers of `snapshot::symbols`.
+    /// By the numbers of `snapshot::symbols`. Unless inlined functions are split off, `self` includes them.
     const std::vector<cost>& symbol_costs() const { return symbol_costs_; }
+    /// The samples in a symbol's code, and in no inlined function that is shown.
+    tally innermost_samples(u32 symbol) const;
     /// Innermost first.
     const std::vector<u32>& symbols_at(u32 site) const { return site_symbols_[site]; }
     /// The cost of each of `count` things.
-    std::vector<cost> add_up(const site_owners& owners, size_t count) const;
+    std::vector<cost> add_up(const site_owners& owners, size_t count,
+                             self_owner credited = self_owner::first) const;
     /// The value of the samples that pass through each of a symbol's sites. Unless `callee` is no_index, only
     /// calls of that symbol count.
     std::map<u32, u64> sites_of(u32 symbol, u32 callee = no_index) const;
@@ -65,6 +74,7 @@ private:
     sample_choice choice_;
     const listed_event* event_ = nullptr;
     std::vector<const stack_row*> rows_;
+    std::vector<const arc_row*> arcs_;
     tally total_;
     site_owners site_symbols_;
     std::vector<cost> symbol_costs_;

@@ -23,9 +23,8 @@ void choose_part(page& made, const std::map<std::string, u64>& values, const std
                  made.parts.size());
 }
 
-std::string shown_code(std::string_view line)
+std::string shown_code(std::string_view line, size_t tab_width)
 {
-    constexpr size_t tab_width = 8;
     std::string shown;
     size_t columns = 0;
     while (!line.empty()) {

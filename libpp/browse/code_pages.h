@@ -25,8 +25,8 @@ std::vector<Key> hottest_first(const std::map<Key, u64>& values)
 /// Sets a page's parts from their values, and chooses `wanted`, or else the hottest. There must be some.
 void choose_part(page& made, const std::map<std::string, u64>& values, const std::string& wanted);
 
-/// Makes a line of source or assembly printable, with a tab stop at every eighth column.
-std::string shown_code(std::string_view line);
+/// Makes a line of source or assembly printable, and its tabs blanks.
+std::string shown_code(std::string_view line, size_t tab_width = 4);
 
 /// What opannotate would warn of, for the sources that a finder has been asked for.
 strings notes_on_sources(const source_finder& finder);

@@ -61,10 +61,10 @@ std::string cost_columns::share(const tally& amount) const
     return strf("{:.2f}%", chosen_.percent(amount));
 }
 
-std::string image_cell(const binary& holder, const layout& how)
+std::string image_cell(const binary& holder, const page_request& request)
 {
-    constexpr size_t widest_name = 16;
-    return how.long_names ? holder.path : with_end_cut(holder.name, widest_name);
+    const size_t widest_name = std::max<size_t>(request.width / 5, 16);
+    return request.wanted.how.long_names ? holder.path : with_end_cut(holder.name, widest_name);
 }
 
 } // namespace op::browse

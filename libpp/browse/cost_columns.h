@@ -30,6 +30,6 @@ private:
 };
 
 /// For the column of images: the base name, or with -f the path.
-std::string image_cell(const binary& holder, const layout& how);
+std::string image_cell(const binary& holder, const page_request& request);
 
 } // namespace op::browse

@@ -8,14 +8,16 @@ page page_about_symbol(const page_request& request, page (*make)(const page_requ
     const u32 symbol = request.all.find_symbol(request.about.subject);
     if (symbol != no_index && request.chosen.symbol_costs()[symbol].total.count != 0)
         return make(request, symbol);
-    const bool is_in_arcs = symbol != no_index && !request.all.sampled.arc_rows.empty();
+    const bool is_in_arcs = symbol != no_index && !request.chosen.arcs().empty();
     if (is_in_arcs)
         return make(request, symbol);
 
     page empty{.title = request.about.name, .hints = {"Esc back"}};
-    if (symbol != no_index && request.all.symbols[symbol].is_inlined &&
-        !request.chosen.choice().shows_inlined)
-        empty.notes = {"Inlined functions are hidden; i shows them."};
+    const bool is_hidden = symbol != no_index && request.all.symbols[symbol].is_inlined &&
+                           request.all.symbols[symbol].is_from_library &&
+                           !request.chosen.choice().splits_inlined;
+    if (is_hidden)
+        empty.notes = {"The inlined functions of libraries are hidden; i shows them."};
     else if (request.wanted.is_live)
         empty.notes = {"It has no samples in this interval."};
     else

@@ -16,6 +16,7 @@ struct preferences {
     list_order order = list_order::self;
     source_search sources;
     bool is_live = false;
+    bool names_symbols = false; ///< with -i, which may name inlined ones
 };
 
 /// All that a page is made from.

@@ -98,8 +98,9 @@ void read_and_interact(const opreport_request& request, const specification& spe
 {
     snapshot_feed feed(request, spec);
     preferences wanted{request.how, first_order(request.how), request.search, request.top};
+    wanted.names_symbols = !request.report.options.include_symbols.empty();
     wanted.sources.roots = feed.source_roots();
-    browser viewer(std::move(wanted), first, /*shows_inlined=*/request.how.inlines || !request.top);
+    browser viewer(std::move(wanted), first);
     if (!request.top) // if this fails or takes long, the screen is not yet taken
         feed.update(viewer, kept.texts());
     interact(viewer, feed, kept, request.top);

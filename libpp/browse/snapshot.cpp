@@ -2,6 +2,7 @@
 
 #include "libpp/browse/kept_warnings.h"
 #include "libpp/commands/advice.h"
+#include "libpp/output/code_kinds.h"
 #include "libpp/profile/warnings.h"
 #include "libpp/select/specification.h"
 #include "libpp/select/wall.h"
@@ -65,13 +66,15 @@ std::string programs_of(const profile& sampled)
 snapshot::snapshot(profile read)
     : sampled(std::move(read)), events(events_of(sampled)), programs(programs_of(sampled))
 {
+    const std::vector<code_kind> kinds = kinds_of_functions(sampled, lines_of_functions(sampled));
     for (u32 number = 0; number < sampled.functions.size(); ++number) {
         const function& code = sampled.functions[number];
         std::string id = strf("{}\n{}\n{}", sampled.binary_of(number).path, code.system_name,
                               distinction_of(sampled, code));
         const auto [known, is_new] = symbols_by_id_.try_emplace(id, static_cast<u32>(symbols.size()));
         if (is_new)
-            symbols.push_back({std::move(id), number, code.inlined_into != no_index});
+            symbols.push_back(
+                {std::move(id), number, code.inlined_into != no_index, kinds[number] == code_kind::library});
         function_symbols.push_back(known->second);
     }
     if (sampled.classes.empty()) {
@@ -94,11 +97,11 @@ u32 snapshot::find_symbol(const std::string& id) const
 std::string snapshot::name_of(u32 symbol) const
 {
     const u32 number = symbols[symbol].function;
-    const std::string name = sampled.frame_name(number);
+    const function& code = sampled.functions[number];
     if (symbols[symbol].is_inlined)
-        return name + " (inlined)";
+        return code.name + " (inlined)";
     const bool is_code = !sampled.is_marker(number) && !binary_of(symbol).stands_for_no_stack;
-    return is_code && !sampled.functions[number].found ? name + " (no symbols)" : name;
+    return is_code && !code.found ? binary_of(symbol).name + " (no symbols)" : sampled.frame_name(number);
 }
 
 } // namespace op::browse

@@ -11,6 +11,7 @@ struct listed_symbol {
     std::string id; ///< the same in every snapshot of a session
     u32 function;   ///< the first of the profile's functions that it stands for
     bool is_inlined;
+    bool is_from_library; ///< also if it was compiled in from a header
 };
 
 /// What the figures can count: one of the profile's events, or the running or the waiting part of wall.

@@ -1,6 +1,7 @@
 // The source file of a function, with each line's cost.
 #include "libpp/browse/code_pages.h"
 #include "libpp/browse/cost_columns.h"
+#include "libpp/browse/sampled_lines.h"
 #include "libpp/profile/gaps.h"
 
 namespace op::browse {
@@ -27,53 +28,6 @@ std::map<std::string, own_lines> own_lines_of(const page_request& request, u32 s
         }
     }
     return files;
-}
-
-/// The lines of one file that are in any stack, whichever function they belong to.
-struct sampled_lines {
-    interner<u32> lines;
-    std::vector<cost> costs;  ///< by the numbers of `lines`
-    std::vector<u32> symbols; ///< likewise: one that has code on the line, and if possible the page's own
-};
-
-/// For each of the profile's sources, whether it is the same file as `source`, as a header of two binaries
-/// is.
-std::vector<bool> sources_like(const sampled_source& source, source_finder& finder)
-{
-    const source_file* file = finder.find(source).file;
-    std::vector<bool> is_same;
-    for (const sampled_source& other : finder.searched_profile().source_files) {
-        if (!file)
-            is_same.push_back(other.binary == source.binary && other.shown == source.shown);
-        else
-            is_same.push_back(base_name(other.shown) == base_name(source.shown) && finder.find(other).file &&
-                              finder.find(other).file->path == file->path);
-    }
-    return is_same;
-}
-
-sampled_lines sampled_lines_in(const page_request& request, const std::vector<bool>& is_in_file, u32 symbol)
-{
-    sampled_lines found;
-    site_owners owners;
-    for (const site& place : request.all.sampled.sites) {
-        std::vector<u32>& lines = owners.emplace_back();
-        for (const site_frame& level : place.frames) {
-            if (level.source == no_index || !is_in_file[level.source]) {
-                lines.push_back(no_index);
-                continue;
-            }
-            const u32 number = found.lines.add(level.where.line);
-            const u32 holder = request.all.function_symbols[level.function];
-            lines.push_back(number);
-            found.symbols.resize(found.lines.size(), symbol);
-            const bool has_samples = request.chosen.symbol_costs()[holder].total.count != 0;
-            if (has_samples)
-                found.symbols[number] = holder;
-        }
-    }
-    found.costs = request.chosen.add_up(owners, found.lines.size());
-    return found;
 }
 
 /// All lines of the text, then those with samples that it lacks. Line 0 comes last.
@@ -142,7 +96,7 @@ page source_page(const page_request& request, u32 symbol)
     source_finder finder(all.sampled, request.wanted.sources);
     const source_file* file = finder.find(source).file;
     made.notes = notes_on_sources(finder);
-    const sampled_lines sampled = sampled_lines_in(request, sources_like(source, finder), symbol);
+    const sampled_lines sampled = sampled_lines_in(request, source, finder, symbol);
     const cost_columns figures(all, request.chosen, sampled.costs);
     made.columns = figures.titles();
     made.columns.push_back({.title = "line", .is_right_aligned = true});

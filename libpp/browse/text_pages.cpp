@@ -39,8 +39,8 @@ page help_page(const page_request& request)
         "Esc, Left, h      back (or Backspace)",
         "< >               scroll sideways",
         "/                 search: a|b, a*b",
-        "n N               next, last match",
-        "Tab Shift-Tab     next, last hot line",
+        "n N               next, previous match",
+        "Tab Shift-Tab     next, prev. hot line",
         "f                 next file or copy",
         "o r               sort, reverse",
         "p                 pause --top",
@@ -57,7 +57,7 @@ page help_page(const page_request& request)
         "L  labels: threads, processes ...",
         "x  remove the filter by labels",
         "e  next event",
-        "i  show or hide inlined functions",
+        "i  split off all inlined functions",
         "!  warnings, and what was recorded",
         "?  this help",
     };
@@ -73,10 +73,12 @@ page help_page(const page_request& request)
         for (const std::string& line : views)
             made.rows.push_back({.text = line});
     made.rows.emplace_back();
-    add_paragraph(made,
-                  "self is the share of the samples in a function or line itself, and total adds all that it "
-                  "calls. A caller's or callee's share is that of the samples taken during those calls.",
-                  request.width);
+    add_paragraph(
+        made,
+        "self is the share of the samples in a function's or line's code, and total adds all that it "
+        "calls. An indented function is inlined, and a part of the one above it. A caller's or "
+        "callee's share is that of the samples taken during those calls.",
+        request.width);
     return made;
 }
 
