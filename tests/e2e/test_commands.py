@@ -59,7 +59,8 @@ def test_the_package_does_the_main_job(live, work):
     assert all(name in sh("dpkg-deb -f opsuite_*.deb Depends") for name in ("libdw1", "libpfm4", "libseccomp2"))
     unit = Path("root/usr/lib/systemd/system/oprofiled.service").read_text()
     assert round(1e9 / int(re.search(r"cpu-clock:(\d+)", unit)[1])) == 97
-    assert all(list(Path("root/usr/share/man/man1").glob(f"{name}.1*")) for name in COMMANDS)
+    assert all(list(Path("root/usr/share/man/man1").glob(f"{name}.1*")) for name in [*COMMANDS, "opbrowse"])
+    assert Path("root/usr/bin/opbrowse").exists()
     app = build("split.c")
     text = sh(f"""PATH={work}/root/usr/bin:$PATH; opcontrol --session-dir=oprofile_data --event={CLOCK} --start; {app}; opcontrol --shutdown
         opannotate --source {app}

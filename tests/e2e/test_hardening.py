@@ -19,7 +19,7 @@ def install(prefix, staging=""):
     run("cmake", "--install", BIN.parent, "--component", "unit", "--prefix", prefix, env=os.environ | {"DESTDIR": str(staging)})
 
 
-@pytest.mark.parametrize("name", [*COLLECTORS, "opreport", "opannotate", "oparchive", "opgprof", "opimport", "ophelp"])
+@pytest.mark.parametrize("name", [*COLLECTORS, "opreport", "opbrowse", "opannotate", "oparchive", "opgprof", "opimport", "ophelp"])
 def test_a_command_is_built_with_the_toolchains_defences(name):
     require(build_setting("OPSUITE_PIE") == "ON" and build_setting("CMAKE_BUILD_TYPE") == "Release", "this is not the default build")
     assert is_position_independent(BIN / name)
