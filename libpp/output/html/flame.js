@@ -54,6 +54,14 @@ function firstTellingRow() {
   return row - 1;
 }
 
+function revealWidestMatch() {
+  const matched = shown.rows.flatMap((row) => row.filter(({box}) => shown.view.matches?.[box.func.id]));
+  if (matched.length === 0) return;
+  const y = matched.reduce((widest, placed) => placed.width > widest.width ? placed : widest).box.depth * ROW_HEIGHT;
+  const isInView = y >= scroller.scrollTop && y + ROW_HEIGHT <= scroller.scrollTop + scroller.clientHeight;
+  if (!isInView) scroller.scrollTop = y - ROW_HEIGHT * Math.floor(scroller.clientHeight / ROW_HEIGHT * 2 / 3);
+}
+
 /**
  * @param {import("./view.js").View} view
  * @param {import("./code.js").Func | undefined} chosen
@@ -69,6 +77,7 @@ export function showFlame(view, chosen) {
 
   const rows = sizeOf(zoomed.cost) > 0 ? layOut(graph, zoomed, scroller.clientWidth, (box) => view.passesThreshold(box.cost)) : [];
   const hasMoved = zoomed !== shown?.zoomed;
+  const hasNewMatches = view.matches !== shown?.view.matches;
   shown = {view, zoomed, rows, chosen};
   byId("flame-extent").style.height = `${rows.length * ROW_HEIGHT}px`;
   canvas.style.height = `${scroller.clientHeight}px`;
@@ -77,6 +86,7 @@ export function showFlame(view, chosen) {
     scroller.scrollTop = firstTellingRow() * ROW_HEIGHT;
     hideTip();
   }
+  if (hasNewMatches) revealWidestMatch();
   paint();
 }
 

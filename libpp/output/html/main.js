@@ -14,12 +14,14 @@ import {viewOf} from "./view.js";
 
 /** @type {import("./view.js").View} */
 let view;
+/** @type {import("./code.js").Func | undefined} */
+let chosen;
 
 // Each of these is given what its result depends on. So a list keeps its place while only another part changes.
 /** @type {(...causes: unknown[]) => import("./rows.js").Row[]} */
 const tableRows = memo(() => sortedRows(view));
-/** @type {(chosen: import("./code.js").Func | undefined, ...causes: unknown[]) => void} */
-const updateDetails = memo((chosen) => showDetails(view, chosen));
+/** @type {(...causes: unknown[]) => void} */
+const updateDetails = memo(() => showDetails(view, chosen));
 
 /** @param {import("./state.js").State} state */
 function show(state) {
@@ -28,9 +30,14 @@ function show(state) {
   showControls(view);
   showTimeline(view);
   const rows = tableRows(view.costs, view.write, view.matches, view.threshold, view.onlySignificant, state.rows, state.sort, state.measure);
-  const chosen = functionsByToken.get(state.function) ?? leadingFunction(view, rows);
+  chosen = functionsByToken.get(state.function) ?? leadingFunction(view, rows);
   showTable(view, rows, chosen);
   updateDetails(chosen, view.costs, view.write, state.line, state.side, state.layout);
+  showFlame(view, chosen);
+}
+
+function paintAgain() {
+  showTimeline(view);
   showFlame(view, chosen);
 }
 
@@ -51,5 +58,6 @@ addEventListener("keydown", (key) => {
 
 showHeading();
 followState(show);
-// Opening the list of warnings takes room from the graph.
-byId("warnings").addEventListener("toggle", () => show(view.state));
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", paintAgain);
+addEventListener("resize", paintAgain);
+byId("warnings").addEventListener("toggle", paintAgain); // the list takes room from the graph

@@ -58,7 +58,7 @@ export function change(changes, {isGradual = false} = {}) {
 }
 
 /**
- * Calls `show` now, and whenever the state changes or the page must be drawn again.
+ * Calls `show` now, and whenever the state changes.
  * @param {(state: State) => void} show
  */
 export function followState(show) {
@@ -70,7 +70,5 @@ export function followState(show) {
   });
   // Browsers restore form controls before this event, so it sets them right again.
   addEventListener("pageshow", showAgain);
-  addEventListener("resize", showAgain);
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", showAgain);
   showAgain();
 }

@@ -12,6 +12,7 @@ import {change} from "./state.js";
  */
 
 const ROWS_AT_A_TIME = 60;
+const LOWEST_ROW = 20;
 
 const scroller = byId("table-scroller");
 const body = byId("table-body");
@@ -84,7 +85,8 @@ function fill(view, rows) {
     return line;
   });
   extend = () => body.append(...makeRows(body.childElementCount));
-  const lines = makeRows(0);
+  const screenful = Math.ceil(Math.max(screen.height, innerHeight) / LOWEST_ROW / ROWS_AT_A_TIME);
+  const lines = Array.from({length: screenful}, (_, batch) => makeRows(batch * ROWS_AT_A_TIME)).flat();
   if (lines.length > 0) lines[0].tabIndex = 0;
   refill(body, lines);
   scroller.scrollTop = 0;
