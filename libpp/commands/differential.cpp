@@ -68,7 +68,8 @@ int write_and_judge(const opreport_request& request, const profile& after, compa
     const report_origin origin = request.origin();
 
     output out(request.output_file);
-    out.write_then_warn(
+    write_with_warnings(
+        request, out,
         [&] {
             request.format().write({after, request.how, origin, &shown}, out);
         },

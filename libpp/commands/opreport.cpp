@@ -50,14 +50,7 @@ void write_single_report(const opreport_request& request, report_source& source)
             request.format().write(
                 {.sampled = sampled, .how = request.how, .origin = origin, .timeline = timeline}, out);
     };
-    const auto give_warnings = [&] { warn_about_report(sampled, request); };
-    if (request.warnings) {
-        give_warnings();
-        write();
-        out.flush();
-    } else {
-        out.write_then_warn(write, give_warnings);
-    }
+    write_with_warnings(request, out, write, [&] { warn_about_report(sampled, request); });
 }
 
 } // namespace

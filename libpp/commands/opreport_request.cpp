@@ -118,4 +118,14 @@ void check_flags(const opreport_request& request, bool is_differential)
     check_destination_flags(request);
 }
 
+void write_with_warnings(const opreport_request& request, output& out, const std::function<void()>& write,
+                         const std::function<void()>& give_warnings)
+{
+    if (!request.warnings)
+        return out.write_then_warn(write, give_warnings);
+    give_warnings();
+    write();
+    out.flush();
+}
+
 } // namespace op

@@ -41,4 +41,8 @@ void derive_needs(opreport_request& request);
 /// Throws a usage error if flags cannot be combined. Call derive_needs() first.
 void check_flags(const opreport_request& request, bool is_differential);
 
+/// As output::write_then_warn(), but a format that shows the warnings gets them first.
+void write_with_warnings(const opreport_request& request, output& out, const std::function<void()>& write,
+                         const std::function<void()>& give_warnings);
+
 } // namespace op

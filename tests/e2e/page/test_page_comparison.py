@@ -1,7 +1,9 @@
 """{ BEFORE } { AFTER } as a page. The workload takes a known number of page faults in each function."""
+import re
+
 import pytest
 from browser.tab import number
-from support import counts, refused, shares
+from support import counts, refused, run, shares
 
 
 def braces(before, after):
@@ -70,3 +72,10 @@ def test_a_symbol_is_included_or_excluded_with_what_is_inlined_into_it(tab, show
 @pytest.mark.parametrize("flag", ["--details", "--show-address", "--sort=symbol", "--reverse-sort", "--accumulated", "--global-percent"])
 def test_flags_that_the_page_has_no_use_for_are_refused(flag):
     refused("opreport", "--format=html", flag, status=2, saying=["--format=html", flag.partition("=")[0]])
+
+
+def test_the_gates_objections_reach_the_page(tab, show):
+    done = run("opreport", "--format=html", "-o", "gate.html", "--compare=cost", "--fail-with=3", *braces("before", "after"), status=3)
+    tab.open("gate.html")
+    tab.do("click", "#warnings summary")
+    assert "doubled" in done.stderr and tab.text("#warning-list").splitlines() == list(dict.fromkeys(re.findall("opreport: (.*)", done.stderr)))
