@@ -63,7 +63,7 @@ export function callsOf(costs, subject) {
  * @param {NodeCosts} costs
  * @param {Func} subject
  * @param {Int32Array} lineOfFrame
- * @returns {Map<number, Func>}
+ * @returns {Map<number, {func: Func, size: number}>}
  */
 export function mainCallees({tree, total}, subject, lineOfFrame) {
   /** @type {Map<number, import("./costs.js").Cost>} */
@@ -77,5 +77,6 @@ export function mainCallees({tree, total}, subject, lineOfFrame) {
     sums.set(key, sum);
   }
   const cheapestFirst = [...sums].filter(([, cost]) => sizeOf(cost) > 0).sort((left, right) => sizeOf(left[1]) - sizeOf(right[1]));
-  return new Map(cheapestFirst.map(([key]) => [Math.floor(key / functions.length), functions[key % functions.length]]));
+  return new Map(cheapestFirst.map(([key, cost]) =>
+    [Math.floor(key / functions.length), {func: functions[key % functions.length], size: sizeOf(cost)}]));
 }

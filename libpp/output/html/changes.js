@@ -9,7 +9,7 @@ import {percentOf, withSign} from "./figures.js";
  * @property {number} difference in the event's unit, or in percentage points
  * @property {boolean} isReal it is more than noise
  * @property {number} strength from -1 for gone, over 0 for noise, to 1 for doubled or new
- * @property {string} text "+44%", "new" or "removed"
+ * @property {string} text "+44%", "new" or "gone"
  */
 
 // With thousands of rows and boxes, chance then colours one of them in few reports.
@@ -27,7 +27,7 @@ const LEAST_OCCURRENCES = 10;
  */
 function relativeText(now, before) {
   if (before === 0) return now === 0 ? "" : "new";
-  if (now === 0) return "removed";
+  if (now === 0) return "gone";
   return withSign(100 * (now - before) / before, (percent) => `${percent.toFixed(percent < 9.95 ? 1 : 0)}%`);
 }
 

@@ -12,6 +12,9 @@ import {selvesBy, totalsBy} from "./costs.js";
  * @property {import("./code.js").Func | undefined} callee the one that costs most
  */
 
+// An interrupt is a callee of whichever line it meets.
+const LEAST_CALLEE_SHARE = 0.1;
+
 /**
  * The lines that have a cost, by file and number.
  * @param {import("./costs.js").NodeCosts} costs
@@ -36,8 +39,12 @@ export function linesOf(costs, subject, side) {
   const totals = totalsBy(costs, places.length, keyOf)[side];
   const selves = selvesBy(costs, places.length, keyOf)[side];
   const callees = mainCallees(costs, subject, lineOfFrame);
+  const notableCallee = (/** @type {number} */ key) => {
+    const callee = callees.get(key);
+    return callee && callee.size >= LEAST_CALLEE_SHARE * totals[key] ? callee.func : undefined;
+  };
   return places
-    .map((place, key) => ({...place, total: totals[key], self: selves[key], callee: callees.get(key)}))
+    .map((place, key) => ({...place, total: totals[key], self: selves[key], callee: notableCallee(key)}))
     .filter((line) => line.total > 0)
     .sort((left, right) => left.file - right.file || left.number - right.number);
 }

@@ -8,7 +8,7 @@ import {highlighted} from "./syntax.js";
 
 /**
  * @typedef {import("./lines.js").Line} Line
- * @typedef {{write: import("./view.js").Writer, all: number, hottest: Line, target: Line}} Listing
+ * @typedef {{write: import("./view.js").Writer, all: number, hottest: Line, target: Line, isUsers: boolean}} Listing
  */
 
 const LINES_AROUND = 12;
@@ -51,7 +51,9 @@ const wideRow = (kind, text) => make("tr", {class: kind}, make("td", {colspan: "
  * @param {Line[]} lines those in the file
  */
 function fileRows(listing, file, lines) {
-  const rows = [file.note ? wideRow("file warning", `${file.path} ${file.note}`) : wideRow("file", file.path)];
+  // Few people have their libraries' sources, and to lack them misleads nobody.
+  const isAlarming = file.note !== "" && (listing.isUsers || Object.keys(file.lines).length > 0);
+  const rows = [wideRow(isAlarming ? "file warning" : "file", `${file.path} ${file.note}`.trim())];
   const byNumber = new Map(lines.map((line) => [line.number, line]));
   let next = 0;
   for (const line of lines) {
@@ -81,7 +83,7 @@ export function showSource({costs, write, state}, subject, side) {
 
   const hottest = lines.reduce((best, line) => line.total > best.total ? line : best);
   const target = lines.find((line) => `${line.file}:${line.number}` === state.line) ?? hottest;
-  const listing = {write, all: costs.total[side][0], hottest, target};
+  const listing = {write, all: costs.total[side][0], hottest, target, isUsers: subject.isUsers};
   const whyNoLines = data.images[subject.image][1] || "see opreport --explain";
   refill(body, [...new Set(lines.map((line) => line.file))].flatMap((file) => {
     const inFile = lines.filter((line) => line.file === file);

@@ -23,7 +23,7 @@ def test_costs_are_compared(tab, show):
     table = tab.rows()
     figures = {name: [table[name][column] for column in ("before", "after", "difference", "relative", "verdict")] for name in ("doubled", "removed", "steady")}
     assert figures == {"doubled": ["1,000 events", "2,000 events", "+1,000 events", "+100%", "more"],
-                       "removed": ["200 events", "0 events", "−200 events", "removed", "less"],
+                       "removed": ["200 events", "0 events", "−200 events", "gone", "less"],
                        "steady": ["800 events", "810 events", "+10 events", "+1.3%", "noise"]}
     assert list(table)[:2] == ["doubled", "removed"]
     assert [hue(tab.box(name)) for name in figures] == ["red", "blue", "grey"]
