@@ -1,6 +1,6 @@
 #include "daemon/jit/hotspot.h"
 
-#include "libutil++/base/bytes.h"
+#include "daemon/source/records.h"
 #include "libutil++/elf/exported_symbols.h"
 
 #include <map>
