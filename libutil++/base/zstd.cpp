@@ -2,6 +2,8 @@
 
 #include "libutil++/base/error.h"
 
+#include <utility>
+
 #include <zstd.h>
 
 namespace op {
@@ -37,6 +39,36 @@ std::string zstd_expand(std::string_view frame, size_t size)
     return bytes;
 }
 
+zstd_packer::zstd_packer() : context_(ZSTD_createCCtx())
+{
+    // The level's own tables would take 25 MB, which a board may not have.
+    constexpr std::pair<ZSTD_cParameter, int> parameters[] = {
+        {ZSTD_c_compressionLevel, 9}, {ZSTD_c_windowLog, 20}, {ZSTD_c_hashLog, 17},
+        {ZSTD_c_chainLog, 16},        {ZSTD_c_minMatch, 4},   {ZSTD_c_checksumFlag, 1}};
+    for (const auto& [parameter, value] : parameters)
+        zstd_checked(ZSTD_CCtx_setParameter(static_cast<ZSTD_CCtx*>(context_), parameter, value));
+}
+
+zstd_packer::~zstd_packer()
+{
+    ZSTD_freeCCtx(static_cast<ZSTD_CCtx*>(context_));
+}
+
+std::string zstd_packer::feed(std::string_view piece, bool is_last)
+{
+    ZSTD_inBuffer in{piece.data(), piece.size(), 0};
+    std::string output;
+    char buffer[65536];
+    while (true) {
+        ZSTD_outBuffer out{buffer, sizeof buffer, 0};
+        const size_t unflushed = zstd_checked(ZSTD_compressStream2(
+            static_cast<ZSTD_CCtx*>(context_), &out, &in, is_last ? ZSTD_e_end : ZSTD_e_continue));
+        output.append(buffer, out.pos);
+        if (is_last ? unflushed == 0 : in.pos == in.size)
+            return output;
+    }
+}
+
 zstd_stream::zstd_stream() : context_(ZSTD_createDStream()) {}
 
 zstd_stream::~zstd_stream()
@@ -50,7 +82,11 @@ void zstd_stream::feed(std::string_view piece, std::string& output, size_t limit
     char buffer[65536];
     while (true) {
         ZSTD_outBuffer out{buffer, sizeof buffer, 0};
-        zstd_checked(ZSTD_decompressStream(static_cast<ZSTD_DStream*>(context_), &out, &in));
+        const size_t taken_before = in.pos;
+        const size_t bytes_wanted =
+            zstd_checked(ZSTD_decompressStream(static_cast<ZSTD_DStream*>(context_), &out, &in));
+        if (in.pos != taken_before || out.pos != 0)
+            is_at_end_of_frame_ = bytes_wanted == 0;
         if (output.size() + out.pos > limit)
             fail("compressed data expands past the limit of {} MB", limit >> 20);
         output.append(buffer, out.pos);

@@ -145,6 +145,18 @@ std::string read_setting(const std::string& path)
     return std::string(trim(read_file(path).value_or("")));
 }
 
+std::vector<std::pair<std::string, std::string>> read_assignments(const std::string& path)
+{
+    const std::string text = read_file(path).value_or("");
+    std::vector<std::pair<std::string, std::string>> assignments;
+    for (std::string_view rest = without_byte_order_mark(text); !rest.empty();) {
+        std::string_view line = take_line(rest);
+        const std::string key = lower(trim(take_until(line, '=')));
+        assignments.emplace_back(key, trim(line));
+    }
+    return assignments;
+}
+
 void read_lines(int fd, std::string_view name, const std::function<void(std::string_view)>& each)
 {
     std::string buffer(line_buffer_size, '\0');

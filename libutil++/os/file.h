@@ -62,6 +62,8 @@ std::string read_all(int fd, std::string_view name, size_t limit);
 std::optional<std::string> read_file(const std::string& path);
 /// The trimmed text of a small file under /proc or /sys; empty if there is none.
 std::string read_setting(const std::string& path);
+/// The KEY=VALUE lines of a small file, trimmed, with the keys in lower case; none if there is no such file.
+std::vector<std::pair<std::string, std::string>> read_assignments(const std::string& path);
 /// Calls `each` for every line, in constant memory. Lines over 64 KB are an error.
 void read_lines(int fd, std::string_view name, const std::function<void(std::string_view)>& each);
 

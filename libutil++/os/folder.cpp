@@ -29,7 +29,18 @@ bool is_status_of(const struct stat& status, int open_file)
     return is_same_inode(status, status_of(open_file));
 }
 
-/// The components of a path, with "." and ".." applied. A ".." at the top is dropped.
+[[noreturn]] void refuse_irregular_file(const std::string& path)
+{
+    fail("{} is a link or a special file, where a plain file belongs; remove it", path);
+}
+
+[[noreturn]] void refuse_irregular_folder(const std::string& path)
+{
+    fail("{} is a symbolic link or a file, where a folder belongs; remove it", path);
+}
+
+} // namespace
+
 strings confined_components(std::string_view path)
 {
     strings components;
@@ -45,18 +56,6 @@ strings confined_components(std::string_view path)
     }
     return components;
 }
-
-[[noreturn]] void refuse_irregular_file(const std::string& path)
-{
-    fail("{} is a link or a special file, where a plain file belongs; remove it", path);
-}
-
-[[noreturn]] void refuse_irregular_folder(const std::string& path)
-{
-    fail("{} is a symbolic link or a file, where a folder belongs; remove it", path);
-}
-
-} // namespace
 
 folder folder::open(const std::string& path, access_policy policy)
 {

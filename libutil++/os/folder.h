@@ -76,6 +76,9 @@ private:
     access_policy policy_;
 };
 
+/// The components of a path, with "." and ".." applied. A ".." at the top is dropped.
+strings confined_components(std::string_view path);
+
 /// Rounds a file's size up to the space that it takes on a typical file system.
 constexpr u64 in_whole_blocks(u64 bytes)
 {

@@ -52,6 +52,8 @@ private:
             entry.argInfo = POPT_ARG_STRING;
             entry.argDescrip = flag.value;
         }
+        if (!flag.help)
+            entry.argInfo |= POPT_ARGFLAG_DOC_HIDDEN;
         entries_.push_back(entry);
         if (has_optional_value(flag)) {
             const std::string& name = hidden_names_.emplace_back(strf("{}{}", flag.name, hidden_flag_suffix));
@@ -99,6 +101,16 @@ bool apply_next_flag(poptContext parser, const option_table& table, const char* 
 }
 
 } // namespace
+
+strings split_command_line(std::string_view flag, const std::string& text)
+{
+    int count = 0;
+    const char** words = nullptr;
+    if (poptParseArgvString(text.c_str(), &count, &words) != 0 || count == 0)
+        fail_usage("{}: '{}' is not a command; check its quotes", flag, text);
+    const std::unique_ptr<void, decltype(&std::free)> owner(static_cast<void*>(words), std::free);
+    return {words, words + count};
+}
 
 std::optional<strings> parse_options(const command_syntax& syntax, option_table table, int argc,
                                      const char** argv)

@@ -11,7 +11,7 @@ struct option {
     const char* name;  ///< the long form, without its dashes
     char letter;       ///< the short form; 0 for none
     const char* value; ///< what --help calls the value; null if there is none; in brackets if it is optional
-    const char* help;
+    const char* help;  ///< null for a flag that only our own commands give
     std::function<void(const std::string&)> apply; ///< gets the value, or an empty string
 };
 using option_table = std::vector<option>;
@@ -30,6 +30,9 @@ inline auto add_to_list(strings& list)
     return [&list](const std::string& value) { append_list(list, value); };
 }
 inline void ignore_option(const std::string&) {}
+
+/// Splits a flag's value into words, with a shell's quotes. Throws a usage error if there is no word.
+strings split_command_line(std::string_view flag, const std::string& text);
 
 struct command_syntax {
     const char* program;

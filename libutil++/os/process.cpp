@@ -44,13 +44,13 @@ i64 nanoseconds_in(const timeval& time)
     _exit(status_not_found);
 }
 
+} // namespace
+
 int shell_status_of(int wait_status)
 {
     return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
                                   : status_killed_by_signal + WTERMSIG(wait_status);
 }
-
-} // namespace
 
 i64 monotonic_now()
 {
@@ -85,6 +85,13 @@ u64 raise_descriptor_limit()
     const rlimit raised{limit.rlim_max, limit.rlim_max};
     const bool is_raised = setrlimit(RLIMIT_NOFILE, &raised) == 0;
     return is_raised ? raised.rlim_cur : limit.rlim_cur;
+}
+
+bool is_signal_ignored(int signal)
+{
+    struct sigaction current {};
+    sigaction(signal, nullptr, &current);
+    return current.sa_handler == SIG_IGN;
 }
 
 signal_pipe::signal_pipe(const std::vector<int>& signals)

@@ -21,6 +21,8 @@ void sleep_for(i64 duration);
 /// Raises the soft limit on open files to the hard one, and returns it.
 u64 raise_descriptor_limit();
 
+bool is_signal_ignored(int signal);
+
 /// Blocks the signals in this thread and its later threads, and delivers them through a signalfd.
 class signal_pipe {
 public:
@@ -32,6 +34,9 @@ public:
 private:
     unique_fd fd_;
 };
+
+/// For what wait() gives: the exit status, or 128 plus the number of the signal that ended the process.
+int shell_status_of(int wait_status);
 
 /// CPU time, in nanoseconds.
 struct cpu_usage {
