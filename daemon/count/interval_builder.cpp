@@ -33,7 +33,7 @@ void finished_samples::date_slices(u64 wall_offset)
 
 interval_builder::interval_builder(bool with_stacks, file_listener listener, bool slices_time)
     : with_stacks_(with_stacks), listener_(std::move(listener)),
-      truncated_(std::make_shared<live_image>(image{image_kind::truncated, "[truncated]"})),
+      truncated_(std::make_shared<live_image>(image{image_kind::truncated, truncated_image_name})),
       slicer_(slices_time)
 {
 }

@@ -41,7 +41,7 @@ public:
           converter_(plan_conversion(info_, plan.request), system_view::none(), files_,
                      kernel_space(kallsyms_image_name,
                                   "the recording does not say where its kernel was; record as root")),
-          store_(plan.open_session, info_, unlimited_session_size, /*most_watched_files=*/0),
+          store_(plan.open_session, {info_, unlimited_session_size}),
           decoder_(header_, std::bind_front(&replayer::count_sample, this)),
           clock_(recording.survey, plan.end), losses_(recording),
           has_off_cpu_(std::any_of(header_.events.begin(), header_.events.end(),

@@ -30,7 +30,7 @@ public:
 
     struct entry {
         u32 context;
-        u32 slice; ///< of its interval; 0 in what was read from a session
+        u32 slice; ///< of its interval; 0 in what a report has read
         u64 place; ///< the bits of a location in an image, or a stack's node
         tally amount;
 

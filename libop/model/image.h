@@ -23,6 +23,7 @@ constexpr image_kind last_image_kind = image_kind::interpreted;
 
 inline constexpr const char* kallsyms_image_name = "/proc/kallsyms";
 inline constexpr const char* no_vmlinux_image_name = "no-vmlinux";
+inline constexpr const char* truncated_image_name = "[truncated]";
 /// Images of the kind `unknown` with this name hold the waits whose stack was not recorded.
 inline constexpr const char* no_stack_image_name = "(no stack)";
 

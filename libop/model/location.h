@@ -19,6 +19,7 @@ enum class stack_end : u8 {
     table_not_read = 10,        ///< the file with the unwind table could not be read in time
     unknown_registers = 11,     ///< the thread gave no sample, and /proc shows too little of it
     java_without_frame_pointers = 12,
+    left_out = 13,        ///< a rare stack, whose callers were dropped to spare the flash
     script_too_deep = 16, ///< for the eBPF program that reads an interpreter's frames
 };
 

@@ -59,6 +59,30 @@ std::vector<u32> sample_counts::add_counts(const sample_counts& other, std::span
     return numbers_here;
 }
 
+void sample_counts::take_needed_names(sample_counts& other)
+{
+    std::vector<const image_samples*> sources; // by the image's number here; null if `other` lacks it
+    for (image_samples& one : images) {
+        const std::optional<u32> number = other.find_image(one.image);
+        sources.push_back(number ? &other.images[*number] : nullptr);
+        if (number)
+            one.image.update(other.images[*number].image);
+    }
+    const auto take_name_at = [&](u32 image, u64 place) {
+        if (!sources[image])
+            return;
+        const std::map<u64, saved_symbol>& symbols = sources[image]->symbols;
+        const auto next = symbols.upper_bound(place);
+        if (next != symbols.begin())
+            keep_fullest(images[image].symbols, std::prev(next)->first, std::prev(next)->second);
+    };
+    for (u32 image = 0; image < images.size(); ++image)
+        for (const count_table::entry& entry : images[image].counts.entries())
+            take_name_at(image, entry.place);
+    for (const frame& one : frames)
+        take_name_at(one.image, one.where.bits());
+}
+
 u64 sample_counts::total() const
 {
     u64 sum = 0;

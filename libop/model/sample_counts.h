@@ -33,6 +33,9 @@ public:
     /// Adds other counts, whose context n becomes `context_numbers[n]`, and whose slices become one. Returns
     /// their images' numbers here.
     std::vector<u32> add_counts(const sample_counts& other, std::span<const u32> context_numbers);
+    /// Copies from `other` the saved symbols in which the places and frames here lie, and what it knows of
+    /// their images.
+    void take_needed_names(sample_counts& other);
     /// The number of samples.
     u64 total() const;
     /// The number of samples of each of so many contexts.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libop/model/context.h"
+#include "libop/model/interval_id.h"
 #include "libop/model/sample_counts.h"
 #include "libop/model/time_span.h"
 #include "libop/model/trouble.h"
@@ -29,6 +30,7 @@ struct interval {
     time_span span;
     sample_set samples;
     std::vector<i64> slice_borders; ///< as in `interval_record`
+    interval_ids ids;               ///< if there are none, the session's writer gives it one
 };
 
 } // namespace op

@@ -177,6 +177,9 @@ std::string describe(stack_end reason, const recording_info& recording)
                "recording before it falls asleep";
     case stack_end::java_without_frame_pointers:
         return "Java's compiled methods have no frame pointers; start java with -XX:+PreserveFramePointer";
+    case stack_end::left_out:
+        return "rare stacks were stored without their callers, to spare the flash; opcontrol --snapshot has "
+               "them whole";
     case stack_end::script_too_deep:
         return "deeper than the limit of 512 frames of a script";
     case stack_end::bad_frame:

@@ -97,7 +97,7 @@ TEST(session_store, does_not_take_repeated_samples_for_a_lack_of_room)
     const scratch place;
     bool is_writable = false;
     session_store store([&] { return is_writable ? place.open() : throw error("the disk is full"); },
-                        test_info(), default_max_size, 0);
+                        {test_info(), default_max_size});
     u64 total = 0;
     for (u64 number = 0; number < 8; ++number) {
         interval one = test_interval(number, 1000);

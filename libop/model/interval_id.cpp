@@ -1,4 +1,4 @@
-#include "libop/session/interval_id.h"
+#include "libop/model/interval_id.h"
 
 #include "libutil++/base/hash.h"
 #include "libutil++/os/file.h"
@@ -31,6 +31,15 @@ bool shares_intervals(const interval_ids& some, const interval_ids& others)
             if (one.run == other.run && one.first <= other.last && other.first <= one.last)
                 return true;
     return false;
+}
+
+bool holds_intervals(const interval_ids& some, const interval_ids& others)
+{
+    return std::ranges::all_of(others, [&](const interval_id& other) {
+        return std::ranges::any_of(some, [&](const interval_id& one) {
+            return one.run == other.run && one.first <= other.first && other.last <= one.last;
+        });
+    });
 }
 
 } // namespace op

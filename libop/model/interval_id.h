@@ -24,5 +24,7 @@ u64 new_run();
 void append_ids(interval_ids& ids, const interval_ids& more);
 /// Whether some interval of a collector is in both lists.
 bool shares_intervals(const interval_ids& some, const interval_ids& others);
+/// Whether every interval of `others` is among `some`, which append_ids() has made.
+bool holds_intervals(const interval_ids& some, const interval_ids& others);
 
 } // namespace op
