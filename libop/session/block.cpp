@@ -45,11 +45,12 @@ std::string block::payload() const
     return compressed ? zstd_expand(stored, size) : std::string(stored);
 }
 
-std::string encode_block(block_type type, u32 interval, std::string_view payload)
+std::string encode_block(block_type type, u32 interval, std::string_view payload, bool may_compress)
 {
     if (payload.size() > largest_block)
         fail("an interval is larger than the limit of {} MB; lower --flush-interval", largest_block >> 20);
-    const std::string frame = payload.size() >= shortest_compressed_payload ? zstd_compress(payload) : "";
+    const bool is_worth_trying = may_compress && payload.size() >= shortest_compressed_payload;
+    const std::string frame = is_worth_trying ? zstd_compress(payload) : "";
     const bool compressed = !frame.empty() && frame.size() < payload.size();
     const std::string_view stored = compressed ? frame : payload;
     // Every release must find the manifest, to learn from it that it cannot read the session.

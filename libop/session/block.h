@@ -22,6 +22,7 @@ enum class block_type : u8 {
     counts = 6,
     stacks = 7,
     labels = 8,
+    files = 9, ///< what an interval adds to the files of a packed segment
 };
 
 constexpr size_t largest_block = 256 << 20;
@@ -38,7 +39,7 @@ struct block {
     std::string payload() const;
 };
 
-std::string encode_block(block_type type, u32 interval, std::string_view payload);
+std::string encode_block(block_type type, u32 interval, std::string_view payload, bool may_compress = true);
 
 struct block_list {
     std::vector<block> blocks; ///< those that are intact; they point into the file's bytes

@@ -100,7 +100,7 @@ count_entries decode_groups(const std::vector<count_group>& groups, const group_
             place += places.varint();
             const u64 count = counts.varint();
             const u64 value = group.values.empty() ? implied_value(context.sampled, count) : values.varint();
-            entries.push_back({context.number, 0, place, {count, value}});
+            entries.push_back({context.number, context.slice, place, {count, value}});
         }
     }
     return entries;

@@ -19,6 +19,7 @@ std::string encode_stacks(const sample_set& samples, const std::vector<u32>& fil
 struct group_context {
     u32 number;
     const event& sampled;
+    u32 slice = 0;
 };
 /// Throws if the group's event is unknown.
 using group_resolver = std::function<group_context(const count_group&)>;

@@ -124,6 +124,12 @@ void fields(auto& field, maybe_const<file_length> auto& file)
     field(2, file.length);
 }
 
+void fields(auto& field, maybe_const<file_piece> auto& piece)
+{
+    field(1, piece.path);
+    field(2, piece.bytes);
+}
+
 void fields(auto& field, maybe_const<interval_id> auto& id)
 {
     field(1, id.run);

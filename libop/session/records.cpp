@@ -67,6 +67,11 @@ std::string encode(const counts_record& counts)
     return tagged::encode(counts);
 }
 
+std::string encode(std::vector<file_piece> pieces)
+{
+    return tagged::encode(tagged::list_of<file_piece>{std::move(pieces)});
+}
+
 u32 format_version_of(std::string_view manifest_payload)
 {
     return byte_reader(manifest_payload).get<u32>();
@@ -121,6 +126,11 @@ std::vector<saved_symbol> decode_symbols(u32 format, std::string_view payload)
 std::vector<label_set> decode_label_sets(std::string_view payload)
 {
     return tagged::decode<tagged::list_of<label_set>>(payload).items;
+}
+
+std::vector<file_piece> decode_file_pieces(std::string_view payload)
+{
+    return tagged::decode<tagged::list_of<file_piece>>(payload).items;
 }
 
 counts_record decode_counts(u32 format, std::string_view payload)

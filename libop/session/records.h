@@ -1,11 +1,13 @@
 #pragma once
 
+#include "libop/model/interval_id.h"
 #include "libop/model/recording_info.h"
 #include "libop/model/time_span.h"
 #include "libop/model/trouble.h"
 #include "libop/session/block.h"
-#include "libop/session/interval_id.h"
 #include "libutil++/symbols/symbol.h"
+
+#include <sys/types.h>
 
 /// The payloads of a session's blocks. They are encoded in today's format, and decoded from the one that
 /// `format` names. A decoder throws if its payload is malformed.
@@ -13,6 +15,12 @@ namespace op {
 
 /// Ends the name of the file that holds a private image's symbols, beside the image's own file.
 inline constexpr const char* private_file_suffix = ".private";
+
+/// The permission bits that a segment's file may have at most.
+inline mode_t allowed_mode_of(std::string_view path)
+{
+    return path.ends_with(private_file_suffix) ? 0600 : 0777;
+}
 
 /// The manifest's line for a segment.
 struct segment_entry {
@@ -45,6 +53,12 @@ struct segment_header {
 struct file_length {
     std::string path; ///< within the segment
     u64 length = 0;
+};
+
+/// Bytes that are appended to a file of the segment.
+struct file_piece {
+    std::string path; ///< within the segment
+    std::string bytes;
 };
 
 struct interval_record {
@@ -91,6 +105,7 @@ std::string encode(const image& described);
 std::string encode(const std::vector<const saved_symbol*>& symbols);
 std::string encode(const std::vector<const label_set*>& label_sets);
 std::string encode(const counts_record& counts);
+std::string encode(std::vector<file_piece> pieces);
 
 /// The version that a manifest's payload states.
 u32 format_version_of(std::string_view manifest_payload);
@@ -100,6 +115,7 @@ interval_record decode_interval(u32 format, std::string_view payload);
 image decode_image(u32 format, std::string_view payload);
 std::vector<saved_symbol> decode_symbols(u32 format, std::string_view payload);
 std::vector<label_set> decode_label_sets(std::string_view payload);
+std::vector<file_piece> decode_file_pieces(std::string_view payload);
 counts_record decode_counts(u32 format, std::string_view payload);
 counts_record decode_stacks(u32 format, std::string_view payload);
 

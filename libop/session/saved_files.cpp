@@ -91,7 +91,7 @@ bool saved_files::link(u64 content_key, int fd, u64 size)
     // Links may take half of the room, so that they never crowd out copies.
     if (footprint_ + size > most_bytes_ / 2)
         return false;
-    const std::string original = strf("/proc/self/fd/{}", fd), name = strf("{:016x}-link", content_key);
+    const std::string original = strf("/proc/self/fd/{}", fd), name = name_of_link(content_key);
     if (linkat(AT_FDCWD, original.c_str(), folder_.fd(), name.c_str(), AT_SYMLINK_FOLLOW) != 0)
         return false;
     keys_.insert(content_key);
@@ -107,10 +107,22 @@ void saved_files::keep_only(const std::set<u64>& content_keys)
     recount();
 }
 
-std::string find_saved_file(const std::string& session_path, const image& wanted)
+std::string name_of_link(u64 content_key)
+{
+    return strf("{:016x}-link", content_key);
+}
+
+bool is_build_of(const image& wanted, int fd)
+{
+    const std::optional<elf_file> elf = fd >= 0 ? elf_file::read(fd) : std::nullopt;
+    return elf && elf->build_id() == wanted.content.build_id &&
+           take_fingerprint(fd, *elf).same_build(wanted.content);
+}
+
+std::string find_saved_file(const std::string& session_path, u64 content_key)
 {
     for (const std::string& name : list_folder(session_path + "/saved"))
-        if (saved_key(name) == wanted.content_key())
+        if (saved_key(name) == content_key)
             return strf("{}/saved/{}", session_path, name);
     return {};
 }

@@ -33,8 +33,12 @@ private:
     std::set<u64> keys_;
 };
 
+/// The name in `saved` of a file that has no checksum, and is checked by its content alone.
+std::string name_of_link(u64 content_key);
+/// Whether an open file is the build that was sampled, stripped or not. False for a negative descriptor.
+bool is_build_of(const image& wanted, int fd);
 /// The path of the session's copy of an image; empty if it has none.
-std::string find_saved_file(const std::string& session_path, const image& wanted);
+std::string find_saved_file(const std::string& session_path, u64 content_key);
 /// Whether a copy still has the checksum in its name. A hard link has none, and passes.
 bool saved_file_is_intact(const std::string& path, int fd);
 

@@ -2,6 +2,8 @@
 
 #include "libutil++/base/hash.h"
 
+#include <set>
+
 namespace op {
 
 segment_index::segment_index(const folder& session, const manifest& contents, const segment_entry& entry,
@@ -34,6 +36,36 @@ void segment_index::take_block(const block& next)
         intervals_.emplace(next.interval, decode_interval(next.format, next.payload()));
     else if (next.type == block_type::labels && is_committed)
         label_blocks_.emplace(next.interval, next);
+    else if (next.type == block_type::files && is_committed)
+        files_blocks_.push_back(next);
+}
+
+const std::map<std::string, std::string>& segment_index::packed_files() const
+{
+    if (packed_files_)
+        return *packed_files_;
+    std::map<std::string, std::string>& files = packed_files_.emplace();
+    u64 expanded = 0;
+    for (const block& next : files_blocks_) {
+        try {
+            expanded += next.size;
+            if (expanded > largest_session_file)
+                fail("it expands past the limit of {} MB", largest_session_file >> 20);
+            for (const file_piece& piece : decode_file_pieces(next.payload()))
+                files[piece.path] += piece.bytes;
+        } catch (const error& cause) {
+            note_damage(place_->path_of("intervals"), cause.what());
+        }
+    }
+    return files;
+}
+
+/// Null if there is no such folder.
+const folder* segment_index::images() const
+{
+    if (!images_)
+        images_ = place_->find("images");
+    return images_ ? &*images_ : nullptr;
 }
 
 /// Format 1 stores no ids. These are the same for every copy of the segment, also while it grows.
@@ -50,19 +82,25 @@ void segment_index::make_up_missing_ids()
 
 strings segment_index::image_files() const
 {
-    if (!has_all_intervals()) { // the lost records may have named further files
-        const std::optional<folder> images = place_->find("images");
-        return images ? images->list() : strings();
-    }
-    strings names;
-    for (const auto& [path, length] : lengths_)
-        if (path.starts_with("images/"))
-            names.emplace_back(base_name(path));
-    return names;
+    std::set<std::string> names;
+    const auto add_names_in = [&](const auto& by_path) {
+        for (const auto& [path, unused] : by_path)
+            if (path.starts_with("images/"))
+                names.emplace(base_name(path));
+    };
+    add_names_in(packed_files());
+    if (has_all_intervals())
+        add_names_in(lengths_);
+    else if (images()) // the lost records may have named further files
+        for (const std::string& name : images()->list())
+            names.insert(name);
+    return {names.begin(), names.end()};
 }
 
 bool segment_index::has_stacks_file() const
 {
+    if (packed_files().contains("stacks"))
+        return true;
     return has_all_intervals() ? lengths_.contains("stacks") : place_->status("stacks").has_value();
 }
 
@@ -83,15 +121,19 @@ void segment_index::note_damage(const std::string& path, std::string_view cause)
     damage_.push_back(strf("{} is damaged: {}", path, cause));
 }
 
-void segment_index::read_blocks(const folder& holder, const std::string& path,
-                                const std::function<void(const block&)>& use) const
+void segment_index::read_blocks(const std::string& path, const std::function<void(const block&)>& use) const
 {
+    if (const auto packed = packed_files().find(path); packed != packed_files().end())
+        return for_each_block(place_->path_of("intervals"), packed->second, use);
+    const folder* const holder = path.starts_with("images/") ? images() : &*place_;
+    if (!holder) // the caller finds that samples are missing
+        return;
     // While an interval's record is lost, the length is not known: that interval may have raised it.
     std::optional<u64> committed;
     if (has_all_intervals())
         committed = lengths_.contains(path) ? lengths_.at(path) : 0;
     const std::string name(base_name(path));
-    for_each_block(holder.path_of(name), load(holder, name, committed), use);
+    for_each_block(holder->path_of(name), load(*holder, name, committed), use);
 }
 
 /// The file's first `committed` bytes, or all of it.

@@ -20,9 +20,19 @@ image damaged_image()
     return described;
 }
 
+void add_symbols(std::vector<saved_symbol> more, const image& described, sample_counts& samples)
+{
+    auto& symbols = samples.images[samples.image_number(described)].symbols;
+    for (saved_symbol& saved : more)
+        keep_fullest(symbols, saved.function.start.value, std::move(saved));
+}
+
 class segment_reader {
 public:
-    explicit segment_reader(const segment_index& index) : index_(index) {}
+    segment_reader(const segment_index& index, sample_counts* names)
+        : index_(index), symbols_destination_(names)
+    {
+    }
 
     bool has_withheld_names() const { return has_withheld_names_; }
 
@@ -32,11 +42,10 @@ public:
         if (!symbols_destination_)
             return;
         u64 found = 0;
-        if (const std::optional<folder> images = index_.place()->find("images"))
-            for (const std::string& name : index_.image_files())
-                found += read_image_file(*images, name);
+        for (const std::string& name : index_.image_files())
+            found += read_image_file(name);
         if (index_.has_stacks_file())
-            index_.read_blocks(*index_.place(), "stacks", [&](const block& next) { read_stacks(next); });
+            index_.read_blocks("stacks", [&](const block& next) { read_stacks(next); });
 
         if (found < expected)
             index_.note_damage(index_.place()->path(), strf("{} of {} samples are missing from the report",
@@ -46,19 +55,17 @@ public:
                                "some samples have lost their labels, and with them their process and thread");
     }
 
-    void read_jit_names(sample_counts& samples)
+    void read_jit_names()
     {
         std::set<u64> wanted;
-        for (const image_samples& one : samples.images)
+        for (const image_samples& one : symbols_destination_->images)
             if (one.image.kind == image_kind::anonymous)
                 wanted.insert(one.image.content_key());
-        symbols_destination_ = &samples;
-        const std::optional<folder> images = index_.place()->find("images");
-        for (const std::string& name : images ? index_.image_files() : strings()) {
+        for (const std::string& name : index_.image_files()) {
             constexpr size_t digits_of_a_key = 16;
             const std::optional<u64> key = parse_number(name.substr(name.find('-') + 1, digits_of_a_key), 16);
             if (key && wanted.contains(*key))
-                read_image_file(*images, name);
+                read_image_file(name);
         }
     }
 
@@ -129,23 +136,27 @@ private:
             const std::vector<event>& events = index_.header().info.events;
             if (group.event >= events.size())
                 fail("its samples belong to an event whose description is lost");
-            return group_context{context_number(interval, group), events[group.event]};
+            const interval_destination& destination = destination_of(interval);
+            const u32 slice = destination.is_as_recorded ? std::min(group.slice, destination.last_slice) : 0;
+            return group_context{context_number(interval, group), events[group.event], slice};
         };
     }
 
     /// Returns the number of samples that it added.
-    u64 read_image_file(const folder& images, const std::string& name)
+    u64 read_image_file(const std::string& name)
     {
         const std::optional<u64> file_number = parse_number(name.substr(0, name.find('-')));
         if (!file_number)
             return 0;
-        if (name.ends_with(private_file_suffix) && faccessat(images.fd(), name.c_str(), R_OK, 0) != 0) {
+        const std::string path = "images/" + name;
+        if (name.ends_with(private_file_suffix) &&
+            faccessat(index_.place()->fd(), path.c_str(), R_OK, 0) != 0) {
             note_withheld_names(*file_number, /*is_denied=*/errno == EACCES);
             return 0;
         }
         std::optional<image> described;
         u64 samples = 0;
-        index_.read_blocks(images, "images/" + name, [&](const block& next) {
+        index_.read_blocks(path, [&](const block& next) {
             if (next.type == block_type::image && described)
                 described->update(decode_image(next.format, next.payload()));
             else if (next.type == block_type::image)
@@ -181,9 +192,11 @@ private:
     /// A name is stored once in a segment, so those of skipped intervals are needed too.
     void read_symbols(const block& stored, const image& described)
     {
-        auto& symbols = symbols_destination_->images[symbols_destination_->image_number(described)].symbols;
-        for (saved_symbol& saved : decode_symbols(stored.format, stored.payload()))
-            keep_fullest(symbols, saved.function.start.value, std::move(saved));
+        std::vector<saved_symbol> decoded = decode_symbols(stored.format, stored.payload());
+        sample_counts* const own = counts_for(stored.interval);
+        if (own && described.kind == image_kind::anonymous && destination_of(stored.interval).is_as_recorded)
+            add_symbols(decoded, described, *own);
+        add_symbols(std::move(decoded), described, *symbols_destination_);
     }
 
     u64 read_counts(const block& stored, const image& described)
@@ -219,9 +232,9 @@ private:
     const segment_index& index_;
     std::map<u32, interval_destination> destinations_;
     interval_destination for_lost_records_;
-    sample_counts* symbols_destination_ = nullptr; ///< that of the first interval that is read
-    std::map<u32, interval_contexts> contexts_;    ///< by interval
-    std::map<u64, image> images_;                  ///< by file number
+    sample_counts* symbols_destination_; ///< unless it is given, that of the first interval that is read
+    std::map<u32, interval_contexts> contexts_; ///< by interval
+    std::map<u64, image> images_;               ///< by file number
     const image damaged_ = damaged_image();
     bool has_lost_labels_ = false;
     bool has_withheld_names_ = false;
@@ -229,9 +242,10 @@ private:
 
 } // namespace
 
-segment_reading read_segment(const segment_index& index, const destination_chooser& choose)
+segment_reading read_segment(const segment_index& index, const destination_chooser& choose,
+                             sample_counts* names)
 {
-    segment_reader reader(index);
+    segment_reader reader(index, names);
     if (index.place())
         reader.read(choose);
     return {.has_withheld_names = reader.has_withheld_names()};
@@ -240,7 +254,7 @@ segment_reading read_segment(const segment_index& index, const destination_choos
 void read_jit_names(const segment_index& index, sample_counts& samples)
 {
     if (index.place())
-        segment_reader(index).read_jit_names(samples);
+        segment_reader(index, &samples).read_jit_names();
 }
 
 } // namespace op

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "libop/model/interval_id.h"
 #include "libop/model/time_span.h"
-#include "libop/session/interval_id.h"
 #include "libop/session/loaded_samples.h"
 
 #include <set>

@@ -2,6 +2,7 @@
 
 #include "libop/session/manifest_file.h"
 #include "libop/session/merge.h"
+#include "libop/session/segment_index.h"
 
 namespace op {
 namespace {
@@ -12,8 +13,8 @@ constexpr u32 most_intervals_per_segment = 360;
 
 } // namespace
 
-session_writer::session_writer(folder session, recording_info info, u64 max_size)
-    : session_(std::move(session)), max_size_(max_size), saved_(session_, max_size / 2)
+session_writer::session_writer(folder session, recording_info info, u64 max_size, write_style style)
+    : session_(std::move(session)), max_size_(max_size), style_(style), saved_(session_, max_size / 2)
 {
     strings damage;
     manifest next = load_manifest(session_, read_manifest_bytes(session_), damage);
@@ -52,7 +53,11 @@ void session_writer::remove_unused_copies()
     std::set<u64> used;
     for (const segment_entry& entry : manifest_.segments) {
         const std::string images = strf("/proc/self/fd/{}/segments/{}/images", session_.fd(), entry.id);
-        for (const std::string& name : list_folder(images)) {
+        strings damage;
+        const strings names = style_ == write_style::sparing
+                                  ? segment_index(session_, manifest_, entry, damage).image_files()
+                                  : list_folder(images);
+        for (const std::string& name : names) {
             const std::string content_key = name.substr(name.find('-') + 1); // see image_file_name()
             used.insert(parse_number(content_key, 16).value_or(0));
         }
@@ -65,11 +70,14 @@ void session_writer::commit(std::span<const interval> intervals)
     try {
         manifest next = manifest_;
         if (!open_) {
-            open_.emplace(session_.make("segments"), next.next_id++, segment_header{next.info});
+            const segment_layout layout =
+                style_ == write_style::sparing ? segment_layout::packed : segment_layout::file_per_image;
+            open_.emplace(session_.make("segments"), next.next_id++, segment_header{next.info}, layout);
             next.segments.emplace_back();
         }
         for (const interval& one : intervals) {
-            open_->append(one, {{run_, next_interval_, next_interval_}});
+            const interval_ids own_id{{run_, next_interval_, next_interval_}};
+            open_->append(one, one.ids.empty() ? own_id : one.ids);
             ++next_interval_;
         }
         open_->sync();
@@ -89,6 +97,14 @@ void session_writer::commit(std::span<const interval> intervals)
 bool session_writer::is_in_place(const folder& samples, const std::string& name) const
 {
     return samples.holds(name, session_.fd()) && saved_.is_in(session_) && session_.status("manifest");
+}
+
+void session_writer::describe(const recording_info& info)
+{
+    if (info == manifest_.info)
+        return;
+    manifest_.info = info;
+    open_.reset();
 }
 
 void session_writer::add_note(const std::string& note)
@@ -155,9 +171,10 @@ u64 session_writer::keep_within_size()
     const u64 headroom = std::min<u64>(max_size_ / 3, 6 << 20);
     u64 dropped = 0;
     while (footprint() > max_size_ - headroom) {
-        if (merge_once())
+        const bool may_merge = style_ == write_style::usual;
+        if (may_merge && merge_once())
             continue;
-        if (open_ && open_->entry().intervals > 1)
+        if (may_merge && open_ && open_->entry().intervals > 1)
             open_.reset(); // so that it can be merged
         else if (manifest_.segments.size() > 1)
             dropped += drop_oldest_segment();
