@@ -2,3 +2,9 @@ need_library(PROTOZERO protozero/pbf_writer.hpp libprotozero-dev)
 
 add_component(op model config session legacy)
 target_link_libraries(op PUBLIC util_core)
+
+# A library of its own, so that the daemon does without libarchive. Only its tar format is used, and the shared
+# one would load a dozen other libraries.
+need_library(ARCHIVE archive.h libarchive-dev libarchive.a archive)
+add_component(op_bundle bundle)
+target_link_libraries(op_bundle PUBLIC op ${ARCHIVE} ${ZLIB} $<$<BOOL:${BZ2}>:${BZ2}>)
