@@ -149,6 +149,10 @@ search_result binary_finder::find_binary(const image& wanted, const std::string&
         if (is_new)
             search.try_path(candidate);
     }
+    if (!result.file)
+        for (const std::string& path : candidates_.of_renamed_binary(wanted))
+            if (!tried.contains(absolute_path(path)))
+                search.try_path({path, path_origin::user});
     for (const std::string& folder : places().image_path)
         result.searched.push_back(folder + "/**");
 

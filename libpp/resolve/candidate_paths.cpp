@@ -100,7 +100,7 @@ std::vector<candidate_path> candidate_paths::of_binary(const image& wanted, cons
     for (std::string& path : under_root("", wanted, kernel_release))
         candidates.push_back({std::move(path), path_origin::system});
     for (const std::string& session : places_.sessions) {
-        std::string copy = find_saved_file(session, wanted);
+        std::string copy = find_saved_file(session, wanted.content_key());
         if (!copy.empty())
             candidates.push_back({std::move(copy), path_origin::session_copy});
     }
@@ -109,6 +109,16 @@ std::vector<candidate_path> candidate_paths::of_binary(const image& wanted, cons
             candidates.push_back(
                 {root + system_debug_folder + build_id_path(wanted.content.build_id), path_origin::system});
     return candidates;
+}
+
+strings candidate_paths::of_renamed_binary(const image& wanted)
+{
+    strings paths;
+    const bool comes_from_a_file = wanted.kind == image_kind::file || wanted.kind == image_kind::module;
+    if (comes_from_a_file && wanted.content.has_strong_id())
+        for (const std::string& folder : places_.image_path)
+            append_paths(paths, index_.files_of_build(folder, wanted.content.build_id));
+    return paths;
 }
 
 strings candidate_paths::of_debug_file(const image& wanted, const elf_file& binary,

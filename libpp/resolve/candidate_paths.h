@@ -18,14 +18,15 @@ struct candidate_path {
     path_origin origin;
 };
 
-/// Lists where an image's files may be, in the order of doc/names.md. It opens none of them, and a listed
-/// path need not exist.
+/// Lists where an image's files may be, in the order of doc/names.md. A listed path need not exist.
 class candidate_paths {
 public:
     explicit candidate_paths(search_places places) : places_(std::move(places)) {}
 
     const search_places& places() const { return places_; }
     std::vector<candidate_path> of_binary(const image& wanted, const std::string& kernel_release);
+    /// The last resort, since it opens all files under --image-path.
+    strings of_renamed_binary(const image& wanted);
     /// `binary` is the file that was found for `wanted`, at `binary_path`.
     strings of_debug_file(const image& wanted, const elf_file& binary, const std::string& binary_path);
 

@@ -15,6 +15,15 @@ bool is_build_input(std::string_view path)
                        [&](std::string_view extension) { return path.ends_with(extension); });
 }
 
+strings paths_under(const std::multimap<std::string, std::string>& index, const std::string& key)
+{
+    strings paths;
+    const auto [first, last] = index.equal_range(key);
+    for (auto match = first; match != last; ++match)
+        paths.push_back(match->second);
+    return paths;
+}
+
 } // namespace
 
 std::string name_stem(std::string_view path)
@@ -26,20 +35,32 @@ std::string name_stem(std::string_view path)
     return name.substr(0, first_extension);
 }
 
-strings folder_index::files_named_like(const std::string& folder, const std::string& name)
+const folder_index::paths_by_key& folder_index::by_stem(const std::string& folder)
 {
-    const auto [entry, is_new] = folders_.try_emplace(folder);
-    paths_by_stem& index = entry->second;
+    const auto [entry, is_new] = by_stem_.try_emplace(folder);
     if (is_new)
         for (const std::string& path : files_below(folder))
             if (!is_build_input(path))
-                index.emplace(name_stem(path), strf("{}/{}", folder, path));
+                entry->second.emplace(name_stem(path), strf("{}/{}", folder, path));
+    return entry->second;
+}
 
-    strings paths;
-    const auto [first, last] = index.equal_range(name_stem(name));
-    for (auto match = first; match != last; ++match)
-        paths.push_back(match->second);
-    return paths;
+strings folder_index::files_named_like(const std::string& folder, const std::string& name)
+{
+    return paths_under(by_stem(folder), name_stem(name));
+}
+
+strings folder_index::files_of_build(const std::string& folder, const std::string& build_id)
+{
+    const auto [entry, is_new] = by_build_id_.try_emplace(folder);
+    if (is_new) {
+        for (const auto& [stem, path] : by_stem(folder)) {
+            const unique_fd file = open_regular(path);
+            if (const std::optional<elf_file> elf = file ? elf_file::read(file.get()) : std::nullopt)
+                entry->second.emplace(elf->build_id(), path);
+        }
+    }
+    return paths_under(entry->second, build_id);
 }
 
 bool has_build_id_path(std::string_view build_id)

@@ -14,11 +14,14 @@ class folder_index {
 public:
     /// The files at any depth below `folder` that have the same stem as `name`.
     strings files_named_like(const std::string& folder, const std::string& name);
+    /// Those that have this build-id, whatever their names. The first call opens every file there.
+    strings files_of_build(const std::string& folder, const std::string& build_id);
 
 private:
-    using paths_by_stem = std::multimap<std::string, std::string>;
+    using paths_by_key = std::multimap<std::string, std::string>;
+    const paths_by_key& by_stem(const std::string& folder);
 
-    std::map<std::string, paths_by_stem> folders_;
+    std::map<std::string, paths_by_key> by_stem_, by_build_id_; ///< for each folder
 };
 
 /// Whether the build-id is long enough for a path of the form .build-id/XX/REST.

@@ -128,6 +128,10 @@ private:
             if (has_folder && !is_system_path(path))
                 folders.push_back(folder_of(absolute_path(path)));
         }
+        // A module's build folder is the kernel's, and its own sources lie beside it.
+        if (profile_.image_of(source_.binary).kind == image_kind::module)
+            for (const std::string& tail : tails_of(without_dots_))
+                add(folders, tail, place_kind::guessed);
         const std::string from_build_folder = path_from_build_folder(source_.record);
         for (int level = 0; level <= most_levels_up; ++level) {
             if (!is_absolute_)

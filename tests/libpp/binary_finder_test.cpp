@@ -43,7 +43,7 @@ protected:
         const auto read = [&](u64 offset, size_t size) { return read_at(original.get(), offset, size); };
         saved_files(top_.open().make("session"), UINT32_MAX)
             .copy(wanted_.content_key(), size_of(original.get()), read, true);
-        return find_saved_file(path("session"), wanted_);
+        return find_saved_file(path("session"), wanted_.content_key());
     }
 
     search_result find(search_places places = {}) const
