@@ -1,3 +1,10 @@
+# Choosing and packing sessions needs no libbfd.
+add_component(pp_pack select pack)
+target_link_libraries(pp_pack PUBLIC op_bundle)
+if(OPSUITE_COLLECTOR_ONLY)
+    return()
+endif()
+
 need_library(JSON nlohmann/json.hpp nlohmann-json3-dev)
 need_library(PUGIXML pugixml.hpp libpugixml-dev libpugixml.a pugixml)
 need_library(PROTOZERO protozero/pbf_writer.hpp libprotozero-dev)
@@ -6,9 +13,9 @@ need_library(PROTOZERO protozero/pbf_writer.hpp libprotozero-dev)
 include(output/html/embed.cmake)
 embed_page(${CMAKE_CURRENT_SOURCE_DIR}/output/html)
 
-add_component(pp select resolve profile sources output annotate commands)
+add_component(pp resolve profile sources output annotate commands)
 target_include_directories(pp PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(pp PUBLIC op util_bfd ${PUGIXML})
+target_link_libraries(pp PUBLIC pp_pack util_bfd ${PUGIXML})
 
 # The terminal browser is a library of its own, so that only opbrowse links ncurses.
 need_library(NCURSES curses.h libncurses-dev ncursesw)

@@ -8,7 +8,9 @@ int main(int argc, const char** argv)
     return run_main("oparchive", [&] {
         archive_request request;
         option_table table = {
-            {"output-directory", 'o', "DIR", "where the archive goes", set_text(request.output_dir)},
+            {"output-directory", 'o', "DIR", "where the archive goes; FILE.opz makes it one file",
+             set_text(request.output)},
+            {"no-binaries", 0, nullptr, "pack only the samples", set_flag(request.binaries, false)},
             {"list-files", 'l', nullptr, "only name the files", set_flag(request.list_only)},
             {"sources", 0, nullptr, "also pack the sampled source files", set_flag(request.sources)},
             {"search-dirs", 0, "LIST", "folders to search for those",
@@ -19,8 +21,8 @@ int main(int argc, const char** argv)
         for (option& common : report_options(request.report, "x"))
             table.push_back(std::move(common));
 
-        const auto terms =
-            parse_options({"oparchive", "-o DIR [OPTION...] [PROFILE SPECIFICATION]"}, table, argc, argv);
+        const auto terms = parse_options({"oparchive", "-o DIR|FILE.opz [OPTION...] [PROFILE SPECIFICATION]"},
+                                         table, argc, argv);
         if (!terms) // --help or --version was answered
             return 0;
         request.report.terms = *terms;

@@ -2,9 +2,10 @@
 
 #include "libop/legacy/oprofile_session.h"
 #include "libop/session/manifest_file.h"
+#include "libop/session/remembered_places.h"
 #include "libop/session/session_dir.h"
+#include "libpp/select/sessions.h"
 #include "libutil++/base/error.h"
-#include "libutil++/debug/source_path.h"
 #include "libutil++/elf/zip_archive.h"
 #include "libutil++/os/progress.h"
 
@@ -35,11 +36,12 @@ bool copy_into(const folder& top, const std::string& place, const std::string& o
     return true;
 }
 
-/// Leaves out the manifest, and the session's copies of binaries, which are packed at their recorded paths.
+/// Leaves out the manifest, the places of this machine, and the session's copies of binaries, which are
+/// packed at their recorded paths.
 void copy_sample_files(const folder& samples, const std::string& name, const std::string& session)
 {
     for (const std::string& path : files_below(session))
-        if (!path.starts_with("manifest") && !path.starts_with("saved/"))
+        if (!path.starts_with("manifest") && path != places_file_name && !path.starts_with("saved/"))
             copy_into(samples, strf("{}/{}", name, path), strf("{}/{}", session, path));
 }
 
@@ -79,16 +81,6 @@ void copy_session(const folder& top, const std::string& session)
 }
 
 } // namespace
-
-std::string session_name_of(const std::string& path)
-{
-    std::string plain = without_dots(path);
-    if (plain.ends_with('/'))
-        plain.pop_back();
-    if (plain.ends_with('.')) // as "." and ".." do
-        plain = absolute_path(plain);
-    return std::string(base_name(plain));
-}
 
 void write_archive(const std::string& output_dir, const archive_plan& plan, const strings& sessions)
 {

@@ -1,7 +1,10 @@
 #include "libpp/commands/oparchive.h"
 
+#include "libop/bundle/bundle_limits.h"
 #include "libop/legacy/oprofile_session.h"
 #include "libpp/commands/archive_writer.h"
+#include "libpp/pack/bundle_request.h"
+#include "libpp/select/sessions.h"
 #include "libutil++/base/error.h"
 #include "libutil++/os/output.h"
 
@@ -23,15 +26,21 @@ void ask_for_every_file(profile_options& options, bool with_sources)
     options.inlines = with_sources;
 }
 
-void check_session_names_differ(const strings& sessions)
+archive_plan plan_files(archive_request& request, report_source& source, bool is_for_bundle)
 {
-    std::set<std::string> names;
-    for (const std::string& session : sessions) {
-        const std::string name = session_name_of(session);
-        if (names.contains(name))
-            fail("two of the sessions are named {}; archive them one at a time", name);
-        names.insert(name);
+    const profile sampled = source.read_some();
+    if (!is_for_bundle) // whose packing tells of it
+        for (const std::string& damage : sampled.data.warnings)
+            warn(damage);
+
+    const search_places& places = source.opener().finder().places();
+    archive_plan plan;
+    plan_binaries(sampled, places.all_roots(), plan);
+    if (request.sources) {
+        request.search.roots = places.named_roots();
+        plan_sources(sampled, request.search, plan);
     }
+    return plan;
 }
 
 void list_archived_files(const archive_plan& plan, const strings& sessions)
@@ -53,32 +62,28 @@ void list_archived_files(const archive_plan& plan, const strings& sessions)
 
 int run_oparchive(archive_request request)
 {
-    if (request.output_dir.empty() && !request.list_only)
+    if (request.output.empty() && !request.list_only)
         fail_usage("no destination; give --output-directory");
     if (!request.report.options.group_keys.empty())
         fail_usage(
             "an archive keeps every label, so --by has nothing to split; give it to opreport archive:DIR");
     check_source_search(request.search);
+    if (request.sources && !request.binaries)
+        fail_usage("--sources needs the binaries, which name them; leave it or --no-binaries out");
     ask_for_every_file(request.report.options, request.sources);
 
     report_source source(request.report, single_specification(request.report.terms));
-    const profile sampled = source.read_some();
-    for (const std::string& damage : sampled.data.warnings)
-        warn(damage);
     check_session_names_differ(source.sessions());
-
-    const search_places& places = source.opener().finder().places();
-    archive_plan plan;
-    plan_binaries(sampled, places.all_roots(), plan);
-    if (request.sources) {
-        request.search.roots = places.named_roots();
-        plan_sources(sampled, request.search, plan);
-    }
-
+    const bool makes_bundle =
+        !request.list_only && is_bundle_name(request.output) && !is_folder(request.output);
+    const archive_plan plan = request.binaries ? plan_files(request, source, makes_bundle) : archive_plan();
     if (request.list_only)
         list_archived_files(plan, source.sessions());
+    else if (makes_bundle)
+        write_bundle(
+            {.path = request.output, .sessions = source.sessions(), .range = source.range(), .files = plan});
     else
-        write_archive(request.output_dir, plan, source.sessions());
+        write_archive(request.output, plan, source.sessions());
     return 0;
 }
 

@@ -1,5 +1,6 @@
 #include "libpp/commands/report_source.h"
 
+#include "libop/session/remembered_places.h"
 #include "libop/session/session_dir.h"
 #include "libpp/commands/label_advice.h"
 #include "libpp/commands/why_empty.h"
@@ -19,6 +20,26 @@ std::string session_dir_of(const report_request& request)
     return request.session_dir.empty() ? default_session_dir() : request.session_dir;
 }
 
+/// What the command line gives comes first.
+void add_remembered_places(const std::string& session, search_places& places)
+{
+    const remembered_places remembered = read_remembered_places(session);
+    const auto is_there = [&](const std::string& path, const char* flag) {
+        if (!is_folder(path))
+            warn(strf("{} was recorded with {}={}, which is not a folder now; give that flag here", session,
+                      flag, path));
+        return is_folder(path);
+    };
+    if (places.root.empty() && !remembered.root.empty() && is_there(remembered.root, "--root"))
+        places.root = remembered.root;
+    const bool has_others = !places.image_path.empty();
+    for (const std::string& path : remembered.image_path) {
+        const bool is_usable = has_others ? is_folder(path) : is_there(path, "--image-path");
+        if (is_usable && std::ranges::count(places.image_path, path) == 0)
+            places.image_path.push_back(path);
+    }
+}
+
 /// Where binaries are sought. Checks the folders that the user named.
 search_places places_for(const report_request& request, const specification& spec, const strings& sessions)
 {
@@ -29,8 +50,10 @@ search_places places_for(const report_request& request, const specification& spe
         fail("--root: {} is not a folder; give the top of the target's file system", request.root);
 
     search_places places{{}, request.root, request.image_path, sessions};
+    for (const std::string& session : sessions)
+        add_remembered_places(session, places);
     for (const std::string& archive : spec.archives)
-        places.archives.push_back(absolute_path(archive));
+        places.archives.push_back(absolute_path(tree_of_archive(archive)));
     for (const std::string& word : spec.words)
         if (path_exists(word) && !is_folder(word))
             places.named_files.push_back(absolute_path(word));

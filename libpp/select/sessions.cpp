@@ -1,9 +1,12 @@
 #include "libpp/select/sessions.h"
 
+#include "libop/bundle/bundle_limits.h"
+#include "libop/bundle/bundle_reader.h"
 #include "libop/legacy/oprofile_session.h"
 #include "libop/session/manifest_file.h"
 #include "libop/session/session_dir.h"
 #include "libutil++/base/error.h"
+#include "libutil++/os/scratch_folder.h"
 
 #include <set>
 
@@ -116,15 +119,49 @@ private:
 /// archive: takes a tree from oparchive, and also a plain session directory.
 std::string session_dir_of_archive(const std::string& archive)
 {
-    if (is_folder(archive + system_session_dir))
-        return archive + system_session_dir;
-    if (is_folder(archive + "/samples"))
-        return archive;
+    const std::string tree = tree_of_archive(archive);
+    if (is_folder(tree + system_session_dir))
+        return tree + system_session_dir;
+    if (is_folder(tree + "/samples"))
+        return tree;
     const std::string_view without_first_slash = std::string_view(system_session_dir).substr(1);
     fail("{} is not an archive: it has no {}; make one with oparchive", archive, without_first_slash);
 }
 
 } // namespace
+
+std::string tree_of_archive(const std::string& archive)
+{
+    const bool is_bundle = path_exists(archive) ? !is_folder(archive) : is_bundle_name(archive);
+    if (!is_bundle)
+        return archive;
+    static std::map<std::string, std::string> trees; // by the bundle's path
+    static const scratch_folder scratch;
+    const std::string path = absolute_path(archive);
+    if (!trees.contains(path)) {
+        // The folder has the bundle's name, so that messages about its files can be understood.
+        const folder tree =
+            scratch.place().make(std::to_string(trees.size())).make(std::string(base_name(path)));
+        unpack_bundle(archive, tree);
+        trees.emplace(path, tree.path());
+    }
+    return trees.at(path);
+}
+
+std::string session_name_of(const std::string& path)
+{
+    const std::string plain = without_trailing_slashes(path);
+    const bool hides_its_name = base_name(plain) == "." || base_name(plain) == "..";
+    return std::string(base_name(hides_its_name ? absolute_path(plain) : plain));
+}
+
+void check_session_names_differ(const strings& sessions)
+{
+    std::set<std::string> names;
+    for (const std::string& session : sessions)
+        if (!names.insert(session_name_of(session)).second)
+            fail("two of the sessions are named {}; archive them one at a time", session_name_of(session));
+}
 
 std::string default_session_dir()
 {

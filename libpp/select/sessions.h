@@ -6,6 +6,14 @@
 /// Finding and reading sessions. The session NAME of a session directory is its folder samples/NAME.
 namespace op {
 
+/// The folder that an archive: term stands for. A bundle is unpacked, once, for as long as the process lives.
+std::string tree_of_archive(const std::string& archive);
+
+/// "current" for "samples/current/", and for "." if that is the same folder.
+std::string session_name_of(const std::string& path);
+/// Throws if the sessions could not lie in one archive.
+void check_session_names_differ(const strings& sessions);
+
 /// What the report tools use without --session-dir: operf's ./oprofile_data if it exists, else the daemon's.
 std::string default_session_dir();
 
