@@ -7,8 +7,10 @@ endif()
 
 file(GLOB sources CONFIGURE_DEPENDS libutil++/*.cpp libop/*.cpp daemon/*.cpp libpp/*.cpp)
 add_executable(unit_tests ${sources})
-target_link_libraries(unit_tests PRIVATE collector pp_browse pp ${BFD_LIBRARIES} GTest::gtest_main GTest::gmock ${RAPIDCHECK})
+target_link_libraries(unit_tests PRIVATE remote pp_browse pp ${BFD_LIBRARIES} GTest::gtest_main GTest::gmock ${RAPIDCHECK})
 target_compile_definitions(unit_tests PRIVATE FIXTURES_FOLDER="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")
+# The tests' own code runs only briefly, and is never fuzzed, so these two only shorten the build.
+target_compile_options(unit_tests PRIVATE -O0 -U_FORTIFY_SOURCE $<$<BOOL:${OPSUITE_FUZZERS}>:-fno-sanitize=fuzzer-no-link>)
 add_test(NAME unit_tests COMMAND unit_tests)
 set_tests_properties(unit_tests PROPERTIES ENVIRONMENT RC_PARAMS=seed=1)
 

@@ -6,6 +6,7 @@
 #include "daemon/unwind/expression.h"
 #include "daemon/unwind/frame_extent.h"
 #include "daemon/unwind/go_rules.h"
+#include "libop/bundle/bundle_reader.h"
 #include "libop/config/daemonrc.h"
 #include "libop/legacy/odb.h"
 #include "libop/legacy/sample_file_name.h"
@@ -14,6 +15,7 @@
 #include "libpp/select/times.h"
 #include "libutil++/arch/table.h"
 #include "libutil++/base/quantity.h"
+#include "libutil++/base/zstd.h"
 #include "libutil++/bfd/demangle_schemes.h"
 #include "libutil++/bfd/mangling_evidence.h"
 #include "libutil++/bfd/plt.h"
@@ -43,6 +45,16 @@ void attempt(const std::function<void()>& step)
     }
 }
 
+/// The bytes are the tar file, since zstd's checksum would keep a fuzzer out.
+void fuzz_bundle(std::string_view bytes)
+{
+    const scratch place;
+    place.write("case.opz", zstd_compress(bytes));
+    attempt([&] { unpack_bundle(place.path() + "/case.opz", place.open().make("tree")); });
+    if (place.open().list() != strings{"case.opz", "tree"})
+        std::abort();
+}
+
 void fuzz_session(std::string_view bytes)
 {
     const event sampled = test_info().events[0];
@@ -50,6 +62,7 @@ void fuzz_session(std::string_view bytes)
     attempt([&] { split_blocks(bytes); });
     // Checksums would keep a fuzzer out, so the bytes are also decoded as each kind of payload.
     attempt([&] { decode_manifest(bytes); });
+    attempt([&] { decode_file_pieces(bytes); });
     attempt([&] {
         for (const label_set& labels : decode_label_sets(bytes))
             complete_labels(labels, {});
@@ -242,7 +255,8 @@ extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size)
     static const std::map<std::string, void (*)(std::string_view)> targets = {
         {"session", fuzz_session}, {"perf", fuzz_perf},     {"oprofile", fuzz_oprofile},
         {"jit", fuzz_jit},         {"text", fuzz_text},     {"code", fuzz_code},
-        {"elf", fuzz_elf},         {"unwind", fuzz_unwind}, {"scripts", fuzz_scripts}};
+        {"elf", fuzz_elf},         {"unwind", fuzz_unwind}, {"scripts", fuzz_scripts},
+        {"bundle", fuzz_bundle}};
     static const char* const chosen = std::getenv("FUZZ_TARGET");
     targets.at(chosen ? chosen : "")({data, size});
     return 0;
