@@ -84,10 +84,10 @@ event_choice choose_events(const collection_request& request, const pmu_map& pmu
     event_choice choice{.may_be_precise = needs_trial && !verdict.precise_is_silent};
     for (const std::optional<encoded_event>& one : named) {
         encoded_event sampled = one ? *one : default_event(verdict);
-        if (!one && request.frequency != 0)
-            set_frequency(sampled.described, request.frequency);
+        if (!one && frequency_of(request) != 0)
+            set_frequency(sampled.described, frequency_of(request));
         if (!one && !verdict.works())
-            choice.fallback_warning = describe_fallback(verdict, request.frequency);
+            choice.fallback_warning = describe_fallback(verdict, frequency_of(request));
         // A PMU without its interrupt accepts the event, and would give an empty profile.
         if (sampled.needs_pmu() && verdict.outcome == pmu_verdict::kind::silent)
             fail("cannot sample {}: {}", sampled.described.name, verdict.problem);
@@ -164,7 +164,8 @@ collection_plan plan_collection(const collection_request& request, const std::st
                        .needs_cgroups = chosen.separate_cgroup,
                        .ring_samples = samples_per_ring(chosen, system),
                        .small_machine = memory_megabytes < small_machine_megabytes,
-                       .cpu_count = present_cpus(system).size()};
+                       .cpu_count = present_cpus(system).size(),
+                       .wakes_rarely = wakes_rarely(request)};
     if (!chosen.cgroup.empty()) {
         if (!chosen.pids.empty())
             fail_usage("--cgroup cannot be combined with a pid or a command; choose one of them");

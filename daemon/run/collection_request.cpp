@@ -36,13 +36,13 @@ event parse_requested_event(const std::string& spec, const collection_request& r
     if (lower(spec) == default_event_name)
         return {std::string(default_event_name)};
     const bool is_clock_of_wall = request.chosen.wall && folded_event_name(spec) == "cpu-clock";
-    const bool gets_frequency = request.frequency != 0 && takes_frequency(spec);
+    const bool gets_frequency = frequency_of(request) != 0 && takes_frequency(spec);
     if (!is_clock_of_wall && !gets_frequency)
         return parse_event(spec);
     event parsed = parse_event(spec, /*with_count=*/false);
     parsed.count = default_clock_period;
     if (gets_frequency)
-        set_frequency(parsed, request.frequency);
+        set_frequency(parsed, frequency_of(request));
     return parsed;
 }
 
@@ -53,13 +53,24 @@ std::vector<event> requested_events(const collection_request& request)
     const settings& chosen = request.chosen;
     strings specs = chosen.wall ? with_events_of_wall(chosen.events) : chosen.events;
     if (specs.empty() && request.probes.empty())
-        specs.emplace_back(default_event_name);
+        specs.emplace_back(chosen.is_field ? "cpu-clock" : default_event_name);
     if (request.frequency != 0 && std::ranges::none_of(specs, takes_frequency))
         fail_usage("-F applies to none of the events; leave it out, or give an event without a count");
     std::vector<event> events;
     for (const std::string& spec : specs)
         events.push_back(parse_requested_event(spec, request));
     return events;
+}
+
+u64 frequency_of(const collection_request& request)
+{
+    constexpr u64 in_the_field = 19; // a prime, so that it does not beat with periodic work
+    return request.frequency == 0 && request.chosen.is_field ? in_the_field : request.frequency;
+}
+
+bool wakes_rarely(const collection_request& request)
+{
+    return request.chosen.is_field && request.tool == recording_tool::oprofiled;
 }
 
 u32 depth_of_stacks(const collection_request& request)

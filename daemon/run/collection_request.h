@@ -16,11 +16,17 @@ struct collection_request {
     recording_tool tool = recording_tool::oprofiled;
     u64 frequency = 0; ///< samples a second, for the events that have no count; 0 if it is not given
     bool expects_interpreter = false; ///< the command looks like a script or its interpreter
+    /// The agent of operf --host sends each interval on, so they are never merged, and old ones can go.
+    bool is_sent_on = false;
 };
 
 /// The events to record, with those that --wall implies, and without probes. Their names are not looked up,
 /// and one may be "default". Throws if one is malformed.
 std::vector<event> requested_events(const collection_request& request);
+/// Samples a second for the events that have no count, from -F or the preset; 0 if neither is given.
+u64 frequency_of(const collection_request& request);
+/// Whether the collector is to sleep for seconds at a time.
+bool wakes_rarely(const collection_request& request);
 /// Waiting time is always recorded with stacks.
 u32 depth_of_stacks(const collection_request& request);
 /// Whether stacks are to have the frames of scripts that interpreters run.

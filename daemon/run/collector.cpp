@@ -85,15 +85,13 @@ void collector::drain()
 
 bool collector::step(std::span<const int> others)
 {
-    // Often enough to open a new mapping's file while a short-lived program still has it.
-    constexpr int longest_wait_in_ms = 40;
     // Soon enough to find an interpreter while it is still starting up.
     constexpr int wait_for_interpreter_in_ms = 3;
     if (awaits_interpreter_until_ != 0 &&
         (converter_->interpreters()->has_found_any() || monotonic_now() > awaits_interpreter_until_))
         awaits_interpreter_until_ = 0;
     const bool is_wanted = sampler_->wait(others, awaits_interpreter_until_ != 0 ? wait_for_interpreter_in_ms
-                                                                                 : longest_wait_in_ms);
+                                                                                 : longest_wait_in_ms_);
     drain();
     if (converter_->waits() && monotonic_now() >= next_seek_) {
         // At first all threads lack their stacks. Later this may take a twentieth of the time.

@@ -23,8 +23,8 @@ public:
     size_t file_budget() const { return file_budget_; }
     /// Starts or pauses sampling.
     void enable(bool on);
-    /// Waits for at most 40 ms, or until one of `others` is readable, and counts what has arrived.
-    /// False if none of them needs a look.
+    /// Waits for at most 40 ms, or longer if it wakes_rarely(), or until one of `others` is readable. Then it
+    /// counts what has arrived. False if none of them needs a look.
     bool step(std::span<const int> others);
     size_t rough_size() { return converter_->rough_size(); }
     /// Whether every process that was chosen has ended, with all that it started.
@@ -44,6 +44,7 @@ private:
     void count_losses(bool ask_kernel);
 
     file_patience patience_;
+    int longest_wait_in_ms_;
     std::optional<i64> pass_start_; ///< monotonic; nothing before the first pass
     recording_info info_;
     std::optional<sampler> sampler_;

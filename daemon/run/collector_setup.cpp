@@ -12,6 +12,14 @@ namespace {
 /// How long a file that does not answer may hold up a pass, even if the rings have room.
 constexpr i64 longest_hold_up = 250 * millisecond;
 
+i64 longest_wait_for(const collection_request& request)
+{
+    // Short enough to open a new mapping's file while a short-lived program still has it.
+    constexpr i64 usual = 40 * millisecond;
+    constexpr i64 rare = 2500 * millisecond;
+    return wakes_rarely(request) ? std::clamp(request.chosen.flush_interval, usual, rare) : usual;
+}
+
 void check_vmlinux(const std::string& path, const system_view& system)
 {
     const unique_fd file = open_regular(path);
@@ -86,7 +94,8 @@ recording_info describe_machine(const system_view& system)
 }
 
 collector::collector(const collection_request& request, file_listener on_file_sampled)
-    : patience_(longest_hold_up, [this] { return is_in_a_hurry(); })
+    : patience_(longest_hold_up, [this] { return is_in_a_hurry(); }),
+      longest_wait_in_ms_(static_cast<int>(longest_wait_for(request) / millisecond))
 {
     const system_view system;
     settings chosen = request.chosen;

@@ -40,7 +40,8 @@ access_policy policy_for(const settings& s, bool system_wide)
 }
 
 recorder::recorder(const collection_request& request)
-    : chosen_(request.chosen), collector_(request, std::bind_front(&recorder::on_file_sampled, this))
+    : chosen_(request.chosen), is_sent_on_(request.is_sent_on),
+      collector_(request, std::bind_front(&recorder::on_file_sampled, this))
 {
     use_small_heap();
     // For this thread alone, and only where allowed: it must get to the rings before they fill.
@@ -62,9 +63,12 @@ void recorder::prepare_session(session_dir& place, bool rotate, live_session::fu
 {
     place_ = &place;
     const size_t most_watched_files = std::min<size_t>(256, collector_.file_budget() / 4);
-    session_.emplace(place, live_session::plan{.info = collector_.info(),
-                                               .max_size = chosen_.max_size,
-                                               .most_watched_files = most_watched_files,
+    session_.emplace(place, live_session::plan{.store = {.info = collector_.info(),
+                                                         .max_size = chosen_.max_size,
+                                                         .most_watched_files = most_watched_files,
+                                                         .write_interval = chosen_.write_interval,
+                                                         .history = chosen_.history,
+                                                         .is_sent_on = is_sent_on_},
                                                .rotate = rotate,
                                                .furnish = std::move(furnish)});
 }
@@ -183,7 +187,7 @@ void recorder::watch_store()
         count_as_unstored(collector_.take());
     else if (is_too_large)
         commit(collector_.take(), {.force = false});
-    else if (worker_.backlog() == 0)
+    else if (worker_.backlog() == 0 && !chosen_.is_field) // there, the look at each commit must do
         worker_.post([this] { problem_of([&] { session_->look_after_place(); }); });
 }
 
@@ -234,6 +238,16 @@ void recorder::reset(completion done)
 void recorder::save(const std::string& name, completion done)
 {
     commit_on_request({.then = [this, name] { session_->save(name); }, .done = std::move(done)});
+}
+
+void recorder::snapshot(const std::string& path, completion done)
+{
+    if (!chosen_.spares_flash())
+        return flush(std::move(done));
+    const auto write_history = [this, path] {
+        session_->store().write_history_to(folder::open(path, {.file_mode = 0600}));
+    };
+    commit_on_request({.force = false, .then = write_history, .done = std::move(done)});
 }
 
 void recorder::restore(completion done)

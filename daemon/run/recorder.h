@@ -40,6 +40,9 @@ public:
     void flush(completion done);
     void reset(completion done);
     void save(const std::string& name, completion done);
+    /// Writes the history that is in memory, up to this moment, as a session into an empty folder. If none is
+    /// kept, it flushes.
+    void snapshot(const std::string& path, completion done);
     /// Makes the session folder again now, if it is missing.
     void restore(completion done);
     /// Ends the sampling, flushes and waits; throws if the samples cannot be written. `usage` is that of a
@@ -79,6 +82,7 @@ private:
 
     // The draining thread's.
     const settings chosen_;
+    const bool is_sent_on_;
     collector collector_;
     bool sampling_ = false;
     i64 interval_start_ = 0, next_watch_ = 0; ///< monotonic

@@ -60,7 +60,8 @@ u64 wanted_sample_ring_bytes(const sampling_plan& plan, const encoded_event& sam
 {
     if (plan.ring_samples != 0)
         return std::min(plan.ring_samples * usual_sample_bytes(plan), largest_ring_bytes);
-    constexpr u64 least = 128 << 10;
+    // A ring wakes the collector whenever another quarter has been written, even if it was drained meanwhile.
+    const u64 least = plan.wakes_rarely && plan.with_call_chain ? 512 << 10 : 128 << 10;
     const u64 most = largest_default_ring_bytes(plan, sampled);
     const u64 for_half_a_second = expected_samples_per_second(sampled) * usual_sample_bytes(plan) / 2;
     return std::clamp(for_half_a_second, least, most);
@@ -80,7 +81,7 @@ std::optional<int> drain_timer_for(const sampling_plan& plan, const encoded_even
 {
     constexpr u64 shortest_milliseconds = 8;
     constexpr u64 longest_milliseconds = 1000;
-    if (!sampled.is_clock())
+    if (!sampled.is_clock() || plan.wakes_rarely)
         return std::nullopt;
     const u64 samples_that_fit = ring_bytes / ring_parts / longest_sample_bytes(plan);
     const u64 period = std::min<u64>(sampled.described.count, second);

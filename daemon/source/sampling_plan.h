@@ -36,6 +36,7 @@ struct sampling_plan {
     u64 ring_samples = 0;       ///< how many samples each ring is to hold; 0 leaves that to the sampler
     bool small_machine = false; ///< memory is scarce
     u64 cpu_count = 1;
+    bool wakes_rarely = false; ///< the collector sleeps for seconds, unless a ring wakes it
 
     bool copies_stacks() const { return stack_size != 0; }
     bool samples_cpu(i32 cpu) const { return cpus.empty() || has_cpu(cpus, cpu); }

@@ -144,6 +144,9 @@ void image_keeper::keep(image& described, file_reference file, saved_files* save
     if (saved && saved->holds(described.content_key())) {
         notes.why_not_kept.clear();
         notes.is_needed = false;
+    } else if (!keeps_copies_) {
+        notes.why_not_kept = "the session keeps no copies of binaries, to spare the flash";
+        notes.is_needed = false;
     } else if (file.is_open()) {
         save(described, file, saved, prominent);
     }

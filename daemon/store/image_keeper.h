@@ -12,8 +12,11 @@ namespace op {
 class image_keeper {
 public:
     /// It holds up to `most_held` files open: the system's own, which are copied only if they vanish, and
-    /// those that wait for room on the disk.
-    explicit image_keeper(size_t most_held) : most_held_(most_held) {}
+    /// those that wait for room on the disk. Without `keeps_copies` it only identifies files.
+    explicit image_keeper(size_t most_held, bool keeps_copies = true)
+        : most_held_(most_held), keeps_copies_(keeps_copies)
+    {
+    }
 
     /// Fills in the image's content, or its problem. A large file is copied once its hits pay for its size,
     /// or when it is `prominent` in an interval. One that could be overwritten needs only a few hits.
@@ -38,6 +41,7 @@ private:
     static bool settle(held_file& held, saved_files& saved);
 
     size_t most_held_;
+    bool keeps_copies_;
     std::map<std::array<i64, 6>, file_identity> identities_; ///< by device, inode, size, times and member
     std::deque<held_file> held_;
 };

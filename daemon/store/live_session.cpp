@@ -6,7 +6,7 @@ namespace op {
 
 live_session::live_session(session_dir& place, plan how)
     : place_(place), must_rotate_(how.rotate), furnish_(std::move(how.furnish)),
-      store_([this] { return open_current(); }, std::move(how.info), how.max_size, how.most_watched_files)
+      store_([this] { return open_current(); }, std::move(how.store))
 {
 }
 

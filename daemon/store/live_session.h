@@ -12,9 +12,7 @@ public:
     /// Makes the collector's other files in the session folder again, where they are missing. It may throw.
     using furnisher = std::function<void()>;
     struct plan {
-        recording_info info;
-        u64 max_size = 0;
-        size_t most_watched_files = 0;
+        store_plan store;
         bool rotate = false; ///< the session that is there at first becomes `previous`
         furnisher furnish;
     };

@@ -38,15 +38,24 @@ void add_at_known_places(const sample_set& more, sample_set& held)
 
 } // namespace
 
-session_store::session_store(std::function<folder()> open, recording_info info, u64 max_size,
-                             size_t most_watched_files)
-    : open_(std::move(open)), info_(std::move(info)), max_size_(max_size), keeper_(most_watched_files)
+session_store::session_store(std::function<folder()> open, store_plan how)
+    : open_(std::move(open)), info_(std::move(how.info)), max_size_(how.max_size),
+      is_sent_on_(how.is_sent_on), keeper_(how.most_watched_files, /*keeps_copies=*/how.write_interval == 0),
+      spares_flash_(how.write_interval != 0), backlog_(info_, how.write_interval), history_(how.history)
 {
 }
 
 session_writer& session_store::writer()
 {
-    return writer_ ? *writer_ : writer_.emplace(open_(), info_, max_size_);
+    const write_style style = spares_flash_ || is_sent_on_ ? write_style::sparing : write_style::usual;
+    return writer_ ? *writer_ : writer_.emplace(open_(), info_, max_size_, style);
+}
+
+recording_info session_store::noted_info() const
+{
+    recording_info noted = info_;
+    noted.notes.insert(noted.notes.end(), notes_.begin(), notes_.end());
+    return noted;
 }
 
 saved_files* session_store::saved_if_open()
@@ -61,6 +70,10 @@ saved_files* session_store::saved_if_open()
 void session_store::close()
 {
     waiting_.clear();
+    busy_time_waits_ = false;
+    write_problem_.reset();
+    backlog_.take();
+    history_.clear();
     keeper_.forget_held();
     let_go();
 }
@@ -97,6 +110,8 @@ bool session_store::is_idle(const interval& one) const
 /// An idle interval may wait for more of its kind, to spare the disk.
 bool session_store::may_wait() const
 {
+    if (spares_flash_)
+        return !busy_time_waits_;
     const bool only_idle_time_waits = waiting_.size() == 1 && last_waiting_is_idle_;
     return has_written_ && only_idle_time_waits && waiting_[0].span.length() < longest_idle_wait;
 }
@@ -119,8 +134,9 @@ void session_store::keep_files(finished_samples& finished)
         keeper_.copy_held(*saved);
 }
 
-void session_store::hold(interval next, bool idle)
+void session_store::hold(interval next)
 {
+    const bool idle = is_idle(next);
     size_t entries = 0;
     for (const interval& one : waiting_) {
         one.samples.compact();
@@ -130,7 +146,9 @@ void session_store::hold(interval next, bool idle)
     const bool follows_on =
         !waiting_.empty() && std::abs(next.span.start - waiting_.back().span.end) < second;
     const bool extends_idle_time = idle && last_waiting_is_idle_ && follows_on;
-    if (crowded || extends_idle_time) {
+    if (spares_flash_ && (crowded || extends_idle_time)) {
+        join_sparingly(waiting_.back(), next, info_.separate_cgroup);
+    } else if (crowded || extends_idle_time) {
         if (entries <= most_waiting_entries)
             waiting_.back().samples.add(next.samples);
         else
@@ -142,24 +160,54 @@ void session_store::hold(interval next, bool idle)
         waiting_.push_back(std::move(next));
     }
     last_waiting_is_idle_ = idle;
+    busy_time_waits_ = busy_time_waits_ || !idle;
+}
+
+void session_store::hold_for_write_interval(interval next)
+{
+    next.ids = {next_id_};
+    next_id_.first = ++next_id_.last;
+    history_.add(noted_info(), next);
+    backlog_.add(std::move(next));
+}
+
+void session_store::write_waiting()
+{
+    try {
+        for (const std::string& note : notes_)
+            writer().add_note(note);
+        writer().commit(waiting_);
+    } catch (const error& failure) {
+        write_problem_ = failure.what();
+        throw;
+    }
+    write_problem_.reset();
+    waiting_.clear();
+    busy_time_waits_ = false;
+    has_written_ = true;
+    if (const u64 dropped = writer_->keep_within_size(); dropped != 0 && !is_sent_on_)
+        warn(strf("dropped the oldest {} samples to stay within --max-size", dropped));
 }
 
 void session_store::store(finished_samples finished, time_span span, bool force)
 {
     keep_files(finished);
     interval next{span, std::move(finished.samples), std::move(finished.slice_borders)};
-    const bool idle = is_idle(next);
-    if (span.length() > 0 || !next.samples.images.empty())
-        hold(std::move(next), idle);
-    if (waiting_.empty() || (!force && idle && may_wait()))
+    const bool has_content = span.length() > 0 || !next.samples.images.empty();
+    if (has_content && spares_flash_)
+        hold_for_write_interval(std::move(next));
+    else if (has_content)
+        hold(std::move(next));
+
+    if (spares_flash_ && !force && !backlog_.is_due()) {
+        if (write_problem_) // it still stands, and every new try would wear the flash
+            throw error(*write_problem_);
         return;
-    for (const std::string& note : notes_)
-        writer().add_note(note);
-    writer().commit(waiting_);
-    waiting_.clear();
-    has_written_ = true;
-    if (const u64 dropped = writer_->keep_within_size())
-        warn(strf("dropped the oldest {} samples to stay within --max-size", dropped));
+    }
+    for (interval& joined : backlog_.take())
+        hold(std::move(joined));
+    if (!waiting_.empty() && (force || !may_wait()))
+        write_waiting();
 }
 
 } // namespace op

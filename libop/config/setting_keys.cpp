@@ -116,6 +116,37 @@ setting_key flush_interval_key(i64& interval)
     return {"FLUSH_INTERVAL", read, [&] { return strf("{}", static_cast<double>(interval) / second); }};
 }
 
+/// From a second to a day. With `may_be_off` it may also be 0 or "none".
+setting_key duration_key(const char* key, i64& duration, bool may_be_off)
+{
+    const auto read = [&duration, may_be_off](const std::string& value, std::string_view what) {
+        const std::optional<i64> length = means_unset(value) ? 0 : parse_duration(value);
+        const bool is_off = may_be_off && length == 0;
+        if (!is_off && (!length || *length < second || *length > 86400 * second))
+            fail_usage("{}: '{}' is not valid; give a time from 1s to 24h, such as 10m", what, value);
+        duration = length.value_or(0);
+    };
+    return {key, read, [&] { return strf("{}", static_cast<double>(duration) / second); }};
+}
+
+/// A preset leaves alone what the user has set to something else.
+setting_key preset_key(settings& chosen)
+{
+    const auto read = [&](const std::string& value, std::string_view what) {
+        const bool wants_field = lower(trim(value)) == "field";
+        if (!wants_field && !value.empty() && lower(trim(value)) != "none")
+            fail_usage("{}: '{}' is not valid; give field or none", what, value);
+        const settings usual, field{.max_size = 16 << 20, .write_interval = 3600 * second};
+        const settings &from = chosen.is_field ? field : usual, &to = wants_field ? field : usual;
+        if (chosen.max_size == from.max_size)
+            chosen.max_size = to.max_size;
+        if (chosen.write_interval == from.write_interval)
+            chosen.write_interval = to.write_interval;
+        chosen.is_field = wants_field;
+    };
+    return {"PRESET", read, [&] { return chosen.is_field ? "field" : ""; }};
+}
+
 setting_key max_size_key(u64& size)
 {
     const auto read = [&](const std::string& value, std::string_view what) {
@@ -184,6 +215,7 @@ std::vector<setting_key> setting_keys(settings& chosen)
     constexpr u64 most_buffered = 1 << 26;
     return {
         session_dir_key(chosen.session_dir),
+        preset_key(chosen), // before the keys whose defaults it changes
         flag_key("SEPARATE_LIB", chosen.separate_lib),
         flag_key("SEPARATE_KERNEL", chosen.separate_kernel),
         flag_key("SEPARATE_THREAD", chosen.separate_thread),
@@ -204,6 +236,8 @@ std::vector<setting_key> setting_keys(settings& chosen)
         number_key("CPU_BUF_SIZE", chosen.cpu_buffer_size, most_buffered),
         number_key("BUF_WATERSHED", chosen.buffer_watershed, most_buffered),
         flush_interval_key(chosen.flush_interval),
+        duration_key("WRITE_INTERVAL", chosen.write_interval, /*may_be_off=*/true),
+        duration_key("HISTORY", chosen.history, /*may_be_off=*/false),
         max_size_key(chosen.max_size),
         numbers_key("PIDS", chosen.pids),
         flag_key("CHILDREN", chosen.children),

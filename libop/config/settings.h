@@ -30,6 +30,11 @@ struct settings {
     u64 buffer_size = 0, cpu_buffer_size = 0, buffer_watershed = 0; ///< in samples; 0 for our choice
     i64 flush_interval = 10'000'000'000;                            ///< in nanoseconds
     u64 max_size = default_max_size;
+    /// --preset=field: events get a low rate, and the daemon seldom wakes. The preset also gives
+    /// `write_interval` and `max_size` other defaults.
+    bool is_field = false;
+    i64 write_interval = 0;        ///< for so long intervals are joined in memory; 0 to write each
+    i64 history = 300'000'000'000; ///< how far back a snapshot reaches
     std::vector<i32> pids, cpus;
     bool children = false; ///< `pids` stand also for their descendants that exist already
     std::string cgroup;
@@ -42,6 +47,7 @@ struct settings {
     bool has_vmlinux() const { return !vmlinux.empty() && vmlinux != "none"; }
     /// Whether kernel samples get names or offsets at all.
     bool resolves_kernel() const { return has_vmlinux() || use_kallsyms != yes_no::no; }
+    bool spares_flash() const { return write_interval != 0; }
     /// The start of kernel text from `kernel_range`; 0 if it is not set.
     u64 kernel_start() const;
     /// What is kept apart, as opcontrol --status shows it.
