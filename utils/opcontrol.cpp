@@ -2,6 +2,7 @@
 #include "daemon/control/check.h"
 #include "daemon/control/find_collector.h"
 #include "daemon/events/encoding.h"
+#include "libop/bundle/pack_session.h"
 #include "libop/config/collection_options.h"
 #include "utils/resolve_probe.h"
 
@@ -68,9 +69,16 @@ void apply_gathered(const gathered_flags& given, settings& chosen)
         apply_kernel_flags(given, chosen);
 }
 
+void write_bundle(const std::string& path, const std::string& session, const time_range& range)
+{
+    bundle_writer bundle(path);
+    pack_session(bundle, session, "current", range);
+    bundle.finish();
+}
+
 int run(int argc, const char** argv)
 {
-    control_command command{.resolve_probe = resolve_probe};
+    control_command command{.resolve_probe = resolve_probe, .write_bundle = write_bundle};
     gathered_flags given;
     bool has_setup_flag = false;
     const auto action = [&](control_action chosen) {
@@ -79,7 +87,7 @@ int run(int argc, const char** argv)
                 fail_usage("{} cannot be combined with {}; give one action at a time", flag_of(chosen),
                            flag_of(command.action));
             command.action = chosen;
-            command.save_name = value;
+            command.action_value = value;
         };
     };
     const auto set = [&](const char* key, const std::string& value, const char* flag) {
@@ -103,6 +111,8 @@ int run(int argc, const char** argv)
         {"shutdown", 'h', nullptr, "write the samples, and end the daemon", action(control_action::shutdown)},
         {"reset", 0, nullptr, "delete the current samples", action(control_action::reset)},
         {"save", 0, "NAME", "keep the current samples under this name", action(control_action::save)},
+        {"snapshot", 0, "FILE", "save the last minutes as one file, FILE.opz",
+         action(control_action::snapshot)},
         {"status", 0, nullptr, "show the daemon's state and the settings", set_flag(command.show_status)},
         {"check", 0, nullptr, "tell what this system allows", action(control_action::check)},
         {"list-events", 'l', nullptr, "list the events that can be sampled",
@@ -132,6 +142,7 @@ int run(int argc, const char** argv)
          to("KERNEL_RANGE", "--kernel-range")},
         {"session-dir", 0, "DIR", "where samples go",
          [&](auto& value) { command.session_dir = session_dir_meant_by(value); }},
+        {"history", 0, "TIME", "how far back --snapshot reaches (default 5m)", to("HISTORY", "--history")},
         {"cpu-buffer-size", 0, "N", "samples that each CPU's ring buffer holds",
          to("CPU_BUF_SIZE", "--cpu-buffer-size")},
         {"buffer-watershed", 0, "N", "accepted; the daemon chooses when to wake",

@@ -84,6 +84,7 @@ int run(int argc, const char** argv)
              if (!apply_setting(chosen, key, std::string(value), key))
                  fail_usage("--setting: unknown key {}; see opcontrol(1)", key);
          }},
+        {"history", 0, "TIME", "how far back a snapshot reaches (default 5m)", to("HISTORY", "--history")},
         {"paused", 0, nullptr, "start with sampling off", set_flag(request.paused)},
         {"foreground", 0, nullptr, "do not detach, and log to stderr", set_flag(request.foreground)},
         {"verbose", 'V', "[LIST]", "log totals every ten minutes", set_flag(request.verbose)},

@@ -7,6 +7,7 @@
 #include "daemon/control/status.h"
 #include "daemon/run/recorder.h"
 #include "libutil++/os/process.h"
+#include "libutil++/os/scratch_folder.h"
 
 #include <unistd.h>
 
@@ -40,8 +41,24 @@ void shut_down(const std::string& folder_path, pid_t daemon)
     wait_for_unlock(folder_path, daemon, 30 * second);
 }
 
-void act_through_daemon(const control_command& command, const std::string& folder_path, pid_t daemon)
+/// A daemon that keeps its history in memory writes that into a folder of ours. Any other commits its
+/// samples.
+void take_snapshot(const control_command& command, const settings& in_force, pid_t daemon)
 {
+    const time_range recent{.since = wall_now() - in_force.history};
+    const scratch_folder scratch;
+    // The daemon may see another /tmp.
+    const std::string path_for_daemon = strf("/proc/{}/fd/{}", getpid(), scratch.place().fd());
+    ask_daemon(in_force.session_dir, daemon, {request_kind::snapshot, path_for_daemon});
+    if (scratch.place().status("manifest"))
+        command.write_bundle(command.action_value, scratch.place().path(), {});
+    else
+        command.write_bundle(command.action_value, in_force.session_dir + "/samples/current", recent);
+}
+
+void act_through_daemon(const control_command& command, const settings& in_force, pid_t daemon)
+{
+    const std::string& folder_path = in_force.session_dir;
     switch (command.action) {
     case control_action::shutdown:
     case control_action::deinit:
@@ -58,7 +75,10 @@ void act_through_daemon(const control_command& command, const std::string& folde
         ask_daemon(folder_path, daemon, {request_kind::reset});
         break;
     case control_action::save:
-        ask_daemon(folder_path, daemon, {request_kind::save, command.save_name});
+        ask_daemon(folder_path, daemon, {request_kind::save, command.action_value});
+        break;
+    case control_action::snapshot:
+        take_snapshot(command, in_force, daemon);
         break;
     default:
         break;
@@ -72,7 +92,7 @@ void act_without_daemon(const control_command& command, const settings& chosen)
     };
     switch (command.action) {
     case control_action::save:
-        lock_session().save(command.save_name);
+        lock_session().save(command.action_value);
         break;
     case control_action::reset:
         if (path_exists(chosen.session_dir + "/samples"))
@@ -80,6 +100,8 @@ void act_without_daemon(const control_command& command, const settings& chosen)
         break;
     case control_action::dump:
         fail("no daemon is running in {}; start one with opcontrol --start", chosen.session_dir);
+    case control_action::snapshot:
+        fail("no daemon is running in {}; oparchive packs what it has written", chosen.session_dir);
     default:
         announce("Daemon not running");
         break;
@@ -92,9 +114,9 @@ void carry_out_action(const control_command& command, const settings& in_force)
     if (command.action == control_action::init) // OProfile loaded its driver here, and we have none
         return;
     if (command.action == control_action::save)
-        check_session_name(command.save_name);
+        check_session_name(command.action_value);
     if (const std::optional<pid_t> daemon = find_collector(in_force.session_dir))
-        act_through_daemon(command, in_force.session_dir, *daemon);
+        act_through_daemon(command, in_force, *daemon);
     else
         act_without_daemon(command, in_force);
 }

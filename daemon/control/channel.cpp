@@ -16,20 +16,22 @@ constexpr std::string_view receipt_packet = ".";
 constexpr char success_mark = '+'; // the first character of a reply
 constexpr char failure_mark = '-';
 constexpr std::pair<request_kind, std::string_view> request_words[] = {
-    {request_kind::status, "status"},     {request_kind::start, "start"},     {request_kind::stop, "stop"},
-    {request_kind::dump, "dump"},         {request_kind::reset, "reset"},     {request_kind::save, "save"},
+    {request_kind::status, "status"},     {request_kind::start, "start"},
+    {request_kind::stop, "stop"},         {request_kind::dump, "dump"},
+    {request_kind::reset, "reset"},       {request_kind::save, "save"},
     {request_kind::shutdown, "shutdown"}, {request_kind::restore, "restore"},
+    {request_kind::snapshot, "snapshot"},
 };
 
-/// The request's word, and for `save` a space and the name.
+/// The request's word, and a space and the operand if it has one.
 std::string encode_request(const control_request& request)
 {
     std::string packet;
     for (const auto& [kind, word] : request_words)
         if (kind == request.kind)
             packet = word;
-    if (request.kind == request_kind::save)
-        packet += " " + request.session_name;
+    if (!request.operand.empty())
+        packet += " " + request.operand;
     return packet;
 }
 

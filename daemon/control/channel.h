@@ -23,13 +23,14 @@ enum class request_kind : u8 {
     reset,
     save,
     shutdown,
-    restore, ///< makes a missing session folder again at once
-    unknown, ///< from a newer opcontrol
+    restore,  ///< makes a missing session folder again at once
+    snapshot, ///< writes the history that is in memory as a session, or else is a dump
+    unknown,  ///< from a newer opcontrol
 };
 
 struct control_request {
     request_kind kind = request_kind::unknown;
-    std::string session_name; ///< for `save`
+    std::string operand; ///< the name for `save`, or the path of an empty folder for `snapshot`
 };
 
 /// The daemon's side of one connection. A copy may be handed to another thread, which then replies.

@@ -14,6 +14,7 @@ std::string_view flag_of(control_action action)
         {control_action::deinit, "--deinit"},
         {control_action::reset, "--reset"},
         {control_action::save, "--save"},
+        {control_action::snapshot, "--snapshot"},
         {control_action::init, "--init"},
         {control_action::check, "--check"},
         {control_action::list_events, "--list-events"},

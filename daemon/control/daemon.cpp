@@ -70,7 +70,10 @@ void serve_call(const control_call& call, recorder& recording)
         recording.reset(reply_when_done);
         break;
     case request_kind::save:
-        recording.save(call.request.session_name, reply_when_done);
+        recording.save(call.request.operand, reply_when_done);
+        break;
+    case request_kind::snapshot:
+        recording.snapshot(call.request.operand, reply_when_done);
         break;
     case request_kind::restore:
         recording.restore(reply_when_done);

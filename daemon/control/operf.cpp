@@ -40,18 +40,6 @@ void write_last_samples(recorder& recording, run_target& target, background_log&
         log.exit_at_once(*problem);
 }
 
-/// Warns of any trouble, and writes the same to samples/operf.log.
-void report_operf_totals(const recorder& recording, const session_dir& session)
-{
-    constexpr const char* log_name = "operf.log";
-    std::string log = strf("Samples: {}\n", recording.samples_taken());
-    for (const std::string& complaint : recording.trouble().complaints()) {
-        warn(complaint);
-        log += complaint + "\n";
-    }
-    write_all(session.samples().create_file(log_name).get(), log, session.samples().path_of(log_name));
-}
-
 void mention_unsampled_children(const std::vector<i32>& pids)
 {
     const size_t children = with_descendants(pids, system_view()).size() - pids.size();
@@ -86,21 +74,38 @@ void record_target(operf_request& request, run_target& target)
     recording.source().tell_of_limits();
     if (has_command)
         warn("Profiler started");
+    else if (request.is_for_agent)
+        warn("Profiler started; press Ctrl-C to stop");
     else
         warn(strf("Profiler started; press Ctrl-C or run 'kill -INT {}' to stop", getpid()));
 
     record_until_over(recording, target, /*is_attached=*/!has_command && !is_system_wide, deadline);
     write_last_samples(recording, target, log);
-    report_operf_totals(recording, session);
-    warn(strf("Profiling done: {} samples in {}", recording.samples_taken(), chosen.session_dir));
+    if (!request.is_for_agent)
+        report_operf_totals(recording.samples_taken(), recording.trouble(), session);
 }
 
 } // namespace
 
+void report_operf_totals(u64 samples, const counters& trouble, const session_dir& session)
+{
+    constexpr const char* log_name = "operf.log";
+    std::string log = strf("Samples: {}\n", samples);
+    for (const std::string& complaint : trouble.complaints()) {
+        warn(complaint);
+        log += complaint + "\n";
+    }
+    write_all(session.samples().create_file(log_name).get(), log, session.samples().path_of(log_name));
+    warn(strf("Profiling done: {} samples in {}", samples, session.top().path()));
+}
+
 int run_operf(operf_request request)
 {
     refuse_second_collector(request.collection.chosen.session_dir);
+    request.collection.is_sent_on = request.is_for_agent;
     run_target target(request.command, request.collection.chosen.pids);
+    if (request.is_for_agent)
+        target.end_at_hangup();
     // The command is forked by now, and keeps the caller's privileges.
     collector_duties duties = duties_for(request.collection);
     duties.minds_command = !request.command.empty();

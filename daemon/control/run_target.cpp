@@ -15,13 +15,6 @@ namespace {
 constexpr i64 time_to_reach_the_group = 50 * millisecond;
 constexpr int interrupts_that_end_measurement = 2;
 
-bool is_signal_ignored(int signal)
-{
-    struct sigaction current {};
-    sigaction(signal, nullptr, &current);
-    return current.sa_handler == SIG_IGN;
-}
-
 std::vector<int> signals_to_receive(bool has_command)
 {
     std::vector<int> signals{SIGINT, SIGTERM};
@@ -56,6 +49,7 @@ void run_target::pass_on(int signal)
     const bool is_interrupt = signal == SIGINT;
     if (is_interrupt)
         ++interrupt_count_;
+    is_hung_up_ = is_hung_up_ || (signal == SIGHUP && ends_at_hangup_);
     const bool is_meant_for_us = is_interrupt && interrupt_count_ == interrupts_that_end_measurement;
     if (is_meant_for_us || command_has_ended())
         return;
@@ -111,7 +105,7 @@ bool run_target::is_over(bool may_have_signal)
     if (!has_work)
         return false;
     receive_signals();
-    if (command_has_ended() || interrupt_count_ >= interrupts_that_end_measurement)
+    if (command_has_ended() || is_hung_up_ || interrupt_count_ >= interrupts_that_end_measurement)
         return true;
     remind_if_due();
     return false;
@@ -144,14 +138,14 @@ int run_target::wait()
     if (!job_)
         return 0;
     // If we left now, the shell would take the terminal away from the command.
-    if (!command_has_ended())
+    if (!command_has_ended() && !is_hung_up_)
         warn(strf("waiting for {} (pid {}) to end", job_->name, pid()));
-    while (!command_has_ended()) {
+    while (!command_has_ended() && !is_hung_up_) {
         pollfd signals{fd(), POLLIN, 0};
         poll(&signals, 1, delayed_signals_.empty() ? no_timeout : milliseconds_between_looks);
         receive_signals();
     }
-    return job_->command.status().value_or(0);
+    return job_->command.status().value_or(shell_status_of(SIGHUP));
 }
 
 } // namespace op

@@ -16,6 +16,8 @@ public:
     /// Create it before any thread, since it forks and blocks signals. A command waits for release().
     run_target(const strings& command, std::vector<i32> pids);
 
+    /// From now on SIGHUP ends the measurement and wait(), even if the command ignores it.
+    void end_at_hangup() { ends_at_hangup_ = true; }
     /// Of the command; there must be one.
     pid_t pid() const { return job_->command.pid(); }
     /// Lets the command run, if there is one. Throws if it cannot be run.
@@ -51,8 +53,9 @@ private:
     signal_pipe signals_;
     std::vector<i32> pids_;
     std::map<int, i64> delayed_signals_; ///< those that have arrived, with the time at which to pass each on
-    int interrupt_count_ = 0;            ///< of SIGINT
-    std::optional<i64> remind_at_;       ///< when to tell the user that the command has outlived a SIGINT
+    bool ends_at_hangup_ = false, is_hung_up_ = false;
+    int interrupt_count_ = 0;      ///< of SIGINT
+    std::optional<i64> remind_at_; ///< when to tell the user that the command has outlived a SIGINT
 };
 
 } // namespace op

@@ -2,6 +2,7 @@
 
 #include "daemon/control/channel.h"
 #include "daemon/control/find_collector.h"
+#include "libutil++/os/process.h"
 
 #include <cstdio>
 
@@ -44,12 +45,15 @@ std::string status_of_further_settings(const settings& chosen)
         {"MAX_SIZE", "Max size"}, {"PIDS", "Pids"},
         {"CPUS", "CPUs"},         {"CGROUP", "Cgroup"},
         {"GROUP", "Group"},       {"LABELS", "Labels"},
-        {"WEIGHTS", "Weights"}};
+        {"WEIGHTS", "Weights"},   {"PRESET", "Preset"}};
     const bool uses_kallsyms = chosen.use_kallsyms != yes_no::no && !chosen.has_vmlinux();
     std::string text = strf("Use kallsyms: {}\n", uses_kallsyms ? "yes" : "no");
     for (const auto& [key, value] : list_settings(chosen))
         if (captions.contains(key) && !value.empty())
             text += strf("{}: {}\n", captions.at(key), value);
+    if (chosen.spares_flash())
+        text += strf("Write interval: {}\nHistory: {}\n", chosen.write_interval / second,
+                     chosen.history / second);
     if (chosen.wall)
         text += "Wall-clock time: yes, with stacks\n";
     if (chosen.children)

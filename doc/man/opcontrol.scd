@@ -38,6 +38,10 @@ on cpu-clock.
 *--save*=NAME
 	Keep the current samples as session:NAME, and begin anew.
 
+*--snapshot*=FILE
+	Save the last minutes as a bundle, FILE.opz, and sync it. With a write interval they come from the
+	daemon's memory, at full detail.
+
 *--status*
 	Show the daemon's state, the settings, and any error or stall in writing.
 
@@ -88,6 +92,9 @@ on cpu-clock.
 
 *--kernel-range*=LO,HI
 	Where kernel text lies at run time, in hex. It is used with a vmlinux when kallsyms is hidden.
+
+*--history*=TIME
+	How far back a snapshot reaches. The default is 5m.
 
 *--session-dir*=DIR
 	Where samples go; the default is /var/lib/oprofile. Beside an action other than a start it is not

@@ -35,6 +35,9 @@ is removed or renamed, the daemon makes it again.
 *--probe-at*=OFFSET:FILE, *--probe-name*=NAME
 	Count the executions of the instruction at this file offset, and name that count.
 
+*--history*=TIME
+	How far back opcontrol --snapshot reaches.
+
 *--setting*=KEY=VALUE
 	Apply one line of a daemonrc.
 
