@@ -63,6 +63,11 @@ COMMANDS = {
         opreport archive:flat,stacks
         opreport --session-dir=. -l
     """,
+    "field": """
+        opreport -l
+        opreport -l archive:oprofile_data/case.opz
+        opreport --format=folded archive:oprofile_data/case.opz
+    """,
     "flat-formats": """
         opreport -X
         opreport -X -l -g
