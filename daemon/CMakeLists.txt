@@ -9,3 +9,7 @@ if(OPSUITE_STATIC) # otherwise libpfm4 is loaded on demand
     target_link_libraries(collector PUBLIC ${PFM})
 endif()
 include(interpreter/bpf/program.cmake)
+
+# Both ends of operf --host.
+add_component(remote remote)
+target_link_libraries(remote PUBLIC collector)

@@ -1,8 +1,10 @@
 #include "daemon/control/operf.h"
 
+#include "daemon/remote/board_agent.h"
 #include "libop/config/collection_options.h"
 #include "libop/session/session_dir.h"
 #include "libutil++/base/quantity.h"
+#include "utils/operf_host_flags.h"
 #include "utils/resolve_probe.h"
 
 namespace {
@@ -27,6 +29,7 @@ int run(int argc, const char** argv)
     chosen.session_dir = local_session_dir;
     chosen.separate_lib = chosen.separate_kernel = true;
     bool system_wide = false;
+    strings probes;
     option_table table = {
         {"system-wide", 's', nullptr, "sample every process", set_flag(system_wide)},
         {"pid", 'p', "PID", "sample a running process and its later children",
@@ -40,7 +43,7 @@ int run(int argc, const char** argv)
         {"duration", 0, "SECONDS", "stop recording after this time",
          [&](auto& value) { request.duration = parse_recording_duration(value); }},
         {"probe", 0, "IMAGE:SYMBOL", "count the calls of a function; may be repeated",
-         [&](auto& value) { request.collection.probes.push_back(resolve_probe(value)); }},
+         [&](auto& value) { probes.push_back(value); }},
         {"callgraph", 'g', nullptr, "record whole stacks",
          [&](auto&) { chosen.callgraph_depth = deepest_stack; }},
         {"separate-cpu", 'c', nullptr, "keep CPUs apart", set_flag(chosen.separate_cpu)},
@@ -59,24 +62,36 @@ int run(int argc, const char** argv)
              apply_setting(chosen, key, value, flag);
          }))
         table.push_back(std::move(common));
+    host_request on_board;
+    add_host_flags(table, on_board);
+    std::string agents_folder;
+    table.push_back({"agent", 0, "DIR", nullptr, set_text(agents_folder)});
+    table.push_back({"for-agent", 0, nullptr, nullptr, set_flag(request.is_for_agent)});
     const auto command = parse_options(
         {"operf", "[OPTION...] (COMMAND [ARGUMENT...] | -p PID | -s)", true, 'h', 'u'}, table, argc, argv);
     if (!command)
         return 0;
+    if (!agents_folder.empty())
+        return run_board_agent(agents_folder);
+    request.command = *command;
+    check_host_flags(on_board, request);
     const bool has_pids = !chosen.pids.empty(), has_command = !command->empty();
     if (!chosen.cgroup.empty() && !has_pids) // a cgroup's processes are picked out of the whole system's
         system_wide = true;
     // With --system-wide, a command only says for how long to sample.
     const bool has_one_target = system_wide ? !has_pids : has_command != has_pids;
-    if (!has_one_target)
+    if (!has_one_target && !on_board.only_fetches)
         fail_usage("give one of a command, --pid and --system-wide; see operf --help");
     if (chosen.children && !has_pids)
         fail_usage("--children needs --pid; a command's children are always sampled");
-    request.command = *command;
     request.collection.tool = recording_tool::operf;
     request.collection.starts_at_exec = has_command && !system_wide;
     request.collection.expects_interpreter = looks_like_script(request.command);
     chosen.session_dir = absolute_path(chosen.session_dir);
+    if (!on_board.board.host.empty())
+        return run_on_board(on_board, request);
+    for (const std::string& text : probes)
+        request.collection.probes.push_back(resolve_probe(text));
     return run_operf(std::move(request));
 }
 

@@ -65,4 +65,33 @@ and softirq, and off-cpu the time that threads wait; these two have no count.
 	Accepted. Totals are always in samples/operf.log.
 
 @collecting@
+
+# RECORDING ON A BOARD
+
+*--host*=USER@BOARD
+	Record there, through ssh, into a session here. The board needs only a shell and a writable /tmp.
+	The command's input, output, signals and exit status are passed on. If the board cannot be reached
+	or the link drops, the status is 255.
+
+*--ssh*=COMMAND
+	What to run for ssh, such as 'ssh -p 2222'.
+
+*--copy*=FILE
+	Put the file into a new folder on the board, and run the command in that. It may be repeated. A
+	command with a relative path that the board lacks is copied unasked.
+
+*--root*=DIR, *--image-path*=LIST
+	The board's sysroot on this machine, and folders with its drivers and programs; or none. The session
+	remembers them for reports and for the next run.
+
+*--collector*=FILE
+	The static operf to run there. The default is ARCH/bin/operf or lib/opsuite/ARCH/operf beside this
+	program's own folder, for armhf or arm64.
+
+*--link-timeout*=SECONDS
+	After this much silence the link has dropped. The default is 30.
+
+*--fetch*
+	Record nothing, and get the samples that a dropped link has left on the board.
+
 @about@
