@@ -1,4 +1,4 @@
-"""doc/boards.md, by its own commands, on a board with no module loaded and a read-only root."""
+"""doc/boards.md's way by hand, by its own commands, on a board with no module loaded and a read-only root."""
 import os
 import re
 import shutil
@@ -17,13 +17,12 @@ LOADS = {"first": f"{SETTLE}; insmod hotmod.ko init_ms=800; {BURN}", "second": f
 # The board has no network. On the workstation, the folder $BOARD stands for its root.
 COPYING = """
 ssh() { shift; "${@/#\\//$BOARD/}"; }
-scp() { cp "${@/#board:/$BOARD}"; }
 """
 
 
 def commands_of(step):
     page = (TOP / "doc/boards.md").read_text()
-    section = re.search(rf"^## {step}\. .*?(?=^## )", page, re.M | re.S)[0]
+    section = re.search(rf"^### {step}\. .*?(?=^##)", page, re.M | re.S)[0]
     return [line.replace("mydriver", "hotmod") for line in re.findall(r"^    (\S.*)", section, re.M)]
 
 
@@ -37,7 +36,7 @@ def out(arch, driver, tmp_path_factory):
     """Follows steps 1 and 2, the second twice over. Gives the folder that came back from the board."""
     board = tmp_path_factory.mktemp(f"{arch}-bare")
     os.chdir(board)
-    copying = [line.replace("armhf", arch) for line in commands_of(1) if not line.startswith("utils/")]
+    copying = [line.replace("armhf", arch) for line in commands_of(1)]
     on_workstation(copying, board, cwd=TOP)
     for file in [*driver.glob("*.ko"), TOP / "tests/board/first-modules.sh"]:
         shutil.copy(file, "tmp")
@@ -45,7 +44,7 @@ def out(arch, driver, tmp_path_factory):
               "echo 0 > /proc/sys/kernel/perf_cpu_time_max_percent"]  # or slow emulated interrupts would lower the rate
     for name, load in LOADS.items():
         steps = [load if line.startswith("# run the load") else line for line in commands_of(2)]
-        script += ["{", *steps, f"}} > out/{name}.txt 2> out/{name}.err", f"mkdir -p out/{name}/tmp; cp -r profile out/{name}/tmp"]
+        script += ["{", *steps, f"}} > out/{name}.txt 2> out/{name}.err", f"mkdir -p out/{name}/tmp; cp profile.opz out/{name}/tmp"]
     script += ["sh first-modules.sh",
                "find out -path '*/saved/*' -size +1000k | xargs -r rm\n"]  # copies of the tools would take minutes over the console
     Path("tmp/job.sh").write_text("\n".join(script))
