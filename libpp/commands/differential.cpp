@@ -38,6 +38,17 @@ comparison costs_of(compared_side& before, compared_side& after, const opreport_
     return compare_costs(sides, request.how, request.report.options.demangle);
 }
 
+void mention_inlined_parts(const comparison& compared)
+{
+    for (const difference_row& row : compared.rows) {
+        if (!row.significant || !row.symbol)
+            continue;
+        if (std::ranges::count(row.owner->functions, row.symbol->function, &function::inlined_into) != 0)
+            return warn(strf("{} has changed, and has functions inlined into it; --inline gives each a row",
+                             row.symbol_name()));
+    }
+}
+
 /// A function that only one build inlines moves its cost into its caller. Debug data shows that, but is slow
 /// to read, so it is read only if some function has changed.
 comparison costs_despite_inlining(compared_side& before, compared_side& after, opreport_request& request)
@@ -50,7 +61,9 @@ comparison costs_despite_inlining(compared_side& before, compared_side& after, o
     options.inlines = true;
     before.read_sum_again();
     after.read_sum_again();
-    return costs_of(before, after, request);
+    comparison with_inlining = costs_of(before, after, request);
+    mention_inlined_parts(with_inlining);
+    return with_inlining;
 }
 
 /// Returns the exit status.
@@ -99,6 +112,8 @@ int write_differential_report(opreport_request request, const specification& bas
     if (!request.format().needs.costs)
         return write_and_judge(request, after.sum, shares, shares);
     // Without --compare=cost the gate is on shares, whatever is shown.
+    if (!request.compare && (request.fail_above || request.fail_with))
+        warn("the page shows costs, and the exit status judges shares; add --compare=cost to judge costs");
     comparison costs = costs_of(before, after, request);
     shares.old_scale = costs.old_scale;
     shares.new_scale = costs.new_scale;

@@ -106,8 +106,9 @@ strings doubts_about_costs(const cost_sides& sides)
             "the daemon recorded one side for longer; unless each holds the same job, compare "
             "equal time with a since: term inside the braces");
     if (sides.equal_time != 0 && shares_intervals(before.data.ids, after.data.ids))
-        doubts.emplace_back("some intervals are on both sides, which hides a part of any change; leave a gap "
-                            "between the two ranges of time");
+        doubts.emplace_back(
+            "some intervals are on both sides, which hides a part of any change; leave a gap "
+            "between the two ranges of time that is as long as --flush-interval was, 10 s by default");
     return doubts;
 }
 

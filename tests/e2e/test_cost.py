@@ -149,6 +149,15 @@ int main() { caller(700); }"""
         assert (found["fill(long)"], found["caller(long)"]) == (unchanged(700), unchanged(300))
 
 
+def test_a_change_in_inlined_code_leads_to_the_flag_that_names_it(live):
+    source = """static inline __attribute__((always_inline)) void fill(long pages) { touch(pages); }
+KEEP void caller(long pages) { fill(pages); }
+int main() { caller(PAGES); }"""
+    faults_of("a", source, "-DPAGES=700", compiler="g++")
+    faults_of("b", source, "-DPAGES=1400", compiler="g++")
+    assert "caller(long) has changed, and has functions inlined into it; --inline" in run(*COST, *sides("a", "b")).stderr
+
+
 def test_the_manuals_recipe(live):
     """operf is given an exact event, so that the outcome does not depend on the machine."""
     manual = (TOP / "doc/manual.md").read_text()

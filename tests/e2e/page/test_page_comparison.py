@@ -74,6 +74,10 @@ def test_flags_that_the_page_has_no_use_for_are_refused(flag):
     refused("opreport", "--format=html", flag, status=2, saying=["--format=html", flag.partition("=")[0]])
 
 
+def test_a_gate_on_shares_says_that_the_page_shows_costs(show):
+    assert "add --compare=cost" in run("opreport", "--format=html", "-o", "gate.html", "--fail-above=100", *braces("before", "after")).stderr
+
+
 def test_the_gates_objections_reach_the_page(tab, show):
     done = run("opreport", "--format=html", "-o", "gate.html", "--compare=cost", "--fail-with=3", *braces("before", "after"), status=3)
     tab.open("gate.html")
