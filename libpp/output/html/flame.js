@@ -78,13 +78,16 @@ export function showFlame(view, chosen) {
   const rows = sizeOf(zoomed.cost) > 0 ? layOut(graph, zoomed, scroller.clientWidth, (box) => view.passesThreshold(box.cost)) : [];
   const hasMoved = zoomed !== shown?.zoomed;
   const hasNewMatches = view.matches !== shown?.view.matches;
+  // After zooming out, the keys go on from where they were.
+  const keepsCursor = !zoomed.parent && rows[cursor?.depth]?.some(({box}) => box === cursor);
   shown = {view, zoomed, rows, chosen};
   byId("flame-extent").style.height = `${rows.length * ROW_HEIGHT}px`;
   canvas.style.height = `${scroller.clientHeight}px`;
   if (hasMoved) {
-    cursor = zoomed;
+    if (!keepsCursor) cursor = zoomed;
     scroller.scrollTop = firstTellingRow() * ROW_HEIGHT;
     hideTip();
+    if (canvas.matches(":focus-visible")) moveCursor(cursor);
   }
   if (hasNewMatches) revealWidestMatch();
   paint();

@@ -74,6 +74,8 @@ def test_the_keyboard_reaches_everything(tab, show):
     assert tab.text("#subject h2") == "late" and not tab.box("early")
     tab.press("Escape")
     assert tab.box("early")
+    tab.press("ArrowLeft")
+    assert tab.text("#flame-status").startswith("early ·")
     tab_to("table-body")
     tab.press("Home")
     assert tab.text("#subject h2") == "early"
