@@ -9,7 +9,7 @@ namespace {
 
 constexpr size_t address_width = 9;
 constexpr size_t count_width = 9;
-constexpr size_t percent_width = 9;
+constexpr size_t usual_percent_width = 9;
 constexpr size_t running_count_width = 14;
 constexpr size_t running_percent_width = 11;
 constexpr size_t difference_width = 10;
@@ -29,7 +29,7 @@ void add_cell(std::string& line, std::string_view text, size_t width)
 } // namespace
 
 symbol_columns::symbol_columns(const profile& sampled, const layout& how, const std::vector<symbol_row>& rows)
-    : sampled_(sampled), how_(how), style_(sampled),
+    : sampled_(sampled), how_(how), style_(sampled), percent_width_(usual_percent_width),
       indent_(sampled.is_grouped() ? "  " : ""), location_{"linenr info", location_width, 0, how.debug_info},
       image_{"image name", name_width}, app_{"app name", name_width}
 {
@@ -73,12 +73,27 @@ void symbol_columns::add_name_columns_for(const profile& owner, const std::vecto
     }
 }
 
+/// Leaves one blank between them.
+void symbol_columns::narrow_figures()
+{
+    percent_width_ = usual_percent_width - 1;
+    for (size_t klass = 0; klass < figure_widths_.size(); ++klass)
+        figure_widths_[klass] = 1 + std::max({style_.title(klass).size(), std::string_view("total").size(),
+                                              style_.text(klass, sampled_.totals[klass]).size()});
+}
+
 /// The last column gets at least twice the room of any other, since it says most.
 void symbol_columns::fit_to_terminal()
 {
     if (how_.width == 0)
         return;
+    constexpr size_t ample_room = 46, room_for_one_name = 24, room_for_location_and_name = 56;
+    if (room_after(titles_of_figures(), how_) < ample_room && !with_difference_)
+        narrow_figures();
     const size_t room = room_after(titles_of_figures(), how_);
+    // A column that was asked for is worth more than two that cannot be read.
+    if (room < (location_.is_shown ? room_for_location_and_name : room_for_one_name))
+        image_.is_shown = app_.is_shown = false;
     const auto columns = {&location_, &image_, &app_};
     const auto shown = static_cast<size_t>(std::ranges::count_if(columns, &name_column::is_shown));
     for (name_column* column : columns) {
@@ -143,14 +158,14 @@ void symbol_columns::add_figure_titles(std::string& line) const
         add_cell(line, style_.title(klass), figure_widths_[klass]);
         if (how_.accumulated)
             add_cell(line, strf("cum. {}", style_.unit(klass)), running_count_width);
-        add_cell(line, "%", percent_width);
+        add_cell(line, "%", percent_width_);
         if (how_.accumulated)
             add_cell(line, "cum. %", running_percent_width);
         if (with_difference_)
             add_cell(line, "diff %", difference_width);
         if (how_.inclusive) {
             add_cell(line, "total", figure_widths_[klass]);
-            add_cell(line, "total %", percent_width);
+            add_cell(line, "total %", percent_width_);
         }
     }
 }
@@ -166,7 +181,7 @@ void symbol_columns::add_figures(std::string& line, const figures& numbers) cons
         add_cell(line, style_.text(klass, own), figure_widths_[klass]);
         if (how_.accumulated)
             add_cell(line, style_.text(klass, running), running_count_width);
-        add_cell(line, share_of(own), percent_width);
+        add_cell(line, share_of(own), percent_width_);
         if (how_.accumulated)
             add_cell(line, share_of(running), running_percent_width);
         if (with_difference_)
@@ -174,9 +189,9 @@ void symbol_columns::add_figures(std::string& line, const figures& numbers) cons
         if (how_.inclusive && numbers.inclusive) {
             const tally& total = (*numbers.inclusive)[klass];
             add_cell(line, style_.text(klass, total), figure_widths_[klass]);
-            add_cell(line, share_of(total), percent_width);
+            add_cell(line, share_of(total), percent_width_);
         } else if (how_.inclusive) {
-            add_cell(line, "", figure_widths_[klass] + percent_width);
+            add_cell(line, "", figure_widths_[klass] + percent_width_);
         }
     }
 }
@@ -202,8 +217,12 @@ std::string symbol_columns::symbol_line(const profile& owner, const symbol_row& 
     if (how_.show_address)
         add_cell(line, format_address(subject.start.value), address_width);
     add_figures(line, numbers);
-    if (location_.is_shown)
-        add_name_cell(line, location_, shown_location(subject.declared, how_));
+    if (location_.is_shown) {
+        const std::string location = shown_location(subject.declared, how_);
+        const bool is_cut_remark =
+            how_.width != 0 && subject.declared.line == 0 && location.size() >= location_.width;
+        add_name_cell(line, location_, is_cut_remark ? "-" : location);
+    }
     add_name_cell(line, image_, shown_name(owner.binary_of(row.function).path, how_));
     add_name_cell(line, app_, shown_name(owner.apps[row.app], how_));
     return line +

@@ -46,6 +46,7 @@ private:
     };
 
     std::string titles_of_figures() const;
+    void narrow_figures();
     void fit_to_terminal();
     void add_name_cell(std::string& line, const name_column& column, std::string_view text) const;
     void add_name_columns_for(const profile& owner, const std::vector<symbol_row>& rows);
@@ -57,8 +58,9 @@ private:
     const layout& how_;
     const figure_style style_;
     std::vector<size_t> figure_widths_; ///< for each class
-    const std::string indent_;          ///< of symbols, below their group
-    std::vector<size_t> label_widths_;  ///< for each key of --by
+    size_t percent_width_;
+    const std::string indent_;         ///< of symbols, below their group
+    std::vector<size_t> label_widths_; ///< for each key of --by
     name_column location_, image_, app_;
     bool with_difference_ = false;
 };

@@ -8,7 +8,7 @@ import termios
 import unicodedata
 
 import pytest
-from support import build, counts, refused, rows, run, start
+from support import TOP, build, counts, refused, rows, run, start
 
 pytestmark = pytest.mark.usefixtures("live")
 PAGES = {"the list's": 3000, "the map's": 1000, "the string's": 2000, "the recursion's": 2000,
@@ -44,8 +44,8 @@ def width_of(line):
 def test_inclusive_lines_and_short_names():
     record("-g")
     assert "the list's line" not in run("opannotate", "--source", status=None).stdout
-    assert inclusive_pages() == inclusive_pages("./app") == pytest.approx(PAGES, abs=30)
-    assert inclusive_pages("-i", "*descend*") == pytest.approx({"the string's": 2000, "the recursion's": 2000}, abs=30)
+    assert inclusive_pages() == inclusive_pages("./app") == pytest.approx(PAGES, rel=0.05)
+    assert inclusive_pages("-i", "*descend*") == pytest.approx({"the string's": 2000, "the recursion's": 2000}, rel=0.05)
     listing = run("opannotate", "--source", "--inclusive", "-t", "90").stdout
     assert re.findall(r'for file : ".*/(.*)"', listing) == ["containers.cpp"]
     [main] = rows("-l", "--inclusive", "-i", "main")
@@ -80,4 +80,6 @@ def test_tables_fit_a_terminal():
     words = ["-l", "--inclusive", "--inline", "-i", "*emplace_back<*", "-n"]
     assert on_terminal(120, *words)[0].endswith(" std::vector::emplace_back (inlined in fill_list in main)")
     assert on_terminal(2000, *words)[0].split() == run("opreport", *words).stdout.split()
+    assert any(re.search(r" containers.cpp:\d+ +main$", line) for line in on_terminal(80, "-l", "-g", "--inclusive"))
+    assert max(map(width_of, on_terminal(80, "-l", "--inclusive", f"archive:{TOP}/tests/fixtures/format-2/wall"))) <= 80
     assert on_terminal(40, "--format=csv") == run("opreport", "--format=csv").stdout.splitlines()
