@@ -124,6 +124,8 @@ std::string session_dir_of_archive(const std::string& archive)
         return tree + system_session_dir;
     if (is_folder(tree + "/samples"))
         return tree;
+    if (!path_exists(archive))
+        fail("{} is not an archive: there is no such file or folder; check its name", archive);
     const std::string_view without_first_slash = std::string_view(system_session_dir).substr(1);
     fail("{} is not an archive: it has no {}; make one with oparchive", archive, without_first_slash);
 }
