@@ -58,8 +58,8 @@ def left_on_board():
 
 
 def signal_link(number):
-    for pid in Path("link-pids").read_text().split()[-2:]:
-        os.kill(int(pid), number)
+    """The one half may have ended with the other."""
+    run("kill", f"-{int(number)}", *Path("link-pids").read_text().split()[-2:], status=None)
 
 
 def start_lasting_job(*flags, ignores_hangup=False):
