@@ -2,20 +2,21 @@ need_library(FMT fmt/core.h libfmt-dev)
 need_library(XXHASH xxhash.h libxxhash-dev)
 need_library(ROBIN_MAP tsl/robin_map.h robin-map-dev)
 need_library(POPT popt.h libpopt-dev popt)
-need_library(ELF gelf.h libelf-dev elf)
-need_library(DW elfutils/libdw.h libdw-dev dw)
 need_library(ZSTD zstd.h libzstd-dev zstd)
 need_library(ZLIB zlib.h zlib1g-dev z)
-need_library(LZMA lzma.h liblzma-dev lzma)
-find_library(BZ2 bz2) # a static libdw may want it
 
 add_component(util_core base os arch proc elf symbols)
 set_source_files_properties(base/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(util_core PUBLIC ${POPT} ${DW} ${ELF} ${ZSTD} ${ZLIB} ${LZMA} $<$<BOOL:${BZ2}>:${BZ2}> Threads::Threads)
+target_link_libraries(util_core PUBLIC ${POPT} ${ZSTD} ${ZLIB} Threads::Threads)
 
 if(OPSUITE_COLLECTOR_ONLY)
     return()
 endif()
+
+need_library(ELF gelf.h libelf-dev elf)
+need_library(DW elfutils/libdw.h libdw-dev dw)
+need_library(LZMA lzma.h liblzma-dev lzma)
+find_library(BZ2 bz2) # a static libdw may want it
 
 # The multiarch pair, where it is installed, disassembles other machines' code.
 need_library(BFD bfd.h binutils-dev bfd-multiarch bfd)
@@ -31,7 +32,7 @@ set(bfd_support ${IBERTY} $<$<BOOL:${SFRAME}>:${SFRAME}> ${ZSTD} ${ZLIB} ${CMAKE
 
 add_component(util_bfd bfd debug)
 target_compile_definitions(util_bfd PRIVATE PACKAGE="opsuite" $<$<BOOL:${OPSUITE_STATIC}>:OPSUITE_STATIC>)
-target_link_libraries(util_bfd PUBLIC util_core)
+target_link_libraries(util_bfd PUBLIC util_core ${DW} ${ELF} ${ZSTD} ${ZLIB} ${LZMA} $<$<BOOL:${BZ2}>:${BZ2}>)
 
 # Commands choose their libbfd. One that never disassembles takes the native archives where there are any: they read
 # every machine's symbols, and merely loading the multiarch pair takes megabytes and milliseconds.

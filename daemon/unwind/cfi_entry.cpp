@@ -1,8 +1,11 @@
 #include "daemon/unwind/cfi_entry.h"
 
-#include <dwarf.h>
+#include "libutil++/elf/cfi_codes.h"
 
 namespace op {
+
+using namespace cfi_codes;
+
 namespace {
 
 constexpr u64 longest_cie = 1024;

@@ -1,10 +1,13 @@
 #include "daemon/unwind/cfi_row.h"
 
+#include "libutil++/elf/cfi_codes.h"
+
 #include <vector>
 
-#include <dwarf.h>
-
 namespace op {
+
+using namespace cfi_codes;
+
 namespace {
 
 /// Compilers remember one state at a time.

@@ -3,10 +3,12 @@
 
 #include "daemon/unwind/cfi_row.h"
 #include "daemon/unwind/expression.h"
-
-#include <dwarf.h>
+#include "libutil++/elf/cfi_codes.h"
 
 namespace op {
+
+using namespace cfi_codes;
+
 namespace {
 
 /// Empty, and so without a value, if it cannot be evaluated.

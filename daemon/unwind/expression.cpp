@@ -1,10 +1,12 @@
 #include "daemon/unwind/expression.h"
 
 #include "daemon/unwind/cfi_entry.h"
-
-#include <dwarf.h>
+#include "libutil++/elf/cfi_codes.h"
 
 namespace op {
+
+using namespace cfi_codes;
+
 namespace {
 
 /// register + offset

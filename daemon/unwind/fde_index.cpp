@@ -1,8 +1,11 @@
 #include "daemon/unwind/fde_index.h"
 
-#include <dwarf.h>
+#include "libutil++/elf/cfi_codes.h"
 
 namespace op {
+
+using namespace cfi_codes;
+
 namespace {
 
 std::optional<frame_description> read_fde_at(const cfi_source& source, u64 position)

@@ -121,7 +121,7 @@ std::optional<image_layout> load_image_layout(const program_file& image)
         for (const plt_range& plt : search_for_plt(*elf))
             layout.plts.push_back({plt.start, plt.size});
     layout.go = find_go_table(*elf);
-    for (const GElf_Phdr& header : elf->program_headers()) {
+    for (const Elf64_Phdr& header : elf->program_headers()) {
         const link_address start(header.p_vaddr);
         if (header.p_type == layout.architecture->index_segment_type)
             layout.own_index = {start, header.p_filesz};

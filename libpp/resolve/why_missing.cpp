@@ -1,6 +1,7 @@
 #include "libpp/resolve/why_missing.h"
 
 #include "libutil++/debug/debuginfod.h"
+#include "libutil++/debug/libelf_access.h"
 #include "libutil++/proc/modules.h"
 
 namespace op {

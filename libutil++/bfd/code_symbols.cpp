@@ -2,6 +2,7 @@
 
 #include "libutil++/arch/architecture.h"
 #include "libutil++/base/error.h"
+#include "libutil++/debug/libelf_access.h"
 
 namespace op {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libutil++/bfd/bfd_handle.h"
+#include "libutil++/debug/libelf_access.h"
 #include "libutil++/elf/elf_file.h"
 
 #include <functional>

@@ -1,5 +1,6 @@
 #include "libutil++/bfd/mangling_evidence.h"
 
+#include "libutil++/debug/libelf_access.h"
 #include "libutil++/elf/elf_headers.h"
 
 namespace op {

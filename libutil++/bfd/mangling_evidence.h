@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libutil++/bfd/mangling.h"
+#include "libutil++/debug/libelf_access.h"
 #include "libutil++/elf/elf_file.h"
 
 #include <set>

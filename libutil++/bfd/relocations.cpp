@@ -1,5 +1,7 @@
 #include "libutil++/bfd/relocations.h"
 
+#include "libutil++/debug/libelf_access.h"
+
 #include <optional>
 
 namespace op {

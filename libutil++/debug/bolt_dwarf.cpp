@@ -1,6 +1,7 @@
 #include "libutil++/debug/bolt_dwarf.h"
 
 #include "libutil++/debug/dwarf_entries.h"
+#include "libutil++/debug/libelf_access.h"
 
 namespace op {
 namespace {

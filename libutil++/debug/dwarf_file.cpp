@@ -2,6 +2,7 @@
 
 #include "libutil++/debug/debuginfod.h"
 #include "libutil++/debug/dwz_file.h"
+#include "libutil++/debug/libelf_access.h"
 #include "libutil++/elf/compressed_section.h"
 #include "libutil++/elf/elf_bytes.h"
 

@@ -12,7 +12,7 @@ namespace {
 constexpr u32 elfcompress_zstd = 2; // older headers lack ELFCOMPRESS_ZSTD
 
 /// Nothing if the section is not compressed, or is damaged.
-std::optional<GElf_Chdr> compression_header_of(const elf_file& elf, const elf_section& section)
+std::optional<Elf64_Chdr> compression_header_of(const elf_file& elf, const elf_section& section)
 {
     const size_t size = compression_header_size(elf.header());
     if (!section.is_compressed() || section.header.sh_size < size)
@@ -59,7 +59,7 @@ u64 expanded_size(const elf_file& elf, const elf_section& section)
 
 std::string expanded_contents(const elf_file& elf, const elf_section& section, u64 limit)
 {
-    const GElf_Shdr& stored = section.header;
+    const Elf64_Shdr& stored = section.header;
     if (stored.sh_size > limit || stored.sh_type == SHT_NOBITS)
         return {};
     if (!section.is_compressed())

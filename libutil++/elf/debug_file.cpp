@@ -37,7 +37,7 @@ u32 crc32_of_file(int fd, u64 size)
 
 bool has_same_code_layout(const elf_file& binary, const elf_file& debug)
 {
-    std::map<std::string_view, const GElf_Shdr*> by_name;
+    std::map<std::string_view, const Elf64_Shdr*> by_name;
     for (const elf_section& section : debug.sections())
         by_name.try_emplace(section.name, &section.header);
     for (const elf_section& section : binary.sections()) {
@@ -46,7 +46,7 @@ bool has_same_code_layout(const elf_file& binary, const elf_file& debug)
         const auto found = by_name.find(section.name);
         if (found == by_name.end())
             return false;
-        const GElf_Shdr& counterpart = *found->second;
+        const Elf64_Shdr& counterpart = *found->second;
         if (counterpart.sh_addr != section.header.sh_addr || counterpart.sh_size != section.header.sh_size)
             return false;
     }

@@ -30,8 +30,8 @@ std::string loaded_bytes(const elf_file& elf, const load_segments& segments, lin
 
 dynamic_section::dynamic_section(const elf_file& elf) : elf_(elf), segments_(elf.segments())
 {
-    const std::vector<GElf_Phdr> headers = elf.program_headers();
-    const auto header = std::ranges::find(headers, u32{PT_DYNAMIC}, &GElf_Phdr::p_type);
+    const std::vector<Elf64_Phdr> headers = elf.program_headers();
+    const auto header = std::ranges::find(headers, u32{PT_DYNAMIC}, &Elf64_Phdr::p_type);
     if (header == headers.end())
         return;
     const u64 size = std::min(header->p_filesz, largest_dynamic_section);

@@ -1,10 +1,12 @@
 #include "libutil++/elf/eh_frame_hdr.h"
 
+#include "libutil++/elf/cfi_codes.h"
 #include "libutil++/elf/elf_bytes.h"
 
-#include <dwarf.h>
-
 namespace op {
+
+using namespace cfi_codes;
+
 namespace {
 
 /// .eh_frame_hdr starts with a version, the encodings of the three fields that follow, a pointer to

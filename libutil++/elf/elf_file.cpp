@@ -1,9 +1,8 @@
 #include "libutil++/elf/elf_file.h"
 
 #include "libutil++/elf/elf_headers.h"
+#include "libutil++/elf/elf_source.h"
 #include "libutil++/os/file.h"
-
-#include <map>
 
 namespace op {
 namespace {
@@ -18,11 +17,6 @@ constexpr size_t most_program_headers = 1024;
 constexpr u64 most_note_bytes = 65536;
 constexpr u64 most_build_id_bytes = 256;
 
-void start_libelf()
-{
-    [[maybe_unused]] static const unsigned version = elf_version(EV_CURRENT);
-}
-
 /// A note's name and its descriptor are each padded to a multiple of four bytes.
 u64 padded_note_size(u64 size)
 {
@@ -34,7 +28,7 @@ std::string build_id_in_sections(const elf_file& elf)
 {
     size_t tried = 0;
     for (const elf_section& section : elf.sections()) {
-        const GElf_Shdr& header = section.header;
+        const Elf64_Shdr& header = section.header;
         const bool holds_notes = header.sh_type == SHT_NOTE && section.name.starts_with(".note");
         if (!holds_notes || header.sh_size > most_note_bytes)
             continue;
@@ -47,7 +41,7 @@ std::string build_id_in_sections(const elf_file& elf)
 
 std::string build_id_in_segments(const elf_file& elf)
 {
-    for (const GElf_Phdr& header : elf.program_headers()) {
+    for (const Elf64_Phdr& header : elf.program_headers()) {
         if (header.p_type != PT_NOTE || header.p_filesz > most_note_bytes)
             continue;
         std::string id = build_id_in_notes(elf.bytes_at(header.p_offset, header.p_filesz), elf.big_endian());
@@ -95,20 +89,6 @@ std::string build_id_in_notes(std::string_view notes, bool big_endian)
     return {};
 }
 
-struct elf_file::source {
-    int fd = -1;
-    byte_range part;
-    std::string_view memory; ///< the whole file; empty if it is read through `fd`
-    u64 size = 0;
-    std::unique_ptr<Elf, decltype(&elf_end)> libelf{nullptr, elf_end};
-    std::map<size_t, std::string> contents; ///< what has been read through `fd`, by section
-
-    bool holds(u64 offset, u64 length) const
-    {
-        return offset <= size && length <= size - offset && length <= SIZE_MAX / 4;
-    }
-};
-
 std::optional<elf_file> elf_file::read(int fd, byte_range part)
 {
     struct stat status {};
@@ -118,22 +98,6 @@ std::optional<elf_file> elf_file::read(int fd, byte_range part)
     from->fd = fd;
     from->part = part;
     from->size = std::min(static_cast<u64>(status.st_size), part.size);
-    return decode(std::move(from));
-}
-
-std::optional<elf_file> elf_file::map(int fd)
-{
-    start_libelf();
-    auto from = std::make_shared<source>();
-    from->libelf.reset(elf_begin(fd, ELF_C_READ_MMAP_PRIVATE, nullptr));
-    if (elf_kind(from->libelf.get()) != ELF_K_ELF)
-        return std::nullopt;
-    size_t size = 0;
-    const char* bytes = elf_rawfile(from->libelf.get(), &size);
-    if (!bytes) // it does not fit the address space
-        return read(fd);
-    from->memory = {bytes, size};
-    from->size = size;
     return decode(std::move(from));
 }
 
@@ -150,7 +114,7 @@ std::optional<elf_file> elf_file::decode(std::shared_ptr<source> from)
     elf_file file;
     file.source_ = std::move(from);
     const u64 header_size = std::min<u64>(sizeof(Elf64_Ehdr), file.source_->size);
-    const std::optional<GElf_Ehdr> header = decode_elf_header(file.bytes_at(0, header_size));
+    const std::optional<Elf64_Ehdr> header = decode_elf_header(file.bytes_at(0, header_size));
     if (!header)
         return std::nullopt;
     file.header_ = *header;
@@ -159,7 +123,7 @@ std::optional<elf_file> elf_file::decode(std::shared_ptr<source> from)
 }
 
 /// Empty if the table is damaged or too long.
-std::vector<GElf_Shdr> elf_file::read_section_headers(u64 most_sections) const
+std::vector<Elf64_Shdr> elf_file::read_section_headers(u64 most_sections) const
 {
     const size_t entry_size = section_header_size(header_);
     u64 count = header_.e_shnum;
@@ -171,7 +135,7 @@ std::vector<GElf_Shdr> elf_file::read_section_headers(u64 most_sections) const
     if (count > most_sections)
         return {};
     const std::string table = bytes_at(header_.e_shoff, count * entry_size);
-    std::vector<GElf_Shdr> headers;
+    std::vector<Elf64_Shdr> headers;
     headers.reserve(table.size() / entry_size);
     for (byte_reader in(table); !in.done();)
         headers.push_back(decode_section_header(header_, in.take(entry_size)));
@@ -181,13 +145,13 @@ std::vector<GElf_Shdr> elf_file::read_section_headers(u64 most_sections) const
 void elf_file::read_sections()
 {
     const u64 most_sections = source_->memory.empty() ? most_sections_read : most_sections_in_memory;
-    const std::vector<GElf_Shdr> headers = read_section_headers(most_sections);
+    const std::vector<Elf64_Shdr> headers = read_section_headers(most_sections);
     if (headers.empty())
         return;
     const size_t names_index = header_.e_shstrndx == SHN_XINDEX ? headers[0].sh_link : header_.e_shstrndx;
     if (names_index >= headers.size())
         return;
-    const GElf_Shdr& names_header = headers[names_index];
+    const Elf64_Shdr& names_header = headers[names_index];
     if (source_->memory.empty() && names_header.sh_size > most_sections * name_bytes_per_section)
         return;
     const bool has_names =
@@ -195,23 +159,11 @@ void elf_file::read_sections()
     const std::string_view names = has_names ? contents({names_index, names_header}) : std::string_view();
 
     sections_.reserve(headers.size());
-    for (const GElf_Shdr& header : headers) {
+    for (const Elf64_Shdr& header : headers) {
         const size_t start = std::min<size_t>(header.sh_name, names.size());
         const std::string_view name = byte_reader(names.substr(start, longest_section_name)).c_string();
         sections_.push_back({sections_.size(), header, name});
     }
-}
-
-Elf* elf_file::handle() const
-{
-    source& from = *source_;
-    if (!from.libelf && from.part.start == 0) {
-        start_libelf();
-        from.libelf.reset(from.memory.empty()
-                              ? elf_begin(from.fd, ELF_C_READ, nullptr)
-                              : elf_memory(const_cast<char*>(from.memory.data()), from.memory.size()));
-    }
-    return from.libelf.get();
 }
 
 byte_range elf_file::part() const
@@ -219,18 +171,13 @@ byte_range elf_file::part() const
     return source_->part;
 }
 
-Elf_Scn* elf_file::handle(const elf_section& section) const
-{
-    return elf_getscn(handle(), section.index);
-}
-
-std::vector<GElf_Phdr> elf_file::program_headers() const
+std::vector<Elf64_Phdr> elf_file::program_headers() const
 {
     if (header_.e_phnum > most_program_headers || header_.e_phoff == 0)
         return {};
     const size_t entry_size = program_header_size(header_);
     const std::string table = bytes_at(header_.e_phoff, header_.e_phnum * entry_size);
-    std::vector<GElf_Phdr> headers;
+    std::vector<Elf64_Phdr> headers;
     for (byte_reader in(table); !in.done();)
         headers.push_back(decode_program_header(header_, in.take(entry_size)));
     return headers;
@@ -239,7 +186,7 @@ std::vector<GElf_Phdr> elf_file::program_headers() const
 load_segments elf_file::segments() const
 {
     load_segments found;
-    for (const GElf_Phdr& header : program_headers())
+    for (const Elf64_Phdr& header : program_headers())
         if (header.p_type == PT_LOAD)
             found.push_back({.offset = file_offset(header.p_offset),
                              .address = link_address(header.p_vaddr),

@@ -5,7 +5,11 @@
 
 #include <memory>
 
-#include <gelf.h>
+#include <elf.h>
+
+// libelf's handles
+struct Elf;
+struct Elf_Scn;
 
 namespace op {
 
@@ -29,7 +33,7 @@ std::string build_id_in_notes(std::string_view notes, bool big_endian);
 
 struct elf_section {
     size_t index = 0;
-    GElf_Shdr header{};
+    Elf64_Shdr header{};
     std::string_view name;
 
     bool is_code() const { return (header.sh_flags & SHF_EXECINSTR) != 0; }
@@ -49,21 +53,20 @@ public:
     /// besides the contents that are asked for. Nothing if it is not ELF. If the ELF file is only a `part` of
     /// that at `fd`, its offsets count from the part's start, and it has no handle().
     static std::optional<elf_file> read(int fd, byte_range part = {});
-    /// Reads with mmap(), which is quicker, for report tools.
+    /// Reads with mmap(), which is quicker. Only report tools have it, and handle(); see libelf_access.cpp.
     static std::optional<elf_file> map(int fd);
     static std::optional<elf_file> from_memory(std::string_view bytes);
 
-    /// For libelf's and libdw's functions, which have no limits: the collector must not call these. Null if
-    /// libelf refuses the file.
+    /// For libelf's and libdw's functions, which have no limits. Null if libelf refuses the file.
     Elf* handle() const;
     Elf_Scn* handle(const elf_section& section) const;
 
     /// As it was given to read().
     byte_range part() const;
-    const GElf_Ehdr& header() const { return header_; }
+    const Elf64_Ehdr& header() const { return header_; }
     bool is_64_bit() const { return header_.e_ident[EI_CLASS] == ELFCLASS64; }
     bool big_endian() const { return header_.e_ident[EI_DATA] == ELFDATA2MSB; }
-    std::vector<GElf_Phdr> program_headers() const;
+    std::vector<Elf64_Phdr> program_headers() const;
     load_segments segments() const;
     /// The raw bytes; empty if the file has none.
     std::string build_id() const;
@@ -85,11 +88,11 @@ private:
     struct source;
 
     static std::optional<elf_file> decode(std::shared_ptr<source> from);
-    std::vector<GElf_Shdr> read_section_headers(u64 most_sections) const;
+    std::vector<Elf64_Shdr> read_section_headers(u64 most_sections) const;
     void read_sections();
 
     std::shared_ptr<source> source_;
-    GElf_Ehdr header_{};
+    Elf64_Ehdr header_{};
     std::vector<elf_section> sections_;
 };
 

@@ -3,14 +3,14 @@
 namespace op {
 namespace {
 
-bool has_64_bit_class(const GElf_Ehdr& file)
+bool has_64_bit_class(const Elf64_Ehdr& file)
 {
     return file.e_ident[EI_CLASS] == ELFCLASS64;
 }
 
 class elf_field_reader : public byte_reader {
 public:
-    elf_field_reader(const GElf_Ehdr& file, std::string_view bytes)
+    elf_field_reader(const Elf64_Ehdr& file, std::string_view bytes)
         : byte_reader(bytes, file.e_ident[EI_DATA] == ELFDATA2MSB ? std::endian::big : std::endian::little),
           is_64_bit_(has_64_bit_class(file))
     {
@@ -32,11 +32,11 @@ bool is_known_elf_identification(const unsigned char* ident)
 
 } // namespace
 
-std::optional<GElf_Ehdr> decode_elf_header(std::string_view bytes)
+std::optional<Elf64_Ehdr> decode_elf_header(std::string_view bytes)
 {
     if (bytes.size() < EI_NIDENT || !bytes.starts_with(ELFMAG))
         return std::nullopt;
-    GElf_Ehdr header{};
+    Elf64_Ehdr header{};
     std::memcpy(header.e_ident, bytes.data(), EI_NIDENT);
     const size_t size = has_64_bit_class(header) ? sizeof(Elf64_Ehdr) : sizeof(Elf32_Ehdr);
     if (!is_known_elf_identification(header.e_ident) || bytes.size() < size)
@@ -59,30 +59,30 @@ std::optional<GElf_Ehdr> decode_elf_header(std::string_view bytes)
     return header;
 }
 
-size_t program_header_size(const GElf_Ehdr& file)
+size_t program_header_size(const Elf64_Ehdr& file)
 {
     return has_64_bit_class(file) ? sizeof(Elf64_Phdr) : sizeof(Elf32_Phdr);
 }
 
-size_t section_header_size(const GElf_Ehdr& file)
+size_t section_header_size(const Elf64_Ehdr& file)
 {
     return has_64_bit_class(file) ? sizeof(Elf64_Shdr) : sizeof(Elf32_Shdr);
 }
 
-size_t compression_header_size(const GElf_Ehdr& file)
+size_t compression_header_size(const Elf64_Ehdr& file)
 {
     return has_64_bit_class(file) ? sizeof(Elf64_Chdr) : sizeof(Elf32_Chdr);
 }
 
-size_t symbol_entry_size(const GElf_Ehdr& file)
+size_t symbol_entry_size(const Elf64_Ehdr& file)
 {
     return has_64_bit_class(file) ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
 }
 
-GElf_Phdr decode_program_header(const GElf_Ehdr& file, std::string_view bytes)
+Elf64_Phdr decode_program_header(const Elf64_Ehdr& file, std::string_view bytes)
 {
     elf_field_reader in(file, bytes);
-    GElf_Phdr header{};
+    Elf64_Phdr header{};
     header.p_type = in.get<u32>();
     if (has_64_bit_class(file))
         header.p_flags = in.get<u32>();
@@ -97,10 +97,10 @@ GElf_Phdr decode_program_header(const GElf_Ehdr& file, std::string_view bytes)
     return header;
 }
 
-GElf_Shdr decode_section_header(const GElf_Ehdr& file, std::string_view bytes)
+Elf64_Shdr decode_section_header(const Elf64_Ehdr& file, std::string_view bytes)
 {
     elf_field_reader in(file, bytes);
-    GElf_Shdr header{};
+    Elf64_Shdr header{};
     header.sh_name = in.get<u32>();
     header.sh_type = in.get<u32>();
     header.sh_flags = in.wide();
@@ -114,10 +114,10 @@ GElf_Shdr decode_section_header(const GElf_Ehdr& file, std::string_view bytes)
     return header;
 }
 
-GElf_Chdr decode_compression_header(const GElf_Ehdr& file, std::string_view bytes)
+Elf64_Chdr decode_compression_header(const Elf64_Ehdr& file, std::string_view bytes)
 {
     elf_field_reader in(file, bytes);
-    GElf_Chdr header{};
+    Elf64_Chdr header{};
     header.ch_type = in.get<u32>();
     if (has_64_bit_class(file))
         header.ch_reserved = in.get<u32>();
@@ -126,10 +126,10 @@ GElf_Chdr decode_compression_header(const GElf_Ehdr& file, std::string_view byte
     return header;
 }
 
-GElf_Sym decode_symbol(const GElf_Ehdr& file, std::string_view bytes)
+Elf64_Sym decode_symbol(const Elf64_Ehdr& file, std::string_view bytes)
 {
     elf_field_reader in(file, bytes);
-    GElf_Sym entry{};
+    Elf64_Sym entry{};
     entry.st_name = in.get<u32>();
     if (!has_64_bit_class(file)) {
         entry.st_value = in.wide();

@@ -10,7 +10,7 @@ exported_symbols::exported_symbols(const elf_file& elf) : elf_(elf)
     const elf_section* table = elf.section_of_type(SHT_DYNSYM);
     if (!table || table->header.sh_link >= elf.sections().size())
         return;
-    const GElf_Shdr& names = elf.sections()[table->header.sh_link].header;
+    const Elf64_Shdr& names = elf.sections()[table->header.sh_link].header;
     if (table->header.sh_size > largest_table || names.sh_size > largest_table)
         return;
     table_ = elf.bytes_at(table->header.sh_offset, table->header.sh_size);

@@ -37,7 +37,7 @@ u64 hash_file_range(int fd, byte_range part, u64 offset, u64 size, u64 seed)
 }
 
 /// strip rewrites the ELF header, and may rewrite the program headers that follow it.
-u64 end_of_rewritten_headers(const GElf_Ehdr& header)
+u64 end_of_rewritten_headers(const Elf64_Ehdr& header)
 {
     u64 end = header.e_ehsize;
     if (header.e_phoff == end)
@@ -94,11 +94,11 @@ private:
     u64 start_ = 0; ///< the window's offset in the table
 };
 
-bool is_named_code_symbol(const GElf_Sym& entry, const elf_file& elf)
+bool is_named_code_symbol(const Elf64_Sym& entry, const elf_file& elf)
 {
     const bool is_in_code =
         entry.st_shndx < elf.sections().size() && elf.sections()[entry.st_shndx].is_code();
-    return is_in_code && GELF_ST_TYPE(entry.st_info) != STT_SECTION && entry.st_name != 0;
+    return is_in_code && ELF64_ST_TYPE(entry.st_info) != STT_SECTION && entry.st_name != 0;
 }
 
 /// The sum of a hash for each function, since `strip -g` drops other symbols and reorders the rest.
@@ -119,7 +119,7 @@ u64 hash_function_names(int fd, const elf_file& elf)
         const std::string piece = read_at(fd, elf.part(), symtab->header.sh_offset + done, wanted);
         byte_reader in(piece);
         while (in.left() >= entry_size) {
-            const GElf_Sym entry = decode_symbol(elf.header(), in.take(entry_size));
+            const Elf64_Sym entry = decode_symbol(elf.header(), in.take(entry_size));
             if (is_named_code_symbol(entry, elf))
                 sum += hash_bytes(names.name_at(entry.st_name), entry.st_value);
         }

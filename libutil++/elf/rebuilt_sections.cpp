@@ -21,7 +21,7 @@ public:
     {
         add_code();
         add_symbols();
-        for (const GElf_Phdr& segment : elf_.program_headers())
+        for (const Elf64_Phdr& segment : elf_.program_headers())
             if (segment.p_type == PT_GNU_EH_FRAME)
                 add(".eh_frame_hdr", {.sh_addr = segment.p_vaddr, .sh_size = segment.p_filesz});
         if (const std::optional<u64> got = dynamic_.value(DT_PLTGOT))
@@ -31,7 +31,7 @@ public:
 
 private:
     /// Adds a loaded section, cut to its segment, and gives its index. 0 if it lies in none.
-    u16 add(std::string_view name, GElf_Shdr header)
+    u16 add(std::string_view name, Elf64_Shdr header)
     {
         for (const load_segment& segment : segments_) {
             const u64 distance = header.sh_addr - segment.address.value;
@@ -53,7 +53,7 @@ private:
         for (const plt_range& plt : search_for_plt(elf_))
             add(".plt", {.sh_flags = SHF_EXECINSTR, .sh_addr = plt.start.value, .sh_size = plt.size});
         for (const load_segment& segment : segments_) {
-            const GElf_Shdr text{
+            const Elf64_Shdr text{
                 .sh_flags = SHF_EXECINSTR, .sh_addr = segment.address.value, .sh_size = segment.size};
             if (segment.executable)
                 code_.emplace_back(segment, add(".text", text));
@@ -116,27 +116,27 @@ private:
             return;
         add(".gnu.version", {.sh_type = SHT_GNU_versym,
                              .sh_addr = *versions,
-                             .sh_size = count_symbols() * sizeof(GElf_Versym),
+                             .sh_size = count_symbols() * sizeof(Elf64_Versym),
                              .sh_link = symbols,
-                             .sh_entsize = sizeof(GElf_Versym)});
+                             .sh_entsize = sizeof(Elf64_Versym)});
         add_list(".gnu.version_d", SHT_GNU_verdef, DT_VERDEF, DT_VERDEFNUM);
         add_list(".gnu.version_r", SHT_GNU_verneed, DT_VERNEED, DT_VERNEEDNUM);
     }
 
     /// Symbols still have the numbers of their lost sections. Those that functions are in held code, which
     /// tells a label in code from one in the constants that share its segment.
-    std::vector<GElf_Sym> in_new_sections(std::string_view entries) const
+    std::vector<Elf64_Sym> in_new_sections(std::string_view entries) const
     {
-        std::vector<GElf_Sym> symbols;
+        std::vector<Elf64_Sym> symbols;
         std::set<u16> code_sections;
         for (byte_reader in(entries); !in.done();) {
-            const GElf_Sym entry = decode_symbol(elf_.header(), in.take(symbol_entry_size(elf_.header())));
-            const int type = GELF_ST_TYPE(entry.st_info);
+            const Elf64_Sym entry = decode_symbol(elf_.header(), in.take(symbol_entry_size(elf_.header())));
+            const int type = ELF64_ST_TYPE(entry.st_info);
             if (type == STT_FUNC || type == STT_GNU_IFUNC)
                 code_sections.insert(entry.st_shndx);
             symbols.push_back(entry);
         }
-        for (GElf_Sym& entry : symbols) {
+        for (Elf64_Sym& entry : symbols) {
             if (entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS)
                 continue;
             const bool is_code = code_sections.contains(entry.st_shndx) && !has_lost_its_end(entry);
@@ -146,7 +146,7 @@ private:
     }
 
     /// _init and _fini have no size, and would reach past the ends of their own small sections.
-    bool has_lost_its_end(const GElf_Sym& entry) const
+    bool has_lost_its_end(const Elf64_Sym& entry) const
     {
         const u64 address = entry.st_value;
         return entry.st_size == 0 &&

@@ -12,7 +12,7 @@ constexpr const char* name_of_rebuilt_copy = "a temporary file";
 /// Encodes fields in a file's class and byte order.
 class elf_field_writer {
 public:
-    explicit elf_field_writer(const GElf_Ehdr& file)
+    explicit elf_field_writer(const Elf64_Ehdr& file)
         : is_64_bit_(file.e_ident[EI_CLASS] == ELFCLASS64),
           is_big_endian_(file.e_ident[EI_DATA] == ELFDATA2MSB)
     {
@@ -31,7 +31,7 @@ public:
     /// A field whose width depends on the class: an address, an offset or a size.
     elf_field_writer& wide(u64 value) { return is_64_bit_ ? put(value) : put(static_cast<u32>(value)); }
 
-    void put_file_header(const GElf_Ehdr& header)
+    void put_file_header(const Elf64_Ehdr& header)
     {
         for (const u8 byte : header.e_ident)
             put(byte);
@@ -41,14 +41,14 @@ public:
         put(header.e_shentsize).put(header.e_shnum).put(header.e_shstrndx);
     }
 
-    void put_section_header(const GElf_Shdr& header)
+    void put_section_header(const Elf64_Shdr& header)
     {
         put(header.sh_name).put(header.sh_type);
         wide(header.sh_flags).wide(header.sh_addr).wide(header.sh_offset).wide(header.sh_size);
         put(header.sh_link).put(header.sh_info).wide(header.sh_addralign).wide(header.sh_entsize);
     }
 
-    void put_symbol(const GElf_Sym& entry)
+    void put_symbol(const Elf64_Sym& entry)
     {
         put(entry.st_name);
         if (!is_64_bit_)
@@ -76,7 +76,7 @@ void section_writer::write_at(u64 offset, std::string_view bytes) const
     write_all(copy_.get(), bytes, name_of_rebuilt_copy);
 }
 
-u16 section_writer::add_section(std::string_view name, GElf_Shdr header)
+u16 section_writer::add_section(std::string_view name, Elf64_Shdr header)
 {
     header.sh_name = static_cast<u32>(names_.size());
     names_ += name;
@@ -85,10 +85,10 @@ u16 section_writer::add_section(std::string_view name, GElf_Shdr header)
     return static_cast<u16>(sections_.size() - 1);
 }
 
-void section_writer::replace_symbols(u16 section, const std::vector<GElf_Sym>& symbols)
+void section_writer::replace_symbols(u16 section, const std::vector<Elf64_Sym>& symbols)
 {
     elf_field_writer entries(header_);
-    for (const GElf_Sym& entry : symbols)
+    for (const Elf64_Sym& entry : symbols)
         entries.put_symbol(entry);
     write_at(sections_[section].sh_offset, entries.bytes());
 }
@@ -105,7 +105,7 @@ unique_fd section_writer::finish()
     header_.e_shentsize = static_cast<u16>(section_header_size(header_));
     header_.e_shnum = static_cast<u16>(sections_.size());
     elf_field_writer table(header_);
-    for (const GElf_Shdr& section : sections_)
+    for (const Elf64_Shdr& section : sections_)
         table.put_section_header(section);
     write_at(header_.e_shoff, table.bytes());
 

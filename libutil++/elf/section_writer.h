@@ -12,17 +12,17 @@ public:
     section_writer(int fd, const elf_file& elf);
 
     /// For bytes that the file already has. Gives the section's index.
-    u16 add_section(std::string_view name, GElf_Shdr header);
+    u16 add_section(std::string_view name, Elf64_Shdr header);
     /// Overwrites the entries of the symbol table that has this index.
-    void replace_symbols(u16 section, const std::vector<GElf_Sym>& symbols);
+    void replace_symbols(u16 section, const std::vector<Elf64_Sym>& symbols);
     unique_fd finish();
 
 private:
     void write_at(u64 offset, std::string_view bytes) const;
 
-    GElf_Ehdr header_;
+    Elf64_Ehdr header_;
     unique_fd copy_;
-    std::vector<GElf_Shdr> sections_{GElf_Shdr{}};
+    std::vector<Elf64_Shdr> sections_{Elf64_Shdr{}};
     std::string names_{'\0'};
 };
 

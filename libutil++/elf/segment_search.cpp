@@ -2,7 +2,7 @@
 
 namespace op {
 
-bool segment_search::find_in(const GElf_Phdr& segment, std::string_view wanted, const visitor& visit)
+bool segment_search::find_in(const Elf64_Phdr& segment, std::string_view wanted, const visitor& visit)
 {
     constexpr u64 step = 64 << 10, most_bytes_read = 512 << 20;
     for (u64 done = 0; done < segment.p_filesz && bytes_read_ < most_bytes_read; done += step) {
@@ -18,9 +18,9 @@ bool segment_search::find_in(const GElf_Phdr& segment, std::string_view wanted, 
 
 bool segment_search::find(std::string_view wanted, among where, const visitor& visit)
 {
-    const std::vector<GElf_Phdr> segments = elf_.program_headers();
+    const std::vector<Elf64_Phdr> segments = elf_.program_headers();
     for (const bool wants_code : {false, true}) {
-        for (const GElf_Phdr& segment : segments) {
+        for (const Elf64_Phdr& segment : segments) {
             const bool is_code = (segment.p_flags & PF_X) != 0;
             const bool is_wanted = where == among::all_segments || (segment.p_flags & PF_W) != 0;
             if (segment.p_type == PT_LOAD && is_code == wants_code && is_wanted &&

@@ -21,7 +21,7 @@ public:
     bool find(std::string_view wanted, among where, const visitor& visit);
 
 private:
-    bool find_in(const GElf_Phdr& segment, std::string_view wanted, const visitor& visit);
+    bool find_in(const Elf64_Phdr& segment, std::string_view wanted, const visitor& visit);
 
     const elf_file& elf_;
     u64 bytes_read_ = 0;

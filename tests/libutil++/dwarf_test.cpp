@@ -1,4 +1,5 @@
 #include "libutil++/bfd/op_bfd.h"
+#include "libutil++/debug/libelf_access.h"
 #include "libutil++/debug/line_program.h"
 #include "tests/fixtures.h"
 

@@ -1,3 +1,4 @@
+#include "libutil++/debug/libelf_access.h"
 #include "libutil++/elf/compressed_section.h"
 #include "libutil++/os/file.h"
 #include "tests/laid_elf.h"
