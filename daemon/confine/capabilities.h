@@ -4,6 +4,19 @@
 
 #include <set>
 
+#include <linux/capability.h>
+
+// Linux 5.8 and 5.9 added these. The kernel that runs may have them although the headers do not.
+#ifndef CAP_PERFMON
+#define CAP_PERFMON 38
+#endif
+#ifndef CAP_BPF
+#define CAP_BPF 39
+#endif
+#ifndef CAP_CHECKPOINT_RESTORE
+#define CAP_CHECKPOINT_RESTORE 40
+#endif
+
 namespace op {
 
 /// Of numbers such as CAP_PERFMON.

@@ -20,7 +20,7 @@ file_holder::policy holding_policy_for(const conversion& how)
 task_record parse_fork(const record& fork)
 {
     task_record child = parse_task(fork);
-    const bool is_made_up = (fork.misc & PERF_RECORD_MISC_FORK_EXEC) != 0;
+    const bool is_made_up = (fork.misc & misc_fork_exec) != 0;
     if (is_made_up)
         child.parent_pid = child.pid;
     return child;
@@ -105,12 +105,12 @@ void converter::receive(const record& next, const record_origin& from)
         if (waits())
             waits()->on_exit(parse_task(next));
         break;
-    case PERF_RECORD_KSYMBOL: {
+    case record_ksymbol: {
         const ksymbol_record code = parse_ksymbol(next);
         kernel_.on_ksymbol(code.address, code.size, code.name, code.is_removal);
         break;
     }
-    case PERF_RECORD_CGROUP:
+    case record_cgroup:
         contexts_.on_cgroup(parse_cgroup(next));
         break;
     case PERF_RECORD_LOST:

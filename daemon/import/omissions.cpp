@@ -6,7 +6,7 @@
 namespace op {
 namespace {
 
-constexpr u64 newest_known_field = PERF_SAMPLE_WEIGHT_STRUCT;
+constexpr u64 newest_known_field = sample_weight_struct;
 constexpr u64 all_known_fields = 2 * newest_known_field - 1;
 
 /// The PERF_SAMPLE_* fields that a session has no place for, and what the user calls them.
@@ -16,10 +16,10 @@ constexpr std::pair<u64, const char*> unused_sample_fields[] = {
     {PERF_SAMPLE_RAW, "raw fields of tracepoints and BPF output"},
     {PERF_SAMPLE_BRANCH_STACK, "branch stacks"},
     {PERF_SAMPLE_REGS_USER | PERF_SAMPLE_REGS_INTR, "registers"},
-    {PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT, "latencies"},
+    {PERF_SAMPLE_WEIGHT | sample_weight_struct, "latencies"},
     {PERF_SAMPLE_TRANSACTION, "transaction flags"},
-    {PERF_SAMPLE_DATA_PAGE_SIZE | PERF_SAMPLE_CODE_PAGE_SIZE, "page sizes"},
-    {PERF_SAMPLE_AUX, "pieces of a hardware trace"},
+    {sample_data_page_size | sample_code_page_size, "page sizes"},
+    {sample_aux, "pieces of a hardware trace"},
     {~all_known_fields, "sample fields that this version does not know"},
 };
 
@@ -59,11 +59,11 @@ std::string name_of_unused_records(u32 type)
         return "context switches";
     case PERF_RECORD_NAMESPACES:
         return "namespaces";
-    case PERF_RECORD_TEXT_POKE:
+    case record_text_poke:
         return "changes to the kernel's code";
     case PERF_RECORD_AUX:
     case PERF_RECORD_ITRACE_START:
-    case PERF_RECORD_AUX_OUTPUT_HW_ID:
+    case record_aux_output_hw_id:
     case perf_format::auxtrace_error:
         return "notes on a hardware trace";
     default:
@@ -111,7 +111,7 @@ sampled_event_traits traits_of_sampled_events(const surveyed_recording& recordin
         if (recording.survey.events[i].samples == 0)
             continue;
         const recorded_event& sampled = recording.header().events[i];
-        traits.has_cgroups |= sampled.has(PERF_SAMPLE_CGROUP);
+        traits.has_cgroups |= sampled.has(sample_cgroup);
         traits.lacks_cpus |= !sampled.has(PERF_SAMPLE_CPU);
         traits.lacks_periods |= sampled.attr.freq && !sampled.is_clock() && !sampled.has(PERF_SAMPLE_PERIOD);
     }

@@ -13,7 +13,7 @@ void read_in_order(surveyed_recording& recording, wanted_records wanted,
         record next = record::from(bytes);
         // perf synthesizes a FORK for each running task. This flag marks those, but old perf does not set it.
         if (next.type == PERF_RECORD_FORK && time == 0)
-            next.misc |= PERF_RECORD_MISC_FORK_EXEC;
+            next.misc |= misc_fork_exec;
         receive(next, time);
     });
     for (const std::string& bytes : recording.survey.opening_records)

@@ -32,7 +32,7 @@ bool running_processes::follows(const record& candidate)
 {
     const u32 type = candidate.type;
     return type == PERF_RECORD_COMM || type == PERF_RECORD_FORK || type == PERF_RECORD_EXIT ||
-           type == PERF_RECORD_CGROUP || perf_format::is_user_mapping(candidate);
+           type == record_cgroup || perf_format::is_user_mapping(candidate);
 }
 
 void running_processes::add(const record& next)
@@ -41,14 +41,14 @@ void running_processes::add(const record& next)
         add_name(parse_name(next));
     } else if (next.type == PERF_RECORD_FORK) {
         // A synthesized fork hands nothing down: the task's own COMM and mappings follow it.
-        const bool is_synthesized = (next.misc & PERF_RECORD_MISC_FORK_EXEC) != 0;
+        const bool is_synthesized = (next.misc & misc_fork_exec) != 0;
         if (!is_synthesized)
             add_fork(parse_task(next));
     } else if (next.type == PERF_RECORD_EXIT) {
         add_exit(parse_task(next));
     } else if (perf_format::is_user_mapping(next)) {
         add_mapping(parse_mapping(next));
-    } else if (next.type == PERF_RECORD_CGROUP) {
+    } else if (next.type == record_cgroup) {
         const cgroup_record created = parse_cgroup(next);
         cgroup_paths_[created.id] = created.path;
     }
@@ -109,7 +109,7 @@ strings running_processes::synthesize_records() const
 {
     strings records;
     for (const auto& [id, path] : cgroup_paths_)
-        records.push_back(synthesized_record(PERF_RECORD_CGROUP, 0, byte_writer().put(id), path));
+        records.push_back(synthesized_record(record_cgroup, 0, byte_writer().put(id), path));
     for (const auto& entry : processes_) {
         const i32 pid = entry.first;
         const running_process& running = entry.second;
@@ -136,7 +136,7 @@ std::string record_with_build_id(const record& original, std::string_view build_
     field.resize(sizeof(u32) + perf_build_id_size);
     std::string body(original.body);
     body.replace(field_offset, field.size(), field);
-    return perf_format::make_record(original.type, original.misc | PERF_RECORD_MISC_MMAP_BUILD_ID, body);
+    return perf_format::make_record(original.type, original.misc | misc_mmap_build_id, body);
 }
 
 } // namespace op

@@ -11,8 +11,8 @@ bool describes_state(const record& candidate)
     case PERF_RECORD_MMAP2:
     case PERF_RECORD_COMM:
     case PERF_RECORD_FORK:
-    case PERF_RECORD_KSYMBOL:
-    case PERF_RECORD_CGROUP:
+    case record_ksymbol:
+    case record_cgroup:
         return true;
     default:
         return false;
@@ -66,7 +66,7 @@ bool tail_records::belongs_to_tail(const record& candidate, u64 time) const
 /// name the samples before it.
 bool tail_records::is_true_from_the_start(const record& of_tail) const
 {
-    if (of_tail.type == PERF_RECORD_KSYMBOL || of_tail.type == PERF_RECORD_CGROUP)
+    if (of_tail.type == record_ksymbol || of_tail.type == record_cgroup)
         return true;
     if (pids_that_ran_exec_.contains(leading_pid(of_tail)))
         return false;

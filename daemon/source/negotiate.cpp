@@ -1,5 +1,6 @@
 #include "daemon/source/negotiate.h"
 
+#include "daemon/source/attr_flags.h"
 #include "daemon/source/refusal.h"
 
 #include <cstring>
@@ -16,9 +17,9 @@ constexpr concession concessions[] = {
     // Linux 6.0: reading the number of lost records
     [](perf_event_attr& attr) { attr.read_format &= ~read_format_lost; },
     // 5.7: CGROUP records
-    [](perf_event_attr& attr) { attr.cgroup = 0; },
+    [](perf_event_attr& attr) { set_attr_flag(attr, attr_flag::cgroup, false); },
     // 5.1: KSYMBOL records
-    [](perf_event_attr& attr) { attr.ksymbol = 0; },
+    [](perf_event_attr& attr) { set_attr_flag(attr, attr_flag::ksymbol, false); },
     // 4.1: a choice of clock
     [](perf_event_attr& attr) {
         attr.use_clockid = 0;
@@ -112,9 +113,9 @@ open_result negotiate(perf_kernel& kernel, perf_event_attr& attr, const event_ta
     open_result result = open_with_concessions(kernel, attr, target);
 
     // This has no place among the concessions, since a kernel with every newer feature may still lack it.
-    const bool can_drop_cgroup = may_drop.cgroup && (attr.sample_type & PERF_SAMPLE_CGROUP) != 0;
+    const bool can_drop_cgroup = may_drop.cgroup && (attr.sample_type & sample_cgroup) != 0;
     if (result.refusal == EINVAL && can_drop_cgroup) {
-        attr.sample_type &= ~u64{PERF_SAMPLE_CGROUP};
+        attr.sample_type &= ~sample_cgroup;
         result = open_with_concessions(kernel, attr, target);
     }
 

@@ -95,7 +95,7 @@ std::string explain_refusal(int refusal, const perf_event_attr& attr, const even
     if (refusal == ESRCH)
         return "there is no such process; check the pid";
     // negotiate() has removed this field unless the user demanded it.
-    if (refusal == EINVAL && (attr.sample_type & PERF_SAMPLE_CGROUP) != 0)
+    if (refusal == EINVAL && (attr.sample_type & sample_cgroup) != 0)
         return strf("{}; --separate=cgroup needs Linux 5.7 with CONFIG_CGROUP_PERF", cause);
     if (attr.context_switch && refusal == EINVAL)
         return "waiting time needs Linux 4.3";

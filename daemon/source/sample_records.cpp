@@ -21,7 +21,7 @@ std::string_view take_counter_readings(byte_reader& in, u64 read_format)
 std::string_view take_branch_stack(byte_reader& in, u64 branch_sample_type)
 {
     const u64 entry_count = in.get<u64>();
-    in.skip(bytes_for_mask(branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX));
+    in.skip(bytes_for_mask(branch_sample_type & branch_sample_hw_index));
     const std::string_view entries = in.take_array(entry_count, sizeof(perf_branch_entry));
     if ((branch_sample_type & branch_sample_counters) != 0)
         in.take_array(entry_count, record_word_bytes);
@@ -90,17 +90,16 @@ sample_record parse_sample(const record& r, const record_layout& layout)
     if (has(PERF_SAMPLE_STACK_USER))
         parse_stack_copy(in, sample);
 
-    const bool more_is_wanted = has(PERF_SAMPLE_REGS_INTR) || has(PERF_SAMPLE_CGROUP);
+    const bool more_is_wanted = has(PERF_SAMPLE_REGS_INTR) || has(sample_cgroup);
     if (!more_is_wanted)
         return sample;
-    skip_words(PERF_SAMPLE_WEIGHT | PERF_SAMPLE_WEIGHT_STRUCT | PERF_SAMPLE_DATA_SRC |
-               PERF_SAMPLE_TRANSACTION);
+    skip_words(PERF_SAMPLE_WEIGHT | sample_weight_struct | PERF_SAMPLE_DATA_SRC | PERF_SAMPLE_TRANSACTION);
     if (has(PERF_SAMPLE_REGS_INTR)) {
         const u64 abi = in.get<u64>();
         if (abi != PERF_SAMPLE_REGS_ABI_NONE)
             sample.interrupt_registers = in.take(bytes_for_mask(layout.interrupt_registers));
     }
-    if (has(PERF_SAMPLE_CGROUP)) {
+    if (has(sample_cgroup)) {
         skip_words(PERF_SAMPLE_PHYS_ADDR);
         sample.cgroup = in.get<u64>();
     }

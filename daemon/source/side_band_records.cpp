@@ -13,7 +13,7 @@ void parse_mapped_file_id(byte_reader& in, u16 misc, mapping_record& mapping)
     constexpr u64 padding_after_size = 3;
     constexpr u8 longest_build_id = 20;
     byte_reader file_id = in.part(union_bytes);
-    if ((misc & PERF_RECORD_MISC_MMAP_BUILD_ID) != 0) {
+    if ((misc & misc_mmap_build_id) != 0) {
         const u8 build_id_size = file_id.get<u8>();
         file_id.skip(padding_after_size);
         mapping.build_id = file_id.take(std::min(build_id_size, longest_build_id));
@@ -77,7 +77,7 @@ ksymbol_record parse_ksymbol(const record& r)
     symbol.size = in.get<u32>();
     in.skip(sizeof(u16)); // the kind of code
     const u16 flags = in.get<u16>();
-    symbol.is_removal = (flags & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER) != 0;
+    symbol.is_removal = (flags & ksymbol_unregister) != 0;
     symbol.name = in.c_string();
     return symbol;
 }

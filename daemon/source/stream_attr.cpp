@@ -1,5 +1,6 @@
 #include "daemon/source/stream_attr.h"
 
+#include "daemon/source/attr_flags.h"
 #include "daemon/source/chain_limit.h"
 #include "daemon/source/perf_abi.h"
 
@@ -49,7 +50,7 @@ perf_event_attr serving_attr(const encoded_event& serving, const ring_size& size
     perf_event_attr attr = serving.attr();
     attr.sample_type = PERF_SAMPLE_CPU;
     if (serving.role == stream_role::kernel_trace)
-        attr.sample_type |= PERF_SAMPLE_RAW | PERF_SAMPLE_CGROUP;
+        attr.sample_type |= PERF_SAMPLE_RAW | sample_cgroup;
     else
         attr.context_switch = 1;
     ask_for_common_fields(attr, size);
@@ -66,7 +67,7 @@ perf_event_attr sample_attr(const sampling_plan& plan, const encoded_event& samp
     perf_event_attr attr = sampled.attr(code);
     // Chosen processes may be sampled on whole CPUs, and the idle task is never one of them.
     attr.exclude_idle = !plan.pids.empty() && sampled.is_clock();
-    attr.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CGROUP;
+    attr.sample_type = PERF_SAMPLE_IP | sample_cgroup;
     if (plan.with_cpu)
         attr.sample_type |= PERF_SAMPLE_CPU;
     if (plan.with_call_chain) {
@@ -96,8 +97,8 @@ perf_event_attr side_band_attr(const ring_size& size)
     attr.comm = 1;
     attr.comm_exec = 1;
     attr.task = 1;
-    attr.ksymbol = 1;
-    attr.cgroup = 1;
+    set_attr_flag(attr, attr_flag::ksymbol, true);
+    set_attr_flag(attr, attr_flag::cgroup, true);
     ask_for_common_fields(attr, size);
     return attr;
 }

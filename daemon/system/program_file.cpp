@@ -11,10 +11,14 @@
 namespace op {
 namespace {
 
+// The headers of Linux 4.19 lack these two.
+constexpr u32 xfs_magic = 0x58465342;
+constexpr u32 erofs_magic = 0xE0F5E1E2;
+
 /// Overlays are not among them, since a lower layer may be remote.
-constexpr u32 local_file_systems[] = {EXT4_SUPER_MAGIC,  XFS_SUPER_MAGIC, BTRFS_SUPER_MAGIC,
-                                      F2FS_SUPER_MAGIC,  SQUASHFS_MAGIC,  EROFS_SUPER_MAGIC_V1,
-                                      JFFS2_SUPER_MAGIC, TMPFS_MAGIC,     RAMFS_MAGIC};
+constexpr u32 local_file_systems[] = {EXT4_SUPER_MAGIC,  xfs_magic,      BTRFS_SUPER_MAGIC,
+                                      F2FS_SUPER_MAGIC,  SQUASHFS_MAGIC, erofs_magic,
+                                      JFFS2_SUPER_MAGIC, TMPFS_MAGIC,    RAMFS_MAGIC};
 
 u32 file_system_type_of(int file)
 {

@@ -78,7 +78,7 @@ unique_fd fake_kernel::open(const perf_event_attr& attr, const event_target& tar
 {
     const bool is_software = attr.type == PERF_TYPE_SOFTWARE;
     const core_pmu* pmu = is_software ? nullptr : choose_pmu(attr, target.cpu);
-    if (!has_cgroup_perf && (attr.sample_type & PERF_SAMPLE_CGROUP) != 0)
+    if (!has_cgroup_perf && (attr.sample_type & sample_cgroup) != 0)
         return refuse(EINVAL);
     if (target.pid == -1 && !allows_whole_cpus)
         return refuse(EACCES);

@@ -115,8 +115,7 @@ TEST_F(kernel_stack, is_marked_at_the_limit_that_the_sysctl_sets)
 
 TEST(sample_fields, the_cgroup_is_found_behind_the_interrupt_registers)
 {
-    record_layout layout{PERF_SAMPLE_WEIGHT | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR |
-                         PERF_SAMPLE_CGROUP};
+    record_layout layout{PERF_SAMPLE_WEIGHT | PERF_SAMPLE_REGS_INTR | PERF_SAMPLE_PHYS_ADDR | sample_cgroup};
     layout.interrupt_registers = 0x101;
     byte_writer body;
     for (const u64 word : {5, 2, 10, 11, 6, 77})

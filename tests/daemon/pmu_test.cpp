@@ -265,7 +265,7 @@ TEST(cgroups, are_in_every_sample_if_the_kernel_has_them_and_cost_no_other_featu
         machine.has_cgroup_perf = has_cgroup_perf;
         const sampler source = sample(machine, {});
         const perf_event_attr& attr = machine.hardware_events().at(0)->attr;
-        EXPECT_EQ((attr.sample_type & PERF_SAMPLE_CGROUP) != 0, has_cgroup_perf);
+        EXPECT_EQ((attr.sample_type & sample_cgroup) != 0, has_cgroup_perf);
         EXPECT_NE(attr.read_format & read_format_lost, 0U);
     }
 }

@@ -28,14 +28,10 @@ TEST(records, a_new_name_is_told_from_an_exec)
 
 TEST(records, a_ksymbol_has_its_flags_after_its_kind)
 {
-    for (const u16 flags : {u16{0}, u16{PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER}}) {
+    for (const u16 flags : {u16{0}, ksymbol_unregister}) {
         byte_writer body;
-        body.put(u64{0xffff1000})
-            .put(u32{64})
-            .put(u16{PERF_RECORD_KSYMBOL_TYPE_BPF})
-            .put(flags)
-            .raw("bpf_prog");
-        const std::string bytes = laid_record(PERF_RECORD_KSYMBOL, 0, with_trailer(body.data));
+        body.put(u64{0xffff1000}).put(u32{64}).put(ksymbol_type_bpf).put(flags).raw("bpf_prog");
+        const std::string bytes = laid_record(record_ksymbol, 0, with_trailer(body.data));
         const ksymbol_record symbol = parse_ksymbol(record::from(bytes));
         EXPECT_EQ(std::tuple(symbol.address, symbol.size, symbol.name, symbol.is_removal),
                   std::tuple(0xffff1000U, 64U, "bpf_prog", flags != 0));
@@ -45,7 +41,7 @@ TEST(records, a_ksymbol_has_its_flags_after_its_kind)
 TEST(records, a_cgroup_has_an_id_and_a_path)
 {
     const std::string bytes =
-        laid_record(PERF_RECORD_CGROUP, 0, with_trailer(byte_writer().put(u64{77}).raw("/docker/a").data));
+        laid_record(record_cgroup, 0, with_trailer(byte_writer().put(u64{77}).raw("/docker/a").data));
     const cgroup_record cgroup = parse_cgroup(record::from(bytes));
     EXPECT_EQ(std::tuple(cgroup.id, cgroup.path), std::tuple(77U, "/docker/a"));
 }

@@ -1,4 +1,5 @@
 #include "daemon/events/encoding.h"
+#include "daemon/source/attr_flags.h"
 #include "daemon/source/negotiate.h"
 #include "daemon/source/pmu_trial.h"
 #include "daemon/source/refusal.h"
@@ -79,8 +80,8 @@ judging_kernel kernel_of_version(int version)
 {
     return judging_kernel([version](const perf_event_attr& a) {
         const std::pair<bool, int> needs[] = {{(a.read_format & read_format_lost) != 0, 600},
-                                              {a.cgroup != 0, 507},
-                                              {a.ksymbol != 0, 501},
+                                              {has_attr_flag(a, attr_flag::cgroup), 507},
+                                              {has_attr_flag(a, attr_flag::ksymbol), 501},
                                               {a.use_clockid != 0, 401},
                                               {a.mmap2 || a.comm_exec, 316},
                                               {a.config == PERF_COUNT_SW_DUMMY, 312},
@@ -97,13 +98,15 @@ TEST(negotiation, drops_only_what_an_old_kernel_lacks)
     for (const int version : {601, 510, 504, 419, 318, 314, 310, 302}) {
         perf_event_attr a{
             .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .read_format = read_format_lost};
-        a.cgroup = a.ksymbol = a.use_clockid = a.mmap2 = a.comm_exec = a.mmap = 1;
+        set_attr_flag(a, attr_flag::cgroup, true);
+        set_attr_flag(a, attr_flag::ksymbol, true);
+        a.use_clockid = a.mmap2 = a.comm_exec = a.mmap = 1;
         a.sample_stack_user = 64;
         judging_kernel kernel = kernel_of_version(version);
         ASSERT_TRUE(negotiate(kernel, a, {})) << version;
         EXPECT_EQ(
-            std::tuple(a.read_format != 0, a.ksymbol != 0, a.use_clockid != 0, a.mmap2 != 0,
-                       a.sample_stack_user != 0, a.mmap != 0),
+            std::tuple(a.read_format != 0, has_attr_flag(a, attr_flag::ksymbol), a.use_clockid != 0,
+                       a.mmap2 != 0, a.sample_stack_user != 0, a.mmap != 0),
             std::tuple(version >= 600, version >= 501, version >= 401, version >= 316, version >= 307, true));
     }
 }
@@ -127,11 +130,11 @@ TEST(negotiation, drops_kernel_code_only_for_a_task_and_only_if_the_caller_allow
 TEST(negotiation, gets_a_plain_user_an_event_on_a_kernel_without_cgroups)
 {
     judging_kernel kernel([](auto& attr) {
-        if ((attr.sample_type & PERF_SAMPLE_CGROUP) != 0)
+        if ((attr.sample_type & sample_cgroup) != 0)
             return EINVAL;
         return attr.exclude_kernel ? 0 : EACCES;
     });
-    perf_event_attr attr{.sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_CGROUP};
+    perf_event_attr attr{.sample_type = PERF_SAMPLE_IP | sample_cgroup};
     EXPECT_TRUE(
         negotiate(kernel, attr, {event_target::calling_thread}, {.kernel_code = true, .cgroup = true}));
     EXPECT_EQ(attr.sample_type, PERF_SAMPLE_IP);
