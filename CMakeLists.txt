@@ -26,6 +26,8 @@ include(utils/hardening.cmake)
 add_compile_options($<$<BOOL:${OPSUITE_WERROR}>:-Werror>)
 add_compile_definitions(_FILE_OFFSET_BITS=64 OPSUITE_VERSION="${PROJECT_VERSION}")
 add_link_options(-Wl,--gc-sections -Wl,--as-needed)
+# musl gives a thread a stack of 128 KB unless the program asks for more. This is what glibc gives. Only used pages cost memory.
+add_link_options(-Wl,-z,stack-size=8388608)
 include_directories(${PROJECT_SOURCE_DIR})
 if(OPSUITE_STATIC)
     set(CMAKE_FIND_LIBRARY_SUFFIXES .a)

@@ -22,7 +22,7 @@ constexpr const char* memory_calls = "brk madvise mmap mmap2 mprotect mremap mun
 constexpr const char* thread_calls =
     "exit exit_group futex futex_time64 getcpu getpriority gettid membarrier rseq sched_get_priority_max "
     "sched_get_priority_min sched_getaffinity sched_getparam sched_getscheduler sched_setaffinity "
-    "sched_yield set_robust_list setpriority";
+    "sched_yield set_robust_list set_tid_address setpriority";
 constexpr const char* signal_calls =
     "restart_syscall rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack signalfd4 sigreturn";
 constexpr const char* time_calls = "clock_getres clock_getres_time64 clock_gettime clock_gettime64 "
@@ -110,7 +110,8 @@ void allow_with_certain_arguments(call_allow_list& list)
 {
     constexpr u64 ioctl_type_bits = _IOC_TYPEMASK << _IOC_TYPESHIFT;
     list.allow("ioctl", {argument_has(1, ioctl_type_bits, PERF_EVENT_IOC_ENABLE & ioctl_type_bits)});
-    list.allow("ioctl", {argument_is(1, TCGETS)}); // isatty()
+    list.allow("ioctl", {argument_is(1, TCGETS)});     // glibc's isatty()
+    list.allow("ioctl", {argument_is(1, TIOCGWINSZ)}); // musl's
 
     constexpr u64 socket_type_bits = 0xf;
     list.allow("socket", {argument_is(0, AF_UNIX), argument_has(1, socket_type_bits, SOCK_SEQPACKET)});

@@ -2,11 +2,9 @@
 
 #include "daemon/import/perf_clock.h"
 #include "daemon/run/collector.h"
+#include "libutil++/os/inode_facts.h"
 #include "libutil++/os/process.h"
 #include "libutil++/symbols/kallsyms.h"
-
-#include <fcntl.h>
-#include <sys/sysmacros.h>
 
 namespace op {
 namespace {
@@ -61,19 +59,16 @@ bool maps_a_file_of_this_boot(const recording_survey& survey, const end_window& 
 {
     const i64 booted_at = boot_time();
     for (const auto& [path, inodes] : survey.mapped_files) {
-        struct statx status {};
-        if (statx(AT_FDCWD, path.c_str(), AT_SYMLINK_NOFOLLOW, STATX_INO | STATX_BTIME, &status) != 0)
+        const std::optional<inode_facts> file = inode_facts_of(path);
+        if (!file || !file->birth_second)
             continue;
-        const bool has_birth_time = (status.stx_mask & STATX_BTIME) != 0;
-        const auto mapping = inodes.find(status.stx_ino);
-        const bool is_mapped_file =
-            mapping != inodes.end() &&
-            mapping->second.device == makedev(status.stx_dev_major, status.stx_dev_minor);
-        if (!has_birth_time || !is_mapped_file)
+        const auto mapping = inodes.find(file->inode);
+        const bool is_mapped_file = mapping != inodes.end() && mapping->second.device == file->device;
+        if (!is_mapped_file)
             continue;
         const u64 record_time = std::clamp(mapping->second.time, survey.first_time, survey.last_time);
         const i64 mapped_at = end.latest() - static_cast<i64>(survey.last_time - record_time);
-        const i64 birth_second = status.stx_btime.tv_sec;
+        const i64 birth_second = *file->birth_second;
         if (birth_second > booted_at / second && birth_second <= mapped_at / second)
             return true;
     }

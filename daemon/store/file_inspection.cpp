@@ -2,6 +2,7 @@
 
 #include "daemon/system/file_call.h"
 #include "libutil++/base/format.h"
+#include "libutil++/os/inode_facts.h"
 #include "libutil++/os/process.h"
 
 #include <fcntl.h>
@@ -35,10 +36,8 @@ bool is_recent(const program_file& file)
 {
     constexpr i64 hour_in_seconds = 3600, week = 7 * 86400 * second;
     const i64 now = wall_now();
-    struct statx extended {};
-    const bool born_lately = statx(file.fd(), "", AT_EMPTY_PATH, STATX_BTIME, &extended) == 0 &&
-                             (extended.stx_mask & STATX_BTIME) != 0 &&
-                             std::abs(now / second - extended.stx_btime.tv_sec) < hour_in_seconds;
+    const std::optional<i64> birth_second = inode_facts_of(file.fd()).value_or(inode_facts()).birth_second;
+    const bool born_lately = birth_second && std::abs(now / second - *birth_second) < hour_in_seconds;
     return born_lately || std::abs(now - nanoseconds(file.status().st_mtim)) < week;
 }
 

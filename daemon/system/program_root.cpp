@@ -2,6 +2,7 @@
 
 #include "daemon/system/file_call.h"
 #include "libutil++/base/format.h"
+#include "libutil++/os/inode_facts.h"
 
 #include <climits>
 
@@ -65,15 +66,15 @@ program_root::place program_root::enter(int folder, const std::string& name, int
                                         std::optional<file_device> from) const
 {
     unique_fd fd(openat(folder, name.c_str(), O_PATH | O_CLOEXEC | flags));
-    struct statx cached {};
-    if (!fd || statx(fd.get(), "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_TYPE, &cached) != 0)
+    const std::optional<inode_facts> cached = fd ? cached_inode_facts_of(fd.get()) : std::nullopt;
+    if (!cached)
         return {.cause = errno};
-    const file_device device = makedev(cached.stx_dev_major, cached.stx_dev_minor);
+    const file_device device = cached->device;
     if (device != from && is_foreign_fuse(device))
         return {.cause = EPERM};
     if (device != from && !enter_device(device))
         return {.cause = ETIMEDOUT};
-    return {std::move(fd), device, static_cast<mode_t>(cached.stx_mode & S_IFMT)};
+    return {std::move(fd), device, cached->type};
 }
 
 program_root::place program_root::enter_link(std::string_view entry) const

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libutil++/base/text.h"
+#include "libutil++/os/retry.h"
 
 #include <functional>
 #include <utility>
