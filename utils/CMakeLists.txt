@@ -5,6 +5,7 @@ function(add_command name)
     endif()
     add_executable(${name} ${${name}_main})
     target_link_libraries(${name} PRIVATE ${ARGN})
+    target_link_options(${name} PRIVATE LINKER:-Map=${CMAKE_CURRENT_BINARY_DIR}/${name}.map) # for utils/check-licences
     install(TARGETS ${name})
     set_property(GLOBAL APPEND PROPERTY OPSUITE_COMMANDS ${name})
 endfunction()

@@ -5,6 +5,7 @@
 #include "daemon/events/tracefs.h"
 #include "daemon/run/collection_request.h"
 #include "daemon/source/refusal.h"
+#include "daemon/system/optional_parts.h"
 #include "libutil++/arch/architecture.h"
 
 #include <sys/prctl.h>
@@ -33,7 +34,8 @@ bool module_stubs_can_be_decoded()
 
 collector_duties duties_for(const collection_request& request)
 {
-    collector_duties duties{.sets_probes = !request.probes.empty(), .reads_scripts = reads_scripts(request)};
+    collector_duties duties{.sets_probes = !request.probes.empty(),
+                            .reads_scripts = reads_scripts(request) && is_built_in(optional_part::ebpf)};
     for (const event& wanted : requested_events(request)) {
         const std::string name = folded_event_name(wanted.name);
         duties.times_waits |= name == off_cpu_event_name;

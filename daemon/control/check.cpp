@@ -4,6 +4,7 @@
 #include "daemon/source/negotiate.h"
 #include "daemon/source/pmu_trial.h"
 #include "daemon/source/refusal.h"
+#include "daemon/system/optional_parts.h"
 #include "libutil++/arch/architecture.h"
 #include "libutil++/proc/maps.h"
 #include "libutil++/proc/modules.h"
@@ -120,6 +121,20 @@ void check_uprobes(const pmu_map& pmus)
         print_lacking("probes", "there is no uprobe PMU; that needs Linux 4.17 with CONFIG_UPROBE_EVENTS");
 }
 
+/// A whole build prints nothing here.
+void check_optional_parts()
+{
+    const auto check = [](optional_part part, std::string_view subject, std::string_view loss) {
+        if (!is_built_in(part))
+            print_lacking(subject, strf("{}: {}", loss, why_left_out(part)));
+    };
+    check(optional_part::ebpf, "eBPF", "Python's functions and interrupt handlers are not named");
+    check(optional_part::seccomp, "seccomp", "the collector's system calls are not filtered");
+    check(optional_part::tracepoints, "tracepoints",
+          "they and irq-time are refused, and waits have no waker");
+    check(optional_part::libpfm, "libpfm4", "only generic, raw and sysfs events are known");
+}
+
 } // namespace
 
 int check_system(const system_view& system)
@@ -138,6 +153,7 @@ int check_system(const system_view& system)
     check_modules(system);
     check_special_pages(system);
     check_uprobes(pmus);
+    check_optional_parts();
     return can_sample ? 0 : 1;
 }
 

@@ -2,6 +2,7 @@
 
 #include "daemon/events/pfm.h"
 #include "daemon/events/sysfs_events.h"
+#include "daemon/system/optional_parts.h"
 #include "libutil++/base/error.h"
 
 namespace op {
@@ -104,6 +105,10 @@ void look_up_event(encoded_event& result, const pmu_map& pmus)
     const bool is_known = generic || raw_code || !result.codes.empty();
     if (!is_known && may_be_tracepoint)
         throw error(explain_unknown_tracepoint(pmus.system(), as_tracepoint));
+    const bool lacks_cpus_events = !is_built_in(optional_part::libpfm) && !has_pmu_terms;
+    if (!is_known && lacks_cpus_events)
+        fail("unknown event {}: the CPU's own names need libpfm4, and {}, or give the event's code as rNNN",
+             wanted.name, why_left_out(optional_part::libpfm));
     if (!is_known)
         fail("unknown event {}; ophelp lists the events of this machine", wanted.name);
     if (has_mask) // only libpfm4's events have listed masks

@@ -1,7 +1,5 @@
 #include "daemon/interpreter/script_program.h"
 
-#ifdef OPSUITE_EBPF
-
 #include "daemon/source/sampler.h"
 #include "daemon/system/file_call.h"
 #include "libutil++/os/heap.h"
@@ -128,12 +126,3 @@ script_program_loader loader_of_script_program(sampler& source)
 }
 
 } // namespace op
-
-#else
-
-op::script_program_loader op::loader_of_script_program(sampler& /*source*/)
-{
-    return [] { return loaded_script_program(counter::scripts_without_program); };
-}
-
-#endif

@@ -4,6 +4,7 @@
 #include "daemon/events/tracefs.h"
 #include "daemon/source/handler_reporter.h"
 #include "daemon/source/negotiate.h"
+#include "daemon/system/optional_parts.h"
 #include "daemon/system/threads.h"
 #include "libutil++/base/error.h"
 
@@ -73,6 +74,9 @@ void plan_interrupts(sampling_plan& plan, const pmu_map& pmus, const std::string
 {
     if (trace.handlers.empty())
         fail("cannot measure {}: {}", irq_time_event_name, why_no_tracefs(pmus.system()));
+    if (!is_built_in(optional_part::ebpf))
+        limits.push_back(strf("a device's time stands under its interrupt's name, not its handler's: {}",
+                              why_left_out(optional_part::ebpf)));
     const bool must_probe_tasklets = !trace.has_tasklet_tracepoints;
     const auto reporter =
         std::make_shared<handler_reporter>(pmus, kernel_architecture(machine), must_probe_tasklets);

@@ -59,7 +59,7 @@ constexpr missing_scripts missing_scripts_table[] = {
     {counter::scripts_without_kernel_support,
      "those are read by eBPF, for which the kernel must be Linux 5.6 or later with CONFIG_DEBUG_INFO_BTF"},
     {counter::scripts_without_program, "those are read by eBPF, only on x86-64 and AArch64, and only if "
-                                       "opsuite was built with clang and libbpf"},
+                                       "opsuite was built with OPSUITE_EBPF, clang and libbpf"},
     {counter::scripts_of_unknown_version,
      "the interpreter's version or build is unknown; CPython 3.9 to 3.14 are known, except 3.14t"},
     {counter::scripts_at_tracepoints, "those are not read at tracepoints and probes; sample another event"},

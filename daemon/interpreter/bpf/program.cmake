@@ -1,12 +1,13 @@
-# Compiles the eBPF program that reads scripts' frames, and builds it into the collector.
-option(OPSUITE_EBPF "Read the frames of scripts by eBPF, if clang and libbpf are installed" ON)
+# Compiles the eBPF program that reads scripts' frames, and builds it into the collector. Sets has_script_program.
+set(has_script_program FALSE)
 if(NOT OPSUITE_EBPF OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
     return()
 endif()
 find_program(BPF_CLANG clang)
 find_path(BPF_INCLUDE bpf/libbpf.h)
 find_library(BPF NAMES libbpf.a bpf) # of the archive, only what is called is loaded
-if(NOT BPF_CLANG OR NOT BPF_INCLUDE OR NOT BPF)
+find_library(ELF elf) # for libbpf
+if(NOT BPF_CLANG OR NOT BPF_INCLUDE OR NOT BPF OR NOT ELF)
     message(WARNING "Stacks will lack Python's functions; for those, install clang and libbpf-dev")
     return()
 endif()
@@ -21,8 +22,8 @@ add_custom_command(OUTPUT scripts_object.inc
     COMMAND od -An -v -tu1 scripts.o | sed "s/[0-9][0-9]*/&,/g" > scripts_object.inc
     DEPENDS ${parts} COMMAND_EXPAND_LISTS VERBATIM)
 
-target_sources(collector PRIVATE scripts_object.inc)
-set_source_files_properties(interpreter/script_program.cpp PROPERTIES
-    COMPILE_DEFINITIONS OPSUITE_EBPF INCLUDE_DIRECTORIES ${CMAKE_CURRENT_BINARY_DIR})
-target_include_directories(collector SYSTEM PRIVATE ${BPF_INCLUDE})
+set(has_script_program TRUE)
+target_sources(optional_parts PRIVATE scripts_object.inc)
+target_include_directories(optional_parts PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(optional_parts SYSTEM PRIVATE ${BPF_INCLUDE})
 target_link_libraries(collector PUBLIC ${BPF} ${ELF} ${ZLIB})
