@@ -7,6 +7,7 @@ option(OPSUITE_SECCOMP "Filter the collector's system calls; needs libseccomp" O
 option(OPSUITE_TRACEPOINTS "Offer tracepoints, irq-time and the wakers of waits" ON)
 option(OPSUITE_LIBPFM "Know each CPU's own events by name; needs libpfm4" ON)
 option(OPSUITE_STATIC "Link the commands statically" OFF)
+option(OPSUITE_TRIM "Keep out of a static oprofiled what it never runs of zstd and of the C++ library" OFF)
 option(OPSUITE_PIE "Link position-independent commands; OFF saves memory on a small board" ON)
 option(OPSUITE_WERROR "Treat warnings as errors" OFF)
 option(OPSUITE_TESTS "Build the tests, if GoogleTest is installed" ON)
@@ -28,6 +29,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-
                     -ffunction-sections -fdata-sections)
 include(utils/hardening.cmake)
 add_compile_options($<$<BOOL:${OPSUITE_WERROR}>:-Werror>)
+add_compile_options($<$<AND:$<CONFIG:MinSizeRel>,$<COMPILE_LANGUAGE:CXX>>:-fno-rtti>) # we use neither typeid nor dynamic_cast
 add_compile_definitions(_FILE_OFFSET_BITS=64 OPSUITE_VERSION="${PROJECT_VERSION}")
 add_link_options(-Wl,--gc-sections -Wl,--as-needed)
 # musl gives a thread a stack of 128 KB unless the program asks for more. This is what glibc gives. Only used pages cost memory.
@@ -37,6 +39,13 @@ if(OPSUITE_STATIC)
     set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
 endif()
 find_package(Threads REQUIRED)
+
+# Some 32-bit CPUs, such as MIPS and PowerPC, have no instructions for 64-bit atomics.
+include(CheckCSourceCompiles)
+check_c_source_compiles("_Atomic long long n; int main(void) { return (int)++n; }" HAS_INLINE_ATOMICS)
+if(NOT HAS_INLINE_ATOMICS)
+    link_libraries(atomic)
+endif()
 
 # need_library(VARIABLE header debian-package name...)
 function(need_library variable header package)

@@ -19,7 +19,7 @@ elseif(NOT is_optimized) # the toolchain's default
 elseif(OPSUITE_STATIC)
     # The C library must have start-up code that relocates the program. Debian 12's for armhf has none.
     check_linker_flag(C -static-pie HAS_STATIC_PIE)
-    add_compile_options(-fPIE)
+    add_compile_options($<IF:$<BOOL:${HAS_STATIC_PIE}>,-fPIE,-fno-PIE>)
     add_link_options($<IF:$<BOOL:${HAS_STATIC_PIE}>,-static-pie,-static>)
 else()
     add_compile_options(-fPIE)

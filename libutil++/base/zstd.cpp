@@ -1,5 +1,6 @@
 #include "libutil++/base/zstd.h"
 
+#include "libutil++/base/bytes.h"
 #include "libutil++/base/error.h"
 
 #include <utility>
@@ -16,12 +17,26 @@ size_t zstd_checked(size_t result)
     return result;
 }
 
+/// A library may also read the formats from before zstd 0.8. Nothing writes them, and a trimmed daemon lacks
+/// their code.
+void refuse_early_zstd_formats(std::string_view frames)
+{
+    while (!frames.empty()) {
+        const u32 magic =
+            frames.size() < sizeof(u32) ? 0 : byte_reader(frames, std::endian::little).get<u32>();
+        const bool is_skippable = (magic & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+        if (magic != ZSTD_MAGICNUMBER && !is_skippable)
+            fail("bad zstd data: Unknown frame descriptor");
+        frames.remove_prefix(zstd_checked(ZSTD_findFrameCompressedSize(frames.data(), frames.size())));
+    }
+}
+
 } // namespace
 
 std::string zstd_compress(std::string_view bytes)
 {
     std::string frame(ZSTD_compressBound(bytes.size()), '\0');
-    constexpr int level = 1;
+    constexpr int level = 1; // a trimmed daemon has no other; see utils/trim.cmake
     const size_t frame_size =
         zstd_checked(ZSTD_compress(frame.data(), frame.size(), bytes.data(), bytes.size(), level));
     frame.resize(frame_size);
@@ -31,6 +46,7 @@ std::string zstd_compress(std::string_view bytes)
 
 std::string zstd_expand(std::string_view frame, size_t size)
 {
+    refuse_early_zstd_formats(frame);
     std::string bytes(size, '\0');
     const size_t expanded_size =
         zstd_checked(ZSTD_decompress(bytes.data(), size, frame.data(), frame.size()));
