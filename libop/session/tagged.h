@@ -1,20 +1,18 @@
 #pragma once
 
-#include "libutil++/base/error.h"
+#include "libutil++/base/bytes.h"
 
 #include <string>
 #include <type_traits>
 #include <vector>
-
-#include <protozero/pbf_reader.hpp>
-#include <protozero/pbf_writer.hpp>
 
 /// Records as tagged fields, in protobuf's wire format. A record type lists its fields once, in a function
 ///
 ///     void fields(auto& field, maybe_const<segment_entry> auto& entry) { field(1, entry.id); ... }
 ///
 /// which both the encoder and the decoder call. A field is a number, a string, a record, or a vector of
-/// those.
+/// those. protozero is not used, since its decoder has code under Apache-2.0, which would bind the collector
+/// to GPL-3.
 namespace op::tagged {
 
 template <typename T, typename Record>
@@ -25,6 +23,20 @@ constexpr bool is_number = std::is_integral_v<T> || std::is_enum_v<T>;
 template <typename T>
 constexpr bool is_text = std::is_same_v<T, std::string> || std::is_same_v<T, std::string_view>;
 
+/// A field starts with a varint, which holds its tag above its wire type.
+enum class wire_type : u8 { varint = 0, eight_bytes = 1, counted_bytes = 2, four_bytes = 5 };
+constexpr unsigned wire_type_bits = 3;
+
+struct wire_field {
+    u64 tag = 0;
+    wire_type type = wire_type::varint;
+    u64 number = 0;         ///< of a varint
+    std::string_view bytes; ///< of the other types
+};
+
+/// Throws if the field is malformed.
+wire_field take_wire_field(byte_reader& in);
+
 template <typename Record>
 std::string encode(const Record& record);
 template <typename Record>
@@ -33,7 +45,7 @@ Record decode(std::string_view bytes);
 /// Leaves out zeros and empty strings, except in a vector. A bool is always written.
 class field_writer {
 public:
-    explicit field_writer(std::string& bytes) : out_(bytes) {}
+    explicit field_writer(byte_writer& out) : out_(out) {}
 
     template <typename T>
     void operator()(u32 tag, const T& value)
@@ -55,35 +67,37 @@ private:
     void write(u32 tag, const T& value)
     {
         if constexpr (is_number<T>)
-            out_.add_uint64(tag, static_cast<u64>(value));
+            start(tag, wire_type::varint).varint(static_cast<u64>(value));
         else if constexpr (is_text<T>)
-            out_.add_bytes(tag, value.data(), value.size());
+            start(tag, wire_type::counted_bytes).string(value);
         else if constexpr (std::is_pointer_v<T>)
             write(tag, *value);
         else
-            out_.add_message(tag, encode(value));
+            start(tag, wire_type::counted_bytes).string(encode(value));
+    }
+    byte_writer& start(u32 tag, wire_type type)
+    {
+        return out_.varint(u64{tag} << wire_type_bits | static_cast<u8>(type));
     }
 
-    protozero::pbf_writer out_;
+    byte_writer& out_;
 };
 
-/// Stores the field at which `in` stands in the member that has its tag.
+/// Stores a field in the member that has its tag.
 class field_reader {
 public:
-    explicit field_reader(protozero::pbf_reader& in) : in_(in), tag_(in.tag()) {}
-
-    bool has_read() const { return has_read_; }
+    explicit field_reader(const wire_field& field) : field_(field) {}
 
     template <typename T>
     void operator()(u32 tag, T& value)
     {
-        if (tag == tag_)
+        if (tag == field_.tag)
             value = read<T>();
     }
     template <typename T>
     void operator()(u32 tag, std::vector<T>& items)
     {
-        if (tag == tag_)
+        if (tag == field_.tag)
             items.push_back(read<T>());
     }
 
@@ -91,33 +105,26 @@ private:
     template <typename T>
     T read()
     {
-        using protozero::pbf_wire_type;
-        if (in_.wire_type() != (is_number<T> ? pbf_wire_type::varint : pbf_wire_type::length_delimited))
-            fail("field {} of a record has the wrong type", tag_);
-        has_read_ = true;
-        if constexpr (is_number<T>) {
-            return static_cast<T>(in_.get_uint64());
-        } else {
-            const protozero::data_view bytes = in_.get_view();
-            if constexpr (is_text<T>)
-                return T(bytes.data(), bytes.size());
-            else
-                return decode<T>({bytes.data(), bytes.size()});
-        }
+        if (field_.type != (is_number<T> ? wire_type::varint : wire_type::counted_bytes))
+            fail("field {} of a record has the wrong type", field_.tag);
+        if constexpr (is_number<T>)
+            return static_cast<T>(field_.number);
+        else if constexpr (is_text<T>)
+            return T(field_.bytes);
+        else
+            return decode<T>(field_.bytes);
     }
 
-    protozero::pbf_reader& in_;
-    u32 tag_;
-    bool has_read_ = false;
+    wire_field field_;
 };
 
 template <typename Record>
 std::string encode(const Record& record)
 {
-    std::string bytes;
-    field_writer writer(bytes);
+    byte_writer out;
+    field_writer writer(out);
     fields(writer, record);
-    return bytes;
+    return std::move(out.data);
 }
 
 /// Skips the fields that it does not know. A string_view in the result points into `bytes`. Throws if they
@@ -126,15 +133,9 @@ template <typename Record>
 Record decode(std::string_view bytes)
 {
     Record record{};
-    try {
-        for (protozero::pbf_reader in(bytes.data(), bytes.size()); in.next();) {
-            field_reader reader(in);
-            fields(reader, record);
-            if (!reader.has_read())
-                in.skip();
-        }
-    } catch (const protozero::exception& cause) {
-        fail("a record is malformed: {}", cause.what());
+    for (byte_reader in(bytes); !in.done();) {
+        field_reader reader(take_wire_field(in));
+        fields(reader, record);
     }
     return record;
 }
