@@ -1,3 +1,7 @@
+# utils/check-licences reads these.
+get_filename_component(link_maps ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/../maps ABSOLUTE)
+file(MAKE_DIRECTORY ${link_maps})
+
 # add_command(name library...), from NAME.cpp unless the variable NAME_main names another file
 function(add_command name)
     if(NOT ${name}_main)
@@ -5,7 +9,7 @@ function(add_command name)
     endif()
     add_executable(${name} ${${name}_main})
     target_link_libraries(${name} PRIVATE ${ARGN})
-    target_link_options(${name} PRIVATE LINKER:-Map=${CMAKE_CURRENT_BINARY_DIR}/${name}.map) # for utils/check-licences
+    target_link_options(${name} PRIVATE "LINKER:-Map=${link_maps}/${name}.map")
     install(TARGETS ${name})
     set_property(GLOBAL APPEND PROPERTY OPSUITE_COMMANDS ${name})
 endfunction()

@@ -1,6 +1,6 @@
 # Compiles the eBPF program that reads scripts' frames, and builds it into the collector. Sets has_script_program.
 set(has_script_program FALSE)
-if(NOT OPSUITE_EBPF OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+if(NOT OPSUITE_EBPF OR NOT OPSUITE_LIBBPF OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
     return()
 endif()
 find_program(BPF_CLANG clang)
@@ -9,6 +9,15 @@ find_library(BPF NAMES libbpf.a bpf) # of the archive, only what is called is lo
 find_library(ELF elf) # for libbpf
 if(NOT BPF_CLANG OR NOT BPF_INCLUDE OR NOT BPF OR NOT ELF)
     message(WARNING "Stacks will lack Python's functions; for those, install clang and libbpf-dev")
+    return()
+endif()
+
+include(CheckIncludeFileCXX)
+set(CMAKE_REQUIRED_INCLUDES ${BPF_INCLUDE})
+check_include_file_cxx(bpf/libbpf.h HAS_USABLE_LIBBPF_H)
+unset(CMAKE_REQUIRED_INCLUDES)
+if(NOT HAS_USABLE_LIBBPF_H)
+    message(WARNING "Stacks will lack Python's functions, since libbpf.h does not compile; it needs newer kernel headers")
     return()
 endif()
 
