@@ -40,6 +40,6 @@ if(OPSUITE_LIBPFM)
     endif()
 endif()
 
-optional_part(OPSUITE_EBPF absent/without_ebpf.cpp source/bpf_calls.cpp)
+optional_part(OPSUITE_EBPF absent/without_ebpf.cpp source/bpf_calls.cpp interpreter/script_stacks.cpp)
 include(interpreter/bpf/program.cmake)
 optional_part(has_script_program absent/without_libbpf.cpp interpreter/script_program.cpp)

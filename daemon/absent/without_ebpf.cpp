@@ -1,4 +1,6 @@
-// Stands in for source/bpf_calls.cpp. The collector then acts as it does on a kernel that has no eBPF.
+// Stands in for source/bpf_calls.cpp and interpreter/script_stacks.cpp. The collector then acts as it does on
+// a kernel that has no eBPF.
+#include "daemon/interpreter/script_stacks.h"
 #include "daemon/source/bpf_calls.h"
 
 namespace op {
@@ -30,6 +32,18 @@ unique_fd load_bpf_program(bpf_prog_type /*type*/, std::span<const bpf_insn> /*c
 unique_fd attach_to_raw_tracepoint(const unique_fd& /*program*/, const char* /*tracepoint*/)
 {
     return refuse_bpf_call();
+}
+
+void script_stacks::receive(const sample_record& /*output*/, u32 /*event*/) {}
+
+/// Only counts the samples that lack a script's frames, so that reports can say why.
+u32 script_stacks::add_frames(const sampled_stack& native, counters& trouble)
+{
+    const running_interpreter* interpreter = watcher_.interpreter_of(native.owner, native.frames);
+    const auto is_in_loop = [&](const code_place& frame) { return interpreter->is_in_loop(frame); };
+    if (interpreter && std::ranges::any_of(native.frames, is_in_loop))
+        ++trouble[counter::scripts_without_program];
+    return 0;
 }
 
 } // namespace op

@@ -3,7 +3,7 @@
 #include "libutil++/base/error.h"
 
 #include <algorithm>
-#include <charconv>
+#include <cstdlib>
 
 namespace op {
 namespace {
@@ -14,13 +14,14 @@ constexpr double quantity_limit = 1e18;
 /// Removes a non-negative decimal number from the front of `text`, and the blanks after it.
 std::optional<double> take_decimal(std::string_view& text)
 {
-    double value = 0;
-    const auto [end, problem] =
-        std::from_chars(text.data(), text.data() + text.size(), value, std::chars_format::fixed);
-    const bool is_in_range = value >= 0 && value < quantity_limit; // false for NaN too
-    if (problem != std::errc() || !is_in_range)
+    // std::from_chars() would add 22 KB to a static command. strtod() gets no sign, exponent or name to read.
+    const std::string digits(text.substr(0, text.find_first_not_of("0123456789.")));
+    char* end = nullptr;
+    const double value = std::strtod(digits.c_str(), &end);
+    const auto length = static_cast<size_t>(end - digits.c_str());
+    if (length == 0 || value >= quantity_limit)
         return std::nullopt;
-    text = trim(text.substr(static_cast<size_t>(end - text.data())));
+    text = trim(text.substr(length));
     return value;
 }
 
