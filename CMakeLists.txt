@@ -8,6 +8,7 @@ option(OPSUITE_SECCOMP "Filter the collector's system calls; needs libseccomp" O
 option(OPSUITE_TRACEPOINTS "Offer tracepoints, irq-time and the wakers of waits" ON)
 option(OPSUITE_LIBPFM "Know each CPU's own events by name; needs libpfm4" ON)
 option(OPSUITE_STATIC "Link the commands statically" OFF)
+option(OPSUITE_PREFER_SHARED "Link the shared libstdc++ and libarchive, which saves flash and costs memory" OFF)
 option(OPSUITE_TRIM "Keep out of a static oprofiled what it never runs of zstd and of the C++ library" OFF)
 option(OPSUITE_PIE "Link position-independent commands; OFF saves memory on a small board" ON)
 option(OPSUITE_WERROR "Treat warnings as errors" OFF)

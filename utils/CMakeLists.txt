@@ -15,7 +15,7 @@ function(add_command name)
 endfunction()
 
 # A collector is measured by its resident memory, and uses little of the C++ library.
-if(NOT OPSUITE_STATIC) # after -static-pie, these would make GCC take the shared libc
+if(NOT OPSUITE_STATIC AND NOT OPSUITE_PREFER_SHARED) # after -static-pie, these would make GCC take the shared libc
     set(lean -static-libstdc++ -static-libgcc)
 endif()
 add_command(oprofiled collector ${lean})
