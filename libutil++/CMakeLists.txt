@@ -7,6 +7,7 @@ need_library(ZLIB zlib.h zlib1g-dev z)
 
 add_component(util_core base os arch proc elf symbols)
 set_source_files_properties(base/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(util_core SYSTEM PUBLIC ${FMT_INCLUDE} ${ROBIN_MAP_INCLUDE})
 target_link_libraries(util_core PUBLIC ${POPT} ${ZSTD} ${ZLIB} Threads::Threads)
 
 if(OPSUITE_COLLECTOR_ONLY)

@@ -75,7 +75,7 @@ struct agreement {
 agreement compare_with_tables(const described_library& library, size_t stride)
 {
     const architecture_rules& rules = *library.layout.architecture;
-    const GElf_Shdr text = elf_file::read(library.file->fd())->section(".text")->header;
+    const Elf64_Shdr text = elf_file::read(library.file->fd())->section(".text")->header;
     agreement found;
     const auto compare = [&](const frame_description& fde, u64 address, bool interrupted) {
         row_extent row;
