@@ -9,6 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
+#include <sys/sysmacros.h>
+#include <sys/types.h>
 
 char __libc_single_threaded = 0;
 
@@ -18,6 +20,19 @@ uint32_t arc4random(void)
     if (getrandom(&value, sizeof value, 0) != sizeof value)
         abort();
     return value;
+}
+
+unsigned gnu_dev_major(dev_t device)
+{
+    return major(device);
+}
+unsigned gnu_dev_minor(dev_t device)
+{
+    return minor(device);
+}
+dev_t gnu_dev_makedev(unsigned high, unsigned low)
+{
+    return makedev(high, low);
 }
 
 #pragma GCC diagnostic ignored "-Wunused-parameter"
@@ -74,6 +89,24 @@ void* __memcpy_chk(void* to, const void* from, size_t size, size_t room)
 char* __strcat_chk(char* to, const char* from, size_t room)
 {
     return strcat(to, from);
+}
+
+const unsigned short** __ctype_b_loc(void);
+const int32_t** __ctype_tolower_loc(void);
+const int32_t** __ctype_toupper_loc(void);
+
+/// The "C" locale, for std::locale, which only the tests' libraries use. libstdc++ reads three tables out of
+/// glibc's structure. To musl, one that starts with null pointers is the "C" locale too.
+void* __wrap___newlocale(int categories, const char* name, void* base)
+{
+    static struct {
+        void* categories[13];
+        const void *classes, *to_lower, *to_upper;
+    } c_locale;
+    c_locale.classes = *__ctype_b_loc();
+    c_locale.to_lower = *__ctype_tolower_loc();
+    c_locale.to_upper = *__ctype_toupper_loc();
+    return &c_locale;
 }
 
 /// The start of glibc's struct dl_find_object.
