@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include <link.h>
 #include <pthread.h>
+#include <regex.h>
 #include <stdarg.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -107,6 +108,18 @@ void* __wrap___newlocale(int categories, const char* name, void* base)
     c_locale.to_lower = *__ctype_tolower_loc();
     c_locale.to_upper = *__ctype_toupper_loc();
     return &c_locale;
+}
+
+int __real_regexec(const regex_t* pattern, const char* text, size_t count, regmatch_t* matches, int flags);
+
+/// For GoogleTest, which asks for one match. glibc's offsets are half as wide as musl's.
+int __wrap_regexec(const regex_t* pattern, const char* text, size_t count, int offsets[2], int flags)
+{
+    regmatch_t match = {0};
+    const int result = __real_regexec(pattern, text, 1, &match, flags);
+    offsets[0] = (int)match.rm_so;
+    offsets[1] = (int)match.rm_eo;
+    return result;
 }
 
 /// The start of glibc's struct dl_find_object.
