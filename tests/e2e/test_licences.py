@@ -23,7 +23,8 @@ def test_the_check_refuses_libbfd_whether_it_is_static_or_shared(name):
 @pytest.mark.parametrize("name", FREE_OF_LIBBFD + BOUND_TO_GPL_3)
 def test_the_table_has_every_library_of_a_command(name):
     rows = re.findall(r"^\| (.+?) \| .+? \| (.+?) \|$", PAGE, re.M)
-    listed = {library for libraries, users in rows if f"`{name}`" in users or users.startswith("all")
+    # A row's last cell names the commands that have its libraries, or says "all" and names those that do not.
+    listed = {library for libraries, users in rows if (f"`{name}`" in users) != users.startswith("all")
               for library in re.findall(r"`([\w+]+)`", libraries)}
     assert set(run(CHECK, "--list", BIN / name).stdout.split()[1:]) <= listed
 
