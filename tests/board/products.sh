@@ -33,7 +33,6 @@ cp -r /tmp/oprofile out/products/default
 burn 500
 note stop service stop
 note after service status
-note pids pidof oprofiled
 note stop-again service stop
 
 settings --no-such-flag

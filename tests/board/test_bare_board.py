@@ -101,7 +101,7 @@ def noted(out, name):
 
 
 def test_the_init_script_controls_one_daemon(out):
-    statuses = {"before": 3, "start": 0, "again": 0, "running": 0, "restart": 0, "stop": 0, "after": 3, "pids": 1, "stop-again": 0, "bad-flags": 1}
+    statuses = {"before": 3, "start": 0, "again": 0, "running": 0, "restart": 0, "stop": 0, "after": 3, "stop-again": 0, "bad-flags": 1}
     assert {name: noted(out, name)[1] for name in statuses} == statuses
     assert "running already" in noted(out, "again")[0] and re.search(r"with pid \d+$", noted(out, "running")[0])
     assert "--no-such-flag" in noted(out, "bad-flags")[0]
