@@ -17,8 +17,8 @@ specification.
 A name that ends in .opz gives a bundle: that tree as one tar file with zstd, which is read as
 archive:FILE.opz. It has only the intervals that --since and --until select.
 
-In the collector-only build, oparchive makes only bundles. It takes -o, --no-binaries, --session-dir,
---since and --until, and terms for sessions and times.
+In the collector-only build, oparchive makes only bundles. It takes -o, --no-binaries, --session-dir, --since
+and --until, and terms for sessions and times.
 
 # OPTIONS
 

@@ -20,7 +20,7 @@ public:
     busy_collector(const record_layout& layout, size_t cpus)
         : layout_(layout),
           pipeline_(conversion_for(layout), system_view::none(), binaries_, kernel_space(system_view(), {})),
-          store_([this] { return session_.open(); }, test_info(), default_max_size, 0)
+          store_([this] { return session_.open(); }, {.info = test_info(), .max_size = default_max_size})
     {
         const size_t size = (layout.sample_type & PERF_SAMPLE_STACK_USER) != 0 ? 2 << 20 : 128 << 10;
         for (size_t ring = 0; ring <= cpus; ++ring) // the first is for mappings and tasks
