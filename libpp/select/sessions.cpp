@@ -119,7 +119,7 @@ private:
 /// archive: takes a tree from oparchive, and also a plain session directory.
 std::string session_dir_of_archive(const std::string& archive)
 {
-    const std::string tree = tree_of_archive(archive);
+    std::string tree = tree_of_archive(archive);
     if (is_folder(tree + system_session_dir))
         return tree + system_session_dir;
     if (is_folder(tree + "/samples"))

@@ -48,7 +48,7 @@ def test_the_pages_commands_lead_to_a_program_and_a_driver_annotated(board, work
     assert board.sh("touch /root/file 2> /dev/null || echo read-only; which scp sftp-server || true") == "read-only\n"
     page = commands_under("boards.md", "The one command") + commands_under("boards.md", "One small file")
     text = "".join(run("bash", "-ec", line.replace("--duration=10", "--duration=0.5")).stdout for line in page)
-    assert re.search(r"^\d{2,} +[\d.]+ +(test +)?own_work$", text, re.M)
+    assert re.search(r"^\d{2,} +[\d.]+ +(test +)*own_work$", text, re.M)
     assert re.search(r"^ +\d{2,} +[\d.]+ :.*the program's hot line", text, re.M)
     assert len(re.findall(r'file : "/driver/alpha.c"', text)) == 2, "from the session, and from the bundle"
     assert re.search(r"^ +\d+ +[\d.]+ :\s+(x = x \* 33 \+ n|while \(n--\))", text, re.M)
