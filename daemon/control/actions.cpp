@@ -45,7 +45,7 @@ void shut_down(const std::string& folder_path, pid_t daemon)
 /// samples.
 void take_snapshot(const control_command& command, const settings& in_force, pid_t daemon)
 {
-    const time_range recent{.since = wall_now() - in_force.history};
+    const time_range recent{.since = wall_now() - settings_told_by(daemon, in_force).history};
     const scratch_folder scratch;
     // The daemon may see another /tmp.
     const std::string path_for_daemon = strf("/proc/{}/fd/{}", getpid(), scratch.place().fd());
@@ -99,7 +99,9 @@ void act_without_daemon(const control_command& command, const settings& chosen)
             lock_session().reset();
         break;
     case control_action::dump:
-        fail("no daemon is running in {}; start one with opcontrol --start", chosen.session_dir);
+        fail("no daemon is running in {}; start one with opcontrol --start, or name its folder with "
+             "--session-dir",
+             chosen.session_dir);
     case control_action::snapshot:
         fail("no daemon is running in {}; oparchive packs what it has written", chosen.session_dir);
     default:

@@ -20,7 +20,7 @@ constexpr std::pair<request_kind, std::string_view> request_words[] = {
     {request_kind::stop, "stop"},         {request_kind::dump, "dump"},
     {request_kind::reset, "reset"},       {request_kind::save, "save"},
     {request_kind::shutdown, "shutdown"}, {request_kind::restore, "restore"},
-    {request_kind::snapshot, "snapshot"},
+    {request_kind::snapshot, "snapshot"}, {request_kind::settings, "settings"},
 };
 
 /// The request's word, and a space and the operand if it has one.
@@ -54,7 +54,6 @@ void set_socket_timeout(const unique_fd& connection, int seconds)
 /// Empty after a timeout, or if the other side has gone.
 std::string receive_packet(const unique_fd& connection)
 {
-    constexpr size_t longest_packet = 8192;
     std::string packet(longest_packet, '\0');
     const ssize_t size = TEMP_FAILURE_RETRY(recv(connection.get(), packet.data(), packet.size(), 0));
     packet.resize(size > 0 ? static_cast<size_t>(size) : 0);

@@ -14,6 +14,8 @@ namespace op {
 
 inline constexpr const char* control_file_name = "control";
 constexpr size_t longest_socket_name = 64;
+/// A longer request or reply is cut.
+constexpr size_t longest_packet = 8192;
 
 enum class request_kind : u8 {
     status, ///< the reply's first line is "running" or "paused"; the others are for the user
@@ -25,6 +27,7 @@ enum class request_kind : u8 {
     shutdown,
     restore,  ///< makes a missing session folder again at once
     snapshot, ///< writes the history that is in memory as a session, or else is a dump
+    settings, ///< the reply is those that it was started with, as a daemonrc
     unknown,  ///< from a newer opcontrol
 };
 

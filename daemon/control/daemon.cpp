@@ -7,6 +7,7 @@
 #include "daemon/control/detach.h"
 #include "daemon/control/find_collector.h"
 #include "daemon/run/recorder.h"
+#include "libop/config/daemonrc.h"
 #include "libutil++/os/process.h"
 
 #include <unistd.h>
@@ -48,12 +49,15 @@ void reply_with(const control_call& call, const recorder::outcome& problem)
 }
 
 /// For any request but a shutdown. One that writes to the session is answered later, by the writing thread.
-void serve_call(const control_call& call, recorder& recording)
+void serve_call(const control_call& call, const settings& chosen, recorder& recording)
 {
     const auto reply_when_done = std::bind_front(reply_with, call);
     switch (call.request.kind) {
     case request_kind::status:
         call.reply_success(describe_daemon_state(recording));
+        break;
+    case request_kind::settings:
+        call.reply_success(format_daemonrc(chosen));
         break;
     case request_kind::start:
         recording.start();
@@ -102,7 +106,7 @@ std::optional<control_call> record_until_told_to_end(const daemon_request& reque
         if (std::optional<control_call> call = may_have_news ? server.next() : std::nullopt) {
             if (call->request.kind == request_kind::shutdown)
                 return call;
-            serve_call(*call, recording);
+            serve_call(*call, request.collection.chosen, recording);
         }
 
         if (request.verbose && monotonic_now() >= next_totals) {

@@ -2,6 +2,8 @@
 
 #include "daemon/control/channel.h"
 #include "daemon/control/find_collector.h"
+#include "libop/config/daemonrc.h"
+#include "libutil++/base/error.h"
 #include "libutil++/os/process.h"
 
 #include <cstdio>
@@ -67,7 +69,21 @@ std::string status_of_further_settings(const settings& chosen)
 
 } // namespace
 
-void print_status(const settings& in_force)
+settings settings_told_by(pid_t daemon, const settings& stored)
+{
+    try {
+        const std::string text = ask_daemon(stored.session_dir, daemon, {request_kind::settings});
+        if (text.size() + 1 >= longest_packet)
+            return stored;
+        settings told = parse_daemonrc(text, "the daemon's settings");
+        told.session_dir = stored.session_dir;
+        return told;
+    } catch (const error&) { // the first release's daemon does not know the request
+        return stored;
+    }
+}
+
+void print_status(settings in_force)
 {
     std::string headline = "Daemon not running\n";
     std::string details;
@@ -77,6 +93,7 @@ void print_status(const settings& in_force)
         const std::string_view running_or_paused = take_until(lines, '\n');
         headline = strf("Daemon {}: pid {}\n", running_or_paused, *daemon);
         details = lines;
+        in_force = settings_told_by(*daemon, in_force);
     }
     const std::string text =
         headline + status_of_classic_settings(in_force) + status_of_further_settings(in_force) + details;
