@@ -54,10 +54,13 @@ void gather_binaries(session_receiver& receiver, const local_binaries& local, bo
     saved_files* const saved = receiver.saved();
     std::vector<const image*> missing;
     u64 missing_bytes = 0;
+    strings other_builds; // in the sysroot
     for (const auto& [key, wanted] : receiver.files()) {
         const bool was_identified = wanted.content != fingerprint();
         if (!was_identified || find_locally(*saved, wanted, local))
             continue;
+        if (!local.root.empty() && path_exists(local.root + wanted.name))
+            other_builds.emplace_back(base_name(wanted.name));
         if (wanted.size > largest_fetched_binary) {
             warn(strf(
                 "{} is over {} MB, and stays on the board; give its place here with --root or --image-path",
@@ -67,6 +70,9 @@ void gather_binaries(session_receiver& receiver, const local_binaries& local, bo
         missing.push_back(&wanted);
         missing_bytes += wanted.size;
     }
+    if (!other_builds.empty())
+        warn(strf("{} has other builds than the board of {}, so they are not used", local.root,
+                  join(other_builds, ", ")));
     if (!missing.empty())
         warn(strf("fetching {} of the board's binaries ({} KB); Ctrl-C skips that", missing.size(),
                   missing_bytes >> 10));

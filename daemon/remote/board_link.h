@@ -17,6 +17,7 @@ public:
     board_link(const board_address& board, const signal_pipe& signals, i64 timeout, i64 deadline = INT64_MAX);
 
     const std::string& collector() const { return connection_.collector(); }
+    const std::string& machine() const { return connection_.machine(); }
     void open_run(const std::string& name);
     bool board_has(const std::string& path);
     /// To `place` below the job's folder.

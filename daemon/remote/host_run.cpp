@@ -3,6 +3,8 @@
 #include "daemon/control/find_collector.h"
 #include "daemon/remote/board_binaries.h"
 #include "daemon/run/recorder.h"
+#include "libutil++/arch/architecture.h"
+#include "libutil++/elf/elf_file.h"
 
 namespace op {
 namespace {
@@ -52,6 +54,22 @@ remembered_places places_for(const host_request& request, const std::string& ses
 bool is_below_working_folder(const std::string& path)
 {
     return !path.starts_with('/') && strf("/{}/", path).find("/../") == std::string::npos;
+}
+
+/// The board's shell would take such a program for a script.
+void check_that_it_runs_on(const std::string& machine, const std::string& program)
+{
+    const unique_fd file = open_regular(program);
+    const std::optional<elf_file> elf = file ? elf_file::read(file.get()) : std::nullopt;
+    const architecture& kernel = kernel_architecture(machine);
+    if (!elf || &kernel == &unknown_architecture)
+        return;
+    const u16 own = elf->header().e_machine;
+    for (const architecture* possible : {&kernel, kernel.programs_32_bit, kernel.programs_64_bit})
+        if (possible && possible->elf_machine == own)
+            return;
+    fail("{} was built for {}, and the board is {}; build it with the board's cross compiler", program,
+         architecture_of_elf_machine(own).title, machine);
 }
 
 std::vector<int> signals_to_forward()
@@ -125,6 +143,8 @@ private:
             warn(strf("copying {} to the board", program));
             copied_files_.push_back(program);
         }
+        if (may_be_copied && !copied_files_.empty())
+            check_that_it_runs_on(board_->machine(), program);
         for (const std::string& path : copied_files_)
             board_->copy_file(path, is_below_working_folder(path) ? path : std::string(base_name(path)));
     }

@@ -127,8 +127,8 @@ std::string ssh_connection::next_word_from_board()
 ssh_connection::ssh_connection(const board_address& board, const signal_pipe& signals, i64 deadline)
     : board_(board), signals_(signals), deadline_(deadline), ssh_(board), to_board_(output())
 {
-    const std::string machine = next_word_from_board();
-    collector_ = board.collector.empty() ? find_collector_for(machine) : board.collector;
+    machine_ = next_word_from_board();
+    collector_ = board.collector.empty() ? find_collector_for(machine_) : board.collector;
     const std::optional<std::string> program = read_file(collector_);
     if (!program)
         fail_errno("cannot read the collector", collector_);
@@ -136,7 +136,7 @@ ssh_connection::ssh_connection(const board_address& board, const signal_pipe& si
 
     std::string answer = next_word_from_board();
     if (answer == "send") {
-        warn(strf("putting the collector for {} on {} ({} KB)", machine, board.host, program->size() >> 10));
+        warn(strf("putting the collector for {} on {} ({} KB)", machine_, board.host, program->size() >> 10));
         to_board_.add(*program);
         answer = next_word_from_board();
     }
@@ -147,7 +147,7 @@ ssh_connection::ssh_connection(const board_address& board, const signal_pipe& si
              program->size() >> 10);
     if (answer != "ready")
         fail("{} does not run on {}, which is {}; give a static operf for that with --collector", collector_,
-             board.host, machine);
+             board.host, machine_);
 }
 
 } // namespace op

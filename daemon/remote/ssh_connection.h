@@ -27,6 +27,8 @@ public:
     int output() const { return ssh_.to.write.get(); }
     /// On this machine.
     const std::string& collector() const { return collector_; }
+    /// The board's `uname -m`.
+    const std::string& machine() const { return machine_; }
 
 private:
     struct ssh_process {
@@ -46,7 +48,7 @@ private:
     i64 deadline_;
     ssh_process ssh_;
     outlet to_board_;
-    std::string collector_;
+    std::string machine_, collector_;
 };
 
 } // namespace op

@@ -105,6 +105,22 @@ def test_a_command_that_cannot_run_leaves_the_old_session():
     assert left_on_board() == ["collector"]
 
 
+def test_a_program_for_another_machine_is_refused():
+    run(*RECORD, burner("kept", seconds=0.1))
+    done = run(*RECORD, build("split.c", "foreign", compiler="aarch64-linux-gnu-gcc"), status=1)
+    assert "cross compiler" in done.stderr and counts()["kept"] > 0
+    wait_until(lambda: left_on_board() == ["collector"])
+    run(*RECORD, "true")
+
+
+def test_a_sysroot_with_another_build_is_told(work):
+    burner("real", "board/home/app", seconds=0.1)
+    Path(f"sysroot{work}/board/home").mkdir(parents=True)
+    burner("stale", f"sysroot{work}/board/home/app")
+    assert "other builds than the board of app" in run(*RECORD, "--root=sysroot", work / "board/home/app").stderr
+    assert counts()["real"] > 0
+
+
 def test_files_are_copied_and_appending_adds_up():
     Path("data").mkdir()
     Path("data/in.txt").write_text("payload")
