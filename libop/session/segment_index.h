@@ -27,6 +27,7 @@ public:
     /// The names in `images/`, sorted. A packed segment's count too.
     strings image_files() const;
     bool has_stacks_file() const;
+    bool is_packed() const { return !files_blocks_.empty(); }
     /// Empty if they are lost, which has been described as damage.
     std::vector<label_set> label_sets_of(u32 interval) const;
 

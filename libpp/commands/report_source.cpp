@@ -110,6 +110,10 @@ profile report_source::read(read_request part)
 profile report_source::read_some(read_request part)
 {
     profile sampled = read(std::move(part));
+    // For a session without any samples, the error names the cure.
+    const bool has_samples = sampled.data.samples.total() != 0 || !range_.is_everything();
+    for (const std::string& session : has_samples ? sessions_ : strings())
+        mention_unwritten_samples(session, range_);
     if (sum_of(sampled.totals).count == 0) {
         warn_about_losses(sampled);
         fail("{}", why_empty(sampled, spec_, range_, sessions_));

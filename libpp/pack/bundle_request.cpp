@@ -46,17 +46,6 @@ void pack_binaries_at_hand(bundle_writer& bundle, const std::string& session, co
     }
 }
 
-void mention_unwritten_samples(const std::string& session, const time_range& range)
-{
-    constexpr i64 usual_wait = 60 * second;
-    if (!is_being_recorded(session))
-        return;
-    const std::vector<time_span> spans = list_intervals(session, {});
-    const i64 written_until = spans.empty() ? 0 : spans.back().end;
-    if (written_until < std::min(range.until, wall_now() - usual_wait))
-        warn("the daemon holds its latest samples in memory; to pack those too, run opcontrol --dump first");
-}
-
 } // namespace
 
 void write_bundle(const bundle_request& request)

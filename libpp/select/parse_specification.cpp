@@ -1,3 +1,4 @@
+#include "libop/bundle/bundle_limits.h"
 #include "libpp/select/specification.h"
 #include "libutil++/base/error.h"
 #include "libutil++/base/quantity.h"
@@ -103,6 +104,8 @@ void add_spec_term(specification& spec, const std::string& word)
             known->add_value(spec, value);
         return;
     }
+    if (is_bundle_name(word) && path_exists(word))
+        fail_usage("{0} is a bundle, and no program; write archive:{0}", word);
     // A file's name may hold a colon. Scripts from before label:, since: and until: existed may name such a
     // file.
     const bool looks_like_tag =

@@ -4,8 +4,10 @@
 #include "libop/bundle/bundle_reader.h"
 #include "libop/legacy/oprofile_session.h"
 #include "libop/session/manifest_file.h"
+#include "libop/session/segment_index.h"
 #include "libop/session/session_dir.h"
 #include "libutil++/base/error.h"
+#include "libutil++/os/process.h"
 #include "libutil++/os/scratch_folder.h"
 
 #include <set>
@@ -202,6 +204,25 @@ bool is_being_recorded(const std::string& session)
     if (access(lock.c_str(), R_OK) != 0)
         return errno == EACCES;
     return lock_holder(session_dir).has_value();
+}
+
+void mention_unwritten_samples(const std::string& session, const time_range& range)
+{
+    constexpr i64 time_for_a_dump = 5 * second;
+    if (!is_being_recorded(session) || holds_oprofile_session(session))
+        return;
+    strings damage; // reading the samples reports it
+    const folder opened = folder::open(session);
+    const manifest contents = load_manifest(opened, read_manifest_bytes(opened), damage);
+    if (contents.info.recorded_by != recording_tool::oprofiled)
+        return;
+    if (!contents.segments.empty()) {
+        const segment_entry& last = contents.segments.back();
+        const bool is_recent = last.span.end >= std::min(range.until, wall_now() - time_for_a_dump);
+        if (is_recent || !segment_index(opened, contents, last, damage).is_packed())
+            return;
+    }
+    warn("the daemon holds its latest samples in memory; to have those too, run opcontrol --dump first");
 }
 
 session_contents read_sessions(const strings& paths, const read_request& request)

@@ -24,6 +24,9 @@ strings find_sessions(const specification& spec, const std::string& session_dir)
 /// Whether a collector is writing the session now. A lock that may not be read counts as held.
 bool is_being_recorded(const std::string& session);
 
+/// Warns if a daemon that writes only rarely holds samples of this range in memory.
+void mention_unwritten_samples(const std::string& session, const time_range& range);
+
 /// Reads the sessions, ours and OProfile's alike, and adds them up.
 session_contents read_sessions(const strings& paths, const read_request& request);
 

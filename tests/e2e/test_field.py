@@ -47,6 +47,23 @@ def test_it_writes_only_when_asked_and_then_one_file(daemon):
     assert "no copies of binaries, to spare the flash" in run("opreport", "-l", own_programs()).stderr
 
 
+def test_the_status_has_the_settings_of_a_daemon_that_an_init_script_started(daemon):
+    run("oprofiled", "--session-dir=oprofile_data", "--preset=field", "--callgraph=8", "--max-size=4M")
+    assert {"Preset: field", "Call-graph depth: 8", "Max size: 4194304"} <= set(run("opcontrol", "--status").stdout.splitlines())
+
+
+def test_reports_and_bundles_say_that_later_samples_are_in_memory(daemon):
+    run("opcontrol", "--preset=field", "--start")
+    run(burner("work"))
+    run("opcontrol", "--dump")
+    wait_until(lambda: "opcontrol --dump" in run("opreport").stderr)
+    assert "opcontrol --dump" in run("oparchive", "--no-binaries", "-o", "case.opz").stderr
+    assert "opcontrol --dump" in run("opreport", "--since=1s", status=1).stderr
+    refused("opreport", "case.opz", status=2, saying=["archive:case.opz"])
+    run("opcontrol", "--shutdown")
+    assert "opcontrol --dump" not in run("opreport").stderr
+
+
 def test_a_busy_write_interval_is_written_unasked(daemon):
     run("opcontrol", "--preset=field", "--write-interval=1s", "--flush-interval=0.2", "--start")
     run(burner("work"))
