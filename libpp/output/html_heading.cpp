@@ -41,12 +41,21 @@ strings braced_terms(const strings& terms)
     return braced;
 }
 
+/// By the label, which --label=host=NAME may have set.
+std::string hosts_of(const profile& side)
+{
+    std::set<std::string> hosts;
+    for (const u32 number : side.data.selected_recordings)
+        hosts.emplace(complete_labels({}, side.data.recordings[number])[label_key::host]);
+    return hosts.size() == 1 ? printable(*hosts.begin()) : strf("{} hosts", hosts.size());
+}
+
 nlohmann::json page_side(const profile& side, const std::string& terms, double scale, const layout& how)
 {
     const bool has_stacks = !side.data.samples.stack_counts.empty();
     return {{"program", subject_of(side)},
             {"terms", terms},
-            {"host", printable(distinct_cpus(side).at(0)->host)},
+            {"host", hosts_of(side)},
             {"date", side.data.covered.empty() ? "" : format_time(side.data.covered.start)},
             {"header", how.header ? header_lines(side) : strings()},
             {"hasStacks", has_stacks},
