@@ -9,6 +9,12 @@ from support import TOP, build, run
 TRIPLES = {"armhf": "arm-linux-gnueabihf", "arm64": "aarch64-linux-gnu"}
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items):
+    """All tests of one board run together. pytest's own order would boot both again around a test that is for only one."""
+    items.sort(key=lambda item: "arm64" in item.name)
+
+
 @pytest.fixture(scope="session", params=TRIPLES)
 def arch(request):
     assert (TOP / f"build/{request.param}/bin/oprofiled").exists(), f"run utils/cross-build {request.param} first"
