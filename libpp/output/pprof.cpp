@@ -1,36 +1,15 @@
-// pprof's format: one gzipped protobuf message.
+#include "libpp/output/pprof.h"
+
 #include "libpp/output/pprof_code.h"
 #include "libpp/output/pprof_fields.h"
 #include "libpp/output/report.h"
 #include "libpp/profile/events.h"
-#include "libutil++/base/error.h"
-
-#include <zlib.h>
+#include "libutil++/base/gzip.h"
 
 namespace op {
 namespace {
 
 using protozero::pbf_writer;
-
-std::string gzipped(std::string bytes)
-{
-    constexpr int with_gzip_header = 16; // zlib takes this as an addition to the window's size
-    constexpr int default_memory_level = 8;
-    z_stream stream{};
-    deflateInit2(&stream, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + with_gzip_header, default_memory_level,
-                 Z_DEFAULT_STRATEGY);
-    std::string packed(deflateBound(&stream, bytes.size()), '\0');
-    stream.next_in = reinterpret_cast<Bytef*>(bytes.data());
-    stream.avail_in = static_cast<uInt>(bytes.size());
-    stream.next_out = reinterpret_cast<Bytef*>(packed.data());
-    stream.avail_out = static_cast<uInt>(packed.size());
-    const int state = deflate(&stream, Z_FINISH);
-    packed.resize(stream.total_out);
-    deflateEnd(&stream);
-    if (state != Z_STREAM_END)
-        fail("the profile is too large for the pprof format; narrow it with --since or an image's name");
-    return packed;
-}
 
 const char* pprof_unit_name(value_unit unit)
 {
@@ -54,8 +33,8 @@ bool is_merged_label(std::string_view key, const profile_options& options)
 
 class pprof_encoder {
 public:
-    pprof_encoder(const profile& sampled, const profile_options& options)
-        : sampled_(sampled), options_(options), message_(bytes_)
+    pprof_encoder(const profile& sampled, const profile_options& options, const pprof_variant& variant)
+        : sampled_(sampled), options_(options), variant_(variant), message_(bytes_)
     {
         texts_.add(""); // the format wants this at index 0
     }
@@ -63,11 +42,11 @@ public:
     std::string encode()
     {
         add_value_types();
-        for (const stack_row& row : sampled_.stack_rows)
+        for (const stack_row& row : variant_.rows)
             add_sample(row);
         const u32 function_count = add_pprof_code(sampled_, message_, texts_);
         add_group_frames(function_count);
-        message_.add_int64(pprof_field::profile::time_nanos, sampled_.data.covered.start);
+        message_.add_int64(pprof_field::profile::time_nanos, variant_.time);
         message_.add_int64(pprof_field::profile::duration_nanos, sampled_.data.sampled_time());
         for (const std::string& text : texts_)
             message_.add_string(pprof_field::profile::string_table, text);
@@ -100,7 +79,7 @@ private:
             const bool is_other_time = sampled_.events[number].shows_value && !is_timer(counted);
             const bool is_cpu_profile =
                 number == 0 && counted.unit == value_unit::nanoseconds && !is_other_time;
-            const std::string type = is_cpu_profile ? "cpu" : printable(counted.name);
+            const std::string type = is_cpu_profile ? "cpu" : variant_.type_name(counted.name);
             add_value_type(field::sample_type, type, pprof_unit_name(counted.unit));
             if (number == 0) {
                 add_value_type(field::period_type, type, pprof_unit_name(counted.unit));
@@ -169,6 +148,8 @@ private:
     std::map<std::string, std::string> labels_of(const stack_row& row) const
     {
         const loaded_context& origin = sampled_.data.samples.contexts[row.context];
+        if (variant_.labels_of)
+            return variant_.labels_of(origin.labels);
         const report_event& counted = sampled_.report_event_of(row.klass);
         std::map<std::string, std::string> labels{
             {"application", sampled_.process_name(row)},
@@ -201,6 +182,7 @@ private:
 
     const profile& sampled_;
     const profile_options& options_;
+    const pprof_variant& variant_;
     std::string bytes_;
     pbf_writer message_;
     interner<std::string> texts_;
@@ -210,9 +192,15 @@ private:
 
 } // namespace
 
+std::string encode_pprof(const profile& sampled, const profile_options& options, const pprof_variant& variant)
+{
+    return gzipped(pprof_encoder(sampled, options, variant).encode(), gzip_effort::fastest);
+}
+
 void write_pprof(const report& wanted, output& out)
 {
-    out.write(gzipped(pprof_encoder(wanted.sampled, wanted.origin.options).encode()));
+    const profile& sampled = wanted.sampled;
+    out.write(encode_pprof(sampled, wanted.origin.options, {sampled.stack_rows, sampled.data.covered.start}));
 }
 
 } // namespace op
