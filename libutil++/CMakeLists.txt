@@ -10,6 +10,15 @@ set_source_files_properties(base/format.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSIO
 target_include_directories(util_core SYSTEM PUBLIC ${FMT_INCLUDE} ${ROBIN_MAP_INCLUDE})
 target_link_libraries(util_core PUBLIC ${POPT} ${ZSTD} ${ZLIB} Threads::Threads)
 
+if(OPSUITE_PUSH)
+    need_library(CURL curl/curl.h libcurl4-openssl-dev)
+    add_component(util_net net)
+    # An object of its own, which a static oppush leaves out.
+    set_source_files_properties(net/loaded_curl.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+    target_compile_definitions(util_net PRIVATE $<$<BOOL:${OPSUITE_STATIC}>:OPSUITE_STATIC>)
+    target_link_libraries(util_net PUBLIC util_core ${CMAKE_DL_LIBS})
+endif()
+
 if(OPSUITE_COLLECTOR_ONLY)
     return()
 endif()
