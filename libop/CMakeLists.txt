@@ -10,3 +10,8 @@ need_library(ARCHIVE archive.h libarchive-dev archive)
 find_library(BZ2 bz2) # a static libarchive may want it
 add_component(op_bundle bundle)
 target_link_libraries(op_bundle PUBLIC op ${ARCHIVE} ${ZLIB} $<$<BOOL:${BZ2}>:${BZ2}>)
+
+if(OPSUITE_PUSH)
+    add_component(op_fleet fleet)
+    target_link_libraries(op_fleet PUBLIC op util_net)
+endif()
