@@ -82,6 +82,11 @@ label_set& label_set::set_number(std::string_view key, i32 number)
     return set(key, number < 0 ? std::string() : std::to_string(number));
 }
 
+bool is_device_label(std::string_view key)
+{
+    return std::ranges::count(reserved_label_keys, key) == 0;
+}
+
 std::string parse_label_key(std::string_view what, std::string_view text)
 {
     std::string key = lower(trim(text));
@@ -109,7 +114,7 @@ void add_given_label(label_set& labels, std::string_view what, std::string_view 
         equals == std::string_view::npos ? "" : trim(assignment.substr(equals + 1));
     if (value.empty())
         fail_usage("{}: {} has no value; write KEY=VALUE, such as firmware=2.1", what, key);
-    if (std::ranges::count(reserved_label_keys, key) != 0)
+    if (!is_device_label(key))
         fail_usage("{}: {} is reserved for a built-in label; choose another key", what, key);
     if (value.size() > longest_given_label_value)
         fail_usage("{}: the value of {} has {} bytes, and the limit is {}", what, key, value.size(),

@@ -62,6 +62,9 @@ private:
     std::string text_;
 };
 
+/// Whether all of a recording's samples have one value for this key: it is `host`, or comes from --label.
+bool is_device_label(std::string_view key);
+
 /// A key as the user typed it, trimmed and in lower case. Throws a usage error, which starts with `what`, if
 /// it cannot be a key.
 std::string parse_label_key(std::string_view what, std::string_view text);
