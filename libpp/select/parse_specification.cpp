@@ -9,6 +9,7 @@
 namespace op {
 namespace {
 
+constexpr std::string_view fleet_tag = "fleet";
 constexpr std::string_view label_tag = "label";
 constexpr std::string_view since_tag = "since";
 constexpr std::string_view until_tag = "until";
@@ -77,16 +78,26 @@ const std::vector<list_tag>& list_tags()
 
 [[noreturn]] void refuse_unknown_tag(const std::string& tag)
 {
+    if (tag == "http" || tag == "https")
+        fail_usage("a URL is no term by itself; for a fleet's database, write fleet:{}://HOST:PORT/DATABASE",
+                   tag);
     strings names;
     for (const list_tag& known : list_tags())
         names.push_back(known.name);
-    fail_usage("unknown tag '{}:'; the tags are {}, {}, {} and {}", tag, join(names, ", "), since_tag,
-               until_tag, label_tag);
+    fail_usage("unknown tag '{}:'; the tags are {}, {}, {}, {} and {}", tag, join(names, ", "), since_tag,
+               until_tag, label_tag, fleet_tag);
 }
 
 [[noreturn]] void refuse_empty_tag(const std::string& tag)
 {
     fail_usage("the tag '{}:' has no value; give one, or leave the tag out", tag);
+}
+
+void set_fleet(specification& spec, const std::string& url)
+{
+    if (!spec.fleet.empty())
+        fail_usage("there are two fleet: terms; to compare two databases, write {{ fleet:A }} {{ fleet:B }}");
+    spec.fleet = url;
 }
 
 void add_spec_term(specification& spec, const std::string& word)
@@ -106,18 +117,20 @@ void add_spec_term(specification& spec, const std::string& word)
     }
     if (is_bundle_name(word) && path_exists(word))
         fail_usage("{0} is a bundle, and no program; write archive:{0}", word);
-    // A file's name may hold a colon. Scripts from before label:, since: and until: existed may name such a
-    // file.
+    // A file's name may hold a colon. Scripts from before label:, since:, until: and fleet: existed may name
+    // such a file.
     const bool looks_like_tag =
         !tag.empty() && tag.find_first_not_of("abcdefghijklmnopqrstuvwxyz-") == std::string::npos;
     if (!looks_like_tag || path_exists(word))
         add_image_pattern(spec.images, word);
     else if (tag == label_tag)
         spec.labels.push_back(parse_label_term(rest));
-    else if (tag != since_tag && tag != until_tag)
+    else if (tag != since_tag && tag != until_tag && tag != fleet_tag)
         refuse_unknown_tag(tag);
     else if (trim(rest).empty())
         refuse_empty_tag(tag);
+    else if (tag == fleet_tag)
+        set_fleet(spec, rest);
     else
         (tag == since_tag ? spec.since : spec.until).push_back(rest);
 }
@@ -161,6 +174,12 @@ specification specification_from(const strings& shared_terms, const strings& own
         add_spec_term(spec, word);
     for (const std::string& word : own_terms)
         add_spec_term(spec, word);
+    const bool names_sessions =
+        !spec.archives.empty() || !spec.sessions.empty() || !spec.excluded_sessions.empty();
+    if (!spec.fleet.empty() && names_sessions)
+        fail_usage(
+            "fleet: cannot be added to archive: or session:, whose samples it may hold; to compare them, "
+            "write {{ fleet:URL }} {{ archive:DIR }}");
     return spec;
 }
 

@@ -113,6 +113,13 @@ bool specification::selects_labels(const label_set& present) const
     return std::ranges::all_of(labels, [&](const label_term& term) { return term.holds_for(present); });
 }
 
+bool specification::selects_device(const label_set& present) const
+{
+    return std::ranges::all_of(labels, [&](const label_term& term) {
+        return !is_device_label(term.key) || term.holds_for(present);
+    });
+}
+
 bool specification::selects_image(std::string_view app, const image& holder) const
 {
     const auto names_holder = [&](const std::string& pattern) {

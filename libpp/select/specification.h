@@ -11,6 +11,7 @@ struct specification {
     /// In the lists of numbers, "all": any number, or samples that were not kept apart.
     static constexpr i32 any_number = -1;
 
+    std::string fleet; ///< the URL of a database, which is read in the place of sessions
     strings archives;
     strings sessions;
     strings excluded_sessions;
@@ -50,6 +51,8 @@ struct specification {
     bool names_a_subject() const;
     /// By the label: terms.
     bool selects_labels(const label_set& present) const;
+    /// By those of them whose keys are labels of a whole device.
+    bool selects_device(const label_set& present) const;
     /// For samples of the application at the path `app`, whose code lies in `holder`.
     bool selects_image(std::string_view app, const image& holder) const;
     /// Whether a bare name or lib-image: names this image.

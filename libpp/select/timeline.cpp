@@ -26,9 +26,8 @@ std::vector<time_span> without_slivers(const std::vector<time_span>& sorted)
 
 } // namespace
 
-std::vector<time_span> timeline_of(std::vector<time_span> slices)
+std::vector<time_span> timeline_of(std::vector<time_span> slices, size_t most_slots)
 {
-    constexpr size_t most_slots = 120;
     std::ranges::stable_sort(slices, {}, &time_span::start);
     const std::vector<time_span> parts = without_slivers(slices);
     std::vector<time_span> slots(std::min(most_slots, parts.size()));
