@@ -110,19 +110,26 @@ private:
     void load_segment(const segment_index& index)
     {
         const size_t spans_before = spans.size();
+        const bool time_counts = !request_.counts_time_of || request_.counts_time_of(index.header().info);
+        recording_info info = index.header().info;
+        if (!time_counts)
+            info.notes.clear();
         read_segment(index, [&](const interval_record* record) -> interval_destination {
             if (record && is_selected(record->span)) {
-                samples.trouble += record->trouble;
+                if (time_counts)
+                    samples.trouble += record->trouble;
                 append_ids(ids, record->ids);
-                return destination_for(*record, index.header().info);
+                return destination_for(*record, info);
             }
             // Intervals whose records are lost have no time, so the whole segment's span stands in for them.
             if (!record && range_.is_everything()) {
                 spans.resize(spans_before);
-                return destination_for({.span = index.entry().span}, index.header().info);
+                return destination_for({.span = index.entry().span}, info);
             }
             return {};
         });
+        if (!time_counts)
+            spans.resize(spans_before);
     }
 
     interval_destination destination_for(const interval_record& record, const recording_info& info)
@@ -173,8 +180,19 @@ std::vector<interval_record> times_of_intervals(const std::string& path, const t
 
 } // namespace
 
+double session_contents::device_time() const
+{
+    double time = fleet ? fleet->of_devices : 0;
+    for (const std::vector<time_span>& session : intervals)
+        for (const time_span& span : session)
+            time += static_cast<double>(span.length());
+    return time;
+}
+
 i64 session_contents::sampled_time() const
 {
+    if (fleet)
+        return fleet->sampled;
     std::vector<time_span> all;
     u64 repeated = 0; // one session's intervals overlap only where its clock was set back
     for (const std::vector<time_span>& session : intervals) {

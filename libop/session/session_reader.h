@@ -4,6 +4,7 @@
 #include "libop/model/time_span.h"
 #include "libop/session/loaded_samples.h"
 
+#include <functional>
 #include <set>
 
 namespace op {
@@ -24,6 +25,15 @@ struct read_request {
     /// If set, contexts get the slot in which their slice of an interval starts. The slots are in order of
     /// time.
     std::vector<time_span> timeline;
+    /// If set, the times, losses and notes of the recordings that it refuses are left out. Their samples are
+    /// still read.
+    std::function<bool(const recording_info&)> counts_time_of;
+};
+
+/// In the place of a list of a fleet's intervals. Both are nanoseconds.
+struct fleet_times {
+    i64 sampled = 0;
+    double of_devices = 0;
 };
 
 /// What was read from one or several sessions.
@@ -34,12 +44,15 @@ struct session_contents {
     strings warnings;
     std::vector<std::vector<time_span>> intervals; ///< those that were read, for each session
     interval_ids ids;                              ///< of those intervals
+    std::optional<fleet_times> fleet;              ///< a fleet has this, and not those two
     /// Set by a report: the numbers of the recordings whose samples it selects.
     std::set<u32> selected_recordings;
 
     /// For how long samples were taken. Gaps and steps of the clock do not count, and time that several
     /// sessions share, as those of a fleet do, counts once.
     i64 sampled_time() const;
+    /// The same, but each device's or session's time counts.
+    double device_time() const;
 };
 
 /// Adds a session's folder to `into`. Takes no lock, and starts again if the session changes meanwhile.

@@ -5,13 +5,14 @@
 namespace op {
 namespace {
 
-/// The host, the executable, the process's name and the thread's.
-using thread_kind = std::array<std::string_view, 4>;
+/// The executable, the process's name and the thread's. The host is no part of it, since a fleet's are
+/// summed.
+using thread_kind = std::array<std::string_view, 3>;
 
 thread_kind thread_kind_of(const loaded_context& origin)
 {
     const label_set& labels = origin.labels;
-    return {labels[label_key::host], origin.app(), labels[label_key::process], labels[label_key::thread]};
+    return {origin.app(), labels[label_key::process], labels[label_key::thread]};
 }
 
 struct thread_times {
