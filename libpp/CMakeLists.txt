@@ -1,6 +1,10 @@
-# Choosing and packing sessions needs no libbfd.
+# Choosing, packing and pushing sessions needs no libbfd.
 add_component(pp_pack select pack)
 target_link_libraries(pp_pack PUBLIC op_bundle)
+if(OPSUITE_PUSH)
+    add_component(pp_push push)
+    target_link_libraries(pp_push PUBLIC pp_pack op_fleet)
+endif()
 if(OPSUITE_COLLECTOR_ONLY)
     return()
 endif()
@@ -13,9 +17,9 @@ need_library(PROTOZERO protozero/pbf_writer.hpp libprotozero-dev)
 include(output/html/embed.cmake)
 embed_page(${CMAKE_CURRENT_SOURCE_DIR}/output/html)
 
-add_component(pp resolve profile sources output annotate commands)
+add_component(pp resolve profile fleet sources output annotate commands)
 target_include_directories(pp PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
-target_link_libraries(pp PUBLIC pp_pack util_bfd ${PUGIXML})
+target_link_libraries(pp PUBLIC pp_push util_bfd ${PUGIXML})
 
 # The terminal browser is a library of its own, so that only opbrowse links ncurses.
 need_library(NCURSES curses.h libncurses-dev ncursesw)

@@ -16,7 +16,8 @@ specification parse_sessions_and_times(const strings& terms)
     for (const std::string& term : terms) {
         const std::string tag = lower(term.substr(0, term.find(':') + 1));
         if (!any_glob_matches({"session:", "session-exclude:", "archive:", "since:", "until:"}, tag))
-            fail_usage("this build of oparchive selects only by session and time; leave out {}", term);
+            fail_usage("this build of oparchive selects only by session and time; leave out {}",
+                       tag.empty() ? term : tag);
     }
     return parse_specification(terms).main;
 }

@@ -39,7 +39,7 @@ specification check_browser_request(opreport_request& request)
         request.how.symbols = true;
     }
     derive_needs(request);
-    check_flags(request, spec.baseline.has_value());
+    check_flags(request, spec);
     spec.main.selects_by_callers = request.how.call_graph || request.how.inclusive;
 
     if (isatty(STDOUT_FILENO) == 0 && request.top) {

@@ -29,26 +29,35 @@ void compared_side::read_sum_again()
 
 cost_side compared_side::read_runs()
 {
-    const strings& sessions = source.sessions();
-    if (sessions.size() == 1)
-        return {sum, {{&sum, printable(sessions[0])}}};
+    const std::vector<source_part> parts = source.parts();
+    cost_side side{sum, {}, source.is_fleet() ? source.name() : ""};
+    if (parts.size() == 1) {
+        side.runs = {{&sum, printable(source.name())}};
+        return side;
+    }
     runs_.clear();
-    cost_side side{sum};
-    for (const std::string& session : sessions) {
-        profile sampled = source.read_one(session);
+    for (const source_part& part : parts) {
+        profile sampled = source.read_one(part);
+        const auto is_selected = [&](const recording_info& info) {
+            return source.spec().selects_device(complete_labels({}, info));
+        };
         const bool is_outside_range = sampled.data.covered.empty() && !source.range().is_everything();
-        if (is_outside_range)
+        const bool is_other_device = !source.is_fleet() && sampled.data.recordings.size() != 0 &&
+                                     std::ranges::none_of(sampled.data.recordings, is_selected);
+        if (is_outside_range || is_other_device)
             continue;
-        const run& added = runs_.emplace_back(run{printable(session), std::move(sampled)});
+        const run& added = runs_.emplace_back(run{printable(part.name), std::move(sampled)});
         side.runs.push_back({&added.sampled, added.session});
     }
     if (side.runs.empty())
-        fail("{} changed during the report; run it again", join(sessions, ", "));
+        fail("{} changed during the report; run it again", source.name());
     return side;
 }
 
 void compared_side::check_runs_are_alike() const
 {
+    if (source.is_fleet()) // whose devices need not be set up alike
+        return;
     for (const run& one : runs_)
         for (const report_event& counted : sum.events)
             if (!was_recorded_with(one.sampled, counted))

@@ -17,7 +17,8 @@ public:
     void read_sum();
     /// Reads it again, after the request's options have changed. Nothing that was read before stays valid.
     void read_sum_again();
-    /// Also reads each session by itself. Those that lie outside the range of time are no runs.
+    /// Also reads each part by itself. Those outside the range of time, or of another device than the label:
+    /// terms select, are no runs.
     cost_side read_runs();
     /// Throws if a run was recorded without one of the side's events, so that it would seem to cost nothing.
     void check_runs_are_alike() const;

@@ -33,7 +33,9 @@ comparison costs_of(compared_side& before, compared_side& after, const opreport_
         after.check_runs_are_alike();
     }
     const bool have_times = !before.sum.data.covered.empty() && !after.sum.data.covered.empty();
-    if (have_times && select_different_times(before.source.spec(), after.source.spec()))
+    if (have_times && (before.source.is_fleet() || after.source.is_fleet()))
+        scale_to_device_hour(sides);
+    else if (have_times && select_different_times(before.source.spec(), after.source.spec()))
         scale_to_equal_time(sides);
     return compare_costs(sides, request.how, request.report.options.demangle);
 }

@@ -72,7 +72,11 @@ int run_oparchive(archive_request request)
         fail_usage("--sources needs the binaries, which name them; leave it or --no-binaries out");
     ask_for_every_file(request.report.options, request.sources);
 
-    report_source source(request.report, single_specification(request.report.terms));
+    specification spec = single_specification(request.report.terms);
+    if (!spec.fleet.empty())
+        fail_usage(
+            "a fleet has no sessions to pack; for one file, use opreport --format=html or --format=pprof");
+    report_source source(request.report, std::move(spec));
     check_session_names_differ(source.sessions());
     const bool makes_bundle =
         !request.list_only && is_bundle_name(request.output) && !is_folder(request.output);

@@ -59,7 +59,7 @@ int run_opreport(opreport_request request)
 {
     derive_needs(request);
     parsed_specification spec = parse_specification(request.report.terms);
-    check_flags(request, spec.baseline.has_value());
+    check_flags(request, spec);
     std::optional<warning_log> warnings;
     if (request.format().needs.warnings)
         request.warnings = &warnings.emplace();

@@ -110,11 +110,15 @@ void derive_needs(opreport_request& request)
     options.filter_keeps_stacks = shows_callers;
 }
 
-void check_flags(const opreport_request& request, bool is_differential)
+void check_flags(const opreport_request& request, const parsed_specification& spec)
 {
+    if ((request.follow || request.top) && !spec.main.fleet.empty())
+        fail_usage(
+            "--follow and --top watch one machine, whose intervals arrive in order; for a fleet, run the "
+            "report again with since:10m");
     check_format_takes_flags(request);
     check_layout_flags(request);
-    check_comparison_flags(request, is_differential);
+    check_comparison_flags(request, spec.baseline.has_value());
     check_destination_flags(request);
 }
 

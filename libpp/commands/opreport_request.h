@@ -39,7 +39,7 @@ struct opreport_request {
 void derive_needs(opreport_request& request);
 
 /// Throws a usage error if flags cannot be combined. Call derive_needs() first.
-void check_flags(const opreport_request& request, bool is_differential);
+void check_flags(const opreport_request& request, const parsed_specification& spec);
 
 /// As output::write_then_warn(), but a format that shows the warnings gets them first.
 void write_with_warnings(const opreport_request& request, output& out, const std::function<void()>& write,

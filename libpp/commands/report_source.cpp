@@ -40,7 +40,8 @@ void add_remembered_places(const std::string& session, search_places& places)
     }
 }
 
-/// Where binaries are sought. Checks the folders that the user named.
+} // namespace
+
 search_places places_for(const report_request& request, const specification& spec, const strings& sessions)
 {
     for (const std::string& place : request.image_path)
@@ -60,19 +61,22 @@ search_places places_for(const report_request& request, const specification& spe
     return places;
 }
 
-} // namespace
-
 report_source::report_source(const report_request& request, specification spec)
     : request_(request), spec_(std::move(spec)),
       range_(
           narrowed_by_terms(parse_time_range(request.since, request.until, wall_now()), spec_, wall_now())),
-      sessions_(find_sessions(spec_, session_dir_of(request))), opener_(places_for(request, spec_, sessions_))
+      sessions_(spec_.fleet.empty() ? find_sessions(spec_, session_dir_of(request)) : strings()),
+      opener_(places_for(request, spec_, sessions_))
 {
     raise_descriptor_limit();
+    if (!spec_.fleet.empty())
+        fleet_ = std::make_unique<fleet_source>(spec_, range_);
 }
 
 std::vector<time_span> report_source::intervals(strings* damage) const
 {
+    if (fleet_)
+        return fleet_->intervals();
     std::vector<time_span> all;
     for (const std::string& path : sessions_) {
         if (holds_oprofile_session(path))
@@ -82,12 +86,15 @@ std::vector<time_span> report_source::intervals(strings* damage) const
     }
     // One session's intervals stay in the order of recording, even where its clock was set back.
     if (sessions_.size() > 1)
-        std::ranges::stable_sort(all, {}, &time_span::start);
+        std::ranges::stable_sort(all, {},
+                                 [](const time_span& span) { return span.start + span.length() / 2; });
     return all;
 }
 
 std::vector<time_span> report_source::timeline() const
 {
+    if (fleet_)
+        return fleet_->timeline();
     std::vector<time_span> slices;
     for (const std::string& path : sessions_)
         if (!holds_oprofile_session(path))
@@ -95,11 +102,21 @@ std::vector<time_span> report_source::timeline() const
     return timeline_of(std::move(slices));
 }
 
-profile report_source::read(read_request part)
+session_contents report_source::contents_of(const strings& sessions, read_request part) const
 {
     part.range = range_;
+    part.counts_time_of = [&](const recording_info& info) {
+        return spec_.selects_device(complete_labels({}, info));
+    };
+    return read_sessions(sessions, part);
+}
+
+profile report_source::read(read_request part)
+{
     const bool is_one_of_a_series = !part.only.empty();
-    profile sampled = build_profile(read_sessions(sessions_, part), spec_, request_.options, opener_);
+    profile sampled =
+        build_profile(fleet_ ? fleet_->read(part, request_.options) : contents_of(sessions_, std::move(part)),
+                      spec_, request_.options, opener_);
     for (std::string& text : label_warnings(sampled, spec_, request_.options))
         sampled.data.warnings.push_back(is_one_of_a_series ? "in this period, " + text : std::move(text));
     if (request_.verbose)
@@ -116,9 +133,11 @@ profile report_source::read_some(read_request part)
         mention_unwritten_samples(session, range_);
     if (sum_of(sampled.totals).count == 0) {
         warn_about_losses(sampled);
-        fail("{}", why_empty(sampled, spec_, range_, sessions_));
+        if (fleet_ && sampled.data.samples.total() == 0)
+            fail("{}", fleet_->why_empty());
+        fail("{}", why_empty(sampled, spec_, range_, fleet_ ? strings{name()} : sessions_));
     }
-    const bool uses_default_folder = request_.session_dir.empty() && spec_.archives.empty();
+    const bool uses_default_folder = request_.session_dir.empty() && spec_.archives.empty() && !fleet_;
     if (uses_default_folder) { // OProfile's words, which have no program name before them
         const std::string line =
             strf("Using {}/samples/ for samples directory.\n", printable(default_session_dir()));
@@ -127,9 +146,21 @@ profile report_source::read_some(read_request part)
     return sampled;
 }
 
-profile report_source::read_one(const std::string& session)
+std::vector<source_part> report_source::parts() const
 {
-    return build_profile(read_sessions({session}, {.range = range_}), spec_, request_.options, opener_);
+    std::vector<source_part> found;
+    for (const std::string& path : sessions_)
+        found.push_back({path});
+    for (const u64 group : fleet_ ? fleet_->device_groups() : std::vector<u64>())
+        found.push_back({strf("device group {}", found.size() + 1), group});
+    return found;
+}
+
+profile report_source::read_one(const source_part& part)
+{
+    return build_profile(fleet_ ? fleet_->read({}, request_.options, part.device_group)
+                                : contents_of({part.name}, {}),
+                         spec_, request_.options, opener_);
 }
 
 void report_source::tell_what_was_read(const profile& sampled) const

@@ -54,7 +54,8 @@ strings terms_that_select_samples(const specification& spec)
     for (const std::string& word : spec.words) {
         const std::string term = lower(word);
         const bool names_sessions = term.starts_with("archive:") || term.starts_with("session:") ||
-                                    term.starts_with("session-exclude:");
+                                    term.starts_with("session-exclude:") ||
+                                    (term.starts_with("fleet:") && !spec.fleet.empty());
         const bool names_time = (term.starts_with("since:") && !spec.since.empty()) ||
                                 (term.starts_with("until:") && !spec.until.empty());
         if (!names_sessions && !names_time)
@@ -92,6 +93,9 @@ std::string why_none_match(const profile& sampled, const specification& spec, co
         return strf("{}: {}", no_match, *cause);
     if (const char* axis = unseparated_axis(sampled, spec))
         return strf("{}, since they were {}", no_match, not_kept_apart_by(sampled, axis));
+    for (const std::string& name : spec.images)
+        if (name.find('=') != std::string::npos)
+            return strf("{}; to select by a label, write label:{}", no_match, name);
     return no_match + "; run opreport without it to see what there is";
 }
 

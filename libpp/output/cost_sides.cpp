@@ -1,6 +1,21 @@
 #include "libpp/output/cost_sides.h"
 
+#include "libutil++/os/process.h"
+
 namespace op {
+namespace {
+
+void weigh_by_time(cost_sides& sides, double (*time_of)(const session_contents&))
+{
+    for (cost_side* side : {&sides.before, &sides.after}) {
+        for (cost_run& run : side->runs) {
+            run.weight = std::max(time_of(run.sampled->data), 1.0);
+            run.scale = static_cast<double>(sides.equal_time) / run.weight;
+        }
+    }
+}
+
+} // namespace
 
 double cost_side::scale() const
 {
@@ -16,12 +31,15 @@ void scale_to_equal_time(cost_sides& sides)
     for (const cost_run& run : sides.before.runs)
         baseline_time += run.sampled->data.sampled_time();
     sides.equal_time = baseline_time / static_cast<i64>(sides.before.runs.size());
-    for (cost_side* side : {&sides.before, &sides.after}) {
-        for (cost_run& run : side->runs) {
-            run.weight = static_cast<double>(std::max<i64>(run.sampled->data.sampled_time(), 1));
-            run.scale = static_cast<double>(sides.equal_time) / run.weight;
-        }
-    }
+    weigh_by_time(sides,
+                  [](const session_contents& data) { return static_cast<double>(data.sampled_time()); });
+}
+
+void scale_to_device_hour(cost_sides& sides)
+{
+    sides.equal_time = 3600 * second;
+    sides.is_per_device = true;
+    weigh_by_time(sides, [](const session_contents& data) { return data.device_time(); });
 }
 
 u32 event_in_run(const profile& run, const report_event& wanted)

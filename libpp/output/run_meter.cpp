@@ -26,7 +26,8 @@ double chance_in_total(const profile& sampled, const report_event& counted, doub
 {
     const double unselected =
         1 - selected_value / std::max(recorded_value_of(sampled, counted), selected_value);
-    const auto time = static_cast<double>(sampled.data.sampled_time());
+    const double time =
+        sampled.data.fleet ? sampled.data.device_time() : static_cast<double>(sampled.data.sampled_time());
     if (counted.summary.unit != value_unit::nanoseconds || time == 0)
         return unselected;
     const double not_running = std::max(0.0, 1 - selected_value / time);
