@@ -8,4 +8,4 @@ _opsuite() {
     [[ ${COMPREPLY[0]-} == *= ]] && compopt -o nospace 2> /dev/null
     return 0
 }
-complete -o default -F _opsuite opcontrol oprofiled operf ocount ophelp opreport opbrowse opannotate oparchive opgprof opimport
+complete -o default -F _opsuite opcontrol oprofiled operf ocount ophelp opreport opbrowse opannotate oparchive opgprof opimport oppush opfleet

@@ -1,15 +1,17 @@
-# Runs at install time, when the prefix is final. Writes the systemd unit with the path of the installed daemon.
+# Runs at install time, when the prefix is final. Writes the systemd unit of each command in `services`, with its installed path.
 # `bindir` is CMAKE_INSTALL_BINDIR, which may be absolute.
 get_filename_component(prefix "${CMAKE_INSTALL_PREFIX}/" ABSOLUTE)
-get_filename_component(daemon "${bindir}/oprofiled" ABSOLUTE BASE_DIR "${prefix}")
-get_filename_component(unit lib/systemd/system/oprofiled.service ABSOLUTE BASE_DIR "${prefix}")
+foreach(service ${services})
+    get_filename_component(program "${bindir}/${service}" ABSOLUTE BASE_DIR "${prefix}")
+    get_filename_component(unit lib/systemd/system/${service}.service ABSOLUTE BASE_DIR "${prefix}")
 
-# In a unit, % starts a specifier, and a space ends the command's path.
-string(REPLACE "%" "%%" daemon "${daemon}")
-if(daemon MATCHES " ")
-    set(daemon "\"${daemon}\"")
-endif()
+    # In a unit, % starts a specifier, and a space ends the command's path.
+    string(REPLACE "%" "%%" program "${program}")
+    if(program MATCHES " ")
+        set(program "\"${program}\"")
+    endif()
 
-message(STATUS "Installing: $ENV{DESTDIR}${unit}")
-configure_file("${CMAKE_CURRENT_LIST_DIR}/oprofiled.service.in" "$ENV{DESTDIR}${unit}" @ONLY NO_SOURCE_PERMISSIONS)
-list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${unit}")
+    message(STATUS "Installing: $ENV{DESTDIR}${unit}")
+    configure_file("${CMAKE_CURRENT_LIST_DIR}/${service}.service.in" "$ENV{DESTDIR}${unit}" @ONLY NO_SOURCE_PERMISSIONS)
+    list(APPEND CMAKE_INSTALL_MANIFEST_FILES "${unit}")
+endforeach()

@@ -21,8 +21,12 @@ groups in braces, as in { session:previous } { }, compare the second profile wit
 
 label:KEY=GLOB selects by a label, such as thread, process, user, container or a key of *--label*.
 With nothing after the = it selects the samples that lack the label. Commas part alternatives,
-unless the glob holds a further =, and \\, is a comma. A file whose name starts with "label:", "since:"
-or "until:" is still taken as an image.
+unless the glob holds a further =, and \\, is a comma. A file whose name starts with "label:", "since:",
+"until:" or "fleet:" is still taken as an image.
+
+fleet:http[s]://[USER@]HOST:PORT/DATABASE reads what oppush(1) has sent there, in the place of sessions.
+Compared costs are then per device and hour. $OPSUITE\_FLEET\_PASSWORD\_FILE or
+$OPSUITE\_FLEET\_PASSWORD gives the password, and $OPSUITE\_FLEET\_CA\_FILE the certificates to trust.
 
 since: and until: take what *--since* and *--until* take, and narrow the range that those give. They
 may stand inside braces, as in { since:25h until:24h } { since:1h }.

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from support import BIN, CLOCK, PATIENCE, TOP, assert_split, build, parse_csv, profile, refused, run, sh, shares, start
 
-COMMANDS = ["opcontrol", "oprofiled", "operf", "ocount", "ophelp", "opreport", "opannotate", "oparchive", "opgprof", "opimport"]
+COMMANDS = ["opcontrol", "oprofiled", "operf", "ocount", "ophelp", "opreport", "opannotate", "oparchive", "opgprof", "opimport", "oppush", "opfleet"]
 
 
 @pytest.mark.parametrize("name", COMMANDS)

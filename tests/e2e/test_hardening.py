@@ -19,7 +19,7 @@ def install(prefix, staging=""):
     run("cmake", "--install", BIN.parent, "--component", "unit", "--prefix", prefix, env=os.environ | {"DESTDIR": str(staging)})
 
 
-@pytest.mark.parametrize("name", [*COLLECTORS, "opreport", "opbrowse", "opannotate", "oparchive", "opgprof", "opimport", "ophelp"])
+@pytest.mark.parametrize("name", [*COLLECTORS, "opreport", "opbrowse", "opannotate", "oparchive", "opgprof", "opimport", "ophelp", "oppush", "opfleet"])
 def test_a_command_is_built_with_the_toolchains_defences(name):
     require(build_setting("OPSUITE_PIE") == "ON" and build_setting("CMAKE_BUILD_TYPE") == "Release", "this is not the default build")
     assert is_position_independent(BIN / name)
@@ -46,6 +46,16 @@ def test_a_collector_starts_without_libpfm4s_tables(name):
 def test_the_unit_names_the_installed_daemon_and_not_the_staging_folder(prefix, daemon, work):
     install(prefix, staging=work)
     assert f"\nExecStart={daemon} --foreground " in Path(f"{work}{prefix}", UNIT).read_text()
+
+
+def test_the_pushers_unit_has_no_privileges(work):
+    install(work / "prefix")
+    unit = work / "prefix" / UNIT.replace("oprofiled", "oppush")
+    os.mkdir("prefix/bin")
+    os.symlink(BIN / "oppush", "prefix/bin/oppush")
+    assert "oppush.service" not in run("systemd-analyze", "verify", "--man=no", unit).stderr
+    rating = run("systemd-analyze", "security", "--offline=true", unit).stdout
+    assert float(re.search(r"exposure level for oppush.service: ([\d.]+)", rating)[1]) <= 2.5
 
 
 def test_systemd_accepts_the_unit_and_rates_it_as_hardened(work):

@@ -8,7 +8,7 @@ from support import BIN, TOP, run
 CHECK = TOP / "utils/check-licences"
 PAGE = (TOP / "doc/licences.md").read_text()
 FREE_OF_LIBBFD = ["oprofiled", "opimport"]
-BOUND_TO_GPL_3 = ["opcontrol", "operf", "ocount", "ophelp", "opreport", "opbrowse", "opannotate", "oparchive", "opgprof"]
+BOUND_TO_GPL_3 = ["opcontrol", "operf", "ocount", "ophelp", "opreport", "opbrowse", "opannotate", "oparchive", "opgprof", "oppush", "opfleet"]
 
 
 def test_commands_without_libbfd_go_with_gpl_2():
