@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 
 import pytest
+from fleet_servers import Server, forward, self_signed, serving
 from networked_board import networked_board
 from support import BIN, TOP, build, counts, run, stacks, start, wait_until
 
@@ -105,3 +106,17 @@ def test_the_field_preset_spares_the_disk_and_keeps_a_flight_record(board, arch,
         board.fetch(f"/tmp/{name}", Path(name))
     recent, stored = (counts(f"archive:{name}", by="image")["busybox"] for name in ("crash.opz", "all.opz"))
     assert 5 < recent <= stored
+
+
+def test_a_bare_board_pushes_over_tls(board, arch, workstation, tmp_path):
+    board.install(*(TOP / f"build/{arch}/bin" / name for name in ("oppush", "operf")))
+    with Server(tmp_path / "server") as server, serving(lambda request: forward(request, server), self_signed(tmp_path)) as port:
+        run(*board.ssh[:-1], "-O", "forward", "-R", f"8443:127.0.0.1:{port}", "board")
+        board.sh("cat > /tmp/ca.pem; date -s @" + str(int(time.time()) + 60), Path("ca.pem").read_bytes())
+        board.sh("operf -g -d /tmp/pushed --label=firmware=1 dd if=/dev/urandom of=/dev/null bs=1M count=2")
+        push = "oppush --session-dir=/tmp/pushed --state-dir=/tmp/state --clickhouse=https://127.0.0.1:8443/fleet"
+        assert "cannot trust" in board.sh(f"{push} 2>&1 || true")
+        assert "nothing is new" in board.sh(f"{push} --ca-file=/tmp/ca.pem; {push} --ca-file=/tmp/ca.pem 2>&1")
+        Path("pushed.tar").write_bytes(board.sh("tar -C /tmp -c pushed").encode(errors="surrogateescape"))
+        run("tar", "-xf", "pushed.tar")
+        assert stacks("-p", "pushed", f"fleet:{server.origin}/fleet") == stacks("archive:pushed")
