@@ -96,7 +96,9 @@ def test_a_wait_for_the_disk_is_uninterruptible():
     recorded = Recording("disk")
     states = values("event:off-cpu", "label:thread=syncer", by="state")
     assert states["uninterruptible"] > 0.9 * (states.total() - states["runnable"]) > 0
-    assert waiting_in("wait_for_disk", "label:state=uninterruptible") > 0.9 * states["uninterruptible"]
+    # A fast disk takes a few milliseconds in all, and one page fault elsewhere in the thread can take as long.
+    blocked = waiting_in("wait_for_disk") - waiting_in("wait_for_disk", "label:state=runnable")
+    assert waiting_in("wait_for_disk", "label:state=uninterruptible") > 0.9 * blocked > 0
     assert values(by="thread")["syncer"] == pytest.approx(recorded.threads["syncer"].life, rel=0.1, abs=30 * MILLISECOND + recorded.stolen)
 
 
