@@ -132,29 +132,32 @@ std::vector<u32> add_stored_nodes(const counts_record& stored, const std::vector
                                   prefix_tree& tree)
 {
     struct stored_node {
-        u32 parent, frame_number;
+        size_t parent;
+        u32 frame_number;
     };
-    std::vector<stored_node> nodes(1); // the root is not stored
-    byte_reader parents(stored.parents), frames(stored.node_frames);
-    while (!parents.done()) {
-        const u64 distance = parents.varint(), position = frames.varint();
-        if (distance == 0 || distance > nodes.size())
-            fail("a stack has an impossible parent");
-        if (position >= frame_numbers.size())
-            fail("a stack has an impossible frame");
-        nodes.push_back(
-            {static_cast<u32>(nodes.size() - distance), frame_numbers[static_cast<size_t>(position)]});
-    }
-
+    constexpr size_t batch_size = 256; // whose parents are fetched while it is decoded
+    const size_t most_nodes = stored.parents.size() + 1;
     if (tree.size() == 1)
-        tree.reserve(nodes.size() + nodes.size() / 8);
-    constexpr size_t prefetch_distance = 24;
-    std::vector<u32> numbers(nodes.size());
-    for (size_t node = 1; node < nodes.size(); ++node) {
-        const size_t later = node + prefetch_distance;
-        if (later < nodes.size() && nodes[later].parent < node)
-            tree.prefetch(numbers[nodes[later].parent], nodes[later].frame_number);
-        numbers[node] = tree.child(numbers[nodes[node].parent], nodes[node].frame_number);
+        tree.reserve(most_nodes + most_nodes / 8);
+    std::vector<u32> numbers{0}; // the root is not stored
+    numbers.reserve(most_nodes);
+    std::vector<stored_node> batch;
+    for (byte_reader parents(stored.parents), frames(stored.node_frames); !parents.done(); batch.clear()) {
+        while (!parents.done() && batch.size() < batch_size) {
+            const size_t node = numbers.size() + batch.size();
+            const u64 distance = parents.varint(), position = frames.varint();
+            if (distance == 0 || distance > node)
+                fail("a stack has an impossible parent");
+            if (position >= frame_numbers.size())
+                fail("a stack has an impossible frame");
+            const stored_node next{node - static_cast<size_t>(distance),
+                                   frame_numbers[static_cast<size_t>(position)]};
+            if (next.parent < numbers.size())
+                tree.prefetch(numbers[next.parent], next.frame_number);
+            batch.push_back(next);
+        }
+        for (const stored_node& next : batch)
+            numbers.push_back(tree.child(numbers[next.parent], next.frame_number));
     }
     return numbers;
 }

@@ -56,6 +56,7 @@ profile build_profile(session_contents data, specification spec, const profile_o
                       image_opener& opener)
 {
     profile sampled{std::move(data)};
+    sampled.data.samples.stacks.stop_growing();
     sampled.has_session_faults = !sampled.data.warnings.empty();
     if (!spec.images.empty())
         for (const std::string& word : spec.words)

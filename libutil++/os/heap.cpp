@@ -19,7 +19,8 @@ void use_fast_heap()
 {
     constexpr int most_free_bytes_kept = 64 << 20;
     constexpr int growth_step = 1 << 20;
-    mallopt(M_MMAP_MAX, 0);
+    constexpr int smallest_mapped_block = 8 << 20; // so that a large table that grows leaves no holes
+    mallopt(M_MMAP_THRESHOLD, smallest_mapped_block);
     mallopt(M_TRIM_THRESHOLD, most_free_bytes_kept);
     mallopt(M_TOP_PAD, growth_step);
 }
