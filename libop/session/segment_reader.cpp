@@ -44,7 +44,7 @@ public:
         u64 found = 0;
         for (const std::string& name : index_.image_files())
             found += read_image_file(name);
-        if (index_.has_stacks_file())
+        if (are_stacks_wanted() && index_.has_stacks_file())
             index_.read_blocks("stacks", [&](const block& next) { read_stacks(next); });
 
         if (found < expected)
@@ -95,6 +95,16 @@ private:
         if (!symbols_destination_)
             symbols_destination_ = for_lost_records_.counts;
         return std::max(expected, index_.entry().samples);
+    }
+
+    bool are_stacks_wanted() const
+    {
+        const auto wants_them = [](const interval_destination& one) {
+            return one.counts && one.takes_stacks;
+        };
+        return wants_them(for_lost_records_) || std::ranges::any_of(destinations_, [&](const auto& entry) {
+                   return wants_them(entry.second);
+               });
     }
 
     /// Null if the interval is skipped, or was never committed.

@@ -14,6 +14,7 @@ struct interval_destination {
     u32 last_slice = 0; ///< later ones count as this, so that 0 adds all slices up
     /// The counts keep their slices, and get the names of JIT code that were stored with the interval.
     bool is_as_recorded = false;
+    bool takes_stacks = true; ///< all of a segment's destinations must agree in this
 };
 
 /// Is asked for each intact interval in order, and then once with null for all whose records are lost.

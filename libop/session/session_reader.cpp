@@ -147,7 +147,10 @@ private:
             return samples.contexts.add(
                 {event_numbers[stored.event], complete_labels(stored.labels, info), recording, slots[slice]});
         };
-        return {&samples, number_context, static_cast<u32>(slots.size() - 1)};
+        return {.counts = &samples,
+                .number_context = number_context,
+                .last_slice = static_cast<u32>(slots.size() - 1),
+                .takes_stacks = request_.with_stacks};
     }
 
     const read_request& request_;

@@ -28,6 +28,7 @@ struct read_request {
     /// If set, the times, losses and notes of the recordings that it refuses are left out. Their samples are
     /// still read.
     std::function<bool(const recording_info&)> counts_time_of;
+    bool with_stacks = true;
 };
 
 /// In the place of a list of a fleet's intervals. Both are nanoseconds.

@@ -105,6 +105,7 @@ std::vector<time_span> report_source::timeline() const
 session_contents report_source::contents_of(const strings& sessions, read_request part) const
 {
     part.range = range_;
+    part.with_stacks = request_.options.stacks;
     part.counts_time_of = [&](const recording_info& info) {
         return spec_.selects_device(complete_labels({}, info));
     };
