@@ -15,13 +15,14 @@ def name_that_matches_nothing():
 
 
 @pytest.fixture(autouse=True)
-def work(monkeypatch):
-    """A folder of its own for each test, which any user can enter, and which is also HOME."""
+def work(monkeypatch, tmp_path_factory):
+    """A folder of its own for each test, which any user can enter, and which is also HOME. All tests share one cache."""
     folder = Path(tempfile.gettempdir(), name_that_matches_nothing())
     folder.mkdir()
     folder.chmod(0o755)
     monkeypatch.chdir(folder)
     monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setenv("OPSUITE_CACHE_DIR", str(tmp_path_factory.getbasetemp() / "cache"))
     monkeypatch.delenv("DEBUGINFOD_URLS", raising=False)
     yield folder
     shutil.rmtree(folder, ignore_errors=True)

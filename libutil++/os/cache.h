@@ -1,0 +1,24 @@
+#pragma once
+
+#include "libutil++/base/text.h"
+
+/// Results that take long to work out, kept between runs. A cache only saves time: whatever is wrong with it,
+/// these functions say nothing, and act as if it were empty. doc/manual.md tells where it is.
+///
+/// A key must hold all that the result depends on. An entry serves only the user and the very executable that
+/// stored it, so it may be in any native form. Any thread may call these.
+namespace op {
+
+std::optional<std::string> load_cached(std::string_view key);
+void store_cached(std::string_view key, std::string_view result);
+
+/// For the rest of this process.
+void turn_cache_off();
+/// If it is not, no key need be worked out.
+bool is_cache_on();
+
+/// A part of a key, which is another one after any change of the open file. Nothing if the file has changed
+/// so lately that a further change might leave its times as they are.
+std::optional<std::string> version_of_file(int fd);
+
+} // namespace op
