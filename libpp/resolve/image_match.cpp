@@ -104,8 +104,10 @@ file_fault compare_content(const image& wanted, int fd, const elf_file& elf)
     if (build_id == recorded.build_id && is_untouched_original(wanted, fd))
         return file_fault::none;
 
-    const bool was_cut = differs_only_by_final_zeros(wanted.segments, elf);
-    const fingerprint found = take_fingerprint(fd, elf, was_cut ? wanted.segments : elf.segments());
+    const bool was_cut =
+        wanted.segments != elf.segments() && differs_only_by_final_zeros(wanted.segments, elf);
+    const fingerprint found =
+        was_cut ? take_fingerprint(fd, elf, wanted.segments) : take_fingerprint(fd, elf);
     if (holds_code(elf))
         return recorded.same_build(found) ? file_fault::none : file_fault::other_content;
 

@@ -4,6 +4,7 @@
 
 #include "libutil++/base/hash.h"
 #include "libutil++/elf/elf_headers.h"
+#include "libutil++/os/cache.h"
 #include "libutil++/os/file.h"
 
 #include <unistd.h>
@@ -136,6 +137,18 @@ u64 hash_line_programs(int fd, const elf_file& elf)
     return nonzero_hash(hash_file_range(fd, elf.part(), debug_line->header.sh_offset, size, 0));
 }
 
+/// Nothing for a file that is quick to hash. An image of a file system may give different files one inode and
+/// the same times, so a build-id is needed too.
+std::optional<std::string> fingerprint_key_of(int fd, const elf_file& elf)
+{
+    constexpr u64 smallest_cached_file = 256 << 10;
+    const std::string build_id = elf.build_id();
+    const std::optional<std::string> version = version_of_file(fd);
+    if (!version || build_id.size() < fingerprint::shortest_strong_id || size_of(fd) < smallest_cached_file)
+        return std::nullopt;
+    return strf("fingerprint {}{} {}", *version, elf.part().start, build_id);
+}
+
 bool hashes_agree_or_one_is_stripped(u64 ours, u64 theirs)
 {
     return ours == theirs || ours == 0 || theirs == 0;
@@ -153,7 +166,17 @@ bool fingerprint::same_build(const fingerprint& other) const
 
 fingerprint take_fingerprint(int fd, const elf_file& elf)
 {
-    return take_fingerprint(fd, elf, elf.segments());
+    const std::optional<std::string> key = fingerprint_key_of(fd, elf);
+    if (const std::optional<std::string> stored = key ? load_cached(*key) : std::nullopt) {
+        byte_reader in(*stored);
+        return {.build_id = elf.build_id(), .code = in.get<u64>(), .names = in.get<u64>()};
+    }
+    errno = 0; // a read that fails only ends the hashing, and may work next time
+    fingerprint result = take_fingerprint(fd, elf, elf.segments());
+    const bool was_all_read = errno == 0;
+    if (key && was_all_read)
+        store_cached(*key, byte_writer().put(result.code).put(result.names).data);
+    return result;
 }
 
 fingerprint take_fingerprint(int fd, const elf_file& elf, const load_segments& segments)

@@ -22,7 +22,7 @@ struct fingerprint {
     bool has_strong_id() const { return build_id.size() >= shortest_strong_id; }
 };
 
-/// Reads the file in small pieces, and at most 256 MB of each part.
+/// Reads the file in small pieces, and at most 256 MB of each part, unless the cache has the result.
 fingerprint take_fingerprint(int fd, const elf_file& elf);
 /// As if the file had these segments in the place of its own.
 fingerprint take_fingerprint(int fd, const elf_file& elf, const load_segments& segments);
