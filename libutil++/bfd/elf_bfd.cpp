@@ -1,9 +1,10 @@
 // op_bfd for an ELF file: elf_code gives the functions and their code, and dwarf_lines gives the source.
 // Where there is no DWARF, a Go program's own table gives it.
-#include "libutil++/base/error.h"
+#include "libutil++/base/bytes.h"
 #include "libutil++/bfd/demangle.h"
 #include "libutil++/bfd/elf_code.h"
 #include "libutil++/debug/dwarf_lines.h"
+#include "libutil++/os/cache.h"
 
 namespace op {
 namespace {
@@ -96,16 +97,50 @@ private:
         return address;
     }
 
+    /// Seeks the file with the DWARF at the first call. It is left here until it is opened.
+    const named_file& unopened_dwarf()
+    {
+        if (sources_.find_dwarf)
+            std::tie(dwarf_file_, dwz_folders_) = std::exchange(sources_.find_dwarf, nullptr)();
+        return dwarf_file_;
+    }
+
     /// Opens the DWARF at the first call. Null if there is none.
     dwarf_lines* lines()
     {
-        if (sources_.find_dwarf) {
-            const auto find_dwarf = std::exchange(sources_.find_dwarf, nullptr);
-            auto [file, dwz_folders] = find_dwarf();
-            if (file)
-                lines_ = std::make_unique<dwarf_lines>(std::move(file), dwz_folders, sources_.section);
+        if (unopened_dwarf()) {
+            dwarf_version_ = version_of_file(dwarf_file_.fd.get());
+            lines_ =
+                std::make_unique<dwarf_lines>(std::exchange(dwarf_file_, {}), dwz_folders_, sources_.section);
         }
         return lines_.get();
+    }
+
+    /// As dwarf_lines::count_defined(). A list of symbols needs the DWARF for nothing else, and merely
+    /// opening that of the C library takes a tenth of such a report's time.
+    std::optional<size_t> count_defined(const strings& names, link_address address)
+    {
+        if (unopened_dwarf())
+            dwarf_version_ = version_of_file(dwarf_file_.fd.get());
+        const std::optional<std::string> key = key_of_definitions(names, address);
+        if (const auto stored = key && !lines_ ? load_cached(*key) : std::nullopt)
+            return stored->empty() ? std::nullopt : std::optional<size_t>(byte_reader(*stored).varint());
+        const std::optional<size_t> count = lines() ? lines()->count_defined(names, address) : std::nullopt;
+        if (key && lines_->is_self_contained())
+            store_cached(*key, count ? byte_writer().varint(*count).data : "");
+        return count;
+    }
+
+    std::optional<std::string> key_of_definitions(const strings& names, link_address address) const
+    {
+        const std::optional<std::string>& code_key = code_.cache_key();
+        if (!code_key || !dwarf_version_)
+            return std::nullopt;
+        byte_writer key;
+        key.string("definitions").string(*code_key).string(*dwarf_version_).varint(address.value);
+        for (const std::string& name : names)
+            key.string(name);
+        return std::move(key.data);
     }
 
     /// Tells C functions that were folded from the aliases of a single one.
@@ -120,7 +155,7 @@ private:
         strings source_names;
         for (const std::string& name : suspects.names)
             source_names.emplace_back(origin_of_part(name));
-        const auto definitions = lines() ? lines()->count_defined(source_names, address) : std::nullopt;
+        const auto definitions = count_defined(source_names, address);
         if (definitions)
             return *definitions >= 2;
 
@@ -131,6 +166,9 @@ private:
     elf_sources sources_;
     elf_code code_;
     std::optional<link_address> offset_base_;
+    named_file dwarf_file_;
+    strings dwz_folders_;
+    std::optional<std::string> dwarf_version_;
     std::unique_ptr<dwarf_lines> lines_;
 };
 

@@ -8,7 +8,9 @@
 #include "libutil++/bfd/plt.h"
 #include "libutil++/bfd/relocations.h"
 #include "libutil++/elf/eh_frame_hdr.h"
+#include "libutil++/elf/fingerprint.h"
 #include "libutil++/elf/rebuilt_sections.h"
+#include "libutil++/os/cache.h"
 
 #include <algorithm>
 
@@ -38,6 +40,27 @@ std::map<u64, relocation> relocations_for(const elf_file& elf, const elf_section
     return found;
 }
 
+/// Nothing for small files, which are read as quickly as a cache's entry, and for those that cannot be
+/// identified.
+std::optional<std::string> cache_key_of(std::span<const int> descriptors, const elf_file& binary,
+                                        const std::string& module_section)
+{
+    constexpr u64 smallest_cached_files = 1 << 20;
+    const std::string build_id = binary.build_id();
+    std::string key = strf("{} {} ", to_hex(build_id), to_hex(module_section));
+    u64 bytes = 0;
+    for (const int fd : descriptors) {
+        const std::optional<std::string> version = version_of_file(fd);
+        if (!version)
+            return std::nullopt;
+        key += *version;
+        bytes += size_of(fd);
+    }
+    const bool is_worth_it =
+        bytes >= smallest_cached_files && build_id.size() >= fingerprint::shortest_strong_id;
+    return is_worth_it ? std::optional(key) : std::nullopt;
+}
+
 } // namespace
 
 elf_code::elf_code(const named_file& binary, const named_file& extra_symbols,
@@ -55,15 +78,29 @@ elf_code::elf_code(const named_file& binary, const named_file& extra_symbols,
         if (!module_section_)
             fail("it has no section {}", module_section);
     }
-    symbols_.add_file(rebuilt_ ? rebuilt_.get() : binary.fd.get(), elf_, module_section);
-    languages_.add_file(elf_);
     is_stripped_ = !elf_.section(".symtab") && !extra_symbols;
+    std::vector<int> descriptors{rebuilt_ ? rebuilt_.get() : binary.fd.get()};
+    std::vector<elf_file> files{elf_};
     if (extra_symbols) {
-        const elf_file extra = mapped_elf(extra_symbols.fd.get());
-        symbols_.add_file(extra_symbols.fd.get(), extra, module_section);
-        languages_.add_file(extra);
+        descriptors.push_back(extra_symbols.fd.get());
+        files.push_back(mapped_elf(extra_symbols.fd.get()));
     }
+    for (const elf_file& file : files)
+        languages_.add_file(file);
+    read_symbols(descriptors, files, module_section);
+}
+
+void elf_code::read_symbols(std::span<const int> descriptors, std::span<const elf_file> files,
+                            const std::string& module_section)
+{
+    cache_key_ = cache_key_of(descriptors, elf_, module_section);
+    if (const auto saved = cache_key_ ? load_cached("symbols " + *cache_key_) : std::nullopt)
+        return symbols_.load(*saved, files);
+    for (size_t index = 0; index < files.size(); ++index)
+        symbols_.add_file(descriptors[index], files[index], module_section);
     symbols_.finish();
+    if (cache_key_)
+        store_cached("symbols " + *cache_key_, symbols_.save());
 }
 
 const elf_section* elf_code::section_at(link_address address) const

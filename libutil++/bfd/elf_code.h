@@ -16,6 +16,8 @@ public:
 
     const elf_file& file() const { return elf_; }
     const elf_symbols& symbols() const { return symbols_; }
+    /// Stands for the files that the symbols are from, in keys of the cache. Nothing if they are not cached.
+    const std::optional<std::string>& cache_key() const { return cache_key_; }
 
     /// Null unless it is a Go program.
     go_source* go() { return go_.get(); }
@@ -29,6 +31,8 @@ public:
     std::vector<instruction> disassemble(const symbol& function, const std::string& options);
 
 private:
+    void read_symbols(std::span<const int> descriptors, std::span<const elf_file> files,
+                      const std::string& module_section);
     const elf_section* section_at(link_address address) const;
     const symbol* plt_stub_at(link_address address);
     bool has_call_target_between(const elf_section& section, link_address after, link_address last);
@@ -38,6 +42,7 @@ private:
     elf_file elf_;
     const elf_section* module_section_ = nullptr; ///< null unless the image is one section of a module
     elf_symbols symbols_;
+    std::optional<std::string> cache_key_;
     std::unique_ptr<go_source> go_;
     mangling_evidence languages_;
     std::optional<std::map<u64, symbol>> plt_stubs_;           ///< by start; decoded when first needed

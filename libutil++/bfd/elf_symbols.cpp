@@ -17,6 +17,8 @@ void elf_symbols::add_file(int fd, const elf_file& elf, const std::string& secti
         if (names_stay_mapped) {
             mapped_names_owner_ = elf;
             mapped_names_ = names;
+            mapped_names_file_ = files_;
+            mapped_names_section_ = elf.section_of_type(SHT_DYNSYM)->header.sh_link;
         } else {
             copied_names_.reserve(copied_names_.size() + names.size());
         }
@@ -24,6 +26,7 @@ void elf_symbols::add_file(int fd, const elf_file& elf, const std::string& secti
         reader.for_each(table, section,
                         [&](const code_symbol& found) { add_symbol(found, names_stay_mapped); });
     }
+    ++files_;
 }
 
 void elf_symbols::add_symbol(const code_symbol& found, bool is_in_mapped_table)
@@ -73,6 +76,12 @@ void elf_symbols::finish()
     std::sort(entries_.begin(), entries_.end(), [](const entry& left, const entry& right) {
         return left.start != right.start ? left.start < right.start : left.size < right.size;
     });
+    find_highest_ends();
+}
+
+void elf_symbols::find_highest_ends()
+{
+    highest_ends_.reserve(entries_.size());
     u64 highest_end = 0;
     for (const entry& symbol_entry : entries_) {
         highest_end = std::max(highest_end, symbol_entry.end());

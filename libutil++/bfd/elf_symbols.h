@@ -26,6 +26,9 @@ public:
     void add_file(int fd, const elf_file& elf, const std::string& section);
     /// Call once, after the last add_file().
     void finish();
+    /// For a cache, right after finish(). load() takes the place of all of that, for the same files.
+    std::string save() const;
+    void load(std::string_view saved, std::span<const elf_file> files);
 
     /// The innermost function at the address. A symbol without a size reaches to the next symbol, or to the
     /// end of its section.
@@ -60,6 +63,7 @@ private:
         u64 end() const { return start + size; }
     };
 
+    void find_highest_ends();
     void add_symbol(const code_symbol& found, bool is_in_mapped_table);
     std::string_view name_of(const entry& symbol_entry) const;
     std::span<const entry> entries_at(u64 start) const;
@@ -75,6 +79,8 @@ private:
     /// The string table of one .dynsym. It can take megabytes, so it stays in the mapped file.
     std::string_view mapped_names_;
     std::optional<elf_file> mapped_names_owner_;
+    size_t files_ = 0;                                        ///< how many have been added
+    size_t mapped_names_file_ = 0, mapped_names_section_ = 0; ///< their numbers; the latter is 0 without any
     /// Where the versions of each versioned name start, by the name without its version.
     std::multimap<std::string, u64, std::less<>> version_starts_;
     std::map<u64, char> mapping_symbols_;

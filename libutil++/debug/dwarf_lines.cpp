@@ -133,6 +133,13 @@ std::optional<size_t> dwarf_lines::count_defined(const strings& names, link_addr
     return std::ranges::count_if(names, [&](const std::string& name) { return defined.contains(name); });
 }
 
+bool dwarf_lines::is_self_contained()
+{
+    const auto is_split = [](dwarf_unit& unit) { return !split_file_name(unit.die()).empty(); };
+    return file_.shared_part().first.empty() && !file_.missing_shared_part() &&
+           std::ranges::none_of(units_, is_split);
+}
+
 std::vector<missing_debug_file> dwarf_lines::missing_files()
 {
     std::vector<missing_debug_file> missing;

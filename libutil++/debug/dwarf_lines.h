@@ -23,6 +23,8 @@ public:
     /// How many of these C functions have a definition in the DWARF; an alias has none. Nothing if the DWARF
     /// for the unit at `address` is missing or incomplete.
     std::optional<size_t> count_defined(const strings& names, link_address address);
+    /// Whether all of the DWARF is in this one file: it refers to no dwz file and no split units.
+    bool is_self_contained();
 
     /// The dwz and split DWARF files that the units read so far refer to, but that cannot be used.
     std::vector<missing_debug_file> missing_files();
