@@ -1,11 +1,18 @@
 #include "daemon/track/module_symbol_reader.h"
 
+#include "libutil++/os/process.h"
+
 #include <algorithm>
 
 #include <unistd.h>
 
 namespace op {
 namespace {
+
+/// A descriptor must stop so far short of the modules. The kernel looks one line ahead, and once it has seen
+/// the end of the modules' lines it remembers that for the descriptor: modules that are loaded later would be
+/// cut off.
+constexpr size_t several_lines = 4096;
 
 /// Reads byte by byte, so that the descriptor ends up exactly at the start of the next line.
 void skip_rest_of_kallsyms_line(int fd)
@@ -19,9 +26,6 @@ void skip_rest_of_kallsyms_line(int fd)
 /// Gives a descriptor at the start of one of the kernel's last lines.
 unique_fd open_near_modules(const std::string& path, u64 kernel_bytes)
 {
-    // It must stop short of the modules. The kernel looks one line ahead, and once it has seen the end of the
-    // modules' lines it remembers that for the descriptor: modules that are loaded later would be cut off.
-    constexpr u64 several_lines = 4096;
     unique_fd file = open_regular(path);
     if (kernel_bytes > several_lines) {
         lseek(file.get(), static_cast<off_t>(kernel_bytes - several_lines), SEEK_SET);
@@ -54,10 +58,51 @@ module_symbols read_module_symbols(const system_view& system, int near_modules,
 
 } // namespace
 
-module_symbol_reader::module_symbol_reader(system_view system, u64 kernel_bytes)
+kallsyms_follower::kallsyms_follower(const std::string& path)
+    : result_(std::async(std::launch::async, &kallsyms_follower::follow, this, path))
+{
+}
+
+unique_fd kallsyms_follower::follow(const std::string& path) const
+{
+    unique_fd file = open_regular(path);
+    std::string piece(several_lines, '\0');
+    size_t position = 0;
+    while (true) {
+        const bool is_final = is_complete_;
+        const size_t goal = std::max<size_t>(kernel_bytes, several_lines) - several_lines;
+        if (position < goal) {
+            const ssize_t got = read(file.get(), piece.data(), std::min(piece.size(), goal - position));
+            if (got <= 0)
+                return {};
+            position += static_cast<size_t>(got);
+        } else if (is_final) {
+            break;
+        } else {
+            sleep_for(2 * millisecond);
+        }
+    }
+    if (position != 0)
+        skip_rest_of_kallsyms_line(file.get());
+    return file;
+}
+
+unique_fd kallsyms_follower::finish()
+{
+    is_complete_ = true;
+    return result_.get();
+}
+
+module_symbol_reader::module_symbol_reader(system_view system, u64 kernel_bytes, unique_fd prepared)
     : system_(std::move(system)), kernel_bytes_(kernel_bytes)
 {
-    prepare_another_descriptor();
+    if (!prepared) {
+        prepare_another_descriptor();
+        return;
+    }
+    std::promise<unique_fd> ready;
+    ready.set_value(std::move(prepared));
+    prepared_.push_back(ready.get_future().share());
 }
 
 void module_symbol_reader::prepare_another_descriptor()

@@ -16,6 +16,9 @@ class module_tracker {
 public:
     /// Lists the modules. Construct it before /proc/kallsyms is read, and call adopt_symbols() afterwards.
     explicit module_tracker(system_view system);
+    /// Reads that file, and meanwhile prepares for the symbols of later modules. It returns when both are
+    /// done, so that neither shows in the profile.
+    kallsyms read_all_kallsyms(int fd);
     /// Takes the modules' symbols out of `all`, unless modules came or went while it was read.
     /// `kernel_symbols` name the targets of the modules' stubs.
     void adopt_symbols(kallsyms& all, std::shared_ptr<const kallsyms_table> kernel_symbols);

@@ -9,12 +9,23 @@
 
 namespace op {
 
+kallsyms module_tracker::read_all_kallsyms(int fd)
+{
+    if (!kernel_has_modules_)
+        return read_kallsyms(fd, "/proc/kallsyms");
+    kallsyms_follower follower(system_.path("/proc/kallsyms"));
+    kallsyms all = read_kallsyms(fd, "/proc/kallsyms", {}, &follower.kernel_bytes);
+    symbol_reader_.emplace(system_, all.kernel_bytes, follower.finish());
+    return all;
+}
+
 void module_tracker::adopt_symbols(kallsyms& all, std::shared_ptr<const kallsyms_table> kernel_symbols)
 {
     kernel_symbols_ = std::move(kernel_symbols);
     if (!kernel_has_modules_)
         return;
-    symbol_reader_.emplace(system_, all.kernel_bytes);
+    if (!symbol_reader_)
+        symbol_reader_.emplace(system_, all.kernel_bytes);
     if (list_modules() == listed_)
         take_symbols(all, listed_, modules_);
 }

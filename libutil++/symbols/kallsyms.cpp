@@ -116,7 +116,8 @@ u64 kallsyms::landmark(std::string_view name) const
 }
 
 kallsyms read_kallsyms(int fd, std::string_view name,
-                       const std::function<void(const kallsyms_line&)>& on_tagged_line)
+                       const std::function<void(const kallsyms_line&)>& on_tagged_line,
+                       std::atomic<size_t>* progress)
 {
     kallsyms result;
     u32 line_number = 0;
@@ -136,6 +137,8 @@ kallsyms read_kallsyms(int fd, std::string_view name,
         const bool precedes_all_modules = line->owner.empty() && result.tagged.empty();
         if (precedes_all_modules)
             result.kernel_bytes += length_with_newline;
+        if (progress)
+            progress->store(static_cast<size_t>(result.kernel_bytes), std::memory_order_relaxed);
         add_kallsyms_line(result, *line);
         const bool is_in_tagged = !line->owner.empty() && line->address != 0;
         if (is_in_tagged && on_tagged_line)

@@ -2,6 +2,7 @@
 
 #include "libutil++/symbols/kallsyms_table.h"
 
+#include <atomic>
 #include <functional>
 #include <map>
 
@@ -24,8 +25,10 @@ struct kallsyms {
 };
 
 /// Throws on a malformed line, giving its number. The tables keep no symbol types, so a caller that needs
-/// them can have `on_tagged_line` called for each line that goes into `tagged`.
+/// them can have `on_tagged_line` called for each line that goes into `tagged`. Another thread may watch
+/// `kernel_bytes` grow in `progress`.
 kallsyms read_kallsyms(int fd, std::string_view name,
-                       const std::function<void(const kallsyms_line&)>& on_tagged_line = {});
+                       const std::function<void(const kallsyms_line&)>& on_tagged_line = {},
+                       std::atomic<size_t>* progress = nullptr);
 
 } // namespace op
