@@ -14,6 +14,11 @@ unique_fd refuse_bpf_call()
 
 } // namespace
 
+std::optional<std::vector<u32>> list_bpf_programs_and_links()
+{
+    return std::nullopt;
+}
+
 unique_fd make_bpf_array(bpf_map_type /*type*/, u32 /*entries*/)
 {
     return refuse_bpf_call();

@@ -5,6 +5,7 @@
 #include "daemon/control/find_collector.h"
 #include "daemon/control/run_target.h"
 #include "daemon/run/recorder.h"
+#include "daemon/source/bpf_calls.h"
 #include "daemon/system/threads.h"
 
 #include <unistd.h>
@@ -109,6 +110,7 @@ int run_operf(operf_request request)
     // The command is forked by now, and keeps the caller's privileges.
     collector_duties duties = duties_for(request.collection);
     duties.minds_command = !request.command.empty();
+    request.collection.bpf_ids = list_bpf_programs_and_links();
     confine_collector(duties);
     record_target(request, target);
     // The command may outlive the recording. By now the session folder is free for another run.

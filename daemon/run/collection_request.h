@@ -18,6 +18,9 @@ struct collection_request {
     bool expects_interpreter = false; ///< the command looks like a script or its interpreter
     /// The agent of operf --host sends each interval on, so they are never merged, and old ones can go.
     bool is_sent_on = false;
+    /// From list_bpf_programs_and_links(), which a confined collector may not call. Without them, the
+    /// kernel's symbols are not cached.
+    std::optional<std::vector<u32>> bpf_ids;
 };
 
 /// The events to record, with those that --wall implies, and without probes. Their names are not looked up,

@@ -1,6 +1,7 @@
 // How a collector opens its events, and describes what it records.
 #include "daemon/run/collector.h"
 #include "daemon/system/threads.h"
+#include "libutil++/os/cache.h"
 #include "libutil++/os/process.h"
 #include "libutil++/proc/maps.h"
 
@@ -49,13 +50,13 @@ size_t descriptors_for_binaries()
 
 /// Reading /proc/kallsyms is slow, so it is left out if no event samples the kernel.
 kernel_space kernel_space_for(const std::vector<encoded_event>& events, const system_view& system,
-                              const settings& chosen)
+                              const settings& chosen, const std::optional<std::vector<u32>>& bpf_ids)
 {
     const auto samples_kernel = [](const encoded_event& one) {
         return one.described.kernel && (one.is_kernel_probe || !one.is_probe());
     };
     if (std::any_of(events.begin(), events.end(), samples_kernel))
-        return kernel_space(system, chosen);
+        return kernel_space(system, chosen, bpf_ids);
     return kernel_space(no_vmlinux_image_name, "the timer fired on the way into the kernel");
 }
 
@@ -101,6 +102,9 @@ collector::collector(const collection_request& request, file_listener on_file_sa
     settings chosen = request.chosen;
     chosen.callgraph_depth = depth_of_stacks(request);
     raise_descriptor_limit();
+    // These must write to no folder but their session's.
+    if (request.tool == recording_tool::oprofiled || request.is_sent_on || chosen.spares_flash())
+        turn_cache_off();
     if (chosen.has_vmlinux())
         check_vmlinux(chosen.vmlinux, system);
     info_ = describe_machine(system);
@@ -124,6 +128,7 @@ collector::collector(const collection_request& request, file_listener on_file_sa
     binaries_.emplace(system, chosen.session_dir, sampler_->has_monotonic_clock());
     // The daemon runs for long, so its intervals are fine enough. Slices are dated by the monotonic clock.
     const bool slices_time = request.tool != recording_tool::oprofiled && sampler_->has_monotonic_clock();
+    const auto bpf_ids = sampler_->has_hook() ? std::nullopt : request.bpf_ids; // the hook is not among them
     converter_.emplace(conversion{.chosen = chosen,
                                   .events = info_.events,
                                   .machine = info_.architecture,
@@ -136,7 +141,7 @@ collector::collector(const collection_request& request, file_listener on_file_sa
                                   .tracing = tracing,
                                   .load_script_program = script_loader,
                                   .runs_script_program = which_suit_the_hook(plan.events)},
-                       system, *binaries_, kernel_space_for(sampler_->events(), system, chosen));
+                       system, *binaries_, kernel_space_for(sampler_->events(), system, chosen, bpf_ids));
     if (request.expects_interpreter && converter_->interpreters()) {
         converter_->interpreters()->load_program();
         awaits_interpreter_until_ = monotonic_now() + second;

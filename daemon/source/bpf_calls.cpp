@@ -18,6 +18,27 @@ u64 address_for_bpf(const void* pointer)
 
 } // namespace
 
+std::optional<std::vector<u32>> list_bpf_programs_and_links()
+{
+    // BPF_PROG_GET_NEXT_ID and BPF_LINK_GET_NEXT_ID, and the start of their bpf_attr, which old headers lack.
+    constexpr int next_program = 11, next_link = 31;
+    struct id_request {
+        u32 after, found;
+    };
+    std::vector<u32> ids;
+    for (const int command : {next_program, next_link}) {
+        for (id_request request{}; syscall(SYS_bpf, command, &request, sizeof request) == 0;
+             request.after = request.found)
+            ids.push_back(request.found);
+        const bool kernel_has_none = errno == ENOSYS || (command == next_link && errno == EINVAL);
+        if (errno != ENOENT && !kernel_has_none)
+            return std::nullopt;
+        if (command == next_program)
+            ids.push_back(0);
+    }
+    return ids;
+}
+
 unique_fd make_bpf_array(bpf_map_type type, u32 entries)
 {
     bpf_attr attr{};

@@ -17,4 +17,8 @@ unique_fd load_bpf_program(bpf_prog_type type, std::span<const bpf_insn> code);
 /// The program stays attached as long as the result is open.
 unique_fd attach_to_raw_tracepoint(const unique_fd& program, const char* tracepoint);
 
+/// The ids of all loaded programs, a 0, and those of the links that attach programs. The kernel gives each
+/// new one a new id. Nothing without CAP_SYS_ADMIN.
+std::optional<std::vector<u32>> list_bpf_programs_and_links();
+
 } // namespace op

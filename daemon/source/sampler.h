@@ -59,8 +59,9 @@ public:
     bool targets_ended() const { return !sees_all_tasks() && !streams_.poller().has_live_tasks(); }
     /// Reopens the events of CPUs that have come online. Call it now and then.
     void follow_hotplug() { streams_.follow_hotplug(); }
-    // See stream_set for these three.
+    // See stream_set for these four.
     void prepare_hook() { streams_.prepare_hook(); }
+    bool has_hook() const { return streams_.has_hook(); }
     sample_hook* hook_all_samples() { return streams_.hook_all_samples(); }
     std::vector<unique_fd> open_uninherited_events(i32 thread) const
     {

@@ -46,6 +46,7 @@ public:
 
     /// Gives the hook's stub to the events that new tasks inherit. Call it before such tasks start.
     void prepare_hook();
+    bool has_hook() const { return hook_ != nullptr; }
     /// Has every event that suits the hook run it, now and on CPUs that come online. Null, with errno set, if
     /// the kernel refuses.
     sample_hook* hook_all_samples();

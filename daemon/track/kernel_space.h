@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/track/kallsyms_cache.h"
 #include "daemon/track/kernel_bpf.h"
 #include "daemon/track/kernel_build_ids.h"
 #include "daemon/track/module_tracker.h"
@@ -15,7 +16,8 @@ public:
     /// why.
     kernel_space(std::string image_name, std::string problem);
     /// For the running kernel: reads /proc/kallsyms, and follows modules as they come and go.
-    kernel_space(const system_view& system, const settings& chosen);
+    kernel_space(const system_view& system, const settings& chosen,
+                 const std::optional<std::vector<u32>>& bpf_ids = std::nullopt);
 
     /// Takes the kernel's own symbols out of `all`. They may be from another boot, in which KASLR put the
     /// kernel lower by `shift`. Without `with_names` they serve only to find its bounds and special code.
@@ -61,6 +63,7 @@ private:
 
         bool contains(runtime_address address) const { return address.value >= start && address.value < end; }
     };
+    kallsyms load_running_kallsyms(int fd, const kallsyms_cache& cache);
     void use_running_kallsyms(image described, kallsyms& all, bool with_names);
     void use_kernel_range(image described, const settings& chosen);
     bool are_symbols_turned_off() const { return kernel_.image->described.name == no_vmlinux_image_name; }

@@ -64,7 +64,8 @@ kernel_space::kernel_space(std::string image_name, std::string problem)
 {
 }
 
-kernel_space::kernel_space(const system_view& system, const settings& chosen)
+kernel_space::kernel_space(const system_view& system, const settings& chosen,
+                           const std::optional<std::vector<u32>>& bpf_ids)
     : kernel_space(no_vmlinux_image_name,
                    "kernel symbols are turned off; run opcontrol --use-kallsyms=y, or give --vmlinux")
 {
@@ -72,7 +73,7 @@ kernel_space::kernel_space(const system_view& system, const settings& chosen)
         return;
     modules_.emplace(system); // it must list the modules before kallsyms is read
     const unique_fd file = open_regular(system.path("/proc/kallsyms"));
-    kallsyms all = file ? read_kallsyms(file.get(), "/proc/kallsyms") : kallsyms();
+    kallsyms all = file ? load_running_kallsyms(file.get(), kallsyms_cache(system, bpf_ids)) : kallsyms();
     image described = describe_running_kernel(system, chosen);
     if (!all.hidden) {
         use_running_kallsyms(std::move(described), all, chosen.use_kallsyms != yes_no::no);
@@ -83,6 +84,15 @@ kernel_space::kernel_space(const system_view& system, const settings& chosen)
         use_kernel_range(std::move(described), chosen);
     else
         kernel_.image = nameless_kernel_image(described.name, why_kallsyms_is_useless(bool(file)));
+}
+
+kallsyms kernel_space::load_running_kallsyms(int fd, const kallsyms_cache& cache)
+{
+    if (std::optional<kallsyms> cached = cache.load())
+        return std::move(*cached);
+    kallsyms all = modules_->read_all_kallsyms(fd);
+    cache.store(all);
+    return all;
 }
 
 void kernel_space::use_running_kallsyms(image described, kallsyms& all, bool with_names)

@@ -181,6 +181,23 @@ void kallsyms_table::finish()
     close_block();
 }
 
+void kallsyms_table::save(byte_writer& out) const
+{
+    out.varint(last_address_).varint(blocks_.size());
+    for (const block& one : blocks_)
+        out.varint(one.first).string(one.bytes);
+}
+
+kallsyms_table kallsyms_table::load(byte_reader& in)
+{
+    kallsyms_table table;
+    table.last_address_ = in.varint();
+    table.blocks_.resize(in.count());
+    for (block& one : table.blocks_)
+        one = {in.varint(), in.string()};
+    return table;
+}
+
 std::optional<symbol> kallsyms_table::find(u64 address, u64 floor, u64 limit) const
 {
     const auto next_block = std::ranges::upper_bound(blocks_, address, {}, &block::first);

@@ -28,6 +28,10 @@ public:
     /// Call once, after the last add().
     void finish();
 
+    /// For a cache, after finish().
+    void save(byte_writer& out) const;
+    static kallsyms_table load(byte_reader& in);
+
     /// The function that holds `address`. kallsyms has no sizes: a function ends where the next symbol
     /// starts, and at `limit`. A symbol below `floor` is not used.
     std::optional<symbol> find(u64 address, u64 floor = 0, u64 limit = UINT64_MAX) const;
