@@ -65,10 +65,10 @@ std::optional<folder> open_cache(bool may_create)
     return own;
 }
 
+/// The change time is left out, since it moves whenever a session makes or drops a hard link to the file.
 std::string version_in(const struct stat& status)
 {
-    return strf("{} {} {} {} {} ", status.st_dev, status.st_ino, status.st_size, nanoseconds(status.st_mtim),
-                nanoseconds(status.st_ctim));
+    return strf("{} {} {} {} ", status.st_dev, status.st_ino, status.st_size, nanoseconds(status.st_mtim));
 }
 
 /// Another build may work out or lay out a result in another way.
@@ -179,7 +179,7 @@ std::optional<std::string> version_of_file(int fd)
 {
     constexpr i64 coarsest_file_time = 2 * second; // FAT's
     struct stat status {};
-    if (fstat(fd, &status) != 0 || std::abs(wall_now() - nanoseconds(status.st_ctim)) <= coarsest_file_time)
+    if (fstat(fd, &status) != 0 || std::abs(wall_now() - nanoseconds(status.st_mtim)) <= coarsest_file_time)
         return std::nullopt;
     return version_in(status);
 }

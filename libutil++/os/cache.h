@@ -17,8 +17,8 @@ void turn_cache_off();
 /// If it is not, no key need be worked out.
 bool is_cache_on();
 
-/// A part of a key, which is another one after any change of the open file. Nothing if the file has changed
-/// so lately that a further change might leave its times as they are.
+/// The open file's inode, size and modification time, for a key that also has its build-id. Nothing if the
+/// file has changed so lately that a further change might leave that time as it is.
 std::optional<std::string> version_of_file(int fd);
 
 } // namespace op

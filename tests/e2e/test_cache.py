@@ -69,6 +69,17 @@ def test_reports_are_the_same_with_a_cache_in_any_state():
     assert_same(OPSUITE_CACHE_DIR="app")
 
 
+def test_a_second_recording_of_the_same_programs_finds_their_entries():
+    record_large_program()
+    run("opreport", "-l")
+    before = len([path for path in entries() if b"first_name" in path.read_bytes()])
+    shutil.rmtree("oprofile_data")  # and its hard links to the programs
+    profile("./app")
+    time.sleep(2.1)
+    run("opreport", "-l")
+    assert len([path for path in entries() if b"first_name" in path.read_bytes()]) == before == 1
+
+
 def test_a_program_that_is_rebuilt_in_place_gets_no_stale_names():
     record_large_program()
     assert counts()["first_name"] > most_of(0.1)
