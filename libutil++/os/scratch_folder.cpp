@@ -27,7 +27,6 @@ folder make_scratch_folder()
     sigset_t all_signals;
     sigfillset(&all_signals);
     sigprocmask(SIG_BLOCK, &all_signals, nullptr);
-    setsid(); // so that it outlives a kill of the whole process group
     // Whoever reads the parent's output, or waits for its locks, must not have to wait for this process.
     for (const std::string& name : list_folder("/proc/self/fd"))
         if (const auto descriptor = static_cast<int>(parse_number(name).value_or(0)); descriptor != lifeline)
@@ -56,6 +55,8 @@ scratch_folder::scratch_folder() : place_(make_scratch_folder())
         fail_errno("cannot start a process");
     if (remover_ == 0)
         remove_when_closed(childs_end.get(), place_.path());
+    // It must outlive a kill of the whole process group, also one that comes before it has run at all.
+    setpgid(remover_, remover_);
 }
 
 scratch_folder::~scratch_folder()
