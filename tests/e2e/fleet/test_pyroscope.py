@@ -11,17 +11,8 @@ from collections import Counter, defaultdict
 import pytest
 from fleet_servers import serving
 from fleet_support import BINARIES, FIXTURES, lay
+from golden.decode import varints
 from support import build, rows, run, stacks
-
-
-def varints(data):
-    value = shift = 0
-    for byte in data:
-        value |= (byte & 0x7f) << shift
-        shift += 7
-        if byte < 0x80:
-            yield value
-            value = shift = 0
 
 
 def fields_of(message):
