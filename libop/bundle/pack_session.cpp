@@ -187,7 +187,7 @@ std::string place_of_session(const std::string& name)
 packed_session pack_session(bundle_writer& bundle, const std::string& path, const std::string& name,
                             const time_range& range)
 {
-    const folder session = folder::open(path);
+    const folder session = open_session(path);
     session_packer packer(bundle, place_of_session(name), is_readable_by_all(path + "/manifest"));
     return session_cutter(session, range, packer).cut();
 }

@@ -77,6 +77,14 @@ void fail_private_session(const std::string& path)
          errno_text());
 }
 
+folder open_session(const std::string& path)
+{
+    std::optional<folder> session = folder::open_if_present(path);
+    if (!session)
+        fail("{} was reset or saved during the report; run it again", path);
+    return std::move(*session);
+}
+
 std::string read_manifest_bytes(const folder& session)
 {
     const unique_fd file = open_regular_at(session.fd(), "manifest");

@@ -9,6 +9,9 @@ namespace op {
 /// cause.
 [[noreturn]] void fail_private_session(const std::string& path);
 
+/// For a reader, of a session that was there a moment ago. Readers take no lock, so it may be gone by now.
+folder open_session(const std::string& path);
+
 /// The manifest's bytes; empty if there is none.
 std::string read_manifest_bytes(const folder& session);
 

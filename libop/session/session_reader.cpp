@@ -8,18 +8,6 @@
 namespace op {
 namespace {
 
-/// For a session that was there a moment ago.
-folder open_session(const std::string& path)
-{
-    try {
-        return folder::open(path);
-    } catch (const error&) {
-        if (!is_folder(path))
-            fail("{} was reset or saved during the report; run it again", path);
-    }
-    return folder::open(path); // the daemon has made the next one meanwhile
-}
-
 /// Readers take no lock, so a merge or a reset can look like damage. This calls `read` again while it finds
 /// damage and the manifest keeps changing. Returns the damage that is real.
 strings read_steadily(const std::string& path,

@@ -17,7 +17,7 @@ manifest manifest_of(const std::string& session)
     if (holds_oprofile_session(session))
         return {};
     strings damage; // reading the samples has reported it
-    const folder opened = folder::open(session);
+    const folder opened = open_session(session);
     return load_manifest(opened, read_manifest_bytes(opened), damage);
 }
 

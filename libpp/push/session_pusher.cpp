@@ -39,7 +39,7 @@ void session_pusher::push(const strings& sessions)
     for (const std::string& path : sessions) {
         if (holds_oprofile_session(path))
             fail("{} was written by OProfile, which stored no intervals; record with this version", path);
-        const folder session = folder::open(path);
+        const folder session = open_session(path);
         while (!push_what_is_left(session))
             flush();
     }

@@ -211,15 +211,17 @@ void mention_unwritten_samples(const std::string& session, const time_range& ran
     constexpr i64 time_for_a_dump = 5 * second;
     if (!is_being_recorded(session) || holds_oprofile_session(session))
         return;
+    const std::optional<folder> opened = folder::open_if_present(session);
+    if (!opened) // it was reset or saved after it had been read
+        return;
     strings damage; // reading the samples reports it
-    const folder opened = folder::open(session);
-    const manifest contents = load_manifest(opened, read_manifest_bytes(opened), damage);
+    const manifest contents = load_manifest(*opened, read_manifest_bytes(*opened), damage);
     if (contents.info.recorded_by != recording_tool::oprofiled)
         return;
     if (!contents.segments.empty()) {
         const segment_entry& last = contents.segments.back();
         const bool is_recent = last.span.end >= std::min(range.until, wall_now() - time_for_a_dump);
-        if (is_recent || !segment_index(opened, contents, last, damage).is_packed())
+        if (is_recent || !segment_index(*opened, contents, last, damage).is_packed())
             return;
     }
     warn("the daemon holds its latest samples in memory; to have those too, run opcontrol --dump first");

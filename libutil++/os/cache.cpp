@@ -55,11 +55,12 @@ std::string cache_path()
 std::optional<folder> open_cache(bool may_create)
 {
     const std::string path = cache_path(), name = strf("user-{}", geteuid());
-    if (path.empty() || (!may_create && !is_folder(path)))
+    if (path.empty())
         return std::nullopt;
     if (may_create) // not folder::make(), which might change the owner of one that it finds
         mkdirat(folder::create(path).fd(), name.c_str(), S_IRWXU);
-    std::optional<folder> own = folder::open(path).find(name);
+    const std::optional<folder> top = folder::open_if_present(path);
+    std::optional<folder> own = top ? top->find(name) : std::nullopt;
     if (own && !is_private(status_of(own->fd())))
         own.reset();
     return own;

@@ -65,6 +65,16 @@ folder folder::open(const std::string& path, access_policy policy)
     return {std::move(fd), path, policy};
 }
 
+std::optional<folder> folder::open_if_present(const std::string& path)
+{
+    unique_fd fd(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    if (!fd && errno == ENOENT)
+        return std::nullopt;
+    if (!fd)
+        fail_errno("cannot open the folder", path);
+    return folder(std::move(fd), path, {});
+}
+
 folder folder::create(const std::string& path, access_policy policy)
 {
     size_t end = 0;

@@ -1,4 +1,5 @@
 """Time, bounds, faults and safety of a daemon that is left running."""
+import itertools
 import json
 import os
 import random
@@ -119,6 +120,28 @@ def test_reset_and_save_during_reports(daemon):
     for number in range(1, rounds + 1):
         saved = counts(f"session:s{number}")
         assert saved["kept"] > 50 and saved["dropped"] == 0
+
+
+@pytest.mark.parametrize("words", [["opreport", "-l"], ["opreport", "--since=2001-01-01", "--until=2001-01-02"], ["oparchive", "-o", "case.opz"]], ids=" ".join)
+def test_a_session_may_be_moved_away_at_any_step_of_a_report(daemon, words):
+    program = burner("program", "work", seconds=0.1)
+    run("opcontrol", "--start", f"--image={program}")
+    run(program)
+    run("opcontrol", "--dump")
+    current = Path("oprofile_data/samples/current").resolve()
+    undisturbed = run(*words, status=None)
+    outcomes = set()
+    for first_to_fail in itertools.count(1):
+        Path("case.opz").unlink(missing_ok=True)
+        fault = f"inject=openat:error=ENOENT:when={first_to_fail}+"
+        done = run("strace", "-o", "calls", "-P", current, "-e", "trace=openat", "-e", fault, *words, status=None)
+        if "INJECTED" not in Path("calls").read_text():
+            break
+        is_as_usual = (done.returncode, done.stdout) == (undisturbed.returncode, undisturbed.stdout) and "cannot" not in done.stderr
+        was_moved = done.returncode == 1 and re.search(BETWEEN_SESSIONS, done.stderr)
+        assert is_as_usual or was_moved, done.stderr
+        outcomes.add(done.stderr)
+    assert any("was reset or saved during the report" in text for text in outcomes)
 
 
 def test_an_idle_machine_writes_next_to_nothing(daemon):
