@@ -8,6 +8,7 @@
 
 #include <filesystem>
 
+#include <fcntl.h>
 #include <unistd.h>
 
 /// Hand-laid input for tests, fuzzers and benchmarks.
@@ -34,6 +35,16 @@ public:
     void write(const std::string& name, std::string_view bytes) const
     {
         write_all(open().create_below(name).get(), bytes, name);
+    }
+    /// Keeps the file's inode if it exists, so that descriptors that are open see the change.
+    void overwrite(const std::string& name, std::string_view bytes) const
+    {
+        const unique_fd file(::open((path_ + "/" + name).c_str(), O_WRONLY | O_CLOEXEC));
+        if (!file)
+            return write(name, bytes);
+        write_all(file.get(), bytes, name);
+        if (ftruncate(file.get(), static_cast<off_t>(bytes.size())) != 0)
+            fail_errno("cannot shorten", name);
     }
 
 private:

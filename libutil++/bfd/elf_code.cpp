@@ -7,8 +7,8 @@
 #include "libutil++/bfd/disassembler.h"
 #include "libutil++/bfd/plt.h"
 #include "libutil++/bfd/relocations.h"
+#include "libutil++/elf/cache_key.h"
 #include "libutil++/elf/eh_frame_hdr.h"
-#include "libutil++/elf/fingerprint.h"
 #include "libutil++/elf/rebuilt_sections.h"
 #include "libutil++/os/cache.h"
 
@@ -40,25 +40,30 @@ std::map<u64, relocation> relocations_for(const elf_file& elf, const elf_section
     return found;
 }
 
-/// Nothing for small files, which are read as quickly as a cache's entry, and for those that cannot be
-/// identified.
-std::optional<std::string> cache_key_of(std::span<const int> descriptors, const elf_file& binary,
-                                        const std::string& module_section)
+/// Nothing unless all files can be identified.
+std::optional<std::string> cache_key_of_all(std::span<const int> descriptors, const elf_file& binary,
+                                            const std::string& module_section)
 {
-    constexpr u64 smallest_cached_files = 1 << 20;
-    const std::string build_id = binary.build_id();
-    std::string key = strf("{} {} ", to_hex(build_id), to_hex(module_section));
-    u64 bytes = 0;
-    for (const int fd : descriptors) {
+    std::optional<std::string> key = cache_key_of(descriptors.front(), binary);
+    if (!key)
+        return std::nullopt;
+    for (const int fd : descriptors.subspan(1)) {
         const std::optional<std::string> version = version_of_file(fd);
         if (!version)
             return std::nullopt;
-        key += *version;
-        bytes += size_of(fd);
+        *key += *version;
     }
-    const bool is_worth_it =
-        bytes >= smallest_cached_files && build_id.size() >= fingerprint::shortest_strong_id;
-    return is_worth_it ? std::optional(key) : std::nullopt;
+    return *key + module_section;
+}
+
+/// Small files are read as quickly as an entry of the cache.
+bool are_symbols_worth_caching(std::span<const int> descriptors)
+{
+    constexpr u64 smallest_cached_files = 1 << 20;
+    u64 bytes = 0;
+    for (const int fd : descriptors)
+        bytes += size_of(fd);
+    return bytes >= smallest_cached_files;
 }
 
 } // namespace
@@ -93,13 +98,14 @@ elf_code::elf_code(const named_file& binary, const named_file& extra_symbols,
 void elf_code::read_symbols(std::span<const int> descriptors, std::span<const elf_file> files,
                             const std::string& module_section)
 {
-    cache_key_ = cache_key_of(descriptors, elf_, module_section);
-    if (const auto saved = cache_key_ ? load_cached("symbols " + *cache_key_) : std::nullopt)
+    cache_key_ = cache_key_of_all(descriptors, elf_, module_section);
+    const bool uses_cache = cache_key_ && are_symbols_worth_caching(descriptors);
+    if (const auto saved = uses_cache ? load_cached("symbols " + *cache_key_) : std::nullopt)
         return symbols_.load(*saved, files);
     for (size_t index = 0; index < files.size(); ++index)
         symbols_.add_file(descriptors[index], files[index], module_section);
     symbols_.finish();
-    if (cache_key_)
+    if (uses_cache)
         store_cached("symbols " + *cache_key_, symbols_.save());
 }
 

@@ -16,7 +16,7 @@ public:
 
     const elf_file& file() const { return elf_; }
     const elf_symbols& symbols() const { return symbols_; }
-    /// Stands for the files that the symbols are from, in keys of the cache. Nothing if they are not cached.
+    /// Stands for the files that the symbols are from, in keys of the cache. Nothing if none can.
     const std::optional<std::string>& cache_key() const { return cache_key_; }
 
     /// Null unless it is a Go program.

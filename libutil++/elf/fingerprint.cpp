@@ -3,6 +3,7 @@
 #include "libutil++/elf/fingerprint.h"
 
 #include "libutil++/base/hash.h"
+#include "libutil++/elf/cache_key.h"
 #include "libutil++/elf/elf_headers.h"
 #include "libutil++/os/cache.h"
 #include "libutil++/os/file.h"
@@ -137,16 +138,12 @@ u64 hash_line_programs(int fd, const elf_file& elf)
     return nonzero_hash(hash_file_range(fd, elf.part(), debug_line->header.sh_offset, size, 0));
 }
 
-/// Nothing for a file that is quick to hash. An image of a file system may give different files one inode and
-/// the same times, so a build-id is needed too.
+/// Nothing for a file that is quick to hash.
 std::optional<std::string> fingerprint_key_of(int fd, const elf_file& elf)
 {
     constexpr u64 smallest_cached_file = 256 << 10;
-    const std::string build_id = elf.build_id();
-    const std::optional<std::string> version = version_of_file(fd);
-    if (!version || build_id.size() < fingerprint::shortest_strong_id || size_of(fd) < smallest_cached_file)
-        return std::nullopt;
-    return strf("fingerprint {}{} {}", *version, elf.part().start, build_id);
+    const auto key = size_of(fd) >= smallest_cached_file ? cache_key_of(fd, elf) : std::nullopt;
+    return key ? std::optional("fingerprint " + *key) : std::nullopt;
 }
 
 bool hashes_agree_or_one_is_stripped(u64 ours, u64 theirs)

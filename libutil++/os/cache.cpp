@@ -66,13 +66,13 @@ std::optional<folder> open_cache(bool may_create)
     return own;
 }
 
-/// The change time is left out, since it moves whenever a session makes or drops a hard link to the file.
 std::string version_in(const struct stat& status)
 {
     return strf("{} {} {} {} ", status.st_dev, status.st_ino, status.st_size, nanoseconds(status.st_mtim));
 }
 
-/// Another build may work out or lay out a result in another way.
+/// Another build may work out or lay out a result in another way. Its change time is left out, since that
+/// moves whenever a session makes or drops a hard link to the collector.
 std::string whole_key(std::string_view key)
 {
     struct stat program {};
@@ -178,11 +178,16 @@ bool is_cache_on()
 
 std::optional<std::string> version_of_file(int fd)
 {
-    constexpr i64 coarsest_file_time = 2 * second; // FAT's
     struct stat status {};
-    if (fstat(fd, &status) != 0 || std::abs(wall_now() - nanoseconds(status.st_mtim)) <= coarsest_file_time)
+    if (!is_cache_on() || fstat(fd, &status) != 0)
         return std::nullopt;
-    return version_in(status);
+    // Unlike the modification time, the change time cannot be set back. It moves by timer ticks, or by two
+    // seconds on FAT.
+    const i64 changed = nanoseconds(status.st_ctim);
+    const i64 coarsest_step = status.st_ctim.tv_nsec == 0 ? 2 * second : 50 * millisecond;
+    if (std::abs(wall_now() - changed) <= coarsest_step)
+        return std::nullopt;
+    return strf("{}{} ", version_in(status), changed);
 }
 
 } // namespace op

@@ -17,8 +17,8 @@ void turn_cache_off();
 /// If it is not, no key need be worked out.
 bool is_cache_on();
 
-/// The open file's inode, size and modification time, for a key that also has its build-id. Nothing if the
-/// file has changed so lately that a further change might leave that time as it is.
+/// The open file's inode, size and times, for a key. Nothing if the cache is off, or the file has changed so
+/// lately that a further change might leave those times as they are.
 std::optional<std::string> version_of_file(int fd);
 
 } // namespace op

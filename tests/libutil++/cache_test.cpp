@@ -1,5 +1,5 @@
 #include "libutil++/os/cache.h"
-#include "tests/fixtures.h"
+#include "tests/scratch_cache.h"
 
 #include <gtest/gtest.h>
 
@@ -8,17 +8,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-/// No other unit test may meet the cache of the user who runs it.
-const int caches_are_off_elsewhere = setenv("OPSUITE_CACHE_DIR", "", 1);
-
 class cache : public testing::Test {
 protected:
-    cache() { setenv("OPSUITE_CACHE_DIR", top.path().c_str(), 1); }
-    ~cache() override { setenv("OPSUITE_CACHE_DIR", "", 1); }
-
     std::vector<fs::path> entries() const { return {fs::directory_iterator(own), {}}; }
 
-    const scratch top;
+    const scratch_cache top;
     const std::string own = strf("{}/user-{}", top.path(), geteuid());
 };
 
@@ -88,8 +82,25 @@ TEST_F(cache, stays_within_its_limit_of_entries)
 
 TEST_F(cache, gives_no_version_to_a_file_that_has_just_changed)
 {
-    top.write("new", "bytes");
-    EXPECT_EQ(version_of_file(open_regular(top.path() + "/new").get()), std::nullopt);
+    std::optional<std::string> version;
+    for (i64 took = second; took > 20 * millisecond;) { // until the machine lets the test run without a stall
+        const i64 start = monotonic_now();
+        top.write("new", "bytes");
+        version = version_of_file(open_regular(top.path() + "/new").get());
+        took = monotonic_now() - start;
+    }
+    EXPECT_EQ(version, std::nullopt);
+}
+
+TEST_F(cache, gives_a_new_version_to_a_file_that_is_patched_and_dated_back)
+{
+    const std::string path = top.path() + "/file";
+    top.write("file", "first");
+    const std::string before = settled_version_of(path);
+    const fs::file_time_type modified = fs::last_write_time(path);
+    top.overwrite("file", "other");
+    fs::last_write_time(path, modified);
+    EXPECT_NE(settled_version_of(path), before);
 }
 
 } // namespace
