@@ -36,6 +36,16 @@ bool is_largest_copy(size_t size)
     return size >= 62 << 10;
 }
 
+/// How much of a copy that starts at `sp` a walk has needed. `outermost` is the last frame that it has found.
+u32 bytes_needed(const sample_record& sample, u64 sp, const code_place& outermost, stack_end end)
+{
+    const u64 reached = outermost.stack_pointer.value - sp;
+    const bool has_found_all = end == stack_end::whole || end == stack_end::too_deep;
+    if (has_found_all && reached < sample.stack.size())
+        return static_cast<u32>(reached);
+    return sample.stack_is_full ? stack_need::more_than_copied : static_cast<u32>(sample.stack.size());
+}
+
 } // namespace
 
 caller_finder::caller_finder(const settings& chosen, std::string_view machine, const system_view& system,
@@ -140,8 +150,11 @@ stack_end caller_finder::add_copied_stack(const sampled_task& task, std::vector<
     sampled_stack stack{*state, sample.stack, sample.stack_is_full, user_chain_,
                         is_at_limit(task, kernel_chain_.size() + user_chain_.size())};
     stack.time = sample.time;
-    stack.values.address_bits = address_bits_of(*task.owner, state->value[state->cpu->registers.sp]);
+    const u64 sp = state->value[state->cpu->registers.sp];
+    stack.values.address_bits = address_bits_of(*task.owner, sp);
     const stack_end end = user_.unwind_into(*task.owner, stack, allowed, is_overloaded, frames);
+    if (task.from.role == stream_role::samples && frames.size() > frames_before)
+        need_ += {1, bytes_needed(sample, sp, frames.back(), end)};
     if (repeats_sample && frames.size() > frames_before)
         frames.erase(frames.begin() + static_cast<std::ptrdiff_t>(frames_before));
 

@@ -24,6 +24,8 @@ public:
     };
     /// `frames` holds the sample's own place, and gets its callers, innermost first.
     stack_end add_callers(const sampled_task& task, std::vector<code_place>& frames);
+    /// Of the samples since the last call, without those of waits.
+    stack_need take_need() { return std::exchange(need_, {}); }
 
 private:
     bool is_at_limit(const sampled_task& task, size_t entries) const;
@@ -41,6 +43,7 @@ private:
     kernel_space& kernel_;
     user_space& user_;
     std::vector<u64> kernel_chain_, user_chain_; ///< of the sample at hand
+    stack_need need_;
 };
 
 } // namespace op

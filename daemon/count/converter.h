@@ -42,6 +42,8 @@ public:
     /// Null if stacks stay native.
     interpreter_watcher* interpreters() { return scripts_ ? &scripts_->watcher() : nullptr; }
     counters& trouble() { return builder_.samples().trouble; }
+    /// Of the samples since the last call.
+    stack_need take_stack_need() { return callers_.take_need(); }
     /// A measure of the open interval's memory, in table entries.
     size_t rough_size() { return builder_.samples().rough_size_with_contexts(); }
 

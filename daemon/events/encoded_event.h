@@ -67,6 +67,11 @@ struct encoded_event {
     /// Whether the kernel varies the period, to take `described.count` samples a second.
     bool has_frequency() const { return described.weighted && described.count != 0; }
     bool samples_every_occurrence() const { return described.count == 1 && !has_frequency(); }
+    /// Whether a clock or a counter takes its samples, each of which stands for many occurrences.
+    bool samples_periodically() const
+    {
+        return role == stream_role::samples && !samples_every_occurrence() && !is_probe() && !is_tracepoint();
+    }
     bool serves_other_events() const
     {
         return role == stream_role::kernel_trace || role == stream_role::switches;

@@ -134,6 +134,11 @@ void plan_stacks(const settings& chosen, const std::string& machine, u64 memory_
     plan.user_registers = registers.unwind_mask;
     plan.stack_size =
         chosen.stack_size != 0 ? chosen.stack_size : default_stack_size(plan.events, memory_megabytes);
+    // At lower rates full copies cost a program under 1%, which is not worth a single cut stack.
+    const auto copies_often = [](const encoded_event& one) {
+        return one.samples_periodically() && is_frequent(one);
+    };
+    plan.shortens_copies = chosen.stack_size == 0 && std::ranges::any_of(plan.events, copies_often);
 }
 
 /// --cpu-buffer-size is for one CPU, and --buffer-size for all together.

@@ -79,6 +79,7 @@ void collector::drain()
             }
         },
         [&](u64 end) { converter_->on_gap(end); });
+    sampler_->fit_copies_to(converter_->take_stack_need());
     converter_->end_pass();
     count_losses(false);
 }

@@ -110,8 +110,15 @@ bool sample_hook::attach_to(event_stream& stream, perf_kernel& kernel)
         return false;
     stream.hook_output = std::move(output);
     for (const unique_fd& descriptor : stream.descriptors)
-        ioctl(descriptor.get(), PERF_EVENT_IOC_SET_BPF, stub.get());
+        attach_to(descriptor.get(), stream);
+    if (stream.with_short_copies)
+        attach_to(stream.with_short_copies.get(), stream);
     return true;
+}
+
+bool sample_hook::attach_to(int descriptor, const event_stream& stream)
+{
+    return ioctl(descriptor, PERF_EVENT_IOC_SET_BPF, stub_for(stream.event).get()) == 0;
 }
 
 /// After the shared fields, a sample has its period or the length of its call chain, whose top bit is never

@@ -20,6 +20,8 @@ public:
     static bool suits(const encoded_event& sampled);
     /// Does nothing if the stream has the stub already. False if the kernel refuses.
     bool attach_to(event_stream& stream, perf_kernel& kernel);
+    /// For a further perf event of a stream that has the stub.
+    bool attach_to(int descriptor, const event_stream& stream);
     /// Whether a record from the ring of such a stream is the program's, and not the sampled event's.
     static bool has_written(const record& r, const record_layout& layout);
     /// For such a record. The result has its task and time, and the program's bytes as `raw`.

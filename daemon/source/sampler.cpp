@@ -20,6 +20,25 @@ i64 most_wait_stacks_per_second(const system_view& system)
 sampler::sampler(sampling_plan plan, pmu_map pmus)
     : streams_(std::move(plan), std::move(pmus)), wait_stacks_(most_wait_stacks_per_second(streams_.system()))
 {
+    if (streams_.can_resize_copies())
+        copy_sizer_.emplace(streams_.plan().stack_size, monotonic_now());
+}
+
+bool sampler::wait(std::span<const int> others, int milliseconds)
+{
+    // Stacks that have outgrown short copies are cut until the next drain.
+    constexpr int longest_with_short_copies = 10;
+    if (copy_sizer_ && copy_sizer_->is_shortened() && is_enabled())
+        milliseconds = std::min(milliseconds, longest_with_short_copies);
+    return streams_.poller().wait(others, milliseconds);
+}
+
+void sampler::fit_copies_to(const stack_need& need)
+{
+    if (!copy_sizer_)
+        return;
+    copy_sizer_->update(need, monotonic_now());
+    streams_.resize_copies(copy_sizer_->size());
 }
 
 bool sampler::copies_stacks() const

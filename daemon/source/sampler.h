@@ -1,5 +1,6 @@
 #pragma once
 
+#include "daemon/source/copy_sizer.h"
 #include "daemon/source/duplicate_filter.h"
 #include "daemon/source/stack_allowance.h"
 #include "daemon/source/stream_set.h"
@@ -37,12 +38,12 @@ public:
 
     /// Starts or pauses sampling. The side band goes on during a pause.
     void enable(bool on);
+    bool is_enabled() const { return streams_.is_enabled(); }
     /// Returns when a ring needs draining, one of the descriptors `others` is readable, or the time is up.
     /// The result is false if none of `others` can be readable.
-    bool wait(std::span<const int> others, int milliseconds)
-    {
-        return streams_.poller().wait(others, milliseconds);
-    }
+    bool wait(std::span<const int> others, int milliseconds);
+    /// Call after each drain, with what its samples have needed.
+    void fit_copies_to(const stack_need& need);
 
     /// How full the fullest ring is right now, from 0 to 1.
     double highest_fill() const;
@@ -93,7 +94,8 @@ private:
     stream_set streams_;
     duplicate_filter duplicates_;
     stack_allowance wait_stacks_;
-    std::optional<i64> clock_offset_; ///< the records' clock minus CLOCK_MONOTONIC, where the two differ
+    std::optional<copy_sizer> copy_sizer_; ///< if the size of the stack copies may change
+    std::optional<i64> clock_offset_;      ///< the records' clock minus CLOCK_MONOTONIC, where the two differ
 };
 
 } // namespace op

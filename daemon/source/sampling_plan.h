@@ -28,6 +28,7 @@ struct sampling_plan {
     bool with_call_chain = false;
     bool with_user_chain = false; ///< the kernel follows user frame pointers even beside a stack copy
     u32 stack_size = 0;           ///< of the copy of the user stack, in bytes; 0 for no copy
+    bool shortens_copies = false; ///< below that size, while the stacks allow it; see copy_sizer
     u64 user_registers = 0;       ///< perf's mask of the registers that unwinding that copy needs
     u64 interrupt_registers = 0;  ///< perf's mask of the registers that correct the kernel's call chain
     bool avoids_skid = false;     ///< hardware events are made as precise as the PMU allows
@@ -39,6 +40,10 @@ struct sampling_plan {
     bool wakes_rarely = false; ///< the collector sleeps for seconds, unless a ring wakes it
 
     bool copies_stacks() const { return stack_size != 0; }
+    bool shortens_copies_of(u32 event) const
+    {
+        return shortens_copies && events[event].samples_periodically();
+    }
     bool samples_cpu(i32 cpu) const { return cpus.empty() || has_cpu(cpus, cpu); }
 };
 

@@ -20,6 +20,11 @@ struct event_stream {
     std::unique_ptr<mapped_ring> mapping; ///< of the first descriptor's ring
     unique_fd hook_output; ///< if it runs the sample_hook, the event by which that writes to the ring
 
+    /// The attr of its one perf event, if its stack copies may be shortened.
+    std::optional<perf_event_attr> resizable;
+    unique_fd with_short_copies; ///< if open, it samples in the place of `descriptors`
+    event_reading closed_totals; ///< of the earlier ones
+
     /// What the sampler remembers of the stream between two looks. Nothing else writes it.
     struct bookkeeping {
         u64 lost_announced = 0; ///< the sum of the LOST records so far
@@ -34,11 +39,18 @@ struct event_stream {
 
     bool is_side_band() const { return event == side_band; }
     ring& records() const { return mapping->records(); }
+    /// The perf events that are enabled while sampling is on.
+    std::span<const unique_fd> in_use() const
+    {
+        return with_short_copies ? std::span(&with_short_copies, 1) : std::span(descriptors);
+    }
 
     /// Since the stream was opened, over all of its threads.
     event_reading read_totals(perf_kernel& kernel) const
     {
-        event_reading sum;
+        event_reading sum = closed_totals;
+        if (with_short_copies)
+            sum += kernel.read(with_short_copies.get());
         for (const unique_fd& descriptor : descriptors)
             sum += kernel.read(descriptor.get());
         return sum;

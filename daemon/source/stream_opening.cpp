@@ -168,6 +168,8 @@ bool stream_set::open_stream(u32 event, i32 cpu, const std::vector<i32>& threads
         add_further_tracepoints(stream, *request);
     if (follows_tasks(event))
         accepted_requests_.push_back(*request);
+    else if (event != side_band && plan_.shortens_copies_of(event) && request->attr.sample_stack_user != 0)
+        stream.resizable = request->attr;
     streams_.push_back(std::move(stream));
     return true;
 }

@@ -187,7 +187,7 @@ void stream_set::enable_stream(const event_stream& stream, bool on) const
     // to.
     constexpr int rounds_for_inherited_events = 3;
     for (int left = follows_tasks(stream.event) ? rounds_for_inherited_events : 1; left != 0; --left)
-        for (const unique_fd& descriptor : stream.descriptors)
+        for (const unique_fd& descriptor : stream.in_use())
             system().perf().enable(descriptor.get(), on);
 }
 

@@ -56,8 +56,13 @@ public:
     std::vector<unique_fd> open_uninherited_events(i32 thread) const;
 
     void enable(bool on);
+    bool is_enabled() const { return enabled_; }
     /// Pauses or resumes the streams whose role is `wait_stacks`, while sampling is on.
     void copy_wait_stacks(bool on);
+    /// Whether resize_copies() has any effect. The events that tasks inherit cannot be exchanged.
+    bool can_resize_copies() const;
+    /// For the plan's `shortens_copies`. A stream keeps the plan's size if the kernel refuses.
+    void resize_copies(u32 size);
     /// Reopens the events of CPUs that have come online. Warns of a CPU where that fails.
     void follow_hotplug();
 
@@ -75,6 +80,10 @@ private:
 
     // stream_hooking.cpp
     void hook_streams(bool only_inherited);
+
+    // stream_copies.cpp
+    unique_fd open_with_copies_of(const event_stream& stream, u32 size);
+    void resize_copies_of(event_stream& stream, u32 size);
 
     // stream_hotplug.cpp
     cpu_list cpus_with_live_events() const;
@@ -108,7 +117,8 @@ private:
     std::unique_ptr<sample_hook> hook_; ///< null until it is needed
     bool hooks_all_ = false;
     bool copies_wait_stacks_ = true;
-    unsigned ring_halvings_ = 0; ///< as many as the limit on locked memory has forced
+    u32 copy_size_ = plan_.stack_size; ///< as last given to resize_copies()
+    unsigned ring_halvings_ = 0;       ///< as many as the limit on locked memory has forced
     std::vector<event_stream> streams_;
     std::vector<stream_request> accepted_requests_; ///< of those that follow tasks, as they were opened
     std::vector<ring*> rings_;
