@@ -79,6 +79,14 @@ private:
     Elf64_Phdr segment_{};
 };
 
+/// The contents of a note section.
+inline std::string build_id_note(std::string_view id)
+{
+    const Elf64_Nhdr header{
+        .n_namesz = sizeof ELF_NOTE_GNU, .n_descsz = static_cast<u32>(id.size()), .n_type = NT_GNU_BUILD_ID};
+    return laid_elf::bytes_of(header).append(ELF_NOTE_GNU, sizeof ELF_NOTE_GNU).append(id);
+}
+
 /// Changes a header that lies at this offset of a file's bytes.
 template <typename Header, typename Change>
 void change_header(std::string& file, size_t offset, Change change)

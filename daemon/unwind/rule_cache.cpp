@@ -117,18 +117,20 @@ u16 rule_cache::number_of_shape(unwind_rule rule)
     return static_cast<u16>(number);
 }
 
-const unwind_rule* rule_cache::add(file_offset offset, bool for_call, row_extent row, unwind_rule rule)
+const unwind_rule* rule_cache::add(file_offset offset, bool for_call, row_extent row, unwind_rule rule,
+                                   bool is_lasting)
 {
     const bool fits_slot = offset.value <= highest_cached_offset && std::in_range<i32>(rule.offset) &&
-                           shapes_.size() <= UINT16_MAX;
+                           shapes_.size() < most_shapes;
     if (!fits_slot) {
         uncached_ = std::move(rule);
         return &uncached_;
     }
     const auto cfa_offset = static_cast<i32>(rule.offset);
+    const bool is_saved = is_lasting && can_be_saved(rule);
     const u16 shape = number_of_shape(std::move(rule));
     const auto insert_range = [&](u32 key, u64 first, u64 last) {
-        insert({key, static_cast<u8>(first), static_cast<u8>(last), shape, cfa_offset});
+        insert({key, static_cast<u8>(first), static_cast<u8>(last), shape, is_saved, cfa_offset});
     };
 
     constexpr u64 farthest_entered = 2048; // on either side, so that a huge function takes few slots
@@ -149,6 +151,7 @@ const unwind_rule* rule_cache::add(file_offset offset, bool for_call, row_extent
 void rule_cache::insert(const slot& filled)
 {
     ++used_slots_;
+    lasting_ranges_ += filled.is_lasting;
     if (2 * used_slots_ > slots_.size()) {
         const std::vector<slot> old_slots = std::exchange(slots_, std::vector<slot>(2 * slots_.size()));
         for (const slot& old : old_slots)

@@ -28,28 +28,39 @@ public:
     /// a frame that is waiting in a call there.
     const unwind_rule* find(file_offset offset, bool for_call);
     /// Enters a rule for `offset` and, unless it is `for_call`, for the part of its row that lies near.
-    const unwind_rule* add(file_offset offset, bool for_call, row_extent row, unwind_rule rule);
+    /// A rule `is_lasting` if it follows from the image's own bytes, and so holds in later runs too.
+    const unwind_rule* add(file_offset offset, bool for_call, row_extent row, unwind_rule rule,
+                           bool is_lasting = false);
     /// An estimate, in bytes; 0 if it is empty.
     u64 memory() const;
+
+    // For lasting_rules; in rule_cache_saving.cpp.
+
+    /// The number of ranges that save() would write without a limit.
+    size_t lasting_ranges() const { return lasting_ranges_; }
+    std::string save(size_t most_ranges) const;
+    static rule_cache load(std::string_view saved);
 
 private:
     struct slot {
         u32 key = 0;            ///< 0 if the slot is vacant
         u8 first = 0, last = 0; ///< the range, by the lowest bytes of its offsets
-        u16 shape = 0;          ///< its index in `shapes_`
+        u16 shape : 15 = 0;     ///< its index in `shapes_`
+        u16 is_lasting : 1 = 0;
         i32 cfa_offset = 0;
     };
-    static constexpr size_t initial_slots = 2;
+    static constexpr size_t initial_slots = 2, most_shapes = 1 << 15;
 
     /// The count of slots is a power of two.
     slot& slot_at(size_t probe) { return slots_[probe & (slots_.size() - 1)]; }
     const unwind_rule* find_under(u32 key, u8 lowest_byte);
+    static bool can_be_saved(const unwind_rule& rule);
     u16 number_of_shape(unwind_rule rule);
     void insert(const slot& filled);
     void put_in_vacant_slot(const slot& filled);
 
     std::vector<slot> slots_ = std::vector<slot>(initial_slots);
-    size_t used_slots_ = 0;
+    size_t used_slots_ = 0, lasting_ranges_ = 0;
     std::vector<unwind_rule> shapes_;
     u64 memory_of_shapes_ = 0;
     hash_index shape_numbers_;

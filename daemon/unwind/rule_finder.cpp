@@ -85,6 +85,7 @@ std::optional<frame_description> rule_finder::find_in_eh_frame(link_address addr
 
 std::optional<frame_description> rule_finder::find_in_debug_frame(link_address address)
 {
+    current_.has_asked_debug_frame = true;
     const loaded_cfi* loaded = debug_frame_.poll();
     if (!loaded)
         loaded = debug_frame_.get(file_, [path = path_, lent = lent_](const program_file& file) {
@@ -146,7 +147,8 @@ rule_finder::finding rule_finder::find(file_offset offset, bool interrupted)
     return {.rule = std::move(rule).value_or(unwind_rule{lacks_memory ? refused : unknown}),
             .row = row,
             .is_provisional =
-                current_.lacks_debug_frame || current_.memory == memory_loan::answer::no_room_now};
+                current_.lacks_debug_frame || current_.memory == memory_loan::answer::no_room_now,
+            .is_lasting = !current_.has_asked_debug_frame && !lacks_memory};
 }
 
 std::string rule_finder::read_bytes(file_offset offset, size_t size)

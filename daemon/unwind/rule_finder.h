@@ -18,6 +18,8 @@ public:
         row_extent row;
         /// It was found without a section that may yet be loaded.
         bool is_provisional = false;
+        /// No debug file had a say in it, nor could have had.
+        bool is_lasting = false;
     };
 
     /// `path` is used only to look for a separate debug file.
@@ -25,6 +27,7 @@ public:
     rule_finder(const rule_finder&) = delete;
     rule_finder& operator=(const rule_finder&) = delete;
 
+    const shared_file& file() const { return file_; }
     void set_file(shared_file file) { file_ = std::move(file); }
     /// Null while the file's headers are not read.
     const image_layout* layout(bool may_read_file);
@@ -74,6 +77,7 @@ private:
         bool may_read_file = true;
         u64 memory_before = 0; ///< of the blocks
         bool lacks_bytes = false;
+        bool has_asked_debug_frame = false;
         bool lacks_debug_frame = false;
         memory_loan::answer memory = memory_loan::answer::granted;
     };

@@ -10,6 +10,7 @@ unwind_table::unwind_table(shared_file file, std::string path, std::shared_ptr<u
 
 unwind_table::~unwind_table()
 {
+    lasting_.store(rules_);
     budget_->recount(counted_bytes_, 0);
     budget_->remove(*this);
 }
@@ -39,13 +40,20 @@ const unwind_rule& unwind_table::work_out(file_offset offset, bool interrupted, 
         return withheld_rule;
     if (!prepare_look_up(true))
         return not_ready_rule;
+    if (std::optional<rule_cache> of_earlier_runs = lasting_.take(finder_.file())) {
+        rules_ = std::move(*of_earlier_runs);
+        count_memory();
+        if (const unwind_rule* known = rules_.find(offset, has_own_rule_for_call(interrupted)))
+            return *known;
+    }
     rule_finder::finding found = finder_.find(offset, interrupted);
     budget_->count_work(finder_.work());
 
     const unwind_rule* rule = &not_ready_rule;
     if (found.rule.what != unwind_rule::kind::not_ready) {
         const row_extent row = holds_for_whole_row(found.rule, found.row) ? found.row : row_extent();
-        rule = rules_.add(offset, has_own_rule_for_call(interrupted), row, std::move(found.rule));
+        rule = rules_.add(offset, has_own_rule_for_call(interrupted), row, std::move(found.rule),
+                          found.is_lasting);
         has_provisional_rules_ = has_provisional_rules_ || found.is_provisional;
     }
     count_memory();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "daemon/unwind/rule_cache.h"
+#include "daemon/unwind/lasting_rules.h"
 #include "daemon/unwind/rule_finder.h"
 #include "daemon/unwind/unwind_budget.h"
 
@@ -61,6 +61,7 @@ private:
     void count_memory();
 
     rule_cache rules_;
+    lasting_rules lasting_;
     rule_cache second_opinions_;
     bool has_overriding_rules_ = false;
     bool has_provisional_rules_ = false;

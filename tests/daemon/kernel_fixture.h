@@ -2,7 +2,6 @@
 
 #include "tests/fixtures.h"
 
-#include <fcntl.h>
 #include <gmock/gmock.h>
 
 namespace op {
@@ -22,16 +21,10 @@ struct laid_kernel : testing::Test {
     void list_modules(const std::string& text)
     {
         root.write("proc/modules", text);
-        root.write("sys/kernel/uevent_seqnum", std::to_string(++uevents));
+        root.overwrite("sys/kernel/uevent_seqnum", std::to_string(++uevents));
     }
 
-    /// In place, so that descriptors that are open see it.
-    void change_kallsyms(const std::string& text) const
-    {
-        const unique_fd file(open((root.path() + "/proc/kallsyms").c_str(), O_WRONLY | O_CLOEXEC));
-        write_all(file.get(), text, "kallsyms");
-        ASSERT_EQ(ftruncate(file.get(), static_cast<off_t>(text.size())), 0);
-    }
+    void change_kallsyms(const std::string& text) const { root.overwrite("proc/kallsyms", text); }
 
     std::string name_at(u64 address)
     {

@@ -3,10 +3,11 @@ import os
 import shutil
 import subprocess
 import time
+from collections import Counter
 from pathlib import Path
 
 import pytest
-from support import BIN, CLOCK, NOBODY, build, counts, most_of, profile, run, start
+from support import BIN, CLOCK, NOBODY, build, counts, most_of, profile, run, shortened_by_overload, stacks, start
 
 pytestmark = pytest.mark.usefixtures("live")
 
@@ -39,9 +40,15 @@ def report(*words, **variables):
     return done.stdout, done.stderr
 
 
-def record_large_program():
-    build(LARGE_PROGRAM, "app", "-DNAME=first_name")
-    time.sleep(2.1)  # a younger file might change again without a new time stamp, and is not cached
+def let_files_settle():
+    """A file that has just changed might change again without a new time stamp, and is not cached."""
+    has_fine_times = os.stat(".").st_ctime_ns % 10**9 != 0
+    time.sleep(0.1 if has_fine_times else 2.1)
+
+
+def record_large_program(*flags):
+    build(LARGE_PROGRAM, "app", "-DNAME=first_name", *flags)
+    let_files_settle()
     profile("sh", "-c", "./app; /usr/bin/python3 -c 'for i in range(10**6): str(i)'")
 
 
@@ -73,25 +80,41 @@ def test_a_second_recording_of_the_same_programs_finds_their_entries():
     record_large_program()
     run("opreport", "-l")
     before = len([path for path in entries() if b"first_name" in path.read_bytes()])
-    shutil.rmtree("oprofile_data")  # and its hard links to the programs
+    shutil.rmtree("oprofile_data")
     profile("./app")
-    time.sleep(2.1)
+    let_files_settle()
     run("opreport", "-l")
     assert len([path for path in entries() if b"first_name" in path.read_bytes()]) == before == 1
 
 
-def test_a_program_that_is_rebuilt_in_place_gets_no_stale_names():
-    record_large_program()
+@pytest.mark.parametrize("flags", [[], ["-Wl,--build-id=0x0123456789abcdef0123"]], ids=["new build-id", "same build-id"])
+def test_a_program_that_is_rebuilt_in_place_gets_no_stale_names(flags):
+    record_large_program(*flags)
     assert counts()["first_name"] > most_of(0.1)
     before = os.stat("app")
-    other = Path(build(LARGE_PROGRAM, "other", "-DNAME=other_name")).read_bytes()
+    other = Path(build(LARGE_PROGRAM, "other", "-DNAME=other_name", *flags)).read_bytes()
     with open("app", "r+b") as same_file:
         same_file.write(other)
     os.utime("app", ns=(before.st_atime_ns, before.st_mtime_ns))
+    let_files_settle()
     assert report("-l") == report("-l", OPSUITE_CACHE_DIR="")
     profile("./app")
     found = counts()
     assert found["other_name"] > most_of(0.1) and "first_name" not in found
+
+
+def test_stacks_are_whole_with_the_unwind_rules_of_an_earlier_run():
+    Path("load.cpp").write_text('#include <regex>\nstd::regex pattern("a+");\n')
+    compile_it = ["g++", "-O2", "-c", "load.cpp"]
+    profile(*compile_it)
+    without_rules = set(entries())
+    profile("-g", *compile_it)
+    assert any(path.stat().st_size > 20_000 for path in set(entries()) - without_rules)
+
+    profile("-g", *compile_it)
+    found = Counter({stack: count for stack, count in stacks().items() if stack.startswith("cc1plus;")})
+    whole = sum(count for stack, count in found.items() if ";main;toplev::main" in stack)
+    assert whole + shortened_by_overload() > 0.9 * found.total()
 
 
 def kernel_functions():
