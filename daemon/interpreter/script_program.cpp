@@ -108,7 +108,9 @@ private:
             trim_heap(); // libbpf has read all of the kernel's BTF
             return refusal;
         });
-        verifying_->wait();
+        // It takes some 30 ms, which may be half of what a ring holds.
+        if (!source_.is_enabled())
+            verifying_->wait();
         return true;
     }
 
