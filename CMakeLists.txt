@@ -32,6 +32,7 @@ include(GNUInstallDirs)
 # GCC 12 raises -Wrestrict inside its own std::string.
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers -Wno-psabi $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
                     -ffunction-sections -fdata-sections)
+add_compile_options(-fno-math-errno) # so that a square root does not make the collector load libm
 include(utils/hardening.cmake)
 add_compile_options($<$<BOOL:${OPSUITE_WERROR}>:-Werror>)
 add_compile_options($<$<AND:$<CONFIG:MinSizeRel>,$<COMPILE_LANGUAGE:CXX>>:-fno-rtti>) # we use neither typeid nor dynamic_cast

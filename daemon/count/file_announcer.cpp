@@ -23,8 +23,11 @@ void announce_hit(const live_image& sampled, const hit_counts& hits, const file_
     }
     if (!std::has_single_bit(file.hits()))
         return;
-    // The system's own files are not overwritten in place, so a copy can wait for the end of the interval.
-    if (file.hits() == 1 || !is_system_path(sampled.described.name))
+    // The system's own files are not overwritten in place, so a copy can wait for the end of the interval. If
+    // one has been in use since before the recording, so can its fingerprint, which keeps that work out of a
+    // short profile.
+    const bool needs_fingerprint_now = file.hits() == 1 && !file.was_in_use_before();
+    if (needs_fingerprint_now || !is_system_path(sampled.described.name))
         announce(false);
 }
 

@@ -113,7 +113,7 @@ u64 ring::time_at(u64 position, u32 size)
     return time_of(record_at(position, size), layout_);
 }
 
-u64 ring::newest_time()
+[[gnu::flatten]] u64 ring::newest_time()
 {
     constexpr u64 short_record_lookahead = 1024;
     constexpr u64 long_records_ahead = 4;

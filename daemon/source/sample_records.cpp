@@ -51,7 +51,8 @@ void parse_stack_copy(byte_reader& in, sample_record& sample)
 
 } // namespace
 
-sample_record parse_sample(const record& r, const record_layout& layout)
+// Flattened for the boards' builds, which are optimised for size and would call a function for each field.
+[[gnu::flatten]] sample_record parse_sample(const record& r, const record_layout& layout)
 {
     byte_reader in = native_reader(r.body);
     const auto has = [&](u64 field) { return (layout.sample_type & field) != 0; };

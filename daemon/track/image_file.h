@@ -64,6 +64,9 @@ public:
     u64 hits() const { return reference_.hits; }
     u64 last_hit() const { return last_hit_; }
     bool is_needed_by_keeper() const { return !was_ever_opened() || reference_.notes->is_needed; }
+    /// Whether it was first seen in /proc, in a process that was running already.
+    bool was_in_use_before() const { return was_in_use_before_; }
+    void note_earlier_use() { was_in_use_before_ = true; }
     /// After a reset, the session has no copy of it any more.
     void offer_to_keeper_again();
     /// A copy keeps the file open, whatever happens to this object.
@@ -76,6 +79,7 @@ private:
     bool awaits_opening_ = true;
     bool may_open_later_ = false;
     bool is_closed_at_times_ = false;
+    bool was_in_use_before_ = false;
     std::unique_ptr<unwind_table> table_;
     u64 last_hit_ = 0;
 };

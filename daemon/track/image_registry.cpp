@@ -114,7 +114,9 @@ image_pointer image_registry::image_for(const mapping_record& mapped, std::optio
 
     known_image& known = file_image(mapped);
     image_pointer image = known.image;
-    const image_file& file = *image->file;
+    image_file& file = *image->file;
+    if (!mapped_at && !file.was_ever_opened())
+        file.note_earlier_use();
     // A memfd holds a program or a JIT compiler's code, and only its first bytes tell which.
     const bool is_memfd = mapped.name.starts_with("/memfd:");
     const bool memfd_needs_opening =

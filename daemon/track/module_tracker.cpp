@@ -16,9 +16,15 @@ module_tracker::module_tracker(system_view system)
         refresh();
 }
 
-std::string module_tracker::read_uevent_count() const
+/// It is read in every pass, so its file stays open.
+std::string module_tracker::read_uevent_count()
 {
-    return system_.text("/sys/kernel/uevent_seqnum");
+    constexpr size_t longest_count = 24;
+    if (!uevent_file_)
+        uevent_file_ = open_regular(system_.path("/sys/kernel/uevent_seqnum"));
+    char text[longest_count];
+    const ssize_t size = uevent_file_ ? pread(uevent_file_.get(), text, sizeof text, 0) : 0;
+    return size > 0 ? std::string(text, static_cast<size_t>(size)) : std::string();
 }
 
 std::vector<module_entry> module_tracker::list_modules() const

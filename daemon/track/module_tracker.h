@@ -62,7 +62,7 @@ private:
     };
 
     // Where modules lie: module_tracker.cpp.
-    std::string read_uevent_count() const;
+    std::string read_uevent_count();
     std::vector<module_entry> list_modules() const;
     module_pointer find_or_describe(const module_entry& entry);
     void refresh();
@@ -80,6 +80,7 @@ private:
 
     system_view system_;
     bool kernel_has_modules_ = false;
+    unique_fd uevent_file_;
 
     // The state at the last refresh.
     std::string uevent_count_; ///< empty if the kernel does not show it

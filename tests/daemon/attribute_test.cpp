@@ -41,7 +41,7 @@ struct attribution : testing::Test {
     void load_module(const std::string& name, int uevent)
     {
         root.write("proc/modules", name + " 4096 0 - Live 0xbf000000\n");
-        root.write("sys/kernel/uevent_seqnum", std::to_string(uevent));
+        root.overwrite("sys/kernel/uevent_seqnum", std::to_string(uevent));
         root.write(strf("sys/module/{}/sections/.text", name), "0xbf000000");
     }
 };
