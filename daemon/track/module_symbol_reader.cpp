@@ -96,10 +96,8 @@ unique_fd kallsyms_follower::finish()
 module_symbol_reader::module_symbol_reader(system_view system, u64 kernel_bytes, unique_fd prepared)
     : system_(std::move(system)), kernel_bytes_(kernel_bytes)
 {
-    if (!prepared) {
-        prepare_another_descriptor();
-        return;
-    }
+    if (!prepared) // now, so that it does not show in the profile
+        prepared = open_near_modules(system_.path("/proc/kallsyms"), kernel_bytes_);
     std::promise<unique_fd> ready;
     ready.set_value(std::move(prepared));
     prepared_.push_back(ready.get_future().share());

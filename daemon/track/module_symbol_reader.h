@@ -44,8 +44,8 @@ private:
 /// there in advance, each by a short-lived thread that shares nothing else. The methods are for one thread.
 class module_symbol_reader {
 public:
-    /// `kernel_bytes` is the length of the kernel's own lines. `prepared` is from a kallsyms_follower, or
-    /// empty.
+    /// `kernel_bytes` is the length of the kernel's own lines. `prepared` is from a kallsyms_follower.
+    /// Without it, this takes most of the time of reading the file.
     module_symbol_reader(system_view system, u64 kernel_bytes, unique_fd prepared = {});
 
     /// The symbols of the modules that are loaded now. Takes only a moment if a descriptor is ready. If the
