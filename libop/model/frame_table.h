@@ -1,6 +1,7 @@
 #pragma once
 
 #include "libop/model/location.h"
+#include "libutil++/base/growing_array.h"
 #include "libutil++/base/hash.h"
 #include "libutil++/base/hash_index.h"
 
@@ -62,7 +63,7 @@ private:
     }
     static u32 hash_of(frame f) { return static_cast<u32>(hash_pair(f.where.bits(), f.image)); }
 
-    std::vector<frame> frames_;
+    growing_array<frame> frames_;
     hash_index index_;
 };
 
