@@ -50,3 +50,4 @@ call that waited, in the innermost function outside the kernel and the C and C++
 @filtering@
 @reading@
 @about@
+@cache@

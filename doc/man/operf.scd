@@ -95,3 +95,4 @@ and softirq, and off-cpu the time that threads wait; these two have no count.
 	Record nothing, and get the samples that a dropped link has left on the board.
 
 @about@
+@cache@

@@ -138,3 +138,4 @@ nothing else would remain.
 @filtering@
 @reading@
 @about@
+@cache@
