@@ -92,6 +92,8 @@ strings debug_file_candidates(const elf_file& binary, const strings& paths, cons
         const std::string name = link.empty() ? strf("{}.debug", base_name(path)) : link;
         candidates.push_back(strf("{}/{}", folder, name));
         candidates.push_back(strf("{}/.debug/{}", folder, name));
+        if (!folder.starts_with('/')) // such as the vDSO's
+            continue;
         for (const std::string& root : roots)
             candidates.push_back(strf("{}/usr/lib/debug{}/{}", root, folder, name));
     }
