@@ -49,11 +49,11 @@ u32 bytes_needed(const sample_record& sample, u64 sp, const code_place& outermos
 } // namespace
 
 caller_finder::caller_finder(const settings& chosen, std::string_view machine, const system_view& system,
-                             kernel_space& kernel, user_space& user)
+                             kernel_space& kernel, user_space& user, u32 unshortened_copy_size)
     : most_frames_(chosen.callgraph_depth), copy_size_(chosen.stack_size),
-      checks_end_of_chain_(chosen.frame_pointers), kernel_cpu_(kernel_architecture(machine)),
-      program_cpu_(program_architecture(machine)), longest_chain_(longest_call_chain(system)),
-      kernel_(kernel), user_(user)
+      unshortened_copy_size_(unshortened_copy_size), checks_end_of_chain_(chosen.frame_pointers),
+      kernel_cpu_(kernel_architecture(machine)), program_cpu_(program_architecture(machine)),
+      longest_chain_(longest_call_chain(system)), kernel_(kernel), user_(user)
 {
 }
 
@@ -160,6 +160,8 @@ stack_end caller_finder::add_copied_stack(const sampled_task& task, std::vector<
 
     if (end == stack_end::too_deep && allowed < room)
         return stack_end::overloaded;
+    if (end == stack_end::copy_too_short && sample.stack.size() < unshortened_copy_size_)
+        return stack_end::copy_had_shrunk;
     if (end == stack_end::copy_too_short && is_largest_copy(std::max(sample.stack.size(), copy_size_)))
         return stack_end::largest_copy_too_short;
     return end;

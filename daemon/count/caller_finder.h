@@ -12,9 +12,10 @@ namespace op {
 /// rings uses it.
 class caller_finder {
 public:
-    /// `machine` is the `uname -m` of the kernel that wrote the samples.
+    /// `machine` is the `uname -m` of the kernel that wrote the samples. A copy below `unshortened_copy_size`
+    /// has been shortened by a copy_sizer.
     caller_finder(const settings& chosen, std::string_view machine, const system_view& system,
-                  kernel_space& kernel, user_space& user);
+                  kernel_space& kernel, user_space& user, u32 unshortened_copy_size);
 
     struct sampled_task {
         const sample_record& sample;
@@ -35,7 +36,8 @@ private:
     stack_end add_copied_stack(const sampled_task& task, std::vector<code_place>& frames);
 
     size_t most_frames_;
-    size_t copy_size_;         ///< as asked for; 0 if the collector chose it
+    size_t copy_size_; ///< as asked for; 0 if the collector chose it
+    u32 unshortened_copy_size_;
     bool checks_end_of_chain_; ///< the user has chosen frame pointers, and is told where they run out
     const architecture& kernel_cpu_;
     const architecture& program_cpu_;

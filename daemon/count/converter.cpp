@@ -33,7 +33,8 @@ converter::converter(conversion how, const system_view& system, binary_source& b
       processes_(system, images_, how_.has_monotonic_clock),
       user_(system, images_, processes_, kernel_architecture(how_.machine).vector_page_of_programs(),
             how_.unwind_cache_bytes),
-      kernel_(std::move(kernel)), callers_(how_.chosen, how_.machine, system, kernel_, user_),
+      kernel_(std::move(kernel)),
+      callers_(how_.chosen, how_.machine, system, kernel_, user_, how_.unshortened_copy_size),
       filter_(how_.chosen), contexts_(how_.chosen, system),
       builder_(how_.chosen.callgraph_depth != 0, how_.on_file_sampled, how_.slices_time),
       guest_(unknown_image("(guest)", "it ran in a virtual machine or a hypervisor; profile from inside"))

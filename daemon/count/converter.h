@@ -19,6 +19,7 @@ struct conversion {
     bool slices_time = false;         ///< see time_slicer
     size_t most_open_files = 512;
     u64 unwind_cache_bytes = 24 << 20;
+    u32 unshortened_copy_size = 0; ///< 0 if stack copies keep their size
     file_listener on_file_sampled;
     std::vector<hit_weight> weights; ///< by event; empty if none has one
     trace_plan tracing;

@@ -136,6 +136,7 @@ collector::collector(const collection_request& request, file_listener on_file_sa
                                   .slices_time = slices_time,
                                   .most_open_files = file_budget_,
                                   .unwind_cache_bytes = unwind_cache_bytes,
+                                  .unshortened_copy_size = plan.shortens_copies ? plan.stack_size : 0,
                                   .on_file_sampled = std::move(on_file_sampled),
                                   .weights = weights_of(plan.events),
                                   .tracing = tracing,

@@ -21,6 +21,7 @@ enum class stack_end : u8 {
     java_without_frame_pointers = 12,
     left_out = 13,        ///< a rare stack, whose callers were dropped to spare the flash
     script_too_deep = 16, ///< for the eBPF program that reads an interpreter's frames
+    copy_had_shrunk = 17, ///< the collector had shortened its copies, since stacks had been shallow
 };
 
 /// An address in anonymous memory. A JIT compiler reuses addresses, so each function that takes the place of

@@ -159,6 +159,8 @@ std::string describe(stack_end reason, const recording_info& recording)
     case stack_end::copy_too_short:
         return strf("the stack is larger than its copy; {}",
                     by_perf ? "record with perf record --call-graph dwarf,65528" : "raise --stack-size");
+    case stack_end::copy_had_shrunk:
+        return "the stack got deep after its copy had shrunk; give --stack-size=32K, which keeps that size";
     case stack_end::largest_copy_too_short:
         return strf("the stack is larger than 64 KB, the most that the kernel copies; build with "
                     "-fno-omit-frame-pointer, and record with {}",

@@ -3,7 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
-from support import BIN, build, shortened_by_overload, stacks, start, wait_until
+from support import BIN, build, run, shortened_by_overload, stacks, start, wait_until
 
 pytestmark = pytest.mark.usefixtures("live")
 
@@ -40,3 +40,5 @@ def test_copies_shrink_for_a_shallow_job_and_grow_back_when_it_gets_deep():
     marked = sum(count for stack, count in in_deep.items() if "[truncated]" in stack)
     # Usually 1% are cut. The limit leaves room for a collector that is kept waiting.
     assert whole + marked == sum(in_deep.values()) and whole > 2000, in_deep
+    explained = run("opreport", "--explain").stdout
+    assert "larger than its copy" not in explained and (marked == 0 or "had shrunk" in explained or shortened_by_overload())
