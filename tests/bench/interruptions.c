@@ -31,7 +31,8 @@ static void spin(void)
             gaps[count++] = (int)gap;
     }
     qsort(gaps, count, sizeof gaps[0], longest_first);
-    printf("%f\n", gaps[samples / 2] / 1000.0);
+    const int median = gaps[samples / 2];
+    printf("%f\n", median / 1000.0);
 }
 
 __attribute__((noinline)) static void descend(long frames)
