@@ -38,6 +38,7 @@ TEST_F(sized_copies, shrink_after_a_trial_and_keep_room_to_spare)
 TEST_F(sized_copies, stay_full_where_little_would_be_saved_or_little_is_known)
 {
     run_for(second, 20'000);
+    EXPECT_EQ(sizer.size(), full);
     run_for(second, 100'000);
     EXPECT_EQ(sizer.size(), full);
 
