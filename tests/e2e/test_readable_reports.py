@@ -56,7 +56,8 @@ def test_inclusive_lines_and_short_names():
     assert sorted(row["samples"] for row in whole) == sorted(row["samples"] for row in short)
     names = {row["symbol"] for row in short}
     assert {"descend", "fill_map", "std::vector::emplace_back"} <= names
-    assert not [name for name in names if re.search(r"[<(]", re.sub(r"operator\W+|\(no symbols\)", "", name))]
+    functions = {name for name in names if not re.fullmatch(r"\([\w ]+\)", name)}  # not (no symbols) or (skipped)
+    assert not [name for name in functions if re.search(r"[<(]", re.sub(r"operator\W+", "", name))]
     assert "std::vector::emplace_back" in counts("--inclusive", "--inline", "-D", "short", "-i", "std::vector::emplace_back")
 
 
