@@ -6,6 +6,7 @@
 #include "libpp/profile/explain.h"
 #include "libpp/profile/warnings.h"
 #include "libutil++/base/error.h"
+#include "libutil++/os/heap.h"
 
 namespace op {
 namespace {
@@ -39,7 +40,7 @@ void write_single_report(const opreport_request& request, report_source& source)
     std::vector<time_span> timeline;
     if (request.format().needs.timeline)
         timeline = source.timeline();
-    const profile sampled = source.read_some({.timeline = timeline});
+    profile sampled = source.read_some({.timeline = timeline});
     const report_origin origin = request.origin();
 
     output out(request.output_file);
@@ -51,6 +52,7 @@ void write_single_report(const opreport_request& request, report_source& source)
                 {.sampled = sampled, .how = request.how, .origin = origin, .timeline = timeline}, out);
     };
     write_with_warnings(request, out, write, [&] { warn_about_report(sampled, request); });
+    leave_to_exit(std::move(sampled));
 }
 
 } // namespace

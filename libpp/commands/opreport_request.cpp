@@ -102,6 +102,8 @@ void derive_needs(opreport_request& request)
     options.lines = how.debug_info || sorts_by_line || request.explain || needs.lines;
     options.inlines = how.inlines || needs.inlines;
     options.stacks = shows_callers || request.explain || needs.stacks;
+    options.site_per_function =
+        !needs.stack_addresses && !options.addresses && !options.lines && !options.inlines;
     options.all_labels = needs.all_labels;
     options.wall = needs.wall;
     if (needs.short_names && !request.report.has_chosen_demangling)

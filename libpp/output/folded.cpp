@@ -9,6 +9,43 @@
 namespace op {
 namespace {
 
+/// Spells stacks as ";outer;...;leaf". Successive ones mostly share their outer frames, whose text is kept.
+class stack_text {
+public:
+    /// The tree's labels are numbers in `names`.
+    stack_text(const prefix_tree& tree, const interner<std::string>& names) : tree_(tree), names_(names) {}
+
+    /// Valid until the next call.
+    std::string_view of(u32 leaf)
+    {
+        // A parent's number is below its children's, so climbing from the higher node finds the shared one.
+        u32 old_node = std::exchange(leaf_, leaf), new_node = leaf;
+        size_t shared_size = text_.size();
+        while (old_node != new_node) {
+            if (old_node > new_node) {
+                shared_size -= 1 + name_of(old_node).size();
+                old_node = tree_[old_node].parent;
+            } else {
+                missing_.push_back(new_node);
+                new_node = tree_[new_node].parent;
+            }
+        }
+        text_.resize(shared_size);
+        for (; !missing_.empty(); missing_.pop_back())
+            (text_ += ';') += name_of(missing_.back());
+        return text_;
+    }
+
+private:
+    const std::string& name_of(u32 node) const { return names_[tree_[node].label]; }
+
+    const prefix_tree& tree_;
+    const interner<std::string>& names_;
+    u32 leaf_ = 0; ///< whose stack `text_` is
+    std::string text_;
+    std::vector<u32> missing_; ///< nodes, innermost first
+};
+
 /// Stacks that read alike must be one line, so frames are numbered by their folded name.
 class folded_stacks {
 public:
@@ -25,17 +62,11 @@ public:
 
     void write(u64 tally::*figure, output& out) const
     {
-        std::vector<u32> leaf_first;
-        std::string line;
+        stack_text frames(stacks_.tree, names_);
         for (const count_table::entry& entry : lines_.entries()) {
-            leaf_first.clear();
-            for (auto node = static_cast<u32>(entry.place); node != 0; node = stacks_.tree[node].parent)
-                leaf_first.push_back(stacks_.tree[node].label);
-            line = names_[entry.context];
-            for (auto name = leaf_first.rbegin(); name != leaf_first.rend(); ++name)
-                line.append(1, ';').append(names_[*name]);
-            line.append(1, ' ').append(std::to_string(entry.amount.*figure)).append(1, '\n');
-            out.write(line);
+            out.write(names_[entry.context]);
+            out.write(frames.of(static_cast<u32>(entry.place)));
+            out.write(" " + std::to_string(entry.amount.*figure) + "\n");
         }
     }
 

@@ -34,7 +34,7 @@ const std::vector<output_format>& output_formats()
         {.name = "folded",
          .title = "folded stacks",
          .extensions = {".folded", ".collapsed"},
-         .needs = {.symbols = true, .stacks = true, .wall = wall_use::alone},
+         .needs = {.symbols = true, .stacks = true, .stack_addresses = false, .wall = wall_use::alone},
          .takes = {.call_graph = true, .totals = true, .series = true},
          .write = write_folded},
         {.name = "pprof",

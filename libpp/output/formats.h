@@ -13,6 +13,7 @@ struct format_needs {
     bool lines = false;           ///< source files and lines
     bool inlines = false;         ///< inlined calls, as frames of their own
     bool stacks = false;          ///< `profile::stack_rows`; an image's name then selects whole stacks
+    bool stack_addresses = true;  ///< without them, stacks tell apart only functions
     bool all_labels = false;      ///< it shows every label, so the user is told of any that was folded
     bool timeline = false;        ///< `report::timeline`
     bool code_of_details = false; ///< with --details, each function's machine code

@@ -44,6 +44,8 @@ struct profile_options {
     bool code = false; ///< the binaries themselves, and not only their symbols
     bool stacks = false;
     bool all_labels = false; ///< the output shows every label, and not only those of --by
+    /// The output shows only the functions of stacks, so one site may stand for all of a function's.
+    bool site_per_function = false;
 
     bool filter_keeps_stacks = false;  ///< -i and -e then only mark functions
     bool filter_takes_parts = false;   ///< -i and -e then also name a function's cold parts and clones

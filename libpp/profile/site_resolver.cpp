@@ -5,7 +5,7 @@ namespace {
 
 size_t expected_site_count(const loaded_samples& samples, const profile_options& options)
 {
-    if (!options.needs_sites())
+    if (!options.needs_sites() || options.site_per_function)
         return 0;
     size_t sampled_places = 0;
     for (const image_samples& sampled : samples.images)
@@ -68,6 +68,20 @@ u32 site_resolver::function_at(frame place)
 }
 
 u32 site_resolver::site_of(frame place)
+{
+    // A marker's location tells why its stack ends.
+    const bool is_marker = profile_.data.samples.images[place.image].image.kind == image_kind::truncated;
+    if (!options_.site_per_function || is_marker)
+        return own_site_of(place);
+    const u32 function_number = function_at(place);
+    function_sites_.resize(profile_.functions.size(), no_index);
+    if (function_sites_[function_number] == no_index)
+        function_sites_[function_number] = own_site_of(place);
+    return function_sites_[function_number];
+}
+
+/// Each distinct frame is resolved once.
+u32 site_resolver::own_site_of(frame place)
 {
     const u32 number = site_numbers_.add(place);
     const bool is_known = number < profile_.sites.size();

@@ -15,7 +15,7 @@ public:
     u32 binary_of(u32 image_number) { return binaries_.binary_of(image_number); }
     /// Cheaper than site_of(), for reports that need no addresses or lines.
     u32 function_at(frame place);
-    /// Each distinct frame is resolved once.
+    /// With `profile_options::site_per_function`, the first site that was asked for in the same function.
     u32 site_of(frame place);
     /// Prefetches what a later site_of(place) will read.
     void expect(frame place) const { site_numbers_.expect(place); }
@@ -27,6 +27,7 @@ private:
         const symbol* found = nullptr;       ///< null if no function covers the address
     };
 
+    u32 own_site_of(frame place);
     resolved_address look_up(frame place);
     std::vector<source_frame> source_lines_at(const resolved_address& resolved) const;
     site_frame frame_in(u32 function_number, const source_frame& level);
@@ -35,7 +36,8 @@ private:
     const profile_options& options_;
     binary_resolver binaries_;
     function_resolver functions_;
-    frame_table site_numbers_; ///< numbers frames just as `profile::sites` does
+    frame_table site_numbers_;        ///< numbers frames just as `profile::sites` does
+    std::vector<u32> function_sites_; ///< by function: the site that stands for all of its own, or no_index
 };
 
 } // namespace op
