@@ -9,6 +9,8 @@ A test gets one run, on a machine that may be busy and whose host may take the C
 - In a system-wide profile, select own_programs().
 - Any instruction that runs, in _start or in the kernel's task_work_run, gets a sample now and then. The kernel's samples
   in the middle of an exec belong to no program, so -x alone does not remove them.
+- Any program's start may give a stack with [truncated] or [(skipped)], where the loader has left a page of its stack untouched.
+- A machine may withhold tracepoints while some of its tasks run, from perf too. About one wake-up in a thousand is then missing.
 """
 import contextlib
 import csv

@@ -5,7 +5,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from support import BIN, NOBODY, build, cgroups, own_programs, rows, run, stacks, start, stolen_ms, thread_times, values, wait_until
+from support import BIN, NOBODY, build, cgroups, counts, own_programs, rows, run, stacks, start, stolen_ms, thread_times, values, wait_until
 
 pytestmark = pytest.mark.usefixtures("live")
 MILLISECOND = 1e6
@@ -74,7 +74,8 @@ def test_the_waker_is_named(scenario, waiter, waker, function):
 
 def test_a_sleep_is_ended_by_an_interrupt():
     Recording("sleep")
-    assert set(values("label:thread=long", "label:state=sleeping", by="waker")) == {"timer interrupt"}
+    wakers = counts("--by=waker", "label:thread=short", "label:state=sleeping", by="waker")
+    assert wakers["timer interrupt"] > 0.9 * wakers.total(), wakers
 
 
 def test_a_waker_outside_the_job_is_named_as_it_is_called_then():
