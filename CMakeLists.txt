@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(opsuite VERSION 1.0.0 LANGUAGES C CXX)
+project(opsuite VERSION 1.1.0 LANGUAGES C CXX)
 
 option(OPSUITE_COLLECTOR_ONLY "Build only oprofiled, opcontrol, operf, ocount and a small oparchive, without libbfd" OFF)
 option(OPSUITE_PUSH "Add oppush to a collector-only build; needs libcurl" OFF)

@@ -6,7 +6,7 @@
 
 # The source is the tree that this file lies in, so nothing is downloaded,
 # and there is no hash.
-OPSUITE_VERSION = 1.0.0
+OPSUITE_VERSION = 1.1.0
 OPSUITE_SITE = $(BR2_EXTERNAL_OPSUITE_PATH)/../..
 OPSUITE_SITE_METHOD = local
 OPSUITE_OVERRIDE_SRCDIR_RSYNC_EXCLUSIONS = --exclude /build --exclude /node_modules
