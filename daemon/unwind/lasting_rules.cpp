@@ -17,7 +17,7 @@ constexpr size_t most_lasting_ranges = 60'000;
 
 std::optional<lasting_rules::cache_entry> lasting_rules::load(const program_file& file)
 {
-    if (!is_cache_on()) // which looks at the home folder, and so may block
+    if (!is_cache_on())
         return cache_entry();
     const std::optional<elf_file> elf = elf_file::read(file.fd(), file.part());
     const std::optional<std::string> of_file = elf ? cache_key_of(file.fd(), *elf) : std::nullopt;
@@ -32,7 +32,7 @@ std::optional<rule_cache> lasting_rules::take(const shared_file& file)
 {
     if (is_settled_ || !file)
         return std::nullopt;
-    if (file->size() < smallest_image_with_lasting_rules) {
+    if (is_cache_turned_off() || file->size() < smallest_image_with_lasting_rules) {
         is_settled_ = true;
         return std::nullopt;
     }

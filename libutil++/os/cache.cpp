@@ -171,6 +171,11 @@ void turn_cache_off()
     was_cache_turned_off = true;
 }
 
+bool is_cache_turned_off()
+{
+    return was_cache_turned_off;
+}
+
 bool is_cache_on()
 {
     return !cache_path().empty();

@@ -14,7 +14,8 @@ void store_cached(std::string_view key, std::string_view result);
 
 /// For the rest of this process.
 void turn_cache_off();
-/// If it is not, no key need be worked out.
+bool is_cache_turned_off();
+/// If it is not, no key need be worked out. This looks at the home folder, and so may block.
 bool is_cache_on();
 
 /// The open file's inode, size and times, for a key. Nothing if the cache is off, or the file has changed so

@@ -59,20 +59,20 @@ strings confined_components(std::string_view path)
 
 folder folder::open(const std::string& path, access_policy policy)
 {
-    unique_fd fd(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-    if (!fd)
+    std::optional<folder> found = open_if_present(path, policy);
+    if (!found)
         fail_errno("cannot open the folder", path);
-    return {std::move(fd), path, policy};
+    return std::move(*found);
 }
 
-std::optional<folder> folder::open_if_present(const std::string& path)
+std::optional<folder> folder::open_if_present(const std::string& path, access_policy policy)
 {
     unique_fd fd(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
     if (!fd && errno == ENOENT)
         return std::nullopt;
     if (!fd)
         fail_errno("cannot open the folder", path);
-    return folder(std::move(fd), path, {});
+    return folder(std::move(fd), path, policy);
 }
 
 folder folder::create(const std::string& path, access_policy policy)

@@ -17,7 +17,7 @@ public:
     /// `path` is trusted, and may lead through symbolic links. The policy applies to what is created later.
     static folder open(const std::string& path, access_policy policy = {});
     /// The same, but nothing if there is no such path.
-    static std::optional<folder> open_if_present(const std::string& path);
+    static std::optional<folder> open_if_present(const std::string& path, access_policy policy = {});
     /// The same as open(), after creating the path as `mkdir -p` does.
     static folder create(const std::string& path, access_policy policy = {});
     /// The same for a `path` that was the real_path() of a folder. Whoever could remove that folder may have
