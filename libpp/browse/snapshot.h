@@ -35,7 +35,7 @@ struct snapshot {
     std::string name_of(u32 symbol) const;
     const function& function_of(u32 symbol) const { return sampled.functions[symbols[symbol].function]; }
     const binary& binary_of(u32 symbol) const { return sampled.binary_of(symbols[symbol].function); }
-    bool has_stacks() const { return !sampled.data.samples.stack_counts.empty(); }
+    bool has_stacks() const { return sampled.has_stacks; }
 
     profile sampled;
     std::vector<listed_symbol> symbols;

@@ -45,7 +45,7 @@ void warn_if_stackless(const profile& sampled)
                                 .operf = "record with operf -g",
                                 .perf = "record with perf record -g or --call-graph dwarf",
                                 .unknown = "record with operf -g or opcontrol --callgraph"};
-    if (sampled.data.samples.stack_counts.empty() && sampled.data.samples.arcs.empty())
+    if (!sampled.has_stacks && sampled.data.samples.arcs.empty())
         warn(strf("the session holds no call stacks; {}", cure.for_latest_in(sampled)));
 }
 

@@ -13,7 +13,7 @@ struct function_stacks {
     explicit function_stacks(const profile& sampled, std::span<const u32> labels = {});
 
     prefix_tree tree;
-    std::vector<u32> nodes; ///< for each node of `profile::stacks`, its node in `tree`
+    std::vector<u32> nodes; ///< for each node of `profile::stacks` that a row uses, its node in `tree`
 };
 
 } // namespace op

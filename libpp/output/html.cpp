@@ -26,8 +26,7 @@ json page_data(const report& wanted)
     std::vector<const profile*> sides{&wanted.sampled};
     if (wanted.compared)
         sides.push_back(&wanted.compared->baseline);
-    const bool is_flat = std::ranges::any_of(
-        sides, [](const profile* side) { return side->data.samples.stack_counts.empty(); });
+    const bool is_flat = std::ranges::any_of(sides, [](const profile* side) { return !side->has_stacks; });
 
     html_functions functions(sides, wanted.how.long_names);
     const html_stacks stacks(sides, functions, is_flat && wanted.compared);

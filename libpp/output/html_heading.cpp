@@ -52,13 +52,12 @@ std::string hosts_of(const profile& side)
 
 nlohmann::json page_side(const profile& side, const std::string& terms, double scale, const layout& how)
 {
-    const bool has_stacks = !side.data.samples.stack_counts.empty();
     return {{"program", subject_of(side)},
             {"terms", terms},
             {"host", hosts_of(side)},
             {"date", side.data.covered.empty() ? "" : format_time(side.data.covered.start)},
             {"header", how.header ? header_lines(side) : strings()},
-            {"hasStacks", has_stacks},
+            {"hasStacks", side.has_stacks},
             {"scale", scale}};
 }
 

@@ -30,17 +30,15 @@ public:
         return {node, counted_node == no_index ? node : counted_node, side_, &row};
     }
 
-    /// Nothing unless the tree has the whole stack already.
-    std::optional<html_sample> find_whole(const stack_row& row)
+    /// For a tree that is full. Unless it has the whole stack already, the missing callers are left out.
+    /// Tells whether any were.
+    std::pair<html_sample, bool> copy_known_part(const stack_row& row)
     {
-        return known_part_of(row).second ? std::optional(copy_whole(row)) : std::nullopt;
-    }
-
-    html_sample copy_shortened(const stack_row& row)
-    {
-        const u32 gap = heading_below(known_part_of(row).first, "[frames left out]");
-        const u32 node = descend(gap, row.site);
-        return {node, node, side_, &row};
+        const auto [known, is_whole] = known_part_of(row);
+        if (is_whole)
+            return {copy_whole(row), false};
+        const u32 node = descend(heading_below(known, "[frames left out]"), row.site);
+        return {{node, node, side_, &row}, true};
     }
 
 private:
@@ -157,11 +155,10 @@ html_stacks::html_stacks(const std::vector<const profile*>& sides, html_function
             samples.push_back(copier.copy_counted_site(*row));
         } else if (tree.size() < node_limit) {
             samples.push_back(copier.copy_whole(*row));
-        } else if (const std::optional<html_sample> known = copier.find_whole(*row)) {
-            samples.push_back(*known);
         } else {
-            samples.push_back(copier.copy_shortened(*row));
-            shortened += percent;
+            const auto [sample, is_shortened] = copier.copy_known_part(*row);
+            samples.push_back(sample);
+            shortened += is_shortened ? percent : 0;
         }
     }
     shortened_percent = all > 0 ? 100 * shortened / all : 0;

@@ -57,6 +57,7 @@ profile build_profile(session_contents data, specification spec, const profile_o
 {
     profile sampled{std::move(data)};
     sampled.data.samples.stacks.stop_growing();
+    sampled.has_stacks = !sampled.data.samples.stack_counts.empty();
     sampled.has_session_faults = !sampled.data.warnings.empty();
     if (!spec.images.empty())
         for (const std::string& word : spec.words)

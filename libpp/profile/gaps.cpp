@@ -5,16 +5,20 @@
 namespace op {
 namespace {
 
-/// For each node of the tree of stacks, the node of its outermost frame.
-std::vector<u32> outermost_nodes(const prefix_tree& stacks)
+/// For each node of the tree of stacks. A truncated stack has a marker as its outermost frame, whose location
+/// is the reason.
+std::vector<stack_end> ends_of_stacks(const profile& sampled)
 {
     constexpr u32 root = 0;
-    std::vector<u32> outermost(stacks.size());
-    for (u32 node = root + 1; node < stacks.size(); ++node) {
-        const u32 parent = stacks[node].parent; // always has a lower number
-        outermost[node] = parent == root ? node : outermost[parent];
+    std::vector<stack_end> ends(sampled.stacks.size(), stack_end::whole);
+    for (u32 node = root + 1; node < sampled.stacks.size(); ++node) {
+        const auto [parent, site_number] = sampled.stacks[node];
+        if (parent != root) // it always has a lower number
+            ends[node] = ends[parent];
+        else if (const site& top = sampled.sites[site_number]; sampled.is_marker(top.frames[0].function))
+            ends[node] = top.where.as_stack_end();
     }
-    return outermost;
+    return ends;
 }
 
 /// A file that is listed already counts as needed if either mention needed it.
@@ -52,14 +56,11 @@ std::vector<const binary*> binaries_by(const profile& sampled, tallies binary::*
 
 std::vector<truncated_stacks> truncations_of(const profile& sampled)
 {
-    // A truncated stack has a marker as its outermost frame, whose location is the reason.
-    const std::vector<u32> outermost = outermost_nodes(sampled.stacks);
+    const std::vector<stack_end> ends = ends_of_stacks(sampled);
     std::map<stack_end, tallies> counts;
-    for (const stack_row& row : sampled.stack_rows) {
-        const site& top = sampled.sites[sampled.stacks[outermost[row.node]].label];
-        if (sampled.is_marker(top.frames[0].function))
-            add_in_class(counts[top.where.as_stack_end()], row.klass, row.amount);
-    }
+    for (const stack_row& row : sampled.stack_rows)
+        if (ends[row.node] != stack_end::whole)
+            add_in_class(counts[ends[row.node]], row.klass, row.amount);
     std::vector<truncated_stacks> truncations;
     const bool shows_values = std::ranges::any_of(sampled.events, &report_event::shows_value);
     for (const auto& [reason, samples] : counts) {

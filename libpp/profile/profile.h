@@ -19,6 +19,7 @@ struct waiting_time {
 struct profile {
     session_contents data;
     bool has_session_faults = false; ///< a part of it is damaged, was dropped, or is counted twice
+    bool has_stacks = false; ///< `data` came with some, selected or not. Only `stacks` below keeps them
 
     // The columns.
     std::vector<report_event> events;

@@ -8,22 +8,23 @@ public:
     stack_builder(profile& sampled, const profile_options& options, row_builder& rows,
                   site_resolver& resolver)
         : sampled_(sampled), samples_(sampled.data.samples), options_(options), rows_(rows),
-          resolver_(resolver), nodes_(samples_.stacks.size(), no_index),
+          resolver_(resolver), selected_nodes_(samples_.stacks.size()),
           sites_(samples_.frames.size(), no_index)
     {
-        nodes_[0] = 0;
+        selected_nodes_.insert(0);
     }
 
     void add_stacks()
     {
         const std::vector<count_table::entry>& entries = samples_.stack_counts.entries();
-        sampled_.stacks.reserve(sampled_.stacks.size() + nodes_.size());
-        sampled_.stack_rows.reserve(sampled_.stack_rows.size() + entries.size());
+        const size_t rows_of_one_frame = sampled_.stack_rows.size();
+        sampled_.stack_rows.reserve(rows_of_one_frame + entries.size());
         for (size_t index = 0; index < entries.size(); ++index) {
             if (index + resolver_lookahead < entries.size())
                 resolver_.expect(leaf_of(entries[index + resolver_lookahead]));
             add_stack(entries[index]);
         }
+        take_over_loaded_tree(rows_of_one_frame);
     }
 
     void add_arcs()
@@ -76,29 +77,45 @@ private:
             to = rows_.add_if_caller_selects(stack);
         if (!to)
             return;
-        const u32 node = resolved_node(static_cast<u32>(stack.place));
-        const u32 site_number =
-            counted_at == leaf_of(stack) ? sampled_.stacks[node].label : resolver_.site_of(counted_at);
+        const auto node = static_cast<u32>(stack.place);
+        select_with_callers(node);
+        const u32 site_number = counted_at == leaf_of(stack) ? sites_[samples_.stacks[node].label]
+                                                             : resolver_.site_of(counted_at);
         const bool filters_stacks = options_.filters_symbols() && !options_.filter_keeps_stacks;
         if (!filters_stacks || function_at(site_number).selected)
             sampled_.stack_rows.push_back(
                 {node, site_number, to->app, to->klass, stack.context, stack.amount});
     }
 
-    /// The profile's node for a loaded one. It is added, below its callers, if it is new.
-    u32 resolved_node(u32 leaf)
+    /// Resolves the frames of the nodes that were not selected yet, outermost first.
+    void select_with_callers(u32 leaf)
     {
-        for (u32 node = leaf; nodes_[node] == no_index; node = samples_.stacks[node].parent)
-            unresolved_.push_back(node);
-        while (!unresolved_.empty()) {
-            const u32 node = unresolved_.back();
-            unresolved_.pop_back();
-            const u32 frame_number = samples_.stacks[node].label;
-            if (sites_[frame_number] == no_index)
-                sites_[frame_number] = resolver_.site_of(samples_.frames[frame_number]);
-            nodes_[node] = sampled_.stacks.append(nodes_[samples_.stacks[node].parent], sites_[frame_number]);
+        for (u32 node = leaf; !selected_nodes_.contains(node); node = samples_.stacks[node].parent) {
+            selected_nodes_.insert(node);
+            if (const u32 frame_number = samples_.stacks[node].label; sites_[frame_number] == no_index)
+                unresolved_.push_back(frame_number);
         }
-        return nodes_[leaf];
+        for (; !unresolved_.empty(); unresolved_.pop_back())
+            sites_[unresolved_.back()] = resolver_.site_of(samples_.frames[unresolved_.back()]);
+    }
+
+    /// The loaded tree may take most of the report's memory, so it becomes the profile's instead of being
+    /// copied. The first rows are from recordings without stacks, and their nodes are added to it.
+    void take_over_loaded_tree(size_t rows_of_one_frame)
+    {
+        const prefix_tree single_frames = std::move(sampled_.stacks);
+        sampled_.stacks = std::exchange(sampled_.data.samples.stacks, {});
+        sampled_.data.samples.stack_counts = {};
+        selected_nodes_.finish();
+        sampled_.stacks.prune(selected_nodes_, sites_);
+
+        const u32 last_loaded = sampled_.stacks.size() - 1;
+        for (u32 node = 1; node < single_frames.size(); ++node)
+            sampled_.stacks.append(0, single_frames[node].label);
+        for (size_t index = 0; index < sampled_.stack_rows.size(); ++index) {
+            u32& node = sampled_.stack_rows[index].node;
+            node = index < rows_of_one_frame ? last_loaded + node : selected_nodes_.rank_of(node);
+        }
     }
 
     profile& sampled_;
@@ -106,9 +123,9 @@ private:
     const profile_options& options_;
     row_builder& rows_;
     site_resolver& resolver_;
-    std::vector<u32> nodes_;      ///< for each loaded node, the profile's, or no_index
+    ranked_set selected_nodes_;   ///< of the loaded tree
     std::vector<u32> sites_;      ///< for each loaded frame, its site, or no_index
-    std::vector<u32> unresolved_; ///< loaded nodes, innermost first
+    std::vector<u32> unresolved_; ///< loaded frames, innermost first
 };
 
 } // namespace

@@ -44,6 +44,8 @@ public:
             reserve(std::max(2 * capacity_, first_capacity));
         items_[size_++] = item;
     }
+    /// Keeps the first items, and the room of all.
+    void truncate(size_t size) { size_ = std::min(size_, size); }
     /// The room costs memory only once it is used.
     void reserve(size_t capacity)
     {

@@ -3,6 +3,9 @@
 #include "libutil++/base/growing_array.h"
 #include "libutil++/base/hash.h"
 #include "libutil++/base/hash_index.h"
+#include "libutil++/base/ranked_set.h"
+
+#include <span>
 
 namespace op {
 
@@ -61,6 +64,23 @@ public:
     }
     /// Frees the hash table. child() and find() must not be called afterwards.
     void stop_growing() { further_children_ = {}; }
+    /// Drops the nodes that are not `kept`, and gives each other one its rank there as its number, and
+    /// `new_labels[label]` as its label. `kept` must hold the root, and the parent of each of its nodes. It
+    /// works in place, and includes stop_growing().
+    void prune(const ranked_set& kept, std::span<const u32> new_labels)
+    {
+        stop_growing();
+        u32 last_kept = 0, kept_so_far = 1;
+        for (u32 number = 1; number < size(); ++number) {
+            if (!kept.contains(number))
+                continue;
+            const node old = nodes_[number];
+            const u32 parent = old.parent == last_kept ? kept_so_far - 1 : kept.rank_of(old.parent);
+            nodes_[kept_so_far++] = {parent, new_labels[old.label]};
+            last_kept = number;
+        }
+        nodes_.truncate(kept_so_far);
+    }
     /// The room costs memory only once it is used.
     void reserve(size_t nodes) { nodes_.reserve(nodes); }
     const node& operator[](size_t number) const { return nodes_[number]; }
