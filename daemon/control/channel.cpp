@@ -2,6 +2,7 @@
 
 #include "libutil++/base/error.h"
 #include "libutil++/base/hash.h"
+#include "libutil++/proc/task_stat.h"
 
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -169,6 +170,34 @@ unique_fd connect_to_daemon(const std::string& session_dir, pid_t daemon)
     return {};
 }
 
+/// 0 if /proc does not show the process.
+i64 cpu_time_of(pid_t process)
+{
+    const std::optional<task_stat> now = parse_task_stat(read_setting(strf("/proc/{}/stat", process)));
+    return now ? now->usage.user + now->usage.kernel : 0;
+}
+
+enum class receipt : u8 { received, socket_closed, overdue };
+
+/// The daemon takes requests between its passes over the rings. A slow board with full rings may need longer
+/// for one than the socket waits, so the wait is repeated while the daemon is at work.
+receipt await_receipt(const unique_fd& connection, pid_t daemon)
+{
+    constexpr i64 longest_wait = 120 * second, least_work = 200 * millisecond;
+    const i64 deadline = monotonic_now() + longest_wait;
+    while (true) {
+        const i64 cpu_time_before = cpu_time_of(daemon);
+        errno = 0;
+        if (receive_packet(connection) == receipt_packet)
+            return receipt::received;
+        if (errno != EAGAIN)
+            return receipt::socket_closed;
+        const bool is_at_work = cpu_time_of(daemon) - cpu_time_before >= least_work;
+        if (!is_at_work || monotonic_now() >= deadline)
+            return receipt::overdue;
+    }
+}
+
 } // namespace
 
 void control_call::reply_success(std::string_view message) const
@@ -231,14 +260,12 @@ std::string ask_daemon(const std::string& session_dir, pid_t daemon, const contr
              "or stuck; wait for it or end it",
              session_dir, daemon);
     send_packet(connection, encode_request(request));
-    errno = 0;
-    const bool is_received = receive_packet(connection) == receipt_packet;
-    const bool is_ending = !is_received && errno != EAGAIN; // it has closed its socket, which is no timeout
-    if (is_ending && request.kind == request_kind::shutdown)
+    const receipt answer = await_receipt(connection, daemon);
+    if (answer == receipt::socket_closed && request.kind == request_kind::shutdown)
         return {};
-    if (is_ending)
+    if (answer == receipt::socket_closed)
         fail("the daemon (pid {}) has ended; start one with opcontrol --start", daemon);
-    if (!is_received)
+    if (answer == receipt::overdue)
         fail("the daemon (pid {}) does not answer; if it is stopped or stuck, end it with kill -9 and start "
              "again",
              daemon);

@@ -148,6 +148,26 @@ def test_daemon_life_cycle(daemon):
     assert counts(own_programs())["work"] == current
 
 
+# Once the file `slow` appears, one pass over the rings takes longer than opcontrol waits for a stopped daemon.
+SLOW_PASS = """#include <stdlib.h>
+#include <sys/epoll.h>
+#include <unistd.h>
+int epoll_wait(int fd, struct epoll_event* events, int most, int timeout) {
+    if (unlink(getenv("SLOW_FILE")) == 0)
+        for (const double end = seconds_on(CLOCK_MONOTONIC) + 9; seconds_on(CLOCK_MONOTONIC) < end;) {}
+    return epoll_pwait(fd, events, most, timeout, 0);
+}
+"""
+
+
+def test_a_daemon_that_is_busy_is_not_called_stuck(daemon, work):
+    library = build(SLOW_PASS, "slow_pass.so", "-shared", "-fPIC")
+    run("opcontrol", "--start", "--use-kallsyms=n", "--image=/nothing", env=os.environ | {"LD_PRELOAD": str(work / library), "SLOW_FILE": str(work / "slow")})
+    Path("slow").touch()
+    wait_until(lambda: not Path("slow").exists())
+    assert run("opcontrol", "--status").stdout.startswith(f"Daemon running: pid {daemon()}\n")
+
+
 def test_scope(daemon):
     first, second = burner("first", "one"), burner("second", "two")
 
