@@ -45,6 +45,7 @@ const std::vector<output_format>& output_formats()
                    .inlines = true,
                    .stacks = true,
                    .all_labels = true,
+                   .filter_takes_inlined = true,
                    .wall = wall_use::always},
          .takes = {.call_graph = true, .totals = true},
          .is_binary = true,

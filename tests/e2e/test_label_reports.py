@@ -104,6 +104,13 @@ def test_by_gives_the_same_split_in_every_format():
     assert by_label("cpu") == SAMPLES_BY_CPU
 
 
+@pytest.mark.parametrize("words", ["-i leaf", "-e leaf", "-e leaf --inline", "-i spin --inline"])
+def test_pprof_keeps_the_same_samples_as_the_list_of_symbols(words):
+    """spin() is inlined into leaf(), among others."""
+    use_stored("stacks")
+    assert sum(pprof_tags(*words.split())["event"].values()) == counts(*words.split()).total()
+
+
 def test_a_label_term_selects_what_its_tag_does():
     use_stored("threads")
     assert counts("label:tid=473") == counts("tid:473")
