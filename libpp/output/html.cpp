@@ -33,7 +33,7 @@ json page_data(const report& wanted)
     if (stacks.shortened_percent > 0)
         warn(strf(
             "the page has room for {} frames, so the rarest stacks, with {:.1f}% of the samples, lack some "
-            "callers, whose totals are too low; narrow the report with --since, a label or an image's name",
+            "callers, whose totals are too low; narrow the report with --since, a label or -i",
             html_stacks::usual_node_limit, stacks.shortened_percent));
 
     json page = {{"threshold", wanted.how.threshold}, {"onlySignificant", wanted.origin.only_significant}};

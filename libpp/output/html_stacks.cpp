@@ -30,14 +30,23 @@ public:
         return {node, counted_node == no_index ? node : counted_node, side_, &row};
     }
 
-    /// For a tree that is full. Unless it has the whole stack already, the missing callers are left out.
-    /// Tells whether any were.
+    /// For a tree that is full. Unless it has the whole stack already, the missing callers are left out, all
+    /// but the innermost in the user's code, which the page charges. Tells whether any were.
     std::pair<html_sample, bool> copy_known_part(const stack_row& row)
     {
-        const auto [known, is_whole] = known_part_of(row);
-        if (is_whole)
+        const auto [known, missing] = known_part_of(row);
+        if (missing.empty())
             return {copy_whole(row), false};
-        const u32 node = descend(heading_below(known, "[frames left out]"), row.site);
+        const auto counted = std::find(missing.rbegin(), missing.rend(), row.site);
+        const auto charged = std::find_if(counted, missing.rend(),
+                                          [&](u32 site_number) { return has_users_code(site_number); });
+        u32 node = gap_below(known);
+        if (charged != counted && charged != missing.rend()) {
+            node = descend(node, *charged);
+            if (charged != std::next(counted))
+                node = gap_below(node);
+        }
+        node = descend(node, row.site);
         return {{node, node, side_, &row}, true};
     }
 
@@ -72,21 +81,30 @@ private:
         return node;
     }
 
-    /// The node of the longest start of a stack that the tree has, and whether that is all of it.
-    std::pair<u32, bool> known_part_of(const stack_row& row)
+    /// The node of the longest start of a stack that the tree has, and the sites that follow that start.
+    std::pair<u32, std::span<const u32>> known_part_of(const stack_row& row)
     {
         u32 known = root_of(row);
-        for (const u32 site_number : sites_of(row)) {
+        for (std::span<const u32> rest = sites_of(row); !rest.empty(); rest = rest.subspan(1)) {
             u32 node = known;
-            for (const u32 frame_number : frames_at(site_number)) {
+            for (const u32 frame_number : frames_at(rest.front())) {
                 node = target_.tree.find(node, frame_number);
                 if (node == 0)
-                    return {known, false};
+                    return {known, rest};
             }
             known = node;
         }
-        return {known, true};
+        return {known, {}};
     }
+
+    bool has_users_code(u32 site_number) const
+    {
+        return std::ranges::any_of(sampled_.sites[site_number].frames, [&](const site_frame& level) {
+            return functions_.is_users_code(functions_.number_of(side_, level.function));
+        });
+    }
+
+    u32 gap_below(u32 parent) { return heading_below(parent, "[frames left out]"); }
 
     u32 heading_below(u32 parent, const std::string& name)
     {

@@ -30,7 +30,7 @@ struct html_stacks {
     static constexpr u32 usual_node_limit = 2'000'000;
 
     /// With `is_flat`, callers are left out. Once the tree has `node_limit` nodes, the lighter stacks that
-    /// remain lose the frames between their known callers and their innermost function.
+    /// remain lose most frames between their known callers and their innermost function.
     html_stacks(const std::vector<const profile*>& sides, html_functions& functions, bool is_flat,
                 u32 node_limit = usual_node_limit);
 

@@ -39,6 +39,26 @@ TEST(html_stacks, shortens_only_the_rarest_stacks_once_the_tree_is_full)
     EXPECT_DOUBLE_EQ(stacks.shortened_percent, 10);
 }
 
+TEST(html_stacks, a_shortened_stack_keeps_the_users_function_that_called_the_library)
+{
+    labelled_samples samples;
+    samples.add("main;parse;leaf", 80, {});
+    samples.add("main;rare;sorter;runtime.sort;runtime.swap", 10, {});
+    samples.add("main;rare;copier;runtime.copy", 7, {});
+    samples.add("main;runtime.gc;runtime.mark", 3, {});
+    profile sampled = samples.build();
+    sampled.binaries[0].kind = image_kind::file; // a program, in which the names tell Go's runtime apart
+    html_functions functions({&sampled}, /*long_names=*/false);
+    const html_stacks stacks({&sampled}, functions, /*is_flat=*/false, /*node_limit=*/4);
+
+    const std::map<std::string, u64> expected = {
+        {"main;parse;leaf", 80},
+        {"main;[frames left out];sorter;[frames left out];runtime.swap", 10},
+        {"main;[frames left out];copier;runtime.copy", 7},
+        {"main;[frames left out];runtime.mark", 3}};
+    EXPECT_EQ(page_stacks_of(stacks, functions), expected);
+}
+
 TEST(html_packing, writes_five_bits_in_a_letter_with_the_lowest_first)
 {
     std::string list;
