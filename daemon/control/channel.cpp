@@ -170,11 +170,16 @@ unique_fd connect_to_daemon(const std::string& session_dir, pid_t daemon)
     return {};
 }
 
-/// 0 if /proc does not show the process.
+/// All zeros if /proc does not show the process.
+task_stat stat_of(pid_t process)
+{
+    return parse_task_stat(read_setting(strf("/proc/{}/stat", process))).value_or(task_stat());
+}
+
 i64 cpu_time_of(pid_t process)
 {
-    const std::optional<task_stat> now = parse_task_stat(read_setting(strf("/proc/{}/stat", process)));
-    return now ? now->usage.user + now->usage.kernel : 0;
+    const cpu_usage usage = stat_of(process).usage;
+    return usage.user + usage.kernel;
 }
 
 enum class receipt : u8 { received, socket_closed, overdue };
@@ -265,9 +270,11 @@ std::string ask_daemon(const std::string& session_dir, pid_t daemon, const contr
         return {};
     if (answer == receipt::socket_closed)
         fail("the daemon (pid {}) has ended; start one with opcontrol --start", daemon);
+    if (answer == receipt::overdue && stat_of(daemon).state == 'T')
+        fail("the daemon (pid {0}) does not answer, since it is stopped; resume it with kill -CONT {0}",
+             daemon);
     if (answer == receipt::overdue)
-        fail("the daemon (pid {}) does not answer; if it is stopped or stuck, end it with kill -9 and start "
-             "again",
+        fail("the daemon (pid {}) does not answer; if it stays stuck, end it with kill -9 and start again",
              daemon);
 
     set_socket_timeout(connection, seconds_to_get_reply);

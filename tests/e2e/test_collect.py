@@ -142,7 +142,7 @@ def test_daemon_life_cycle(daemon):
     run("opcontrol", "--start")
     assert "Separate options: cpu" in run("opcontrol", "--status").stdout
     os.kill(daemon(), signal.SIGSTOP)
-    refused("opcontrol", "--reset", saying=["does not answer"])
+    refused("opcontrol", "--reset", saying=["does not answer", f"kill -CONT {daemon()}"])
     os.kill(daemon(), signal.SIGCONT)
     run("opcontrol", "--dump")
     assert counts(own_programs())["work"] == current
