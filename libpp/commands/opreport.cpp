@@ -30,6 +30,9 @@ void warn_about_report(const profile& sampled, const opreport_request& request)
         warn_about_lines(sampled);
     if (how.call_graph || how.inclusive || request.warnings)
         warn_if_stackless(sampled);
+    if (request.report.options.filter_keeps_stacks &&
+        std::ranges::none_of(sampled.functions, &function::selected))
+        warn("no function is left by -i and -e; opreport -l --inclusive lists the functions");
     // Idle time is kernel code too, and would be all that the note is about.
     if (how.symbols && !request.explain && !request.report.options.include_idle)
         warn_about_timer(sampled);

@@ -58,6 +58,25 @@ void warn_about_truncations(const profile& sampled)
             warn(strf("{} ({:.1f}%) are truncated: {}", amount.text, amount.percent, why));
 }
 
+/// For a report of stacks that also selects recordings without them.
+void warn_about_unrecorded_stacks(const profile& sampled)
+{
+    if (!sampled.has_stacks)
+        return;
+    tallies without_stacks;
+    for (const stack_row& row : sampled.stack_rows)
+        if (sampled.data.recordings[sampled.data.samples.contexts[row.context].recording].callgraph_depth ==
+            0)
+            add_in_class(without_stacks, row.klass, row.amount);
+    if (without_stacks.empty())
+        return;
+    const amount_in_words amount = describe_amount(sampled, without_stacks);
+    warn(strf(
+        "{} ({:.1f}%) were recorded without call stacks, so their callers' totals are too low; select only "
+        "the recordings that have stacks",
+        amount.text, amount.percent));
+}
+
 void warn_about_stackless_waits(const profile& sampled)
 {
     if (all_stackless_waits(sampled).percent <= percent_worth_a_warning)
@@ -123,6 +142,7 @@ void warn_about(const profile& sampled)
     warn_about_folding(sampled);
     warn_about_debug_files(sampled);
     warn_about_truncations(sampled);
+    warn_about_unrecorded_stacks(sampled);
     warn_about_unread_scripts(sampled);
     warn_about_stackless_waits(sampled);
     warn_about_what_is_left_out(sampled);

@@ -164,6 +164,8 @@ COMMANDS = {
         opreport -l --inclusive --inline -t 10
         opreport --inclusive libcodec.so
         opreport -l --inclusive { session:previous } { }
+        opreport -l --inclusive -i nosuch
+        opreport --format=folded archive:flat,stacks --merge=all -i leaf
     """,
     "stacks-formats": """
         opreport -c -X -t 10
