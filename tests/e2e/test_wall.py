@@ -165,6 +165,7 @@ def test_a_plain_user_gets_totals_and_long_waits_and_is_told_the_rest(work):
 def test_the_daemon_counts_no_waiting_while_it_is_paused(daemon):
     sleeper = start("sleep", "600")
     try:
+        wait_until(lambda: "nanosleep" in Path(f"/proc/{sleeper.pid}/stack").read_text())
         run("opcontrol", "--wall", f"--pid={sleeper.pid}", "--start")
         assert "Wall-clock time: yes" in run("opcontrol", "--status").stdout
         run("sleep", "0.2")
