@@ -43,7 +43,8 @@ public:
     void note_state(wait_kind shown);
 
     bool is_running() const { return phase_ == phase::running; }
-    bool is_runnable() const { return phase_ == phase::waiting && kind_ == wait_kind::runnable; }
+    bool is_waiting() const { return phase_ == phase::waiting; }
+    bool is_runnable() const { return is_waiting() && kind_ == wait_kind::runnable; }
     bool knows_state() const { return kind_ != wait_kind::unknown; }
     u64 since() const { return since_; }
 

@@ -104,6 +104,22 @@ void wait_counter::lose_track(u64 start, u64 end)
     }
 }
 
+/// A ring that has overflowed since the start of the last pass was over half full then, or is so now.
+void wait_counter::begin_pass(double highest_fill)
+{
+    const bool were_half_full_before = std::exchange(were_rings_half_full_, highest_fill >= 0.5);
+    may_have_lost_switches_ = were_half_full_before || were_rings_half_full_;
+}
+
+/// For a thread that turns out to be running. A tracepoint may be withheld without a LOST record, as when
+/// another tool's BPF program filters it. The thread has then had just the one wait, which ended about a
+/// sampling period ago at most.
+void wait_counter::make_up_for_withheld_entry(timed_thread& thread, u64 time)
+{
+    if (thread.clock.is_waiting() && plan_.tracepoints.scheduler && !may_have_lost_switches_)
+        enter(thread, time);
+}
+
 void wait_counter::on_fork(const task_record& child, u64 time)
 {
     forget(child.tid);
@@ -127,6 +143,7 @@ void wait_counter::on_leave(const sample_record& switched, i32 kernel_tid, wait_
         return;
     if (!plan_.has_kernels_thread_ids && std::exchange(thread->kernel_tid, kernel_tid) != kernel_tid)
         tids_by_kernel_tid_[kernel_tid] = thread->tid;
+    make_up_for_withheld_entry(*thread, switched.time);
     const bool has_stack_of_this_wait = thread->clock.is_running();
     count(*thread, thread->clock.leave(switched.time, kind), switched.time);
     if (!has_stack_of_this_wait)
@@ -182,6 +199,7 @@ u32 wait_counter::on_cpu_sample(const sample_record& sample, const event& clock)
     timed_thread* thread = find_or_add(sample.pid, sample.tid, sample.time, /*is_known_member=*/true);
     if (!thread)
         return 1;
+    make_up_for_withheld_entry(*thread, sample.time);
     thread->stack.clear(); // it runs, so any stack is that of an earlier or a later wait
     const bool samples_all_running_time = clock.kernel && clock.user && !clock.weighted;
     if (samples_all_running_time)

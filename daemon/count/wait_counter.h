@@ -20,6 +20,8 @@ public:
     void cut(u64 time, bool stops);
     /// Records of context switches have been lost between these times.
     void lose_track(u64 start, u64 end);
+    /// Call it before each pass, with the fill of the fullest ring of tracepoints, from 0 to 1.
+    void begin_pass(double highest_fill);
     /// Reads from /proc the stacks of threads that have been waiting for a while without one. It stops early
     /// when `must_stop` says so.
     void seek_missing_stacks(const std::function<bool()>& must_stop);
@@ -62,6 +64,7 @@ private:
     bool is_in_chosen_cgroup(i32 tid) const;
     void forget(i32 tid);
     void enter(timed_thread& thread, u64 time);
+    void make_up_for_withheld_entry(timed_thread& thread, u64 time);
     // What their waits are counted as: wait_counter_stacks.cpp.
     void make_stackless_images();
     void count(const timed_thread& thread, const wait_piece& piece, u64 end, std::string_view waker = {});
@@ -77,7 +80,9 @@ private:
     std::array<image_pointer, static_cast<size_t>(stack_gap::count)> stackless_images_;
     i32 own_pid_ = getpid(); ///< our threads wait nearly always, and would lead a system-wide report
     bool is_timing_ = false;
-    u64 latest_time_ = 0; ///< of a record
+    bool were_rings_half_full_ = false;   ///< at the start of this pass
+    bool may_have_lost_switches_ = false; ///< and no LOST record has told of them yet
+    u64 latest_time_ = 0;                 ///< of a record
     std::unordered_map<i32, timed_thread> threads_;
     std::unordered_map<i32, i32> tids_by_kernel_tid_; ///< only in a pid namespace
     std::deque<i32> seek_queue_;

@@ -57,6 +57,15 @@ double sampler::highest_fill() const
     return highest;
 }
 
+double sampler::highest_fill_of(stream_role role) const
+{
+    double highest = 0;
+    for (const event_stream& stream : streams_.all())
+        if (stream.role == role)
+            highest = std::max(highest, stream.records().fill());
+    return highest;
+}
+
 void sampler::enable(bool on)
 {
     streams_.enable(on);

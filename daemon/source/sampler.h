@@ -47,6 +47,7 @@ public:
 
     /// How full the fullest ring is right now, from 0 to 1.
     double highest_fill() const;
+    double highest_fill_of(stream_role role) const;
 
     using record_receiver = std::function<void(const record&, const record_origin&)>;
     /// Gets the time, on the records' clock, at which a gap in the side band has ended.

@@ -1,5 +1,6 @@
 """What operf --wall records, beside what the workload measured itself."""
 import os
+import re
 import signal
 import subprocess
 from pathlib import Path
@@ -52,6 +53,42 @@ def test_a_wait_is_shown_at_the_users_line_and_not_in_the_scheduler():
     listing = run("opannotate", "--source", "event:off-cpu", "label:thread=long", "./app").stdout
     counts_before_line = next(line for line in listing.splitlines() if "the long wait" in line).partition(":")[0]
     assert float(counts_before_line.split()[-1]) > 90
+
+
+# BPF programs keep the tracepoints from telling that this process is woken and gets a CPU.
+WITHHELD_ENDS = """#include <linux/bpf.h>
+    #include <linux/perf_event.h>
+    #include <sys/ioctl.h>
+    #include <sys/syscall.h>
+    #include <unistd.h>
+    static int withhold(int tracepoint, short offset_of_pid) {
+        struct bpf_insn code[] = {{BPF_LDX | BPF_MEM | BPF_W, 2, 1, offset_of_pid, 0}, {BPF_ALU64 | BPF_MOV, 0, 0, 0, 1},
+                                  {BPF_JMP | BPF_JNE, 2, 0, 1, getpid()}, {BPF_ALU64 | BPF_MOV, 0, 0, 0, 0}, {BPF_JMP | BPF_EXIT}};
+        union bpf_attr load = {.prog_type = BPF_PROG_TYPE_TRACEPOINT, .insn_cnt = 5, .insns = (long)code, .license = (long)"GPL"};
+        struct perf_event_attr hits = {.type = PERF_TYPE_TRACEPOINT, .size = sizeof hits, .config = tracepoint};
+        return ioctl(syscall(SYS_perf_event_open, &hits, 0, -1, -1, 0), PERF_EVENT_IOC_SET_BPF, syscall(SYS_bpf, BPF_PROG_LOAD, &load, sizeof load));
+    }
+    volatile int naps;
+    KEEP void nap_before_a_switch(void) { usleep(100000); ++naps; }
+    KEEP void nap_before_work(void) { usleep(200000); ++naps; }
+    int main(void) {
+        if (withhold(SWITCH) || withhold(WAKING)) return 1;
+        nap_before_a_switch();
+        nap_before_work();
+        BURN(0.05);
+    }"""
+
+
+def id_and_offset(tracepoint, field):
+    fields = run("unshare", "-m", "sh", "-ec", f"mount -t tracefs none .; cat $PWD/events/sched/{tracepoint}/format").stdout
+    return ",".join(re.search(rf"ID: (\d+).* {field};\s+offset:(\d+)", fields, re.S).groups())
+
+
+def test_a_wait_keeps_its_stack_and_state_when_the_tracepoints_of_its_end_are_withheld():
+    places = [f"-DSWITCH={id_and_offset('sched_switch', 'next_pid')}", f"-DWAKING={id_and_offset('sched_waking', 'pid')}"]
+    run("operf", "--wall", build(WITHHELD_ENDS, "app", *places))
+    asleep = values("label:state=sleeping", "label:waker=", by="symbol")
+    assert asleep["nap_before_a_switch"] > 95 * MILLISECOND and asleep["nap_before_work"] > 195 * MILLISECOND
 
 
 def test_a_wait_is_shared_between_intervals():
