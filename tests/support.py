@@ -73,10 +73,15 @@ def sh(script):
     return run("sh", "-ec", script).stdout
 
 
+# A report on any live recording may have to say one of these, and says so before an error.
+CHANCE_WARNING = r"has no stack: |are truncated: |are unnamed|were lost|went unsampled"
+
+
 def refused(*words, status=1, saying=()):
     """The command fails with one line that holds these words."""
     done = run(*words, status=status)
-    lines = [line for line in done.stderr.splitlines() if not line.endswith("for samples directory.")]
+    said = [line for line in done.stderr.splitlines() if not line.endswith("for samples directory.")]
+    lines = [line for line in said[:-1] if not re.search(CHANCE_WARNING, line)] + said[-1:]
     assert len(lines) == 1 and not done.stdout, done.stderr
     assert all(word in lines[0] for word in saying), lines[0]
 
