@@ -69,7 +69,8 @@ def test_kernel_stacks_begin_in_entry_code_or_are_marked(arch):
     entry = "ret_fast_syscall" if arch == "armhf" else "el0t_64_sync"
     for stack in stacks(KERNEL):
         assert "_text_end" not in stack and "_text_start" not in stack
-        if ";via_" in stack:
+        # The kernel does not tell the link register of a function that was interrupted, so its caller may be missing.
+        if ";via_" in stack and "softirq" not in stack:
             assert re.search(rf";{entry};.*;burn_set;repeat;via_", stack) or re.search(r"\[truncated\];(repeat;)?via_", stack), stack
 
 
