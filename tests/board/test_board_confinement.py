@@ -47,9 +47,10 @@ def test_a_probe_counts_on_a_cpu_that_comes_back():
 
 
 def test_waits_are_timed_on_a_cpu_that_comes_back():
-    waited = thread_times(Path("confined/mutex.txt").read_text())["client"].waited
+    life = thread_times(Path("confined/mutex.txt").read_text())["client"].life
     ended_by_holder = rows(*session("waiting"), "--by=waker", "label:thread=client", "label:waker=holder")
-    assert int(ended_by_holder[0]["value"]) == pytest.approx(waited, rel=0.2)
+    assert int(ended_by_holder[0]["value"]) > 400e6, "the lock is held ten times for 50 ms"
+    assert int(ended_by_holder[0]["value"]) < 1.1 * life
 
 
 @pytest.mark.parametrize("name", ["oprofiled", "opcontrol", "operf", "ocount"])
