@@ -66,7 +66,7 @@ void collector::drain()
     pass_start_ = monotonic_now();
     converter_->begin_pass();
     if (converter_->waits())
-        converter_->waits()->begin_pass(sampler_->highest_fill_of(stream_role::kernel_trace));
+        converter_->waits()->begin_pass(sampler_->highest_fill(stream_role::kernel_trace));
     sampler_->drain(
         [&](const record& r, const record_origin& from) {
             try {

@@ -49,19 +49,11 @@ bool sampler::copies_stacks() const
     return false;
 }
 
-double sampler::highest_fill() const
-{
-    double highest = 0;
-    for (const ring* records : streams_.rings())
-        highest = std::max(highest, records->fill());
-    return highest;
-}
-
-double sampler::highest_fill_of(stream_role role) const
+double sampler::highest_fill(std::optional<stream_role> role) const
 {
     double highest = 0;
     for (const event_stream& stream : streams_.all())
-        if (stream.role == role)
+        if (!role || stream.role == *role)
             highest = std::max(highest, stream.records().fill());
     return highest;
 }

@@ -45,9 +45,8 @@ public:
     /// Call after each drain, with what its samples have needed.
     void fit_copies_to(const stack_need& need);
 
-    /// How full the fullest ring is right now, from 0 to 1.
-    double highest_fill() const;
-    double highest_fill_of(stream_role role) const;
+    /// How full the fullest ring is right now, from 0 to 1. With a role, only its rings count.
+    double highest_fill(std::optional<stream_role> role = std::nullopt) const;
 
     using record_receiver = std::function<void(const record&, const record_origin&)>;
     /// Gets the time, on the records' clock, at which a gap in the side band has ended.
