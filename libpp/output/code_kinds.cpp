@@ -105,8 +105,7 @@ std::vector<code_kind> kinds_of_functions(const profile& sampled, const std::vec
         // A host comes before what is inlined into it.
         const bool goes_by_host = source == no_index && subject.inlined_into != no_index;
         const code_kind kind = goes_by_host ? kinds[subject.inlined_into] : of_binaries[subject.binary];
-        const bool is_in_program = kind == code_kind::own || kind == code_kind::jit;
-        kinds.push_back(is_in_program && is_from_a_library ? code_kind::library : kind);
+        kinds.push_back(is_users_code(kind) && is_from_a_library ? code_kind::library : kind);
     }
     return kinds;
 }

@@ -13,6 +13,11 @@ enum class code_kind : u8 {
     other ///< no code, or code that cannot be placed
 };
 
+inline bool is_users_code(code_kind kind)
+{
+    return kind == code_kind::own || kind == code_kind::jit;
+}
+
 /// Where a function's sampled lines are.
 struct function_lines {
     u32 source = no_index; ///< in `profile::source_files`

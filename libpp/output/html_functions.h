@@ -15,11 +15,7 @@ public:
     html_functions(const std::vector<const profile*>& sides, bool long_names);
 
     u32 number_of(u32 side, u32 function_number) const { return numbers_[side][function_number]; }
-    /// Whether the page charges it with the libraries that it calls.
-    bool is_users_code(u32 number) const
-    {
-        return functions_[number].kind == code_kind::own || functions_[number].kind == code_kind::jit;
-    }
+    code_kind kind_of(u32 number) const { return functions_[number].kind; }
     /// A frame that is no code, such as a process or a label's value.
     u32 add_heading(const std::string& name);
     /// The name of a stack's process, which is the same on both sides of a comparison.

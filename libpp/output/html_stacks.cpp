@@ -100,7 +100,7 @@ private:
     bool has_users_code(u32 site_number) const
     {
         return std::ranges::any_of(sampled_.sites[site_number].frames, [&](const site_frame& level) {
-            return functions_.is_users_code(functions_.number_of(side_, level.function));
+            return is_users_code(functions_.kind_of(functions_.number_of(side_, level.function)));
         });
     }
 
